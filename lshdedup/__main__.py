@@ -1,0 +1,3 @@
+from lshdedup.cli import main
+
+main()

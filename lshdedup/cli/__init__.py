@@ -1,0 +1,49 @@
+"""The command line: a thin layer over the Python API. Commands import that API only when they run."""
+
+import os
+import signal
+import sys
+from types import FrameType
+
+import typer
+
+from lshdedup.cli import batch
+from lshdedup.cli.output import warn
+from lshdedup.errors import LshdedupError
+
+app = typer.Typer(
+    help="Find, drop and watch near-duplicate web pages by their own content.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(batch.commands)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        status = app(prog_name="lshdedup", standalone_mode=False)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except BrokenPipeError:  # the reader of our output, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except LshdedupError as error:
+        status = _fail(str(error))
+    except OSError as error:
+        status = _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except typer.TyperException as error:
+        status = _fail(error.format_message())
+    sys.exit(status or 0)
+
+
+def _fail(message: str) -> int:
+    warn(message)
+    return 2
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    sys.exit(128 + number)  # unwinds, so that workers and scratch files are cleaned up

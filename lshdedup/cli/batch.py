@@ -1,0 +1,5 @@
+"""The commands that need no index."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,120 @@
+"""Printing for programs and for people. Pages' text reaches the terminal only through `printable`."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from lshdedup.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from lshdedup.results import Rows
+
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(value: object) -> str:
+    """The value as one line that cannot move the cursor, set a colour or reverse the text around it."""
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
+
+def say(line: object = "") -> None:
+    print(printable(line))
+
+
+def warn(message: object) -> None:
+    print(f"lshdedup: {printable(message)}", file=sys.stderr)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def print_json(rows: Iterable[Any]) -> None:
+    """Write dicts or dataclasses as JSON Lines."""
+    import orjson
+
+    write = sys.stdout.buffer.write
+    for row in rows:
+        write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z))
+
+
+def print_rows(rows: "Rows[Any]") -> None:
+    """Write a result as JSON Lines, a batch at a time."""
+    for batch in rows.to_arrow().to_batches(8192):
+        print_json(batch.to_pylist())
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """Numbers go to the right, similarities get three decimals, and no cell is cut short."""
+    from rich.cells import cell_len
+
+    rows = list(rows)
+    lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
+    numeric = [any(isinstance(row[column], int | float) for row in rows) for column in range(len(headings))]
+    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(headings))]
+    if title:
+        say(f"\n{title}")
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = (gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, numeric, strict=True))
+        print(("  " + "  ".join(cells)).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{min(value, 0.999) if value < 1 else value:.3f}"  # only equal texts show as 1.000
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else printable(value)
+
+
+def print_styled(text: "Text") -> None:
+    """Print text whose parts have been through `printable`, in colour if this is a terminal."""
+    from rich.console import Console
+
+    Console(soft_wrap=True, highlight=False).print(text)
+
+
+def print_diff(pieces: Iterable[tuple[str, str]]) -> None:
+    """Show a word diff as `[-removed-]` and `{+added+}`, which reads without colour too."""
+    from rich.text import Text
+
+    forms = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green"), "same": ("{}", ""), "gap": ("{}", "dim")}
+    text = Text()
+    for kind, words in pieces:
+        form, style = forms[kind]
+        text.append(form.format("\n".join(map(printable, words.split("\n")))), style)
+    print_styled(text)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws a bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def show(stage: str, done: int, total: int | None) -> None:
+            if stage not in tasks:
+                for finished in tasks.values():
+                    bar.remove_task(finished)
+                tasks.clear()
+                tasks[stage] = bar.add_task(stage, total=total)
+            bar.update(tasks[stage], completed=done, total=total)
+
+        yield show

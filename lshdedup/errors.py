@@ -1,0 +1,9 @@
+"""The exceptions that lshdedup raises."""
+
+
+class LshdedupError(Exception):
+    """A job could not run. The message is one plain sentence with the cause and a remedy."""
+
+
+class PageError(LshdedupError):
+    """One page could not be read. Bulk work turns it into an `error` row and goes on."""

@@ -1,0 +1,51 @@
+"""A page as users hand it over, and as it travels through the pipeline."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from lshdedup.errors import LshdedupError
+
+Kind = Literal["html", "text", "error", "gone", "skipped"]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page held in memory. Give either `html` or `text` (plain or Markdown)."""
+
+    id: str
+    html: str | bytes | None = None
+    text: str | bytes | None = None
+    url: str | None = None
+    at: datetime | str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.html is None) == (self.text is None):
+            raise LshdedupError(f"Page {self.id!r} needs either html= or text=, and not both.")
+
+
+@dataclass(slots=True)
+class Record:
+    """One entry of a source. Kinds `gone` (a 404 or 410) and `skipped` are not pages; `error` is an unreadable page."""
+
+    id: str
+    source: str  # the file that holds it; "-" for standard input, "" for a Page
+    record: int  # its place in the source, from 1
+    kind: Kind
+    content: bytes | str | None = None  # a str is already decoded; None means the whole file at `source`
+    size: int = 0  # of the content
+    content_type: str | None = None  # the HTTP header, for its charset
+    url: str | None = None
+    site: str = ""
+    at: int | None = None  # capture time, in microseconds since 1970 UTC
+    error: str | None = None
+
+
+def raw_bytes(content: bytes | str) -> bytes:
+    return content if isinstance(content, bytes) else content.encode("utf-8", "replace")
+
+
+def content_hash(content: bytes | str) -> bytes:
+    """The SHA-256 that identifies a page's raw bytes."""
+    return hashlib.sha256(raw_bytes(content)).digest()

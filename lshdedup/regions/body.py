@@ -1,0 +1,46 @@
+"""The body of a text or Markdown page: decoded, without front matter, and normalised."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)(?:[ \t]*\n)*", re.DOTALL)
+FRONT_MATTER_LIMIT = 64 * 1024  # characters; YAML is slow to parse, and a longer block counts as body
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    text: str  # ends with exactly one LF
+    front_matter: dict[str, Any] = field(default_factory=dict)  # values are strings, or lists and dicts of them
+
+
+def read_body(content: bytes | str, content_type: str | None = None) -> Body:
+    """Normalisation 1: drop a leading BOM, turn CRLF and CR into LF, and end with exactly one LF."""
+    text = content.removeprefix("\ufeff") if isinstance(content, str) else _decode(content, content_type)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    front_matter: dict[str, Any] = {}
+    if (block := FRONT_MATTER.match(text)) and (front_matter := _mapping(block[1])):
+        text = text[block.end() :]
+    return Body(text.rstrip("\n") + "\n", front_matter)
+
+
+def _decode(content: bytes, content_type: str | None) -> str:
+    from frostwork.encoding import autodetect_encoding
+    from w3lib.encoding import html_to_unicode, http_content_type_encoding
+
+    # Naming a charset keeps the decoder from obeying a <meta charset> that the text merely quotes.
+    charset = http_content_type_encoding(content_type) or autodetect_encoding(content)
+    return html_to_unicode(f"text/plain; charset={charset}", content)[1]
+
+
+def _mapping(block: str) -> dict[str, Any]:
+    import yaml
+
+    if len(block) > FRONT_MATTER_LIMIT:
+        return {}
+    try:
+        parsed = yaml.load(block, Loader=yaml.BaseLoader)  # builds only strings, lists and dicts
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}

@@ -1,0 +1,47 @@
+"""Typed rows over an Arrow table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeVar, overload
+
+import pyarrow as pa
+
+Row = TypeVar("Row")
+CHUNK = 8192
+
+
+class Rows(Sequence[Row], Generic[Row]):
+    """A sequence of result rows. Each row's fields are the table's columns, and rows are built only when read."""
+
+    def __init__(self, row_type: type[Row], table: pa.Table) -> None:
+        self._row_type = row_type
+        self._table = table
+
+    def to_arrow(self) -> pa.Table:
+        return self._table
+
+    def __len__(self) -> int:
+        return int(self._table.num_rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._build(self._table)
+
+    @overload
+    def __getitem__(self, place: int) -> Row: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Row]: ...
+    def __getitem__(self, place: int | slice) -> Row | list[Row]:
+        if isinstance(place, slice):
+            return list(self._build(self._table[place]))
+        return next(self._build(self._table.slice(range(len(self))[place], 1)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        rest = [f"... {len(self) - 5:,} more"] if len(self) > 5 else []
+        return f"[{', '.join([*map(repr, self[:5]), *rest])}]"
+
+    def _build(self, table: pa.Table) -> Iterator[Row]:
+        for batch in table.to_batches(CHUNK):
+            for fields in batch.to_pylist():
+                yield self._row_type(**fields)

@@ -1,0 +1,52 @@
+"""What to make of a batch of pages, and the result."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.pages import Record
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import Limits, Settings
+
+NO_REGION = -1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The rules to read pages by, and which parts of the result the job needs."""
+
+    rules: Rules = field(default_factory=Rules)
+    settings: Settings = field(default_factory=Settings)
+    limits: Limits = field(default_factory=Limits)
+    all_regions: bool = True  # otherwise only main is sketched
+    digests: bool = True  # SHA-256 of the raw bytes, of a text's body and of each region
+    text: bool = False
+    shingles: bool = False
+
+
+@dataclass
+class Sketches:
+    """A batch of n pages and the m distinct regions that they hold. A page with an error has no regions."""
+
+    records: list[Record]  # (n) without their content
+    errors: list[str | None]  # (n)
+    sha256: list[bytes | None]  # (n) of the raw bytes
+    body_sha256: list[bytes | None]  # (n) for text and Markdown
+    titles: list[str]  # (n)
+    descriptions: list[str]  # (n)
+    robots: list[str]  # (n)
+    canonical_urls: list[str]  # (n) rel=canonical, or ""
+    guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share
+    slots: NDArray[np.int32]  # (n, 5) each region's row in the arrays below, or NO_REGION if it has no text
+
+    digests: list[bytes]  # (m)
+    words: NDArray[np.uint32]  # (m) may be 0: punctuation is text, but no word
+    keys: NDArray[np.uint64]  # (m) a hash of the sequence of words
+    signatures: NDArray[np.uint32]  # (m, 128)
+    texts: list[str]  # (m) with a line for each block
+    shingles: NDArray[np.uint64]  # all regions' shingle hashes, in text order, with repeats
+    offsets: NDArray[np.int64]  # (m + 1) into shingles
+
+    def __len__(self) -> int:
+        return len(self.records)
