@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal
 
 from lshdedup.errors import LshdedupError
@@ -40,6 +41,12 @@ class Record:
     site: str = ""
     at: int | None = None  # capture time, in microseconds since 1970 UTC
     error: str | None = None
+
+    def __reduce__(self) -> tuple[type["Record"], tuple[object, ...]]:
+        return Record, _FIELDS(self)  # a third of the default's cost, and every record goes to a worker
+
+
+_FIELDS = attrgetter(*Record.__slots__)
 
 
 def raw_bytes(content: bytes | str) -> bytes:

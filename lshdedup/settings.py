@@ -33,7 +33,7 @@ class Limits:
 
     page_bytes: int = 32 * 2**20  # after decompression
     page_seconds: float = 5.0  # of processor time
-    page_memory: int = 768 * 2**20
+    page_memory: int = 700 * 2**20
 
     def __post_init__(self) -> None:
         if not (self.page_bytes > 0 and self.page_seconds > 0 and self.page_memory > 0):

@@ -19,7 +19,9 @@ Prefer = Annotated[
     list[str] | None,
     Option(metavar="GLOB", help="Keep pages whose id matches, before others. Repeat it, strongest first."),
 ]
-Config = Annotated[str | None, Option(metavar="FILE", help="TOML file of CSS selectors for regions and parts to ignore.")]
+Config = Annotated[
+    str | None, Option(metavar="FILE", help="TOML file of CSS selectors for regions and parts to ignore.")
+]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: all cores]")]
 Memory = Annotated[
     str | None, Option(metavar="SIZE", help=f"Memory to use before spilling to disk.  [default: {DEFAULT_MEMORY}]")

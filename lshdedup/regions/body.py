@@ -1,17 +1,22 @@
 """The body of a text or Markdown page: decoded, without front matter, and normalised."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)(?:[ \t]*\n)*", re.DOTALL)
 FRONT_MATTER_LIMIT = 64 * 1024  # characters; YAML is slow to parse, and a longer block counts as body
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Body:
     text: str  # ends with exactly one LF
-    front_matter: dict[str, Any] = field(default_factory=dict)  # values are strings, or lists and dicts of them
+    front_matter: dict[str, Any]  # values are strings, or lists and dicts of them
+
+    def field(self, name: str) -> str:
+        """A plain value of the front matter, or ""."""
+        value = self.front_matter.get(name)
+        return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
 
 
 def read_body(content: bytes | str, content_type: str | None = None) -> Body:

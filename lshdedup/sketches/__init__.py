@@ -1,1 +1,1 @@
-""""""
+"""From regions' text to shingles, signatures and digests."""

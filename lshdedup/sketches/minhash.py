@@ -1,0 +1,97 @@
+"""Shingles and MinHash signatures (Broder, 1997), equal to datasketch's `affine32` scheme bit for bit."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.settings import SIGNATURE_LENGTH, Settings
+from lshdedup.tokens import hash_texts, mix
+
+BASE = np.uint64(0x9E3779B97F4A7C15)
+
+
+@cache
+def permutations(settings: Settings) -> NDArray[np.uint32]:
+    """(2, 128) multipliers and offsets: those that datasketch draws for the same seed."""
+    draw = np.random.RandomState(settings.seed)
+    odd = draw.randint(0, 2**31, SIGNATURE_LENGTH, dtype=np.uint32) * np.uint32(2) + np.uint32(1)
+    return np.array([odd, draw.randint(0, 2**32, SIGNATURE_LENGTH, dtype=np.uint32)])
+
+
+def sketch_texts(
+    texts: list[bytes], settings: Settings
+) -> tuple[NDArray[np.uint32], NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint64], NDArray[np.int64]]:
+    """For m UTF-8 texts: word counts (m), keys (m), signatures (m, 128), all shingles, and their offsets (m + 1)."""
+    words, offsets = hash_texts(texts)
+    counts, keys = np.empty(len(texts), np.uint32), np.empty(len(texts), np.uint64)
+    signatures = np.empty((len(texts), SIGNATURE_LENGTH), np.uint32)
+    _shingle(words, offsets, settings.shingle_size, counts, keys)
+    _minhash(words, offsets, permutations(settings), signatures)
+    return counts, keys, signatures, words[: offsets[-1]], offsets
+
+
+@kernel
+def _shingle(
+    hashes: NDArray[np.uint64],  # words in, shingles out
+    offsets: NDArray[np.int64],  # (m + 1) of words in, of shingles out
+    size: int,
+    counts: NDArray[np.uint32],  # out (m) words
+    keys: NDArray[np.uint64],  # out (m) a hash of all the words in order
+) -> None:
+    """A rolling polynomial over each window of words. A text shorter than the window is one shingle."""
+    oldest_weight = np.uint64(1)
+    for _ in range(size - 1):
+        oldest_weight *= BASE
+    start = written = 0
+    for text in range(len(counts)):
+        stop = offsets[text + 1]
+        window = key = np.uint64(0)
+        for at in range(start, stop):
+            word = hashes[np.uint64(at)] = mix(hashes[np.uint64(at)])
+            key = ((key << np.uint64(23) | key >> np.uint64(41)) ^ word) * BASE
+            window = window * BASE + word
+            if at - start >= size - 1:
+                shingle = mix(window)
+                window -= hashes[np.uint64(at - size + 1)] * oldest_weight  # read before its place is reused
+                hashes[np.uint64(written)] = shingle
+                written += 1
+        if 0 < stop - start < size:
+            hashes[written] = mix(window)
+            written += 1
+        counts[text], keys[text], offsets[text + 1] = stop - start, mix(key), written
+        start = stop
+
+
+@inlined
+def _scramble(shingle: np.uint64) -> np.uint32:
+    """The finaliser of MurmurHash3 on the low 32 bits, which datasketch applies to every hash."""
+    value = np.uint32(shingle)
+    value = np.uint32((value ^ (value >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    value = np.uint32((value ^ (value >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.uint32(value ^ (value >> np.uint32(16)))
+
+
+@kernel
+def _minhash(
+    shingles: NDArray[np.uint64],
+    offsets: NDArray[np.int64],  # (m + 1)
+    affine: NDArray[np.uint32],  # (2, 128)
+    signatures: NDArray[np.uint32],  # out (m, 128)
+) -> None:
+    """Four shingles a pass, so that loading and storing the minima does not outweigh the multiplications."""
+    times, plus = affine[0], affine[1]
+    for text in range(len(signatures)):
+        least = signatures[text]
+        for place in range(len(least)):
+            least[place] = 0xFFFFFFFF
+        last = offsets[text + 1] - 1
+        for at in range(offsets[text], last + 1, 4):
+            w, x = _scramble(shingles[at]), _scramble(shingles[min(at + 1, last)])
+            y, z = _scramble(shingles[min(at + 2, last)]), _scramble(shingles[min(at + 3, last)])
+            for place in range(len(least)):
+                a, b = times[place], plus[place]
+                first = min(np.uint32(a * w + b), np.uint32(a * x + b))
+                second = min(np.uint32(a * y + b), np.uint32(a * z + b))
+                least[place] = min(least[place], min(first, second))
