@@ -1,0 +1,1 @@
+"""`dedup` on a Ray cluster."""
