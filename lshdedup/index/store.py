@@ -1,0 +1,253 @@
+"""The index's one DuckDB file: creating it, queueing for it, and holding it for one short transaction."""
+
+import json
+import os
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lshdedup.errors import LshdedupError
+from lshdedup.index.errors import IndexBusyError
+from lshdedup.index.lock import LOCK, FolderLock
+from lshdedup.settings import Settings, check_memory, check_workers
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Database
+
+    from lshdedup.regions.rules import Rules
+
+FORMAT = 1
+DATABASE = "index.duckdb"
+DRAFT = "index.draft"  # a database that is still being written, and is renamed when whole
+SPILL = "index.spill"
+WAIT_SECONDS = 30.0
+# A commit rewrites a table's last row group, so small groups keep a small write cheap.
+FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536"
+
+
+class Store:
+    """Opens nothing until asked. With `checked=False` it also opens an index made under other settings."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, checked: bool = True, workers: int | None = None, memory: int | None = None
+    ) -> None:
+        self.name = os.fspath(path)
+        if "://" in self.name:
+            raise LshdedupError(f"An index must be a local folder, and {self.name} is a URL.")
+        self.path = Path(path).absolute()
+        self.file = self.path / DATABASE
+        self._checked = checked
+        self._workers = check_workers(workers)
+        self._memory = check_memory(memory)
+        self._lock = FolderLock(self.path)
+
+    def exists(self) -> bool:
+        """Whether an index is there. A place where none may be made is refused."""
+        if self.file.is_file():
+            return True
+        if self.path.exists() and not (
+            self.path.is_dir() and all(name.startswith((LOCK, DRAFT, DATABASE)) for name in os.listdir(self.path))
+        ):
+            raise LshdedupError(f"{self.name} is not an lshdedup index; name an index, or a new or empty folder.")
+        return False
+
+    def require(self) -> None:
+        if not self.exists():
+            raise LshdedupError(f"There is no index at {self.name}; make one with `lshdedup add`.")
+
+    @contextmanager
+    def locked(self, wait: bool = True) -> Iterator[bool]:
+        """Keep other lshdedup processes and threads out of the database. Yields whether that succeeded."""
+        self.require()
+        if not (self.path / LOCK).exists():
+            with self._open(writing=False):  # so that no lock file is left in another program's folder
+                pass
+        with self._lock.held(wait) as held:
+            yield held
+
+    @contextmanager
+    def read(self, patient: bool = True) -> Iterator["Database"]:
+        with self.locked(), self._open(writing=False, patient=patient) as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator["Database"]:
+        """One transaction, durable on leaving and rolled back by an exception. Makes the index if need be."""
+        self.create()
+        with self.locked(), self._open(writing=True) as db:
+            db.begin()
+            yield db
+            db.commit()
+
+    def create(self) -> None:
+        if self.exists():
+            return
+        from lshdedup.ledger.schema import SCHEMA as LEDGER_SCHEMA
+        from lshdedup.regions.rules import Rules
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock.held():
+            if self.file.exists():
+                return
+            with self._drafting() as draft, self._connect() as db:
+                _attach(db, draft, "draft", FILE_OPTIONS)
+                db.execute("USE draft; BEGIN")
+                db.execute(Path(__file__).with_name("schema.sql").read_text())
+                db.execute(LEDGER_SCHEMA)
+                write_meta(db, format=FORMAT, generation=0, next_serial=0, next_region=0, rules=Rules().to_json())
+                write_settings(db, Settings())
+                db.execute("COMMIT; CHECKPOINT draft")
+
+    def rewrite(self) -> None:
+        """Copy the live rows to a new file, since DuckDB leaves deleted ones readable in the old."""
+        with self.locked(), self._drafting() as draft, self._open(writing=True) as db:
+            db.execute("CHECKPOINT")
+            _attach(db, draft, "draft", FILE_OPTIONS)
+            db.execute("COPY FROM DATABASE lshdedup TO draft; CHECKPOINT draft")
+
+    @property
+    def settings(self) -> Settings:
+        with self.read() as db:
+            return Settings(**json.loads(read_meta(db)["settings"]))
+
+    @property
+    def rules(self) -> "Rules":
+        """The region rules that the index was last given."""
+        from lshdedup.regions.rules import Rules
+
+        with self.read() as db:
+            return Rules.from_json(read_meta(db)["rules"])
+
+    def stamp(self) -> list[int]:
+        """Changes whenever the database does, and costs no opening of it."""
+        stamp = []
+        for name in (f"{self.file}", f"{self.file}.wal"):
+            if os.access(name, os.F_OK):
+                try:
+                    status = os.stat(name)
+                except FileNotFoundError:  # the log is deleted as a writer closes
+                    continue
+                stamp += [status.st_size, status.st_mtime_ns]
+        return stamp
+
+    @contextmanager
+    def _drafting(self) -> Iterator[Path]:
+        draft = self.path / DRAFT
+        try:
+            self._drop_drafts()
+            yield draft
+            draft.replace(self.file)
+            folder = os.open(self.path, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
+        finally:
+            self._drop_drafts()
+
+    def _drop_drafts(self) -> None:
+        for file in self.path.glob(f"{DRAFT}*"):
+            file.unlink()
+
+    @contextmanager
+    def _connect(self) -> Iterator["Database"]:
+        import duckdb
+
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "threads": max(1, min(self._workers, self._memory >> 27)),
+            "memory_limit": f"{self._memory // 2}B",
+            "temp_directory": str(self.path / SPILL),
+        }
+        try:
+            with duckdb.connect(config=config) as db:
+                db.execute("SET enable_progress_bar = false")
+                yield db
+        except duckdb.OutOfMemoryException as error:
+            raise LshdedupError(f"The index at {self.name} needs more memory for this; raise --memory.") from error
+        except (duckdb.OperationalError, duckdb.FatalException) as error:
+            cause = str(error).splitlines()[0].rstrip(".")
+            remedy = "free some disk space" if re.search("space|too large|quota", cause) else "check the file"
+            raise LshdedupError(f"The index at {self.name} could not be used ({cause}); {remedy}.") from error
+
+    @contextmanager
+    def _open(self, writing: bool, patient: bool = True) -> Iterator["Database"]:
+        import duckdb
+
+        deadline = time.monotonic() + WAIT_SECONDS * patient
+        with ExitStack() as stack:
+            db = stack.enter_context(self._connect())
+            while True:
+                try:
+                    _attach(db, self.file, "lshdedup", FILE_OPTIONS if writing else "READ_ONLY")
+                    break
+                except duckdb.Error as error:
+                    if not re.search("already attached|set lock", str(error)):
+                        raise
+                    if time.monotonic() >= deadline:
+                        name = re.search(r"held in (.*?\(PID \d+\))", str(error))
+                        who = name[1] if name else "another DuckDB connection"
+                        raise IndexBusyError(f"The index at {self.name} is held by {who}; close that.") from error
+                    time.sleep(0.05)
+            db.execute("USE lshdedup")
+            try:
+                meta = read_meta(db)
+            except duckdb.CatalogException as error:
+                raise LshdedupError(f"{self.name} is not an lshdedup index; name another folder.") from error
+            self.check(meta)
+            yield db
+
+    def check(self, meta: dict[str, str]) -> None:
+        if meta.get("format") != str(FORMAT):
+            raise LshdedupError(
+                f"The index at {self.name} has format {meta.get('format')} and this version of lshdedup reads "
+                f"format {FORMAT}; upgrade lshdedup."
+            )
+        stored, own = json.loads(meta["settings"]), asdict(Settings())
+        differences = [
+            f"{name.replace('_', ' ')} {stored.get(name)}, not {own.get(name)}"
+            for name in own | stored
+            if stored.get(name) != own.get(name)
+        ]
+        if differences and self._checked:
+            raise LshdedupError(
+                f"The index at {self.name} was made with {' and '.join(differences)}; "
+                f"recompute it with `lshdedup migrate {self.name}`."
+            )
+
+
+def _attach(db: "Database", file: Path, name: str, options: str) -> None:
+    quoted = str(file).replace("'", "''")  # ATTACH takes no parameters
+    db.execute(f"ATTACH '{quoted}' AS {name} (TYPE duckdb, {options})")
+
+
+def read_meta(db: "Database") -> dict[str, str]:
+    return dict(db.execute("SELECT name, value FROM store.meta").fetchall())
+
+
+def write_meta(db: "Database", **values: object) -> None:
+    names = list(values)
+    db.execute("DELETE FROM store.meta WHERE list_contains(?, name)", [names])
+    db.execute("INSERT INTO store.meta SELECT unnest(?), unnest(?)", [names, [str(values[name]) for name in names]])
+
+
+def write_settings(db: "Database", settings: Settings) -> None:
+    write_meta(db, settings=json.dumps(asdict(settings)))
+    mark_rewritten(db)
+
+
+def next_generation(db: "Database") -> int:
+    """Record that the pages changed, so that the search tables catch up and the last clustering shows as stale."""
+    generation = int(read_meta(db)["generation"]) + 1
+    write_meta(db, generation=generation)
+    return generation
+
+
+def mark_rewritten(db: "Database") -> None:
+    """Record that stored rows were changed in place, so that the search tables are built anew."""
+    next_generation(db)
+    write_meta(db, epoch=uuid.uuid4().hex)
