@@ -1,1 +1,1 @@
-""""""
+"""Split a page into its regions: header, nav, main, aside and footer."""

@@ -1,0 +1,70 @@
+"""Split an HTML page into its regions and its metadata."""
+
+from dataclasses import dataclass
+from html import unescape
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from w3lib.encoding import html_to_unicode
+
+from lshdedup.regions import vocabulary as v
+from lshdedup.regions.blocks import CHOSEN, ELEMENT, gather
+from lshdedup.regions.landmarks import find_candidates, sort_blocks
+from lshdedup.regions.outline import normalise, scan
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import REGIONS
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    texts: tuple[bytes, ...]  # UTF-8, in the order of REGIONS, with one NUL between blocks
+    title: str
+    description: str
+    robots: str
+    canonical_url: str  # as written
+    images: bytes  # the sources of images, videos and frames, in order
+    fallback: bool  # main is only a guess
+
+
+def split_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> Split:
+    if isinstance(content, bytes):
+        content = html_to_unicode(content_type, content, url=url or None)[1]
+    markup = normalise(content.removeprefix("\ufeff"), rules.selectors(site))
+    outline = scan(markup)
+    regions = np.empty(len(outline.blocks), np.int8)
+    find_candidates(outline.elements, outline.blocks, regions)
+    is_main = regions > 0
+    fallback = not is_main.any()
+    if fallback:
+        is_main = np.isin(outline.elements[outline.blocks[:, ELEMENT], CHOSEN], (-1, 2))
+    sort_blocks(outline.elements, outline.blocks, is_main, regions)
+
+    notes: dict[int, list[bytes]] = {v.IS_TITLE: [], v.IS_DESCRIPTION: [], v.IS_ROBOTS: [], v.IS_CANONICAL: []}
+    notes[v.IS_IMAGE] = []
+    for kind, start, stop in outline.notes.tolist():
+        notes[kind].append(markup[start:stop])
+    return Split(
+        texts=_texts(outline.text, outline.blocks, regions),
+        title=_line(notes[v.IS_TITLE][:1]),
+        description=_line(notes[v.IS_DESCRIPTION][:1]),
+        robots=_line(notes[v.IS_ROBOTS]),
+        canonical_url=_line(notes[v.IS_CANONICAL][:1]),
+        images=b"\n".join(notes[v.IS_IMAGE]),
+        fallback=fallback,
+    )
+
+
+def warm_up() -> None:
+    """Load the kernels, or compile them, so that no page's time limit pays for it."""
+    split_html("<div><p>Warm up.</p></div>", None, None, "", Rules())
+
+
+def _texts(text: v.Bytes, blocks: v.Table, regions: NDArray[np.int8]) -> tuple[bytes, ...]:
+    bounds, joined = np.empty(len(REGIONS) + 1, np.int64), np.empty_like(text)
+    gather(text, blocks, regions, bounds, joined)
+    return tuple(joined[start : max(start, stop - 1)].tobytes() for start, stop in pairwise(bounds.tolist()))
+
+
+def _line(values: list[bytes]) -> str:
+    return " ".join(unescape(b", ".join(values).decode(errors="replace")).split())

@@ -1,0 +1,253 @@
+"""Read the markup that lexbor writes as a flat list of events: start tags, end tags and text.
+
+That markup is regular: every element is closed, every value is in double quotes, and only five entities occur.
+The kernels rely on this for their answers, but stay in bounds and linear on any bytes.
+"""
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import vocabulary as v
+from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, start_hash
+
+# Columns of the events. START and STOP bound a text's bytes in the markup, or a start tag's rows in the names.
+EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG = range(8)
+OPENS, CLOSES, TEXT, RAW_TEXT = range(4)
+
+# The parser replaces or drops every NUL, so a value that starts with one can only be a mark that we set.
+MARK = 0
+NOT_CHOSEN, IGNORED = -1, 5  # otherwise CHOSEN is a region
+MOST_NAMES = 24  # for one element; utility classes run to hundreds
+
+LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, DASH = b'<>/"= !?-'
+_COMMENT_START, _COMMENT_END, _SCRIPT, _NO_DISPLAY, _URL = (
+    np.frombuffer(text, np.uint8) for text in (b"<!--", b"-->", b"<script", b"display:none", b"url(")
+)
+_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
+
+
+@inlined
+def _find(markup: Bytes, byte: int, at: int, stop: int) -> int:
+    """The next position of `byte`, or `stop`."""
+    base = np.intp(markup.ctypes.data)
+    found = _memchr(np.uintp(base + at), np.intc(byte), np.uintp(max(0, stop - at)))
+    return np.intp(found) - base if found else stop  # type: ignore[return-value]
+
+
+@kernel
+def _reads(markup: Bytes, at: int, expected: Bytes) -> bool:
+    """Whether `expected` stands at `at`, in any letter case, and with any spaces after a colon."""
+    for byte in expected:
+        if at >= len(markup) or markup[at] | 32 != byte | 32:
+            return False
+        at += 1
+        while byte == 58 and at < len(markup) and markup[at] == SPACE:
+            at += 1
+    return True
+
+
+@kernel
+def _search(markup: Bytes, at: int, stop: int, expected: Bytes) -> int:
+    while at < stop and not (markup[at] | 32 == expected[0] | 32 and _reads(markup, at, expected)):
+        at += 1
+    return at
+
+
+@kernel
+def _end_of_raw(markup: Bytes, at: int, tag: Bytes) -> int:
+    """Where the end tag stands. In a script, `<!-- <script> </script> -->` does not end it."""
+    size, script = len(markup), len(tag) == 6 and _reads(tag, np.intp(0), _SCRIPT[1:])
+    comment_end, nested = 0, False
+    while True:
+        at = _find(markup, LT, at, size)
+        if at + len(tag) + 2 >= size:
+            return size
+        nested = nested and at < comment_end
+        if markup[at + 1] == SLASH:
+            if markup[at + len(tag) + 2] == GT and _reads(markup, at + 2, tag):
+                if not nested:
+                    return at
+                nested = False
+        elif script and at < comment_end:
+            after = markup[at + 7]
+            nested = nested or (_reads(markup, at, _SCRIPT) and (after <= SPACE or after in (GT, SLASH)))
+        elif script and markup[at + 1] == BANG and _reads(markup, at, _COMMENT_START):
+            comment_end = _search(markup, at + 2, size, _COMMENT_END)
+        at += 1
+
+
+@kernel
+def _read_names(
+    markup: Bytes, at: int, stop: int, meanings: NDArray[np.int64], names: NDArray[np.uint16], count: int, limit: int
+) -> tuple[int, int]:
+    """Hash the words of a class or an id into `names`. Returns their new count, and what they suggest."""
+    says = 0
+    while at < stop:
+        words = last = suggested = 0
+        while at < stop and markup[at] > SPACE:  # one name, such as `site-footer` or `mainNav`
+            if not 97 <= markup[at] | 32 <= 122:
+                at += 1
+                continue
+            hashed = mix(start_hash(v.NAME_SEED), markup[at])
+            at += 1
+            while at < stop and (97 <= markup[at] <= 122 or (65 <= markup[at] <= 90 and markup[at - 1] <= 90)):
+                hashed = mix(hashed, markup[at])
+                at += 1
+            if count < limit:
+                names[count] = bucket_of(hashed)
+                count += 1
+            last = meaning_of(meanings, hashed)
+            suggested |= last
+            words += 1
+        if not suggested & v.SAYS_STATE:
+            says |= suggested
+            if words <= 2 and not last & v.SAYS_LOOSELY:
+                says |= last << v.CERTAIN
+        at += 1
+    return count, says
+
+
+@kernel
+def _hash_value(markup: Bytes, at: int, stop: int, seed: int) -> int:
+    """The hash of a value's first word."""
+    hashed = start_hash(seed)
+    while at < stop and markup[at] > SPACE:
+        hashed = mix(hashed, markup[at])
+        at += 1
+    return hashed
+
+
+@inlined
+def _note(notes: Table, count: int, kind: int, start: int, stop: int) -> int:
+    notes[count, 0], notes[count, 1], notes[count, 2] = kind, start, stop
+    return count + 1
+
+
+@kernel
+def count_marks(markup: Bytes) -> tuple[int, int]:
+    """How many `<` and `=` there are, which bounds the size of every table."""
+    tags = values = 0
+    for at in range(len(markup)):
+        tags += markup[at] == LT
+        values += markup[at] == EQUALS
+    return tags, values
+
+
+@kernel
+def read_events(
+    markup: Bytes, meanings: NDArray[np.int64], events: Table, names: NDArray[np.uint16], notes: Table
+) -> tuple[int, int, int]:
+    """Fill the three tables, and return how many rows each has.
+
+    events: int32[2 * tags + 1, 8]. A start tag's PARTNER is its end tag's row; a void element is its own partner.
+    names: uint16[MOST_NAMES * tags], the weight rows of each block element's tag, classes, id and role.
+    notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata and each image source.
+    """
+    size = len(markup)
+    at = count = name_count = note_count = np.intp(0)
+    top = -1  # while an element is open, its PARTNER is the element around it
+    ignored = foreign = size  # the row of the outermost such element that is open
+    while at + 1 < size:
+        if markup[at] != LT:
+            stop = _find(markup, LT, at, size)
+            events[count, EVENT], events[count, START], events[count, STOP] = TEXT, at, stop
+            if top >= 0 and events[top, TRAITS] & v.TITLE and top < min(ignored, foreign):
+                note_count = _note(notes, note_count, v.IS_TITLE, at, stop)
+            count, at = count + 1, stop
+            continue
+        if markup[at + 1] == BANG and _reads(markup, at, _COMMENT_START):
+            at = _search(markup, at + 4, size, _COMMENT_END) + 3
+            continue
+        if markup[at + 1] == BANG or markup[at + 1] == QUESTION:
+            at = _find(markup, GT, at, size) + 1
+            continue
+
+        closes = markup[at + 1] == SLASH
+        at = tag_start = at + 1 + closes
+        tag = start_hash(v.TAG_SEED)
+        while at < size and markup[at] != GT and markup[at] != SPACE:
+            tag = mix(tag, markup[at])
+            at += 1
+        tag_stop = at
+        if closes:
+            at += 1
+            if top >= 0 and events[top, TAG] == tag >> 1:
+                ignored = size if top == ignored else ignored
+                foreign = size if top == foreign else foreign
+                events[count, EVENT], events[count, PARTNER] = CLOSES, top
+                events[top, PARTNER], top = count, events[top, PARTNER]
+                count += 1
+            continue
+
+        traits = meaning_of(meanings, tag)
+        first_name, first_note = name_count, note_count
+        if not traits & v.INLINE:
+            names[name_count] = bucket_of(tag)
+            name_count += 1
+        says, chosen, kind, value_start, value_stop = 0, NOT_CHOSEN, 0, 0, 0
+        while at + 1 < size and markup[at] == SPACE:
+            attribute = mix(start_hash(v.ATTRIBUTE_SEED), markup[at + 1])  # a name may start with `=`
+            at += 2
+            while at < size and markup[at] != EQUALS:
+                attribute = mix(attribute, markup[at])
+                at += 1
+            start = at + 2
+            stop = _find(markup, QUOTE, start, size)
+            at = stop + 1
+            if stop == size:
+                break
+            meaning = meaning_of(meanings, attribute)
+            if stop - start == 2 and markup[start] == MARK:
+                chosen = min(markup[start + 1] & 7, IGNORED)
+            elif meaning in (v.CLASS, v.ID, v.ITEMPROP):
+                if not traits & (v.INLINE | v.ROOT):  # the body's classes describe the page, and no part of it
+                    limit = first_name + MOST_NAMES
+                    name_count, said = _read_names(markup, start, stop, meanings, names, name_count, limit)
+                    # A section's or a heading's id is made from its title, which may be anything.
+                    says |= 0 if meaning == v.ID and traits & v.HEADING else said
+                    traits |= v.NAMED
+            elif meaning == v.ROLE and not traits & v.INLINE:
+                role = _hash_value(markup, start, stop, np.intp(v.ROLE_SEED))
+                traits |= meaning_of(meanings, role) | v.NAMED
+                if name_count < first_name + MOST_NAMES:
+                    names[name_count] = bucket_of(role)
+                    name_count += 1
+            elif meaning == v.HIDES:
+                traits |= v.HIDDEN
+            elif meaning == v.OPEN:
+                traits &= ~v.HIDDEN
+            elif meaning == v.STYLE:
+                traits |= v.HIDDEN if _search(markup, start, stop, _NO_DISPLAY) < stop else 0
+                if _search(markup, start, stop, _URL) < stop:
+                    note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
+            elif meaning in (v.SOURCE, v.VALUE) and traits & v.MEDIA:
+                note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
+            elif meaning == v.KIND and traits & v.METADATA:
+                kind = meaning_of(meanings, _hash_value(markup, start, stop, np.intp(v.KIND_SEED)))
+            elif meaning == v.VALUE:
+                value_start, value_stop = start, stop
+        at += 1
+        if kind and count < foreign:
+            note_count = _note(notes, note_count, kind, value_start, value_stop)
+        if chosen == IGNORED or ignored < count:
+            note_count = first_note
+
+        events[count, EVENT], events[count, TRAITS], events[count, TAG] = OPENS, traits, tag >> 1
+        events[count, START], events[count, STOP] = first_name, name_count
+        events[count, SAYS], events[count, CHOSEN], events[count, PARTNER] = says, chosen, count
+        if not traits & v.VOID:
+            events[count, PARTNER], top = top, count
+            ignored = min(ignored, count) if chosen == IGNORED else ignored
+            foreign = min(foreign, count) if traits & v.FOREIGN else foreign
+        count += 1
+        if traits & v.RAW and at < size:
+            stop = _end_of_raw(markup, at, markup[tag_start:tag_stop])
+            if traits & v.PRE:
+                events[count, EVENT], events[count, START], events[count, STOP] = RAW_TEXT, at, stop
+                count += 1
+            at = stop
+    while top >= 0:
+        events[top, PARTNER], top = count, events[top, PARTNER]
+    return count, name_count, note_count

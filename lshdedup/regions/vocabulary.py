@@ -1,0 +1,179 @@
+"""What tags, attributes, roles and class names mean, as one hash table that kernels can read."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined
+
+Bytes = NDArray[np.uint8]
+Table = NDArray[np.int32]  # one row for each event, element or block; the columns are named where it is made
+
+# An element's traits.
+INLINE = 1 << 0
+VOID = 1 << 1  # has no end tag
+RAW = 1 << 2  # its content is not markup
+UNSEEN = 1 << 3  # its content is never shown
+HIDDEN = 1 << 4  # its content is not shown until a script or a click reveals it
+PRE = 1 << 5
+LINK = 1 << 6
+STRONG = 1 << 7
+MEDIA = 1 << 8
+CONTROL = 1 << 9
+HEADING = 1 << 10
+H1 = 1 << 11
+PARAGRAPH = 1 << 12
+ITEM = 1 << 13
+CELL = 1 << 14
+FORM = 1 << 15
+ARTICLE = 1 << 16
+SECTION = 1 << 17
+QUOTE = 1 << 18
+NAMED = 1 << 19  # has a class, an id or a role
+# Landmarks, by tag or role.
+HEADER = 1 << 20
+NAV = 1 << 21
+MAIN_LANDMARK = 1 << 22
+ASIDE = 1 << 23
+FOOTER = 1 << 24
+NOTE = 1 << 25  # a footnote or a notice, which some generators write as <aside>
+ROOT = 1 << 26
+BREAK = 1 << 27
+TITLE = 1 << 28
+FOREIGN = 1 << 29
+METADATA = 1 << 30
+
+# What a word in a class or an id suggests.
+SAYS_HEADER, SAYS_NAV, SAYS_ASIDE, SAYS_FOOTER, SAYS_COMMENTS, SAYS_CONTENT = 1, 2, 4, 8, 16, 32
+SAYS_STATE = 64  # `has-sidebar` describes the page, and is no sidebar
+SAYS_LOOSELY = 128  # too common in other senses to settle anything
+CERTAIN = 8  # shifted left by this, a suggestion comes from a name that can mean little else
+
+# Attributes, and the kinds of metadata.
+CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN = range(1, 11)
+IS_TITLE, IS_DESCRIPTION, IS_ROBOTS, IS_CANONICAL, IS_IMAGE = range(1, 6)
+
+# Each kind of word starts its hash from its own seed.
+TAG_SEED, ATTRIBUTE_SEED, ROLE_SEED, NAME_SEED, KIND_SEED, WORD_SEED = range(1, 7)
+SLOTS = 2048
+BUCKET_BITS = 16
+
+_MEANINGS = {
+    TAG_SEED: [
+        (INLINE, "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb rp ruby s samp"),
+        (INLINE, "small span strike strong sub sup time tspan tt u var wbr br img input link meta picture source"),
+        (INLINE, "script style template noscript title svg path g use defs circle rect desc metadata slot"),
+        (VOID, "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"),
+        (RAW, "script style xmp iframe noembed noframes plaintext"),
+        (
+            UNSEEN,
+            "script style iframe noembed noframes template title datalist rp desc metadata defs audio video canvas",
+        ),
+        (HIDDEN, "noscript dialog"),
+        (PRE, "pre listing xmp plaintext textarea"),
+        (LINK, "a"),
+        (STRONG, "b strong"),
+        (MEDIA, "img source video audio iframe embed object frame image amp-img"),
+        (CONTROL, "button select textarea label"),
+        (HEADING, "h1 h2 h3 h4 h5 h6"),
+        (H1, "h1"),
+        (PARAGRAPH, "p"),
+        (ITEM, "li dt dd"),
+        (CELL, "td th"),
+        (FORM, "form"),
+        (ARTICLE, "article"),
+        (SECTION, "section"),
+        (QUOTE, "blockquote figure"),
+        (HEADER, "header"),
+        (NAV, "nav"),
+        (MAIN_LANDMARK, "main"),
+        (ASIDE, "aside"),
+        (FOOTER, "footer"),
+        (ROOT, "html body"),
+        (BREAK, "br"),
+        (TITLE, "title"),
+        (FOREIGN, "svg math template"),
+        (METADATA, "meta link"),
+    ],
+    ATTRIBUTE_SEED: [
+        (CLASS, "class"),
+        (ID, "id"),
+        (ROLE, "role"),
+        (ITEMPROP, "itemprop"),
+        (HIDES, "hidden"),
+        (STYLE, "style"),
+        (SOURCE, "src srcset data poster xlink:href data-src data-srcset data-original data-lazy data-lazy-src"),
+        (KIND, "name rel"),
+        (VALUE, "content href"),
+        (OPEN, "open"),
+    ],
+    ROLE_SEED: [
+        (HEADER, "banner"),
+        (NAV, "navigation menubar search"),
+        (MAIN_LANDMARK, "main"),
+        (ASIDE, "complementary dialog alertdialog"),
+        (FOOTER, "contentinfo"),
+        (ARTICLE, "article"),
+        (NOTE, "note doc-footnote doc-endnotes doc-notice doc-tip"),
+    ],
+    NAME_SEED: [
+        (SAYS_HEADER, "masthead topbar header banner head top logo branding hd"),
+        (SAYS_NAV, "nav navbar navigation menu breadcrumb breadcrumbs pagination navheader navfooter"),
+        (SAYS_NAV, "mainmenu topnav sidenav subnav docnav toc pager skip"),
+        (SAYS_ASIDE, "sidebar aside ad ads advert adverts advertisement sponsored side widget related promo"),
+        (SAYS_ASIDE, "share social newsletter cookie cookies consent popup modal rail"),
+        (SAYS_FOOTER, "footer colophon copyright foot bottom legal ft"),
+        (SAYS_COMMENTS, "comments commentlist disqus comment respond replies"),
+        (SAYS_CONTENT, "content main article post entry story"),
+        (SAYS_STATE, "has with without no is not and show hide open fixed sticky layout template"),
+        (SAYS_LOOSELY, "header banner head top logo branding hd toc pager skip side widget related promo share social"),
+        (SAYS_LOOSELY, "newsletter cookie cookies consent popup modal rail foot bottom legal ft comment replies"),
+        (SAYS_LOOSELY, "menu copyright"),
+    ],
+    KIND_SEED: [(IS_DESCRIPTION, "description"), (IS_ROBOTS, "robots"), (IS_CANONICAL, "canonical")],
+}
+
+
+@inlined
+def mix(hashed: int, byte: int) -> int:
+    """One step of 32-bit FNV-1a, blind to the case of ASCII letters."""
+    return ((hashed ^ (byte | 32)) * 0x01000193) & 0xFFFFFFFF
+
+
+@inlined
+def start_hash(seed: int) -> int:
+    return (seed * 0x9E3779B1) & 0xFFFFFFFF
+
+
+@inlined
+def bucket_of(hashed: int) -> int:
+    """The word's row in the model's weights."""
+    return (hashed ^ (hashed >> BUCKET_BITS)) & ((1 << BUCKET_BITS) - 1)
+
+
+@inlined
+def meaning_of(meanings: NDArray[np.int64], hashed: int) -> int:
+    """What MEANINGS holds for a word, or 0."""
+    slot = (hashed >> 8) & (SLOTS - 1)
+    while meanings[slot] != 0 and (meanings[slot] & 0xFFFFFFFF) != hashed:
+        slot = (slot + 1) & (SLOTS - 1)
+    return meanings[slot] >> 32
+
+
+def _build() -> NDArray[np.int64]:
+    """int64[SLOTS] with linear probing: the meaning in the high half, and the hash in the low."""
+    step, start = (getattr(function, "py_func", function) for function in (mix, start_hash))  # compiles nothing
+    table = [0] * SLOTS
+    for seed, entries in _MEANINGS.items():
+        for meaning, words in entries:
+            for word in words.split():
+                hashed = start(seed)
+                for byte in word.encode():
+                    hashed = step(hashed, byte)
+                slot = (hashed >> 8) % SLOTS
+                while table[slot] and table[slot] & 0xFFFFFFFF != hashed:
+                    slot = (slot + 1) % SLOTS
+                table[slot] |= meaning << 32 | hashed
+    return np.array(table, np.int64)
+
+
+MEANINGS = _build()
