@@ -1,0 +1,1 @@
+"""From signatures to clusters: bands nominate, verification confirms, and rank decides who stays."""

@@ -1,0 +1,92 @@
+"""From a corpus to a decision for each page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.greedy import KEPT, Matches
+from lshdedup.matching.matches import match
+from lshdedup.matching.ranking import RANKED_BY, rank, reasons
+from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, decision_rows, dropped_rows
+from lshdedup.matching.sql import connect
+from lshdedup.progress import Progress, silent
+from lshdedup.scratch import Scratch
+
+ROWS_AT_ONCE = 2**19
+
+
+@dataclass(frozen=True)
+class Outside:
+    """What another index says of a corpus's pages."""
+
+    pinned: NDArray[np.bool_]  # (n) the index keeps this very page, so others may have been dropped in its favour
+    matches: pa.Table  # row, and the id, source, record and similarity of the index's page that it duplicates
+
+
+def decide(
+    corpus: Corpus,
+    *,
+    threshold: float,
+    keep: str = "best",
+    prefer: Sequence[str] = (),
+    workers: int,
+    memory: int,
+    estimate: bool = False,
+    outside: Outside | None = None,
+    skipped: int = 0,
+    progress: Progress = silent,
+) -> Decisions:
+    with Scratch(corpus.folder) as scratch:
+        progress("Ranking", 0, None)
+        with connect(memory, workers, scratch.path / "spill") as database:
+            order, pinned = rank(database, corpus.pages, keep, prefer), 0
+            if outside is not None:
+                order = order[~np.isin(order, outside.matches["row"].to_numpy())]
+                order = order[np.argsort(~outside.pinned[order], kind="stable")]
+                pinned = int(outside.pinned[order].sum())
+            mains = corpus.mains(estimate)
+            matches = match(mains, order, pinned, threshold, workers, memory, scratch, progress)
+            del order
+            verified = "exact" if mains.exact else "estimate"
+            # The rows are mapped from a file, which stays readable after it is removed.
+            with pa.ipc.new_stream(str(scratch.path / "rows"), DECISION_SCHEMA) as file:
+                for start in range(0, len(corpus), ROWS_AT_ONCE):
+                    file.write_table(_rows(database, corpus.pages, start, matches, verified, keep, prefer, outside))
+        table = pa.ipc.open_stream(pa.memory_map(str(scratch.path / "rows"))).read_all()
+    partial = int((matches.partial & (matches.canonical == KEPT)).sum())
+    return Decisions(table, matches.canonical, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
+
+
+def _rows(
+    database: duckdb.DuckDBPyConnection,
+    pages: pa.Table,
+    start: int,
+    matches: Matches,
+    verified: str,
+    keep: str,
+    prefer: Sequence[str],
+    outside: Outside | None,
+) -> pa.Table:
+    here, span = pages.slice(start, ROWS_AT_ONCE), slice(start, start + ROWS_AT_ONCE)
+    canonical, runner_up = matches.canonical[span], matches.runner_up[span]
+    lost, won = np.flatnonzero(canonical != KEPT), np.flatnonzero(runner_up >= 0)
+
+    twins = take_rows(pages.select(["id", "source", "record"]), canonical[lost])
+    twins = twins.append_column("row", [lost]).append_column("similarity", [matches.similarity[span][lost]])
+    dropped = dropped_rows(twins, verified)
+    ranked = pages.select(RANKED_BY)
+    why = reasons(database, take_rows(ranked, start + won), take_rows(ranked, runner_up[won]), keep, prefer)
+    if outside is not None:
+        why = pc.if_else(outside.pinned[span][won], "kept by the index", why)
+        rows = outside.matches["row"].to_numpy() - start
+        known = (
+            outside.matches.drop_columns("row").append_column("row", [rows]).filter((rows >= 0) & (rows < len(here)))
+        )
+        dropped = pa.concat_tables([dropped, dropped_rows(known, "estimate", "already in the index")])
+    return decision_rows(here, dropped, pa.table({"row": won, "reason": why}))

@@ -1,0 +1,136 @@
+"""From a band's buckets to groups of pages that are linked by likeness. No step lists a large bucket's pairs."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.matching.similarity import Mains, confirm, estimate, least_estimate
+from lshdedup.settings import SIGNATURE_LENGTH
+
+CROWD = 128  # in a bucket of more pages than this, each is compared with only some of the others:
+LEADERS = 4  # the best-ranked, which are the likeliest canonicals,
+WINDOW = 16  # and those before it in the order of
+FURTHER_VALUES = 32  # the signature values that follow the band.
+SLICE = 2048
+
+
+class Groups(NamedTuple):
+    """Sets of pages, end to end."""
+
+    members: NDArray[np.int64]
+    offsets: NDArray[np.int64]  # (sets + 1)
+
+    @classmethod
+    def of_sizes(cls, members: NDArray[np.int64], sizes: NDArray[np.int64] | list[int]) -> Self:
+        return cls(members, np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]))
+
+    @classmethod
+    def joined(cls, parts: "list[Groups]") -> Self:
+        none = np.empty(0, np.int64)
+        members = np.concatenate([none, *(part.members for part in parts)])
+        return cls.of_sizes(members, np.concatenate([none, *(part.sizes for part in parts)]))
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def where(self, wanted: NDArray[np.bool_]) -> Self:
+        sizes = self.sizes
+        return self.of_sizes(self.members[np.repeat(wanted, sizes)], sizes[wanted])
+
+    def hashes(self) -> NDArray[np.uint64]:
+        """Equal for sets of the same pages, which most bands of a cluster find again."""
+        mixed = self.members.astype(np.uint64) + np.uint64(1)
+        for _ in range(3):
+            mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
+        return np.add.reduceat(mixed, self.offsets[:-1]) if len(mixed) else mixed
+
+
+def link_buckets(mains: Mains, buckets: Groups, band: int, rows: int, threshold: float) -> tuple[Groups, Groups]:
+    """The linked groups in a band's buckets, whose pages are in rank order; and the buckets that were crowds."""
+    is_crowd = buckets.sizes > CROWD
+    crowds = buckets.where(is_crowd)
+    groups = [link(mains, buckets.where(~is_crowd), threshold, sliced=False)]
+    for crowd in np.split(crowds.members, crowds.offsets[1:])[:-1]:
+        places = cut_crowd(mains.values[np.ix_(crowd, further_columns(band, rows))])
+        groups.append(link(mains, Groups(crowd[places.members], places.offsets), threshold, sliced=True))
+    return Groups.joined(groups), crowds
+
+
+def further_columns(band: int, rows: int) -> NDArray[np.int64]:
+    return ((band + 1) * rows + np.arange(FURTHER_VALUES)) % SIGNATURE_LENGTH
+
+
+def cut_crowd(further: NDArray[np.uint16]) -> Groups:
+    """Overlapping slices of a crowd's places, each led by the leaders. `further` is (crowd, 32), in rank order."""
+    text = np.ascontiguousarray(further[LEADERS:], "<u2").view(f"S{2 * FURTHER_VALUES}").ravel()
+    order = LEADERS + np.argsort(text, kind="stable")
+    slices = [
+        np.concatenate([np.arange(LEADERS), order[max(0, start - WINDOW) : start + SLICE]])
+        for start in range(0, len(order), SLICE)
+    ]
+    return Groups.of_sizes(np.concatenate(slices), [len(part) for part in slices])
+
+
+def link(mains: Mains, buckets: Groups, threshold: float, sliced: bool) -> Groups:
+    """The connected sets in small buckets, or in slices of crowds."""
+    roots = np.arange(len(buckets.members))
+    _link(mains, buckets.members, buckets.offsets, threshold, sliced, roots)
+    sizes = np.bincount(roots)
+    linked = np.flatnonzero(sizes[roots] > 1)
+    return Groups.of_sizes(buckets.members[linked[np.argsort(roots[linked], kind="stable")]], sizes[sizes > 1])
+
+
+@inlined
+def _root(roots: NDArray[np.int64], place: int) -> int:
+    while roots[place] != place:
+        roots[place] = roots[roots[place]]
+        place = roots[place]
+    return place
+
+
+@kernel
+def _link(
+    mains: Mains,
+    members: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    threshold: float,
+    sliced: bool,
+    roots: NDArray[np.int64],  # in: each place in `members`; out: the first place of its set
+) -> None:
+    """A small bucket links on the estimate alone. In a crowd, chance would link everything, so links are confirmed."""
+    values, keys, words, _, shingles, offsets, exact = mains
+    least = least_estimate(threshold, exact)
+    for bucket in range(len(bounds) - 1):
+        first = bounds[bucket]
+        for place in range(first + 1, bounds[bucket + 1]):
+            page = members[place]
+            # A crowd's page tries its likeliest leader, and the likeliest in each half of its window.
+            for turn in range(3 if sliced else 1):
+                start, stop = first, place
+                if sliced and turn == 0:
+                    stop = min(place, first + LEADERS)
+                elif sliced:
+                    start, stop = max(first + LEADERS, place - turn * WINDOW // 2), place - (turn - 1) * WINDOW // 2
+                likeliest, highest = -1, 0.0
+                for other in range(start, stop):
+                    if _root(roots, other) == _root(roots, place):
+                        continue
+                    rival = members[other]
+                    guess = estimate(values[page], values[rival], keys[page], keys[rival], words[page], words[rival])
+                    if guess >= least and not sliced:
+                        _join(roots, place, other)
+                    elif guess >= least and guess > highest:
+                        likeliest, highest = other, guess
+                if likeliest >= 0 and (not exact or confirm(shingles, offsets, page, members[likeliest]) >= threshold):
+                    _join(roots, place, likeliest)
+    for place in range(len(roots)):
+        roots[place] = roots[roots[place]]
+
+
+@inlined
+def _join(roots: NDArray[np.int64], a: int, b: int) -> None:
+    a, b = _root(roots, a), _root(roots, b)
+    roots[max(a, b)] = min(a, b)
