@@ -1,0 +1,90 @@
+"""Which records of an archive are pages."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lshdedup.errors import LshdedupError, PageError
+from lshdedup.pages import Kind, Record
+from lshdedup.settings import Limits
+from lshdedup.sources.archives.frames import Frame, read_frames
+from lshdedup.sources.archives.responses import Response, decode_body, parse_response
+from lshdedup.sources.archives.revisits import Originals, record_type, target_of
+from lshdedup.sources.columns import failed
+from lshdedup.sources.compression import Stream
+from lshdedup.sources.files import begins_as_html
+from lshdedup.sources.source import ReadOptions, Source, host_of, too_large
+from lshdedup.times import parse_time
+
+CAPTURES = (b"response", b"resource", b"conversion", b"revisit")
+PAGE_SCHEMES = ("http:", "https:", "file:", "ftp:")  # crawlers file their own logs under metadata: and urn:
+PAGE_TYPES: dict[bytes, Kind] = {b"text/html": "html", b"application/xhtml+xml": "html"}
+PAGE_TYPES |= {b"text/plain": "text", b"text/markdown": "text", b"text/x-markdown": "text"}
+VAGUE_TYPES = (b"", b"application/octet-stream", b"application/http", b"unknown/unknown", b"*/*", b"no-type")
+WHOLE_PAGE = (200, 201, 202, 203)
+NOT_MODIFIED = 304
+GONE = (404, 410)
+
+
+def read_archive(source: Source, stream: Stream, options: ReadOptions, originals: Originals) -> Iterator[Record]:
+    for frame in read_frames(stream, options.limits):
+        record = source.entry(frame.number, "skipped")
+        if url := target_of(frame.fields).decode("utf-8", "backslashreplace"):
+            record.id = record.url = url
+            record.site = host_of(url) or record.site
+        if frame.problem:
+            failed(record, frame.problem)
+        elif record_type(frame.fields) in CAPTURES and (url.lower().startswith(PAGE_SCHEMES) or ":" not in url):
+            with suppress(LshdedupError):
+                record.at = parse_time(frame.fields.get(b"warc-date", b"").decode("latin-1"))
+            try:
+                _read_capture(record, frame, options.limits, originals)
+            except PageError as error:
+                failed(record, str(error))
+        yield record
+
+
+def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Originals) -> None:
+    response = _response(frame)
+    revisit = record_type(frame.fields) == b"revisit"
+    if response.status in GONE:
+        record.kind = "gone"
+        return
+    if response.status not in WHOLE_PAGE and not (revisit and response.status == NOT_MODIFIED):
+        return
+    if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES):
+        return
+    if revisit:
+        original = originals.find(record.source, frame.number)
+        if original is None:
+            raise PageError("it is a revisit of a capture that is not among the inputs; add the archive that holds it")
+        frame, first = original, _response(original)
+        if first.status not in WHOLE_PAGE and not (frame.block and response.fields and response.status in WHOLE_PAGE):
+            record.kind = "gone" if first.status in GONE else "skipped"
+            return
+        response = first
+    media_type = _media_type(response)
+    try:
+        if b"warc-segment-number" in frame.fields:
+            raise PageError("the capture is split into segments, which lshdedup does not join")
+        if not frame.whole:
+            raise PageError(too_large(limits))
+        content = decode_body(response, limits)
+    except PageError:
+        if media_type in PAGE_TYPES or begins_as_html(response.body):
+            raise
+        return
+    if media_type in PAGE_TYPES or (media_type in VAGUE_TYPES and begins_as_html(content)):
+        record.kind, record.content, record.size = PAGE_TYPES.get(media_type, "html"), content, len(content)
+        record.content_type = response.fields.get(b"content-type", b"").decode("latin-1") or None
+
+
+def _response(frame: Frame) -> Response:
+    """A record without HTTP in it counts as a plain 200 of the record's own type."""
+    if record_type(frame.fields) in (b"response", b"revisit") and (response := parse_response(frame.block)):
+        return response
+    content_type = frame.fields.get(b"content-type")
+    return Response(200, {b"content-type": content_type} if content_type and frame.block else {}, frame.block)
+
+
+def _media_type(response: Response) -> bytes:
+    return response.fields.get(b"content-type", b"").replace(b",", b";").partition(b";")[0].strip().lower()

@@ -1,0 +1,172 @@
+"""Compressed streams, read in bounded steps and past any damage."""
+
+import io
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+Codec = Literal["gzip", "zstd", "bzip2", "xz"]
+
+MAGIC: dict[Codec, bytes] = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd", "bzip2": b"BZh", "xz": b"\xfd7zXZ\0"}
+ZSTD_SKIPPABLE = b"\x2a\x4d\x18"  # after one byte from 0x50 to 0x5f
+ZSTD_DICTIONARY = b"\x5d" + ZSTD_SKIPPABLE  # the frame in which a .warc.zst carries its dictionary
+DICTIONARY_LIMIT = 8 * 2**20
+READ = 2**16
+STEP = 2**18
+HEAD = 2**16
+
+
+class Damage(NamedTuple):
+    reason: str
+    lossy: bool  # some bytes of the file could not be unpacked
+
+
+class Stream(io.BufferedReader):
+    """A file's content, unpacked if its first bytes say so. It seems to end at each damaged spot, until `resume`."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        start = file.read(READ)
+        self.codec = codec_of(start)
+        self._pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else _pass(file, start))
+        self.head = self._pieces.look_ahead(HEAD)
+        self.lossy = False
+        super().__init__(self._pieces, STEP)
+
+    def resume(self) -> str | None:
+        """After a short read: if damage was the cause, go past it and say what it was."""
+        damage, self._pieces.damage = self._pieces.damage, None
+        self.lossy |= bool(damage and damage.lossy)
+        return damage.reason if damage else None
+
+
+def codec_of(start: bytes) -> Codec | None:
+    if start[1:4] == ZSTD_SKIPPABLE:
+        return "zstd"
+    return next((codec for codec, magic in MAGIC.items() if start.startswith(magic)), None)
+
+
+def compressor(codec: Codec) -> Any:
+    """An object with `compress` and `flush` that writes one member."""
+    if codec == "gzip":
+        import zlib
+
+        return zlib.compressobj(wbits=31)
+    if codec == "zstd":
+        zstd = _zstd()
+        return zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
+    import bz2
+    import lzma
+
+    return bz2.BZ2Compressor() if codec == "bzip2" else lzma.LZMACompressor()
+
+
+def decompressor(codec: Codec, dictionary: Any = None) -> tuple[Any, type[Exception]]:
+    """An object like `bz2.BZ2Decompressor` that reads one member, and the exception that it raises."""
+    if codec == "gzip":
+        from isal import igzip_lib  # twice as fast as zlib, and one process unpacks for all the workers
+
+        return igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError  # type: ignore[return-value]
+    if codec == "zstd":
+        return _zstd().ZstdDecompressor(dictionary), _zstd().ZstdError
+    import bz2
+    import lzma
+
+    return (bz2.BZ2Decompressor(), OSError) if codec == "bzip2" else (lzma.LZMADecompressor(), lzma.LZMAError)
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes | Damage]) -> None:
+        self._pieces = pieces
+        self._ahead: deque[bytes | Damage] = deque()
+        self.damage: Damage | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def look_ahead(self, size: int) -> bytes:
+        head = bytearray()
+        for piece in self._pieces:
+            self._ahead.append(piece)
+            if isinstance(piece, Damage):
+                break
+            head += piece
+            if len(head) >= size:
+                break
+        return bytes(head[:size])
+
+    def readinto(self, buffer: Any) -> int:
+        if self.damage:
+            return 0
+        piece = self._ahead.popleft() if self._ahead else next(self._pieces, b"")
+        if isinstance(piece, Damage):
+            self.damage = piece
+            return 0
+        if len(piece) > len(buffer):
+            self._ahead.appendleft(piece[len(buffer) :])
+            piece = piece[: len(buffer)]
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+def _pass(file: BinaryIO, data: bytes) -> Iterator[bytes]:
+    while data:
+        yield data
+        data = file.read(STEP)
+
+
+def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damage]:
+    """Member after member. Past a bad one, look for the next: in an archive, each record is a member."""
+    dictionary = None
+    if data.startswith(ZSTD_DICTIONARY) and (size := int.from_bytes(data[4:8], "little")) <= DICTIONARY_LIMIT:
+        data += file.read(max(0, 8 + size - len(data)))
+        dictionary = _read_dictionary(data[8 : 8 + size])
+    healthy = True
+    while data or (data := file.read(READ)):
+        if not (data := data.lstrip(b"\0")):  # padding, as tapes and some downloads have
+            continue
+        member, failure = decompressor(codec, dictionary)
+        try:
+            while not member.eof:
+                if member.needs_input and not data and not (data := file.read(READ)):
+                    if healthy:
+                        yield Damage(f"the {codec} data is cut off", lossy=False)
+                    return
+                if member.needs_input:
+                    fed, data = data, b""
+                    piece = member.decompress(fed, STEP)
+                else:
+                    piece = member.decompress(b"", STEP)
+                if piece:
+                    healthy = True
+                    yield piece
+            data = member.unused_data
+        except failure as error:
+            if healthy:
+                yield Damage(f"the {codec} data is damaged ({error})", lossy=True)
+            healthy = False
+            data = _find(file, fed[1:], MAGIC[codec])
+
+
+def _find(file: BinaryIO, data: bytes, magic: bytes) -> bytes:
+    while (place := data.find(magic)) < 0:
+        if not (more := file.read(READ)):
+            return b""
+        data = data[-len(magic) :] + more
+    return data[place:]
+
+
+def _read_dictionary(data: bytes) -> Any:
+    zstd = _zstd()
+    try:
+        if data.startswith(MAGIC["zstd"]):
+            data = zstd.ZstdDecompressor().decompress(data, DICTIONARY_LIMIT)
+        return zstd.ZstdDict(data)
+    except (zstd.ZstdError, ValueError):
+        return None  # the frames that need it will say so
+
+
+def _zstd() -> Any:
+    import sys
+    from importlib import import_module
+
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")

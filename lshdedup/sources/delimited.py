@@ -1,0 +1,135 @@
+"""CSV and its relatives. Each row below the header that has any text is a record."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from lshdedup.pages import Record
+from lshdedup.sources.columns import Columns, NoPages, failed, find_columns, row_record
+from lshdedup.sources.compression import Stream
+from lshdedup.sources.lines import Lines, Piece
+from lshdedup.sources.source import ReadOptions, Source, valid_text
+
+DELIMITERS = ",\t;|"
+TITLE_LINES = 30  # how far down the header may be
+
+
+class Header(NamedTuple):
+    line: int  # from 0
+    delimiter: str
+    names: list[str]
+    columns: Columns
+
+
+class _TooLong(Exception):
+    pass
+
+
+def open_lines(stream: Stream, options: ReadOptions) -> Lines:
+    from frostwork.encoding import autodetect_encoding
+
+    return Lines(stream, autodetect_encoding(stream.head).lower(), options.limits)
+
+
+def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
+    header = _find_header(lines, options)
+    for _ in range(header.line + 1):
+        yield 0, lines.readline(lines.limit), None, None
+    held: list[str] = []  # the lines of the row that is being read
+    size = 0
+
+    def feed() -> str:
+        nonlocal size
+        held.append(line := lines.readline(lines.limit - size))
+        size += len(line)
+        if size >= lines.limit:
+            raise _TooLong
+        return line
+
+    # The csv module's limit is global. It is only ever raised, since rows are bounded here.
+    csv.field_size_limit(max(csv.field_size_limit(), lines.limit))
+    number, rows = 0, _reader(iter(feed, ""), header.delimiter)
+    while True:
+        held.clear()
+        size, cells, problem = 0, None, None
+        try:
+            cells = next(rows, None)
+        except csv.Error as error:
+            problem = f"a quote in the row is stray or never closed ({error})"
+        except _TooLong:
+            problem = lines.too_long
+        if size < lines.limit and not held[-1].endswith(("\n", "\r")):
+            problem = lines.resume() or problem
+            if cells is None and not problem:
+                return
+            rows = _reader(iter(feed, ""), header.delimiter)
+        if problem or (cells and any(map(str.strip, cells)) and cells != header.names):
+            number += 1
+            yield number, "".join(held), cells, problem
+        else:
+            yield 0, "".join(held), None, None
+        if problem is lines.too_long:
+            yield from _rest_of_row(lines, held)
+
+
+def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
+    if not stream.head.strip():
+        return
+    lines = open_lines(stream, options)
+    _, delimiter, names, columns = _find_header(lines, options)
+    places = [(name, names.index(name)) for name in columns.names]
+    needed = min(names.index(name) for name in (columns.html, columns.text) if name) + 1
+    for number, text, cells, problem in split(lines, options):
+        if not number:
+            continue
+        if problem:
+            yield source.entry(number, "error", problem)
+            continue
+        row = {name: cells[place] for name, place in places if place < len(cells)}
+        if columns.id in row:
+            row[columns.id] = row[columns.id].strip()
+        record = row_record(source, number, row, columns, options)
+        if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
+            counts = f"the row has {len(cells)} cells and the header has {len(names)}"
+            failed(record, f"{counts}; put quotes around text that holds {delimiter!r} or a line break")
+        elif valid_text(text) != text:
+            failed(record, f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8")
+        yield record
+
+
+def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _find_header(lines: Lines, options: ReadOptions) -> Header:
+    """The first line that names a page column, in the widest reading of it. A lone name yields to a wider line."""
+    found: list[Header] = []
+    widest: list[str] = []
+    for number, line in enumerate(islice(io.StringIO(lines.head, newline=""), TITLE_LINES)):
+        for delimiter in DELIMITERS:
+            try:
+                names = next(_reader(iter([line]), delimiter))
+                widest = max(widest, names, key=_width) if number == 0 or _width(widest) < 2 else widest
+                found.append(Header(number, delimiter, names, find_columns(names, options)))
+            except (csv.Error, NoPages):
+                continue
+        if any(_width(header.names) > 1 for header in found):
+            break
+    if not found:
+        find_columns(widest, options)  # raises, with the names that are there
+    return max(found, key=lambda header: (_width(header.names), -header.line, len(header.names)))
+
+
+def _width(names: list[str]) -> int:
+    return sum(1 for name in names if name.strip())
+
+
+def _rest_of_row(lines: Lines, held: list[str]) -> Iterator[Piece]:
+    """Pass over a row too long to parse: it ends with the first line that leaves no quote open."""
+    line, quotes = held[-1], sum(line.count('"') for line in held)
+    while line and (quotes % 2 or not line.endswith(("\n", "\r"))):
+        line = lines.readline(2**20)
+        quotes += line.count('"')
+        yield 0, line, None, None

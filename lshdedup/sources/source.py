@@ -1,0 +1,95 @@
+"""One file of a run, and the options that say how to read it."""
+
+import re
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import BinaryIO, Literal
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.pages import Kind, Record
+from lshdedup.settings import Limits, format_size
+
+# "other" is a page only if it begins as HTML does, "special" is no regular file, and "pages" are the run's Pages.
+Format = Literal["html", "text", "other", "jsonl", "csv", "parquet", "archive", "special", "unreadable", "pages"]
+Place = tuple[str, int]  # a source's path and a record's number
+
+PAGE_SUFFIXES: dict[str, Format] = {"html": "html", "htm": "html", "xhtml": "html"}
+PAGE_SUFFIXES |= {"md": "text", "markdown": "text", "txt": "text"}
+DUMP_SUFFIXES: dict[str, Format] = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "csv"}
+DUMP_SUFFIXES |= {"warc": "archive", "wet": "archive", "arc": "archive"}
+PACKED_SUFFIXES = ("gz", "zst", "zstd", "bz2", "xz")
+TABLES = ("jsonl", "csv", "parquet")
+STDIN = "-"
+HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    html_field: str | None = None
+    text_field: str | None = None
+    id_field: str | None = None
+    base_url: str | None = None
+    limits: Limits = field(default_factory=Limits)
+    by_time: bool = False  # times decide the result: a file has that of its last change, and a bad one is an error
+
+    def __post_init__(self) -> None:
+        if self.base_url is not None and not host_of(self.base_url):
+            raise LshdedupError(f"The base URL {self.base_url!r} names no host; write it like https://example.org/.")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    path: str  # starts with the INPUT as typed; "-" for standard input, "" for Pages
+    size: int | None  # None for what can be read only once
+    format: Format
+    modified: int = 0  # nanoseconds since 1970
+    folder: str | None = None  # the INPUT folder that it was found in; None if it was named itself
+    spool: str | None = None  # where a copy is kept, of what can be read only once
+    error: str | None = None
+
+    @property
+    def below(self) -> str:
+        """Its path below the INPUT folder."""
+        if self.folder is None:
+            return self.path.rpartition("/")[2]
+        return self.path.removeprefix(storage.join(self.folder, ""))
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        if self.path == STDIN and not self.spool:
+            return nullcontext(sys.stdin.buffer)
+        return storage.open_read(self.spool or self.path)
+
+    def entry(self, number: int, kind: Kind, error: str | None = None) -> Record:
+        """A record of a dump that has no name of its own."""
+        return Record(f"{self.path}:{number}", self.path, number, kind, site=self.folder or self.path, error=error)
+
+
+def suffix_of(path: str) -> tuple[str, bool]:
+    """The suffix that tells a file's format, and whether that of a compressor follows it."""
+    parts = path.rpartition("/")[2].lower().split(".")[1:]
+    packed = len(parts) > 1 and parts[-1] in PACKED_SUFFIXES
+    return parts[-1 - packed] if parts else "", packed
+
+
+def format_of(path: str) -> Format:
+    suffix, packed = suffix_of(path)
+    if suffix in DUMP_SUFFIXES:
+        return DUMP_SUFFIXES[suffix]
+    if packed:
+        return "other"
+    return "parquet" if suffix in ("parquet", "pq") else PAGE_SUFFIXES.get(suffix, "other")
+
+
+def host_of(url: str) -> str:
+    return found[1].lower() if (found := HOST.match(url)) else ""
+
+
+def valid_text(text: str) -> str:
+    """The text without lone surrogates, which JSON allows and UTF-8 does not."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def too_large(limits: Limits) -> str:
+    return f"the page is larger than the limit of {format_size(limits.page_bytes)}; raise it with --page-bytes"
