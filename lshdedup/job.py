@@ -1,16 +1,17 @@
 """The checked options of one `dedup` run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
 from lshdedup.sketches.batch import Plan
-from lshdedup.sources import Given, ReadOptions
+from lshdedup.sources import Input, ReadOptions
 
 
 @dataclass(frozen=True)
 class Job:
-    inputs: Given
+    inputs: Input | Iterable[Input]
     options: ReadOptions
     rules: Rules | None  # None without --config, when an index's own rules apply
     threshold: float

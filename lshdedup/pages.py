@@ -42,6 +42,10 @@ class Record:
     at: int | None = None  # capture time, in microseconds since 1970 UTC
     error: str | None = None
 
+    @property
+    def is_page(self) -> bool:
+        return self.kind not in ("gone", "skipped")
+
     def __reduce__(self) -> tuple[type["Record"], tuple[object, ...]]:
         return Record, _FIELDS(self)  # a third of the default's cost, and every record goes to a worker
 

@@ -1,6 +1,8 @@
 """Typed rows over an Arrow table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar, overload
 
 import pyarrow as pa
@@ -12,7 +14,7 @@ CHUNK = 8192
 class Rows(Sequence[Row], Generic[Row]):
     """A sequence of result rows. Each row's fields are the table's columns, and rows are built only when read."""
 
-    def __init__(self, row_type: type[Row], table: pa.Table) -> None:
+    def __init__(self, row_type: Callable[..., Row], table: pa.Table) -> None:
         self._row_type = row_type
         self._table = table
 
@@ -45,3 +47,12 @@ class Rows(Sequence[Row], Generic[Row]):
         for batch in table.to_batches(CHUNK):
             for fields in batch.to_pylist():
                 yield self._row_type(**fields)
+
+
+def spilled(parts: Iterable[pa.Table], schema: pa.Schema, folder: Path | None = None) -> pa.Table:
+    """The parts as one table that is mapped from a nameless file, so its size costs no memory."""
+    with TemporaryDirectory(prefix="lshdedup-", dir=folder) as scratch:
+        with pa.ipc.new_stream(f"{scratch}/rows", schema) as file:
+            for part in parts:
+                file.write_table(part)
+        return pa.ipc.open_stream(pa.memory_map(f"{scratch}/rows")).read_all()

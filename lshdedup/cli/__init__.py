@@ -22,6 +22,7 @@ app.add_typer(batch.commands)
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses its threads, which spin as numpy loads
     signal.signal(signal.SIGTERM, _terminate)
     try:
         status = app(prog_name="lshdedup", standalone_mode=False)

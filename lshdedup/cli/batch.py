@@ -1,5 +1,188 @@
 """The commands that need no index."""
 
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
+from typer import Argument, Option
+
+from lshdedup.cli import options
+from lshdedup.cli.output import counted, print_diff, print_json, print_rows, print_table, progress_bar, say, warn
+from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
+from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS
+
+if TYPE_CHECKING:
+    from lshdedup.fingerprints import Fingerprint
 
 commands = typer.Typer()
+
+
+@commands.command()
+def dedup(
+    inputs: options.Inputs,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    estimate: Annotated[bool, Option("--estimate", help="Trust the signatures; do not confirm each drop.")] = False,
+    keep: options.Keep = "best",
+    prefer: options.Prefer = None,
+    config: options.Config = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="Write the input here, without its duplicates.")] = None,
+    main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in --out.")] = False,
+    index: Annotated[
+        str | None, Option(metavar="DIR", help="Also add the pages to this index. A killed run then resumes.")
+    ] = None,
+    against: Annotated[str | None, Option(metavar="INDEX", help="Also drop pages that match this index.")] = None,
+    report: Annotated[str | None, Option(metavar="FILE", help="Write an HTML report that explains the drops.")] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster: an address, auto or local.")
+    ] = None,
+    scratch: Annotated[
+        str | None, Option(metavar="DIR", help="Where working files go. With --ray, a shared folder or an S3 URL.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    html_field: options.HtmlField = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Find near-duplicate pages, and keep one of each cluster."""
+    import lshdedup
+
+    started = time.perf_counter()
+    with progress_bar() as progress:
+        decisions = lshdedup.dedup(
+            inputs,
+            threshold=threshold,
+            estimate=estimate,
+            keep=keep,
+            prefer=prefer,
+            config=config,
+            out=out,
+            main_text=main_text,
+            overwrite=overwrite,
+            index=index,
+            against=against,
+            report=report,
+            ray=ray,
+            scratch=scratch,
+            base_url=base_url,
+            html_field=html_field,
+            text_field=text_field,
+            id_field=id_field,
+            workers=workers,
+            memory=memory,
+            limits=options.limits(page_bytes, page_seconds, page_memory),
+            progress=progress,
+        )
+    failed = name_failures(decisions)
+    if json:
+        print_rows(decisions)
+    else:
+        print_summary(decisions, time.perf_counter() - started)
+        written = [
+            f"{what} {path}" for what, path in (("Output:", out), ("Index:", index), ("Report:", report)) if path
+        ]
+        say()
+        for line in written or ["No file was changed. --out DIR writes the kept pages, and --report FILE shows why."]:
+            say(line)
+    raise typer.Exit(1 if failed else 0)
+
+
+@commands.command()
+def fingerprint(
+    inputs: options.Inputs,
+    text: Annotated[bool, Option("--text", help="Show the text that went into each region.")] = False,
+    config: options.Config = None,
+    base_url: options.BaseUrl = None,
+    html_field: options.HtmlField = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Show each page's hashes and regions."""
+    import lshdedup
+
+    with progress_bar() as progress:
+        pages = lshdedup.fingerprint(
+            inputs,
+            text=text,
+            config=config,
+            base_url=base_url,
+            html_field=html_field,
+            text_field=text_field,
+            id_field=id_field,
+            workers=workers,
+            memory=memory,
+            limits=options.limits(page_bytes, page_seconds, page_memory),
+            progress=progress,
+        )
+    failed = False
+    if not json and not text:
+        say(f"{'fingerprint':40}  {'main words':>10}  id")
+    for page in pages:
+        if page.error:
+            failed = True
+            warn_unreadable(page.id, page.source, page.record, page.error)
+        if json:
+            print_json([_fingerprint_row(page, text)])
+        elif text and not page.error:
+            _show_regions(page)
+        elif not page.error:
+            say(f"{page.fingerprint}  {page.regions['main'].words:10,}  {page.id}")
+    if not pages:
+        warn("the input holds no pages.")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _fingerprint_row(page: "Fingerprint", text: bool) -> dict[str, Any]:
+    shown = ("words", "digest", "text") if text else ("words", "digest")
+    regions = {name: {key: getattr(region, key) for key in shown} for name, region in page.regions.items()}
+    return {name: getattr(page, name) for name in page.__slots__} | {"regions": regions}
+
+
+def _show_regions(page: "Fingerprint") -> None:
+    say(f"{page.id}  {page.fingerprint}")
+    for name, region in page.regions.items():
+        if region.text:
+            say(f"  [{name}] {counted(region.words, 'word')}")
+            for line in region.text.expandtabs(4).split("\n"):
+                say(f"    {line}".rstrip())
+    say()
+
+
+@commands.command()
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="A page.")],
+    b: Annotated[str, Argument(metavar="B", help="Another page.")],
+    config: options.Config = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Show how alike two pages are, and what differs."""
+    import lshdedup
+
+    result = lshdedup.compare(a, b, config=config, limits=options.limits(page_bytes, page_seconds, page_memory))
+    if json:
+        print_json([{"similarity": result.similarity, "regions": result.regions, "too_thin": result.too_thin}])
+        return
+    rows = [(name, result.regions[name] if any(result.words[name]) else None, *result.words[name]) for name in REGIONS]
+    print_table(("region", "similarity", "words in A", "words in B"), rows)
+    say()
+    if result.too_thin:
+        say("A page has too little main text to go by, and the pages differ elsewhere, so dedup keeps both.")
+    if any(piece.kind in ("added", "removed") for piece in result.diff):
+        print_diff(result.diff)
+    else:
+        say("The main text is the same." if any(result.words["main"]) else "Neither page has any words.")

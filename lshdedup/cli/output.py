@@ -57,7 +57,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title
     numeric = [any(isinstance(row[column], int | float) for row in rows) for column in range(len(headings))]
     widths = [max(cell_len(line[column]) for line in lines) for column in range(len(headings))]
     if title:
-        say(f"\n{title}")
+        say()
+        say(title)
     for line in lines:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = (gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, numeric, strict=True))

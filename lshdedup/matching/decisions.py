@@ -16,6 +16,7 @@ from lshdedup.matching.ranking import RANKED_BY, rank, reasons
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, decision_rows, dropped_rows
 from lshdedup.matching.sql import connect
 from lshdedup.progress import Progress, silent
+from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
 
 ROWS_AT_ONCE = 2**19
@@ -54,11 +55,11 @@ def decide(
             matches = match(mains, order, pinned, threshold, workers, memory, scratch, progress)
             del order
             verified = "exact" if mains.exact else "estimate"
-            # The rows are mapped from a file, which stays readable after it is removed.
-            with pa.ipc.new_stream(str(scratch.path / "rows"), DECISION_SCHEMA) as file:
-                for start in range(0, len(corpus), ROWS_AT_ONCE):
-                    file.write_table(_rows(database, corpus.pages, start, matches, verified, keep, prefer, outside))
-        table = pa.ipc.open_stream(pa.memory_map(str(scratch.path / "rows"))).read_all()
+            parts = (
+                _rows(database, corpus.pages, start, matches, verified, keep, prefer, outside)
+                for start in range(0, len(corpus), ROWS_AT_ONCE)
+            )
+            table = spilled(parts, DECISION_SCHEMA, scratch.path)
     partial = int((matches.partial & (matches.canonical == KEPT)).sum())
     return Decisions(table, matches.canonical, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
 

@@ -24,10 +24,10 @@ def read_body(content: bytes | str, content_type: str | None = None) -> Body:
     text = content.removeprefix("\ufeff") if isinstance(content, str) else _decode(content, content_type)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    front_matter: dict[str, Any] = {}
-    if (block := FRONT_MATTER.match(text)) and (front_matter := _mapping(block[1])):
+    front_matter = None
+    if (block := FRONT_MATTER.match(text)) and (front_matter := _mapping(block[1])) is not None:
         text = text[block.end() :]
-    return Body(text.rstrip("\n") + "\n", front_matter)
+    return Body(text.rstrip("\n") + "\n", front_matter or {})
 
 
 def _decode(content: bytes, content_type: str | None) -> str:
@@ -39,13 +39,13 @@ def _decode(content: bytes, content_type: str | None) -> str:
     return html_to_unicode(f"text/plain; charset={charset}", content)[1]
 
 
-def _mapping(block: str) -> dict[str, Any]:
+def _mapping(block: str) -> dict[str, Any] | None:
     import yaml
 
     if len(block) > FRONT_MATTER_LIMIT:
-        return {}
+        return None
     try:
         parsed = yaml.load(block, Loader=yaml.BaseLoader)  # builds only strings, lists and dicts
-    except (yaml.YAMLError, RecursionError):
-        return {}
-    return parsed if isinstance(parsed, dict) else {}
+    except (yaml.YAMLError, RecursionError, OverflowError, ValueError):
+        return None
+    return parsed if isinstance(parsed, dict) else None

@@ -1,7 +1,7 @@
 """Sketching in worker processes. No signal interrupts a parse, so only a process can contain a hostile page."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
@@ -15,7 +15,7 @@ BATCH_PAGES = 4096
 AHEAD = 3  # batches in hand for each worker, so that one slow batch does not idle the others
 
 
-def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[Sketches]:
+def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Generator[Sketches, None, None]:
     """Sketch pages in batches, in their order."""
     batches = _batches(records)
     first = list(islice(batches, 2))

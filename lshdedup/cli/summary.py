@@ -1,0 +1,61 @@
+"""What a person reads after clustering."""
+
+from typing import TYPE_CHECKING
+
+from lshdedup.cli.output import counted, print_table, say, warn
+from lshdedup.settings import format_size
+
+if TYPE_CHECKING:
+    from lshdedup.matching.rows import Decisions
+
+
+def warn_unreadable(name: str, source: str, record: int, cause: str | None) -> None:
+    place = name if name == source or not source else f"{source}, record {record}"
+    warn(f"{place}{'' if place == name or name.startswith(source) else f' ({name})'}: {cause}")
+
+
+def name_failures(decisions: "Decisions") -> int:
+    """Name each unreadable page on standard error, say if a cap cut a search short, and return the failures' count."""
+    import pyarrow.compute as pc
+
+    summary = decisions.summary
+    if summary.failed:
+        for batch in decisions.to_arrow().to_batches():
+            for row in batch.filter(pc.equal(batch["status"], "error")).to_pylist():
+                warn_unreadable(row["id"], row["source"], row["record"], row["reason"])
+    if summary.partial:
+        warn(
+            f"{counted(summary.partial, 'kept page')} stood among very many lookalikes, and the search was cut short"
+            " to the likeliest of them. A few twins may remain."
+        )
+    return summary.failed
+
+
+def print_summary(decisions: "Decisions", seconds: float) -> None:
+    summary = decisions.summary
+    speed = f"{summary.pages / seconds:,.0f} pages/s, {format_size(summary.bytes / seconds)}/s"
+    say(f"Read {counted(summary.pages, 'page')} ({format_size(summary.bytes)}) in {seconds:.1f} s: {speed}.")
+    share = (
+        f"{summary.dropped / summary.pages:.1%}, in {counted(summary.clusters, 'cluster')}" if summary.dropped else ""
+    )
+    counts = [
+        ("kept", summary.kept, ""),
+        ("dropped", summary.dropped, share),
+        ("empty", summary.empty, "no words to compare; kept"),
+        ("failed", summary.failed, "could not be read; kept"),
+        ("skipped", summary.skipped, "not pages"),
+    ]
+    width = max(len(f"{count:,}") for _, count, _ in counts)
+    for name, count, note in counts if summary.skipped else counts[:-1]:
+        say(f"  {name:8}{count:>{width},}  {note if count else ''}".rstrip())
+    if summary.partial:
+        say(f"The search was cut short for {counted(summary.partial, 'kept page')} among very many lookalikes.")
+    if summary.largest:
+        print_table(
+            ("dropped", "canonical"),
+            [(each.duplicates, each.canonical) for each in summary.largest],
+            "Largest clusters",
+        )
+    if summary.weakest:
+        rows = [(each.similarity, each.id, each.canonical) for each in summary.weakest]
+        print_table(("similarity", "dropped", "canonical"), rows, "Weakest matches that were dropped")

@@ -1,0 +1,122 @@
+"""`fingerprint`: each page's hashes, and what went into each region."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from lshdedup.progress import Progress, silent
+from lshdedup.regions.rules import Rules
+from lshdedup.results import Rows, spilled
+from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check_memory, check_workers
+from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.signatures import fingerprint_of, shorten
+from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.workers import sketch_stream
+
+if TYPE_CHECKING:
+    from datasketch import MinHash
+
+EMPTY_DIGEST = hashlib.sha256().hexdigest()
+REGION_TYPE = pa.struct({"words": pa.int64(), "digest": pa.string(), "text": pa.string(), "signature": pa.binary()})
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "sha256": pa.string(),
+        "body_sha256": pa.string(),
+        "fingerprint": pa.string(),
+        "regions": pa.struct(dict.fromkeys(REGIONS, REGION_TYPE)),
+        "title": pa.string(),
+        "error": pa.string(),
+        "source": pa.string(),
+        "record": pa.int64(),
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    words: int
+    digest: str
+    text: str | None  # with `text=True`
+    signature: bytes | None = field(repr=False)  # 128 little-endian 32-bit values; None if the region is empty
+
+    def to_minhash(self) -> "MinHash":
+        """The signature as a `datasketch.MinHash`."""
+        from datasketch import MinHash
+
+        values = None if self.signature is None else np.frombuffer(self.signature, "<u4").copy()
+        return MinHash(SIGNATURE_LENGTH, Settings.seed, hashvalues=values, scheme=Settings.scheme)
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    """A page that could not be read has an `error`, and neither hashes nor regions."""
+
+    id: str
+    sha256: str | None
+    body_sha256: str | None
+    fingerprint: str | None
+    regions: dict[str, Region]
+    title: str
+    error: str | None
+    source: str
+    record: int
+
+
+def fingerprint(
+    inputs: Input | Iterable[Input],
+    *,
+    text: bool = False,
+    config: str | os.PathLike[str] | None = None,
+    base_url: str | None = None,
+    html_field: str | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+) -> Rows[Fingerprint]:
+    """A row for each page of `inputs`: paths, or `Page` objects. With `text`, each region carries its text."""
+    check_memory(memory)  # any amount will do: pages stream through, and the rows are mapped from a file
+    plan = Plan(Rules.load(config), limits=limits or Limits(), text=text)
+    reading = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, plan.limits))
+
+    def rows(sketches: Sketches) -> pa.Table:
+        progress("Reading", reading.bytes_read, reading.total_bytes)
+        return _rows(sketches, text)
+
+    pages = (record for record in reading.records() if record.is_page)
+    return Rows(_typed, spilled(map(rows, sketch_stream(pages, plan, check_workers(workers))), SCHEMA))
+
+
+def _rows(sketches: Sketches, text: bool) -> pa.Table:
+    regions = [
+        {"words": words, "digest": digest.hex(), "text": sketches.texts[slot] if text else None, "signature": signature}
+        for slot, (words, digest, signature) in enumerate(
+            zip(sketches.words.tolist(), sketches.digests, map(bytes, sketches.signatures.astype("<u4")), strict=True)
+        )
+    ]
+    empty = {"words": 0, "digest": EMPTY_DIGEST, "text": "" if text else None}
+    parts = list(zip(sketches.digests, shorten(sketches.signatures), strict=True))
+    rows = []
+    for place, (record, slots) in enumerate(zip(sketches.records, sketches.slots.tolist(), strict=True)):
+        row: dict[str, Any] = {"id": record.id, "title": sketches.titles[place], "error": sketches.errors[place]}
+        row |= {"source": record.source, "record": record.record}
+        if raw := sketches.sha256[place]:
+            body = sketches.body_sha256[place]
+            row |= {"sha256": raw.hex(), "body_sha256": body and body.hex()}
+            row["fingerprint"] = fingerprint_of([None if slot == NO_REGION else parts[slot] for slot in slots])
+            held = (empty if slot == NO_REGION else regions[slot] for slot in slots)
+            row["regions"] = dict(zip(REGIONS, held, strict=True))
+        rows.append(row)
+    return pa.Table.from_pylist(rows, SCHEMA)
+
+
+def _typed(regions: dict[str, dict[str, Any]] | None, **fields: Any) -> Fingerprint:
+    return Fingerprint(regions={name: Region(**region) for name, region in (regions or {}).items()}, **fields)
