@@ -4,6 +4,7 @@ import hashlib
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
 import numpy as np
 
@@ -113,11 +114,18 @@ def _read_html(content: bytes | str, record: Record, plan: Plan) -> _Reading:
         title=split.title,
         description=split.description,
         robots=split.robots,
-        canonical_url=split.canonical_url,
+        canonical_url=_resolved(split.canonical_url, record.url),
         is_html=True,
         images=split.images,
         fallback=split.fallback,
     )
+
+
+def _resolved(link: str, base: str | None) -> str:
+    try:
+        return urljoin(base, link) if base and link else link
+    except ValueError:
+        return link
 
 
 def _read_text(content: bytes | str, record: Record, plan: Plan) -> _Reading:

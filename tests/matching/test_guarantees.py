@@ -1,0 +1,89 @@
+"""Results held against brute force."""
+
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lshdedup import Page, dedup
+from lshdedup.matching import matches
+from lshdedup.matching.bands import choose_bands, find_buckets
+from tests.texts import jaccard
+
+
+def family_texts(seed, count=60):
+    """Texts that descend from each other by small edits, so that similarities spread over the whole range."""
+    draw, texts = random.Random(seed), []
+    for _ in range(count):
+        if not texts or draw.random() < 0.15:
+            words = [f"w{draw.randrange(500)}" for _ in range(draw.choice([0, 2, 7, 40, 150]))]
+        else:
+            words = draw.choice(texts).split()
+            for _ in range(draw.randrange(3)):
+                at = draw.randint(0, len(words))
+                words[at : at + draw.randrange(4)] = [f"w{draw.randrange(500)}"] * draw.randrange(3)
+        texts.append(" ".join(words))
+    return texts
+
+
+def pages_of(texts):
+    return [Page(f"p{number:04}", text=text) for number, text in enumerate(texts)]
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 2**32), st.sampled_from([0.5, 0.65, 0.8, 0.9, 1.0]))
+def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(seed, threshold):
+    texts = family_texts(seed)
+    rows = list(dedup(pages_of(texts), threshold=threshold, keep="first", workers=1))
+    kept = []
+    for place, row in enumerate(rows):
+        best = max((jaccard(texts[place], texts[other]) for other in kept), default=0)
+        if row.status == "duplicate":
+            assert rows[row.canonical_record - 1].status == "canonical"
+            assert row.similarity == jaccard(texts[place], texts[row.canonical_record - 1]) >= threshold
+        else:
+            kept.append(place)
+        if best >= min(threshold + 0.05, 1):  # at the threshold itself, bands miss one pair in 200
+            assert row.canonical_record - 1 == next(o for o in kept if jaccard(texts[place], texts[o]) == best)
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 2**32), st.sampled_from(["best", "oldest", "newest", "longest"]), st.booleans())
+def test_order_and_workers_do_not_matter(seed, keep, estimate):
+    def answer(pages, workers):
+        rows = dedup(pages, keep=keep, estimate=estimate, workers=workers)
+        return {row.id: (row.status, row.canonical, row.similarity, row.reason) for row in rows}
+
+    pages = pages_of(family_texts(seed, 300))
+    assert answer(pages, 1) == answer(random.Random(seed).sample(pages, len(pages)), 3)
+
+
+def test_batches_in_worker_processes_give_the_same_rows(monkeypatch):
+    pages = pages_of(family_texts(1, 300))
+    alone = dedup(pages, workers=1)
+    monkeypatch.setattr("lshdedup.workers.BATCH_PAGES", 17)
+    assert dedup(pages, workers=2) == alone
+
+
+def test_memory_does_not_matter(monkeypatch):
+    pages = pages_of(family_texts(2, 300))
+    roomy = dedup(pages, workers=1)
+    monkeypatch.setattr(matches, "BYTES_TO_SORT_A_KEY", 2**21)
+    monkeypatch.setattr("lshdedup.scratch.IN_MEMORY_BYTES", 64)
+    monkeypatch.setattr("lshdedup.matching.decisions.ROWS_AT_ONCE", 70)
+    assert dedup(pages, workers=1, memory="256MB") == roomy
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 2**40, 2**40 + 1, 2**64 - 1, 2**64 - 2]), max_size=20))
+def test_buckets_are_the_repeated_keys(keys):
+    places, offsets = find_buckets(np.array(keys, np.uint64))
+    expected = [[at for at, other in enumerate(keys) if other == key] for key in sorted(set(keys))]
+    found = [bucket.tolist() for bucket in np.split(places, offsets[1:])[:-1]]
+    assert found == [bucket for bucket in expected if len(bucket) > 1]
+
+
+@pytest.mark.parametrize(("threshold", "shape"), [(0.5, (42, 3)), (0.8, (21, 6)), (1, (1, 128))])
+def test_band_shapes(threshold, shape):
+    assert choose_bands(threshold) == shape

@@ -1,0 +1,52 @@
+import pytest
+
+from lshdedup import Page, dedup
+from tests.texts import W
+
+TEXT = W("w", 0, 100)
+
+
+def page(name, canonical=None, extra="", **fields):
+    link = f'<link rel="canonical" href="{canonical}">' if canonical else ""
+    return Page(name, html=f"<head>{link}</head><main><p>{TEXT} {extra}</p></main>", **fields)
+
+
+@pytest.mark.parametrize(
+    ("winner", "loser", "options", "reason"),
+    [
+        (page("it's/z"), page("a", extra="more"), {"prefer": "it's/*"}, "preferred"),
+        (page("z"), page("a"), {"prefer": ["z", "a"]}, "preferred"),
+        (
+            page("zz", "https://s.example/z", url="https://s.example/z/"),
+            page("a", "https://s.example/z", "more", url="https://s.example/print"),
+            {},
+            "its duplicate names another URL as canonical",
+        ),
+        (
+            page("mirror/news/story/index.html", "https://s.example/news/story/"),
+            page("mirror/p.html", "https://s.example/news/story/"),
+            {},
+            "its duplicate names another URL as canonical",
+        ),
+        (page("zz", "/z", url="https://s.example/z"), page("a", url="http://s.example/z"), {}, "https"),
+        (page("zz", extra="more"), page("a"), {}, "longer main text"),
+        (page("z"), page("aa"), {}, "shorter id"),
+        (page("a"), page("b"), {}, "id sorts first"),
+        (page("zz", at="2020-01-01"), page("a", at="2021-01-01"), {"keep": "oldest"}, "oldest"),
+        (page("zz", at="2021-01-01"), page("a", at="2020-01-01"), {"keep": "newest"}, "newest"),
+        (page("zz", at="2021-01-01"), page("a"), {"keep": "oldest"}, "oldest"),
+        (page("zz", "https://s.example/x", "more"), page("a"), {"keep": "longest"}, "longer main text"),
+    ],
+)
+def test_who_wins_and_why(winner, loser, options, reason):
+    lost, won = dedup([loser, winner], **options)
+    assert (won.status, won.reason) == ("canonical", reason)
+    assert (lost.status, lost.canonical, lost.canonical_record, lost.verified) == ("duplicate", winner.id, 2, "exact")
+
+
+def test_first():
+    assert [row.reason for row in dedup([page("zz"), page("a", extra="more")], keep="first")] == ["read first", None]
+
+
+def test_a_repeated_id_is_two_pages():
+    assert [(row.status, row.record) for row in dedup([page("a"), page("a")])] == [("canonical", 1), ("duplicate", 2)]
