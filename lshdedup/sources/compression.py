@@ -48,9 +48,9 @@ def codec_of(start: bytes) -> Codec | None:
 def compressor(codec: Codec) -> Any:
     """An object with `compress` and `flush` that writes one member."""
     if codec == "gzip":
-        import zlib
+        from isal import isal_zlib
 
-        return zlib.compressobj(wbits=31)
+        return isal_zlib.compressobj(wbits=31)
     if codec == "zstd":
         zstd = _zstd()
         return zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})

@@ -1,11 +1,11 @@
 """From the paths that a user typed to the files of a run, each of them once."""
 
-from dataclasses import replace
+from itertools import chain
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.sources.files import read_file
-from lshdedup.sources.source import STDIN, Format, ReadOptions, Source, format_of
+from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of
 from lshdedup.storage import Entry
 
 
@@ -17,50 +17,49 @@ def list_sources(paths: list[str]) -> list[list[Source]]:
     """
     found = [_list(path) for path in paths]
     names: dict[str, Source] = {}
-    for links in (False, True):
-        for listed in found:
-            for source, real, link in listed:
-                if link == links:
-                    names.setdefault(real, source)
-    return [
-        [source for source, real, link in listed if names[real] is source or (link and _is_asset(source))]
-        for listed in found
+    for source, real in sorted(chain.from_iterable(found), key=lambda pair: pair[0].link):
+        names.setdefault(real, source)
+    kept = [
+        [source for source, real in listed if names[real] is source or _is_linked_asset(source)] for listed in found
     ]
+    seen: set[str] = set()
+    for listed in kept if len(kept) > 1 else ():  # overlapping folders list a linked asset twice
+        listed[:] = [source for source in listed if not source.link or storage.absolute(source.path) not in seen]
+        seen.update(storage.absolute(source.path) for source in listed if source.link)
+    return kept
 
 
 def source_of(entry: Entry, folder: str | None = None) -> Source:
+    format = format_of(entry.path)
     if entry.kind == "stream" and folder is None:  # as from `<(xzcat dump)`
-        format = format_of(entry.path)
         return Source(entry.path, None, format if format in ("csv", "archive") else "jsonl")
-    formats: dict[str, Format] = {"file": format_of(entry.path), "unreadable": "unreadable"}
-    source = Source(
-        entry.path, entry.size, formats.get(entry.kind, "special"), entry.modified, folder, None, entry.error
-    )
-    if entry.error and entry.link and format_of(entry.path) == "other":  # a dead link, and not to a page
-        return replace(source, format="special")
-    return source
+    if entry.kind == "unreadable":
+        format = "special" if entry.link and format == "other" else "unreadable"  # a dead link, and not to a page
+    elif entry.kind != "file":
+        format = "special"
+    return Source(entry.path, entry.size, format, entry.modified, folder, error=entry.error, link=entry.link)
 
 
-def _list(path: str) -> list[tuple[Source, str, bool]]:
-    """Each source, its resolved path, and whether it is a link."""
+def _list(path: str) -> list[tuple[Source, str]]:
+    """Each source, with its resolved path."""
     if path == STDIN:
-        return [(Source(STDIN, None, "jsonl"), STDIN, False)]
+        return [(Source(STDIN, None, "jsonl"), STDIN)]
     entry = storage.describe(path)
     if entry is None:
         raise LshdedupError(f"{path} does not exist; check the path.")
     real = storage.resolve(path)
     if entry.kind != "folder":
-        return [(source_of(entry), real, entry.link)]
+        return [(source_of(entry), real)]
     listed = []
     for child in sorted(storage.walk(path)):
         if child.path == path:
-            raise LshdedupError(f"Cannot list {path}: {child.error}.")
+            raise LshdedupError(f"Cannot list {path}: {child.error}; check its permissions.")
         source = source_of(child, path)
         follow = child.link and child.kind == "file"
-        listed.append((source, storage.resolve(child.path) if follow else f"{real}/{source.below}", follow))
+        listed.append((source, storage.resolve(child.path) if follow else storage.join(real, source.below)))
     return listed
 
 
-def _is_asset(source: Source) -> bool:
-    """Whether it holds no page, so that a second name does no harm and `--out` should keep it."""
-    return source.folder is not None and source.format == "other" and read_file(source, ReadOptions()).kind == "skipped"
+def _is_linked_asset(source: Source) -> bool:
+    """A link to a file that holds no page does no harm, and `--out` should keep it."""
+    return source.link and source.format == "other" and read_file(source, ReadOptions()).kind == "skipped"

@@ -48,6 +48,7 @@ class Source:
     folder: str | None = None  # the INPUT folder that it was found in; None if it was named itself
     spool: str | None = None  # where a copy is kept, of what can be read only once
     error: str | None = None
+    link: bool = False
 
     @property
     def below(self) -> str:

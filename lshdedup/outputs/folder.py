@@ -1,0 +1,169 @@
+"""The folder that `dedup --out` writes."""
+
+import os
+import tempfile
+import threading
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.outputs.layout import check_apart, lay_out
+from lshdedup.outputs.parquet import write_batches
+from lshdedup.outputs.rewriting import Rewrite, rewrite
+from lshdedup.outputs.staging import DECISIONS, Staging, writing
+from lshdedup.outputs.texts import TEXT_SCHEMA, text_batch, write_texts
+from lshdedup.progress import Progress, silent
+from lshdedup.results import Rows
+from lshdedup.sketches.batch import Sketches
+from lshdedup.sources import Inputs
+from lshdedup.sources.parquet import DECISIONS_MARK
+from lshdedup.sources.source import Place
+
+TEXTS = "pages.parquet"
+ROWS = 2**16
+SHARE_FILES = 256  # small files go to a thread together
+SHARE_BYTES = 8 * 2**20
+SPARED = "written all the same, since a revisit record that is kept refers to it"
+
+
+class Output:
+    """Checks the destination before the run, and leaves it as it was unless `write` or `publish` succeeds.
+
+    `write` does all the work here. A cluster takes `tasks`, runs `rewrite` on each (or `write_texts` into
+    `staging`), and then calls `publish`.
+    """
+
+    def __init__(
+        self, out: str | os.PathLike[str], inputs: Inputs, main_text: bool = False, overwrite: bool = False
+    ) -> None:
+        self._name, self._inputs, self._main_text = storage.normalise(out), inputs, main_text
+        if self._name == "-":
+            raise LshdedupError("--out needs a folder; for rows on standard output, use --json.")
+        check_apart(self._name, storage.resolve(self._name), inputs.paths, inputs.sources)
+        self._layout = [] if main_text else lay_out(inputs.sources)
+        self._spared: set[Place] = set()
+        self._texts: Any = None
+        self._stack = ExitStack()
+        self._staging = Staging(self._name, overwrite)
+        self._stack.callback(self._staging.close)
+        self.staging = self._staging.path
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def add_texts(self, sketches: Sketches) -> None:
+        """Hold a batch's main texts on disk until it is known which are kept. Batches come in the run's order."""
+        with writing(self._name):
+            if self._texts is None:
+                self._spool = self._stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+                options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+                self._texts = pa.ipc.new_stream(self._spool, TEXT_SCHEMA, options=options)
+            self._texts.write_batch(text_batch(sketches))
+
+    def write(self, decisions: Rows[Any], workers: int = 1, progress: Progress = silent) -> None:
+        with writing(self._name):
+            if self._main_text:
+                progress("Writing", 0, None)
+                keep = pc.not_equal(decisions.to_arrow()["status"], "duplicate").to_numpy()
+                write_texts(self._held_texts(), keep, storage.join(self.staging, TEXTS))
+            else:
+                self._run(self.tasks(decisions), workers, progress)
+        self.publish(decisions)
+
+    def tasks(self, decisions: Rows[Any]) -> list[Rewrite]:
+        """What there is to write of each source."""
+        dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
+            rows = batch.filter(pc.equal(batch["status"], "duplicate"))
+            for path, number in zip(rows["source"].to_pylist(), rows["record"].to_pylist(), strict=True):
+                dropped[path].append(number)
+        self._spare_originals(dropped)
+        return [
+            Rewrite(source, dropped.get(source.path, ()), storage.join(self.staging, name))
+            for source, name in self._layout
+        ]
+
+    def publish(self, decisions: Rows[Any]) -> None:
+        table = decisions.to_arrow()
+        schema = table.schema.with_metadata(DECISIONS_MARK)
+        with writing(self._name):
+            with storage.open_write(storage.join(self.staging, DECISIONS)) as out:
+                write_batches(out, schema, map(self._note_spared, table.to_batches(ROWS)))
+            self._staging.publish()
+
+    def _held_texts(self) -> Iterable[pa.RecordBatch]:
+        if self._texts is None:
+            return ()
+        self._texts.close()
+        self._spool.seek(0)
+        batches: Iterable[pa.RecordBatch] = pa.ipc.open_stream(self._spool)
+        return batches
+
+    def _spare_originals(self, dropped: dict[str, "array[int]"]) -> None:
+        """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""
+        archives = {source.path for source in self._inputs.sources if source.format == "archive"}
+        gone = {path: np.sort(numbers) for path, numbers in dropped.items() if path in archives}
+
+        def is_dropped(place: Place) -> bool:
+            numbers = gone.get(place[0], np.empty(0))
+            return place[1] in numbers[numbers.searchsorted(place[1]) :][:1] and place not in self._spared
+
+        spared = -1
+        while gone and spared < len(self._spared):  # a record that is spared may be a revisit too
+            spared = len(self._spared)
+            for revisit, original in self._inputs.originals.references():
+                if is_dropped(original) and not is_dropped(revisit):
+                    self._spared.add(original)
+        for path in {path for path, _ in self._spared}:
+            dropped[path] = array("q", (number for number in dropped[path] if (path, number) not in self._spared))
+
+    def _note_spared(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if not self._spared:
+            return batch
+        rows = zip(*(batch[name].to_pylist() for name in ("source", "record", "reason")), strict=True)
+        reasons = [SPARED if (path, number) in self._spared else reason for path, number, reason in rows]
+        return batch.set_column(batch.schema.get_field_index("reason"), "reason", pa.array(reasons, pa.string()))
+
+    def _run(self, tasks: list[Rewrite], workers: int, progress: Progress) -> None:
+        """Threads suffice: copying and compressing release the interpreter's lock."""
+        stop = threading.Event()
+
+        def check() -> None:
+            if stop.is_set():
+                raise CancelledError
+
+        def run(share: list[Rewrite]) -> int:
+            for task in share:
+                rewrite(task, self._inputs.options, check)
+            return sum(task.source.size or 0 for task in share)
+
+        done, total = 0, sum(task.source.size or 0 for task in tasks)
+        progress("Writing", done, total)
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for size in pool.map(run, _shares(tasks)):
+                    progress("Writing", done := done + size, total)
+            finally:
+                stop.set()
+
+
+def _shares(tasks: list[Rewrite]) -> Iterable[list[Rewrite]]:
+    share, size = [], 0
+    for task in tasks:
+        share.append(task)
+        if (size := size + (task.source.size or 0)) >= SHARE_BYTES or len(share) == SHARE_FILES:
+            yield share
+            share, size = [], 0
+    yield share

@@ -1,0 +1,152 @@
+"""Writing one source again, without some of its records."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import orjson
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.outputs.parquet import rewrite_parquet
+from lshdedup.regions import body
+from lshdedup.sources import ReadOptions, Source, delimited, jsonl
+from lshdedup.sources.archives.frames import read_frames
+from lshdedup.sources.compression import Codec, Stream, compressor
+from lshdedup.sources.memory import spooled_pages
+from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.source import suffix_of, valid_text
+
+STEP = 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    source: Source
+    dropped: Sequence[int]  # record numbers
+    destination: str
+
+
+def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lambda: None) -> None:
+    """Safe to run again after a failure. `check` is called often, and may raise to stop the work."""
+    source = task.source
+    check()
+    if source.size is not None:
+        now = storage.describe(source.path)
+        if now is None or (now.size, now.modified) != (source.size, source.modified):
+            raise LshdedupError(f"{source.path} changed during the run; run again once nothing is writing to it.")
+    dropped = _Dropped(task.dropped)
+    if source.format == "pages":
+        with storage.publish(task.destination) as out:
+            _write_pages(source, dropped, out)
+    elif source.size is not None and not len(task.dropped):
+        _copy(source, task.destination, check)
+    elif source.format in DUMPS:
+        with source.open() as file, storage.publish(task.destination) as out:
+            if source.format == "parquet":
+                complete = rewrite_parquet(file, task.dropped, out, check)
+            else:
+                complete = _rewrite_stream(source, Stream(file), dropped, out, options, check)
+        if not complete:  # what cannot be unpacked cannot be written again, and must not be lost
+            _copy(source, f"{task.destination}.damaged", check)
+
+
+class _Dropped:
+    """A set of record numbers, at a byte for each record."""
+
+    def __init__(self, numbers: Sequence[int]) -> None:
+        self._marks = bytearray(max(numbers, default=0) + 1)
+        for number in numbers:
+            self._marks[number] = 1
+
+    def __contains__(self, number: int) -> bool:
+        return number < len(self._marks) and self._marks[number] == 1
+
+
+class _Packer:
+    """Writes through the compressor that the input had, if any."""
+
+    def __init__(self, out: BinaryIO, codec: Codec | None, check: Callable[[], None]) -> None:
+        self._out, self._codec, self._check = out, codec, check
+        self._member: Any = None
+        self._waiting = bytearray()
+
+    def write(self, data: bytes) -> None:
+        self._waiting += data
+        if len(self._waiting) >= STEP:
+            self._pack()
+
+    def end_member(self) -> None:
+        self._pack()
+        if self._member:
+            self._out.write(self._member.flush())
+        self._member = None
+
+    def _pack(self) -> None:
+        self._check()
+        if self._codec and not self._member:
+            self._member = compressor(self._codec)
+        self._out.write(self._member.compress(self._waiting) if self._member else self._waiting)
+        self._waiting = bytearray()
+
+
+def _rewrite_stream(
+    source: Source, stream: Stream, dropped: _Dropped, out: BinaryIO, options: ReadOptions, check: Callable[[], None]
+) -> bool:
+    """Returns whether all of the input could be unpacked."""
+    packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, check)
+    if source.format == "archive":
+        _rewrite_archive(stream, dropped, packer, options)
+    else:
+        table = delimited if source.format == "csv" else jsonl
+        lines = table.open_lines(stream, options)
+        packer.write(lines.mark)
+        for number, text, _, _ in table.split(lines, options):
+            if number not in dropped:
+                packer.write(lines.encode(text))
+    packer.end_member()
+    return not stream.lossy
+
+
+def _rewrite_archive(stream: Stream, dropped: _Dropped, packer: _Packer, options: ReadOptions) -> None:
+    """Each record is compressed by itself, which replay tools need in order to seek."""
+    current = 0
+
+    def echo(number: int, data: bytes) -> None:
+        nonlocal current
+        if number not in dropped:
+            if current and number != current:
+                packer.end_member()
+            current = number
+            packer.write(data)
+
+    for _ in read_frames(stream, options.limits, echo):
+        pass
+
+
+def _write_pages(source: Source, dropped: _Dropped, out: BinaryIO) -> None:
+    from w3lib.encoding import html_to_unicode
+
+    for number, page in enumerate(spooled_pages(source.spool) if source.spool else (), 1):
+        if number not in dropped:
+            html = html_to_unicode(None, page.html, url=page.url)[1] if isinstance(page.html, bytes) else page.html
+            text = body._decode(page.text, None) if isinstance(page.text, bytes) else page.text
+            cells = {"id": page.id, "url": page.url, "at": page.at, "html": html, "text": text}
+            row = {name: valid_text(str(value)) for name, value in cells.items() if value is not None}
+            out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _copy(source: Source, destination: str, check: Callable[[], None]) -> None:
+    try:
+        opened = source.open()
+    except PermissionError:  # the run has named it as unreadable
+        return
+    with opened as file, storage.open_write(destination) as out:
+        while data := file.read(STEP):
+            check()
+            out.write(data)
+    if source.modified and not storage.is_remote(destination):
+        with suppress(OSError):  # not every file system allows it
+            os.utime(storage.native(destination), ns=(source.modified, source.modified))

@@ -1,0 +1,129 @@
+"""A folder that appears whole or not at all."""
+
+import fcntl
+import os
+import posixpath
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.sources.parquet import FAILURES, holds_decisions, open_parquet
+
+DECISIONS = "decisions.parquet"
+DRAFT = ".lshdedup-draft-"
+
+
+class Staging:
+    """A hidden draft beside the destination, which one rename publishes.
+
+    A bucket, a mount point and the working folder cannot be replaced by a rename. There the draft lies inside, and
+    its files move up one by one with decisions.parquet last: the result is whole once that file is there.
+    """
+
+    def __init__(self, out: str, overwrite: bool) -> None:
+        self._name, self._overwrite = out, overwrite
+        self.destination = storage.resolve(out)
+        self._lock: int | None = None
+        with writing(out):
+            self._check()
+            self._inside = not self._can_rename()
+            parent = self.destination if self._inside else posixpath.dirname(self.destination)
+            self._draft = storage.join(parent, DRAFT + secrets.token_hex(6))
+            self.path = storage.join(self._draft, "new")
+            if not storage.is_remote(out):
+                os.makedirs(storage.native(self.path))
+                self._lock = _lock(self._draft)
+                self._sweep(parent)
+
+    def publish(self) -> None:
+        old = self._check()  # again, since the run may have taken hours
+        if self._inside:
+            # The old mark goes first and the new one last, so a mixture never looks whole.
+            for name in sorted(old, key=lambda name: name != DECISIONS):
+                storage.remove(storage.join(self.destination, name))
+            for name in sorted(_names(self.path), key=lambda name: name == DECISIONS):
+                storage.move(storage.join(self.path, name), storage.join(self.destination, name))
+        elif not old:
+            with suppress(FileNotFoundError):
+                self._sweep(self.destination)
+            storage.move(self.path, self.destination)
+        else:
+            aside = storage.join(self._draft, "old")
+            try:
+                storage.move(self.destination, aside)
+                storage.move(self.path, self.destination)
+            except BaseException:
+                if storage.describe(aside) and not storage.describe(self.destination):
+                    storage.move(aside, self.destination)
+                raise
+
+    def close(self) -> None:
+        with suppress(OSError, LshdedupError):
+            storage.remove(self._draft)
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _check(self) -> list[str]:
+        """The names in the destination, if they may be replaced."""
+        entry = storage.describe(self.destination)
+        if entry and entry.kind != "folder":
+            raise LshdedupError(f"{self._name} is a file; give --out a new folder.")
+        names = _names(self.destination) if entry else []
+        if names and not is_decisions(storage.join(self.destination, DECISIONS)):
+            raise LshdedupError(f"{self._name} holds files that are not a result of lshdedup; give --out a new folder.")
+        if names and not self._overwrite:
+            raise LshdedupError(f"{self._name} holds an earlier result; add --overwrite to replace it.")
+        return names
+
+    def _can_rename(self) -> bool:
+        if storage.is_remote(self.destination):
+            return False
+        path = storage.native(self.destination)
+        if not os.path.isdir(path):
+            return True
+        return not os.path.ismount(path) and not os.path.samefile(path, ".") and os.access(f"{path}/..", os.W_OK)
+
+    def _sweep(self, parent: str) -> None:
+        """Delete the drafts of runs that were killed. A live run holds a lock on its own."""
+        for name in os.listdir(storage.native(parent)):
+            if name.startswith(DRAFT) and (lock := _lock(draft := storage.join(parent, name))) is not None:
+                with suppress(OSError):
+                    storage.remove(draft)
+                os.close(lock)
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = storage.explain(error)
+        raise LshdedupError(f"Cannot write {path}: {cause}; check the path, its permissions and the space.") from error
+
+
+def is_decisions(path: str) -> bool:
+    try:
+        with storage.open_read(path) as file:
+            return holds_decisions(open_parquet(file))
+    except FAILURES:
+        return False
+
+
+def _names(folder: str) -> list[str]:
+    names = (posixpath.basename(entry.path) for entry in storage.children(folder))
+    return [name for name in names if not name.startswith(DRAFT)]
+
+
+def _lock(folder: str) -> int | None:
+    descriptor = None
+    try:
+        descriptor = os.open(storage.native(folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        if descriptor is not None:
+            os.close(descriptor)
+        return None
+    return descriptor
