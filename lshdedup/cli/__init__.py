@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API. Commands import that API only when they run."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from lshdedup.cli import batch
+from lshdedup.cli import batch, index
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -19,10 +20,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(batch.commands)
+app.add_typer(index.commands)
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses its threads, which spin as numpy loads
+    gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
     signal.signal(signal.SIGTERM, _terminate)
     try:
         status = app(prog_name="lshdedup", standalone_mode=False)
@@ -38,6 +41,7 @@ def main() -> None:
         status = _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except typer.TyperException as error:
         status = _fail(error.format_message())
+    gc.freeze()  # spares the collector a last walk over every library
     sys.exit(status or 0)
 
 

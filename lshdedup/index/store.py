@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,17 +34,29 @@ class Store:
     """Opens nothing until asked. With `checked=False` it also opens an index made under other settings."""
 
     def __init__(
-        self, path: str | os.PathLike[str], *, checked: bool = True, workers: int | None = None, memory: int | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        checked: bool = True,
+        workers: int | None = None,
+        memory: int | None = None,
     ) -> None:
-        self.name = os.fspath(path)
+        self.name: str = path.name if isinstance(path, Store) else os.fspath(path)  # as typed, for messages
         if "://" in self.name:
             raise LshdedupError(f"An index must be a local folder, and {self.name} is a URL.")
         self.path = Path(path).absolute()
         self.file = self.path / DATABASE
         self._checked = checked
-        self._workers = check_workers(workers)
-        self._memory = check_memory(memory)
+        self.workers = check_workers(workers)
+        self.memory = check_memory(memory)
         self._lock = FolderLock(self.path)
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    @property
+    def writable(self) -> bool:
+        return os.access(self.path, os.W_OK)
 
     def exists(self) -> bool:
         """Whether an index is there. A place where none may be made is refused."""
@@ -127,11 +139,8 @@ class Store:
         """Changes whenever the database does, and costs no opening of it."""
         stamp = []
         for name in (f"{self.file}", f"{self.file}.wal"):
-            if os.access(name, os.F_OK):
-                try:
-                    status = os.stat(name)
-                except FileNotFoundError:  # the log is deleted as a writer closes
-                    continue
+            with suppress(FileNotFoundError):
+                status = os.stat(name)
                 stamp += [status.st_size, status.st_mtime_ns]
         return stamp
 
@@ -159,8 +168,9 @@ class Store:
         config: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "threads": max(1, min(self._workers, self._memory >> 27)),
-            "memory_limit": f"{self._memory // 2}B",
+            "python_enable_replacements": False,
+            "threads": max(1, min(self.workers, self.memory >> 27)),
+            "memory_limit": f"{self.memory // 2}B",
             "temp_directory": str(self.path / SPILL),
         }
         try:
@@ -179,8 +189,7 @@ class Store:
         import duckdb
 
         deadline = time.monotonic() + WAIT_SECONDS * patient
-        with ExitStack() as stack:
-            db = stack.enter_context(self._connect())
+        with self._connect() as db:
             while True:
                 try:
                     _attach(db, self.file, "lshdedup", FILE_OPTIONS if writing else "READ_ONLY")
@@ -242,8 +251,10 @@ def write_settings(db: "Database", settings: Settings) -> None:
 
 def next_generation(db: "Database") -> int:
     """Record that the pages changed, so that the search tables catch up and the last clustering shows as stale."""
-    generation = int(read_meta(db)["generation"]) + 1
-    write_meta(db, generation=generation)
+    meta = read_meta(db)
+    generation = int(meta["generation"]) + 1
+    history = [*meta.get("history", "").split()[-15:], uuid.uuid4().hex[:12]]  # a name for each recent generation
+    write_meta(db, generation=generation, history=" ".join(history))
     return generation
 
 

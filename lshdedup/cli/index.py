@@ -1,0 +1,229 @@
+"""The commands that fill, search and describe an index."""
+
+import time
+from dataclasses import asdict
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from lshdedup.cli import options
+from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
+from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
+from lshdedup.index import Index
+from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
+
+if TYPE_CHECKING:
+    from lshdedup.index.rows import Additions, Matches
+
+commands = typer.Typer()
+
+SHOWN = 10  # changed pages in a summary
+MEANINGS = {
+    "new": "not in the index before",
+    "unchanged": "the same bytes",
+    "cosmetic": "other bytes, the same text",
+    "template": "text changed outside main",
+    "metadata": "title, description, robots rule or rel=canonical changed",
+    "content": "main text changed",
+    "gone": "no longer there",
+    "rebased": "read again under new region rules",
+    "error": "could not be read",
+}
+
+
+@commands.command()
+def add(
+    index: options.IndexPath,
+    inputs: options.Inputs,
+    base_url: options.BaseUrl = None,
+    at: Annotated[
+        str | None, Option(metavar="TIME", help="When the pages were fetched, unless they say so.  [default: now]")
+    ] = None,
+    keep_text: Annotated[bool, Option("--keep-text", help="Store each region's text, for diffs later.")] = False,
+    complete: Annotated[
+        bool, Option("--complete", help="INPUT holds all the pages of its sites, so the others are gone.")
+    ] = False,
+    config: options.Config = None,
+    html_field: options.HtmlField = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Add pages to an index, and tell how each has changed."""
+    started = time.perf_counter()
+    with progress_bar() as progress:
+        added = Index(index).add(
+            inputs,
+            base_url=base_url,
+            at=at,
+            keep_text=keep_text,
+            complete=complete,
+            config=config,
+            html_field=html_field,
+            text_field=text_field,
+            id_field=id_field,
+            workers=workers,
+            memory=memory,
+            limits=options.limits(page_bytes, page_seconds, page_memory),
+            progress=progress,
+        )
+    for failure in added.failures:
+        warn_unreadable(*failure)
+    if added.incomplete:
+        warn("--complete marked no page as gone, since any of them may be in the part that could not be read.")
+    if not added:
+        warn("the input holds no pages.")
+    if json:
+        print_rows(added)
+    else:
+        _show_additions(added, index, time.perf_counter() - started)
+    raise typer.Exit(1 if added.failures else 0)
+
+
+def _show_additions(added: "Additions", index: str, seconds: float) -> None:
+    say(f"Recorded {counted(len(added), 'page')} in {index} in {seconds:.1f} s.")
+    counts = [(name, added.counts[name], meaning) for name, meaning in MEANINGS.items()]
+    counts.append(("skipped", added.skipped, "not pages"))
+    width = max(len(f"{count:,}") for _, count, _ in counts)
+    for name, count, meaning in counts:
+        if count:
+            say(f"  {name:10}{count:>{width},}  {meaning}")
+    notable = ("content", "metadata", "gone")
+    if total := sum(added.counts[name] for name in notable):
+        rows = islice((row for row in added if row.change in notable), SHOWN)
+        print_table(
+            ("change", "similarity", "regions", "id"),
+            [(row.change, row.similarity, " ".join(row.regions), row.id) for row in rows],
+            "Changed" if total <= SHOWN else f"The first {SHOWN} of {total:,} changed; `lshdedup changes` lists all",
+        )
+
+
+@commands.command()
+def similar(
+    index: options.IndexPath,
+    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT...]", help="Pages to search for.")] = None,
+    id: Annotated[str | None, Option("--id", metavar="ID", help="Search for this page of the index instead.")] = None,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    top: Annotated[int | None, Option(metavar="K", help="Show the best K for each query.  [default: all]")] = None,
+    region: Annotated[str, Option(metavar="NAME", help=f"The region to compare: {', '.join(REGIONS)}.")] = "main",
+    base_url: options.BaseUrl = None,
+    html_field: options.HtmlField = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Find the pages of an index that are like the given ones."""
+    matches = Index(index).similar(
+        inputs or None,
+        id=id,
+        threshold=threshold,
+        top=top,
+        region=region,
+        base_url=base_url,
+        html_field=html_field,
+        text_field=text_field,
+        id_field=id_field,
+        workers=workers,
+        memory=memory,
+        limits=options.limits(page_bytes, page_seconds, page_memory),
+    )
+    for failure in matches.failures:
+        warn_unreadable(*failure)
+    if json:
+        print_json(matches)
+    elif matches:
+        _show_matches(matches)
+    else:
+        say(f"No page's {region} is {threshold:g} or more alike.")
+    raise typer.Exit(1 if matches.failures else 0)
+
+
+def _show_matches(matches: "Matches") -> None:
+    for query, rows in groupby(matches, lambda match: match.query):
+        print_table((*REGIONS, "id"), [(*row.regions.values(), row.id) for row in rows], f"Like {query}")
+
+
+@commands.command()
+def clusters(
+    index: options.IndexPath,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    keep: options.Keep = "best",
+    prefer: options.Prefer = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="Write the rows as .parquet, .csv or .jsonl.")] = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    json: options.Json = False,
+) -> None:
+    """Cluster an index's pages, by estimate, without reading them again."""
+    started = time.perf_counter()
+    with progress_bar() as progress:
+        decisions = Index(index).clusters(
+            threshold=threshold,
+            keep=keep,
+            prefer=prefer or (),
+            out=out,
+            workers=workers,
+            memory=memory,
+            progress=progress,
+        )
+    name_failures(decisions)
+    if json:
+        print_rows(decisions)
+    else:
+        print_summary(decisions, time.perf_counter() - started)
+        if out:
+            say()
+            say(f"Output: {out}")
+
+
+@commands.command()
+def remove(
+    index: options.IndexPath,
+    ids: Annotated[list[str], Argument(metavar="ID...", help="The pages to forget.")],
+    purge: Annotated[bool, Option("--purge", help="Also rewrite the files, so that no trace is left.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Forget pages and their history."""
+    removals = Index(index).remove(ids, purge=purge)
+    unknown = [row.id for row in removals if not row.removed]
+    for id in unknown:
+        warn(f"{id}: the index has no page with this id")
+    if json:
+        print_rows(removals)
+    else:
+        versions = counted(sum(row.versions for row in removals), "version")
+        say(f"Removed {counted(len(removals) - len(unknown), 'page')} ({versions}).")
+        if purge:
+            say("The files were rewritten.")
+    raise typer.Exit(1 if unknown else 0)
+
+
+@commands.command()
+def info(index: options.IndexPath, json: options.Json = False) -> None:
+    """Show an index's size and settings."""
+    found = Index(index).info()
+    if json:
+        print_json([found])
+        return
+    lines = {
+        "pages": f"{found.pages:,}" + (f", and {found.gone:,} gone" if found.gone else ""),
+        "versions": f"{found.versions:,}",
+        "waiting": f"{found.waiting:,} to be read again under the current region rules",
+        "size": format_size(found.bytes),
+        "format": found.format,
+        "settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in asdict(found.settings).items()),
+    }
+    for name, value in lines.items():
+        say(f"{name:10}{value}")

@@ -1,0 +1,142 @@
+"""The files under `search/`, and the manifest that says how much of each is valid."""
+
+import json
+import mmap
+import os
+import uuid
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
+
+FOLDER = "search"
+MANIFEST = "manifest"
+LAYOUT = 1
+ALWAYS_CHECKED_BYTES = 2**20
+
+# Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
+COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
+    "signatures": (np.uint16, (SIGNATURE_LENGTH,)),  # of each region
+    "sketches": (np.uint64, (2,)),  # each region's key and word count
+    "pages": (np.int32, (len(REGIONS),)),  # each version's regions
+    "names": (np.uint64, (2,)),  # the hash of each version's id, and where it ends in `ids`
+    "ids": (np.uint8, ()),
+    "retired": (np.int32, ()),  # the serial numbers that searches skip
+}
+
+
+@dataclass
+class File:
+    """Bytes are only ever appended, and those past `size` do not count."""
+
+    name: str
+    size: int = 0
+    checksum: int = 0
+    modified: int = 0
+
+
+@dataclass
+class Manifest:
+    meta: dict[str, str]  # of the database, as of these files
+    columns: dict[str, File]
+    runs: list[File] = field(default_factory=list)
+    banded: int = 0  # the versions from this serial number on are in no run yet
+    stamp: list[int] = field(default_factory=list)  # of the database file
+    layout: int = LAYOUT
+
+    @classmethod
+    def blank(cls, meta: dict[str, str]) -> Self:
+        return cls(meta | {"generation": "0"}, {name: new_file(name) for name in COLUMNS})
+
+    @property
+    def files(self) -> list[File]:
+        return [*self.columns.values(), *self.runs]
+
+
+def new_file(kind: str) -> File:
+    return File(f"{kind}-{uuid.uuid4().hex[:12]}")
+
+
+def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
+    """None if it, or any file that it lists, is missing or damaged. `growing` trusts files that a writer is extending."""
+    try:
+        checksum, _, text = (folder / MANIFEST).read_bytes().partition(b"\n")
+        if int(checksum) != zlib.crc32(text) or (stored := json.loads(text))["layout"] != LAYOUT:
+            return None
+        columns = {name: File(**file) for name, file in stored.pop("columns").items()}
+        runs = [File(**file) for file in stored.pop("runs")]
+        manifest = Manifest(columns=columns, runs=runs, **stored)
+        return manifest if all(_is_whole(folder, file, growing) for file in manifest.files) else None
+    except (OSError, ValueError):
+        return None
+
+
+def _is_whole(folder: Path, file: File, growing: bool) -> bool:
+    """A large file is read through only if something has touched it since it was written."""
+    status = (folder / file.name).stat()
+    if status.st_size < file.size:
+        return False
+    untouched = status.st_mtime_ns == file.modified or (growing and status.st_size > file.size)
+    if untouched and file.size > ALWAYS_CHECKED_BYTES:
+        return True
+    file.modified = status.st_mtime_ns
+    return zlib.crc32(mapped(folder, file, np.uint8).data) == file.checksum
+
+
+def publish(folder: Path, manifest: Manifest) -> None:
+    """Replace the manifest in one step, then delete what it does not list. Readers keep the files that they mapped."""
+    text = json.dumps(asdict(manifest)).encode()
+    draft = folder / f"{MANIFEST}.draft"
+    draft.write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
+    draft.replace(folder / MANIFEST)
+    for name in set(os.listdir(folder)) - {MANIFEST, *(file.name for file in manifest.files)}:
+        with suppress(OSError):
+            (folder / name).unlink()
+
+
+def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> None:
+    with open(folder / file.name, "ab") as out:
+        if out.tell() > file.size:  # left by a write that was never committed
+            out.truncate(file.size)
+        for piece in pieces:
+            data = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
+            file.size += out.write(data)
+            file.checksum = zlib.crc32(data, file.checksum)
+        out.flush()
+        file.modified = os.fstat(out.fileno()).st_mtime_ns
+
+
+def sync(folder: Path, file: File) -> None:
+    with open(folder / file.name, "ab") as out:
+        os.fsync(out.fileno())
+
+
+def mapped(folder: Path, file: File, dtype: DTypeLike, shape: tuple[int, ...] = ()) -> NDArray[Any]:
+    if not file.size:
+        return np.frombuffer(b"", dtype).reshape(0, *shape)
+    with open(folder / file.name, "rb") as source:
+        return np.frombuffer(mmap.mmap(source.fileno(), file.size, access=mmap.ACCESS_READ), dtype).reshape(-1, *shape)
+
+
+class Tables:
+    """The search tables as one manifest lists them. They never change, and outlive their files' names."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.signatures, self.sketches, self.pages, self.names, self.ids, retired = (
+            mapped(folder, manifest.columns[name], *COLUMNS[name]) for name in COLUMNS
+        )
+        self.runs = [mapped(folder, file, np.uint64) for file in manifest.runs]
+        self.retired = np.zeros(len(self.pages), np.bool_)
+        self.retired[retired] = True
+
+    def id_of(self, serial: int) -> str:
+        start = self.names.item(serial - 1, 1) if serial else 0
+        return self.ids[start : self.names.item(serial, 1)].tobytes().decode()

@@ -1,0 +1,163 @@
+"""Regions are stored once for each digest, and versions refer to them by number."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup.errors import LshdedupError
+from lshdedup.index.store import mark_rewritten, read_meta, write_meta
+from lshdedup.index.versions import Version, given
+from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Settings
+from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.sketches.signatures import shorten
+
+SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
+# A region without a signature gets values that match nothing.
+SKETCH_COLUMNS = f"""
+    region, if(signature IS NULL, region::UBIGINT, key) AS key, if(signature IS NULL, 0, words)::UINTEGER AS words,
+    coalesce(signature, repeat('\\x00'::BLOB, {SIGNATURE.byte_width})) AS signature
+"""
+
+
+def signatures_of(column: pa.Array) -> NDArray[np.uint16]:
+    """(n, 128) from a column of stored signatures."""
+    packed = column.cast(SIGNATURE)
+    values = np.frombuffer(packed.buffers()[1], "<u2").reshape(-1, SIGNATURE_LENGTH)
+    return values[packed.offset : packed.offset + len(packed)]
+
+
+@dataclass
+class NewRegions:
+    """The distinct regions of several batches, gathered outside the database."""
+
+    keep_text: bool
+    places: dict[bytes, int] = field(default_factory=dict)
+    batches: list[pa.RecordBatch] = field(default_factory=list)
+    size: int = 0
+
+    def gather(self, sketches: Sketches) -> NDArray[np.int32]:
+        """The place here of each of the batch's regions."""
+        start = len(self.places)
+        places = np.array([self.places.setdefault(digest, len(self.places)) for digest in sketches.digests], np.int32)
+        distinct, firsts = np.unique(places, return_index=True)
+        fresh = firsts[distinct >= start]
+        if len(fresh):
+            values = shorten(sketches.signatures[fresh]).astype("<u2", copy=False)
+            batch = pa.record_batch(
+                {
+                    "place": places[fresh],
+                    "digest": pa.array(sketches.digests, pa.binary()).take(fresh),
+                    "words": sketches.words[fresh],
+                    "key": sketches.keys[fresh],
+                    "signature": pa.Array.from_buffers(SIGNATURE, len(fresh), [None, pa.py_buffer(values)]),
+                }
+            )
+            if self.keep_text:
+                batch = batch.append_column("text", pa.array(sketches.texts, pa.large_string()).take(fresh))
+            self.batches.append(batch)
+            self.size += batch.nbytes
+        return places
+
+    def store(self, db: Database) -> NDArray[np.int32]:
+        """Insert those that are not stored yet. Returns the region number for each place."""
+        numbers = np.full(len(self.places), NO_REGION, np.int32)
+        if not self.places:
+            return numbers
+        table = pa.Table.from_batches(self.batches)
+        meta = read_meta(db)
+        _check_permutations(db, meta)
+        unsigned = self._find(db, table, numbers)
+        new = np.flatnonzero(numbers == NO_REGION)
+        first = int(meta["next_region"])
+        numbers[new] = np.arange(first, first + len(new))
+        table = table.append_column("region", pa.array(numbers))
+        with given(db, **dict(zip(table.column_names, table.columns, strict=True))):
+            db.execute(f"""
+                INSERT INTO store.regions
+                SELECT region, md5_number_lower(digest), digest, words, key, signature FROM given WHERE region >= {first}
+            """)
+            if unsigned:
+                db.execute("""
+                    UPDATE store.regions r SET words = given.words, key = given.key, signature = given.signature
+                    FROM given WHERE r.region = given.region AND r.signature IS NULL
+                """)
+                mark_rewritten(db)
+            if self.keep_text:
+                db.execute(
+                    "INSERT INTO store.texts SELECT region, text FROM given ANTI JOIN store.texts USING (region)"
+                )
+        write_meta(db, next_region=first + len(new))
+        return numbers
+
+    def _find(self, db: Database, table: pa.Table, numbers: NDArray[np.int32]) -> bool:
+        """Fill in the numbers of the stored ones, and tell whether any of those lacks its signature."""
+        with given(db, digest=table["digest"]):
+            query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
+            alike = db.execute(query).to_arrow_table()["region"]
+        if not len(alike):
+            return False
+        with given(db, region=alike):
+            query = "SELECT digest, region, signature IS NULL FROM store.regions SEMI JOIN given USING (region)"
+            found = [row for row in db.execute(query).fetchall() if row[0] in self.places]
+        numbers[[self.places[digest] for digest, _, _ in found]] = [region for _, region, _ in found]
+        return any(unsigned for _, _, unsigned in found)
+
+
+def store_regions(db: Database, sketches: Sketches, keep_text: bool) -> NDArray[np.int32]:
+    """Store one batch's regions, and return the number of each."""
+    regions = NewRegions(keep_text)
+    places = regions.gather(sketches)
+    return regions.store(db)[places]
+
+
+def _check_permutations(db: Database, meta: dict[str, str]) -> None:
+    from lshdedup.sketches.minhash import permutations
+
+    own = permutations(Settings()).astype("<u4").tobytes().hex()
+    if not meta.get("permutations"):
+        write_meta(db, permutations=own)
+    elif meta["permutations"] != own:
+        raise LshdedupError("The index was made with other MinHash permutations; add its pages to a new index.")
+
+
+def drop_unused_regions(db: Database, among: Iterable[int] | None = None) -> None:
+    """Delete the regions, and their texts, that no version refers to."""
+    used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
+    if among is None:
+        unused = db.execute(f"SELECT region FROM store.regions EXCEPT {used}").to_arrow_table()["region"]
+    else:
+        with given(db, region=pa.array(among, pa.int32())):
+            query = f"SELECT region FROM given ANTI JOIN ({used}) USING (region)"
+            unused = db.execute(query).to_arrow_table()["region"]
+    with given(db, region=unused):
+        for table in ("regions", "texts"):
+            db.execute(f"DELETE FROM store.{table} WHERE region IN (SELECT region FROM given)")
+
+
+def measure_changes(db: Database, pairs: Sequence[tuple[Version, Version]]) -> None:
+    """Set the similarity of each region of each version to the one before it. An equal or empty one needs no sketch."""
+    if not pairs:
+        return
+    new, old = (np.array([pair[side].regions for pair in pairs], np.int32) for side in (0, 1))
+    similarities = (new == old).astype(np.float64)
+    differing = (new != old) & (new != NO_REGION) & (old != NO_REGION)
+    if differing.any():
+        from lshdedup.index.kernels import estimate_pairs
+
+        with given(db, region=np.union1d(new[differing], old[differing])):
+            query = f"""
+                SELECT {SKETCH_COLUMNS}, r.signature IS NULL AS unsigned
+                FROM store.regions r SEMI JOIN given USING (region) ORDER BY region
+            """
+            table = db.execute(query).to_arrow_table()
+        numbers, keys, words, unsigned = (table[name].to_numpy() for name in ("region", "key", "words", "unsigned"))
+        a, b = np.searchsorted(numbers, new[differing]), np.searchsorted(numbers, old[differing])
+        values = signatures_of(table["signature"].combine_chunks()).copy()
+        estimates = estimate_pairs(values, np.column_stack([keys, words]), a, b)
+        similarities[differing] = np.where(unsigned[a] | unsigned[b], np.nan, estimates)
+    for (version, _), row in zip(pairs, similarities.tolist(), strict=True):
+        version.similarities = [None if value != value else value for value in row]

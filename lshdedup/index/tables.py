@@ -1,0 +1,122 @@
+"""Keeping the search tables level with the database."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from lshdedup.index.errors import IndexBusyError
+from lshdedup.index.files import FOLDER, MANIFEST, Tables, publish, read_manifest
+from lshdedup.index.store import Store, read_meta
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Database
+
+
+@contextmanager
+def writing(store: Store, more_to_come: bool = False) -> Iterator["Database"]:
+    """A transaction after which searches see what it wrote.
+
+    The tables grow before the commit and are published after it. So a full disk fails the whole write, and after a kill
+    between the two, the database's stamp tells the next reader to catch up.
+    """
+    from lshdedup.index.deriving import derive
+
+    store.create()
+    folder = store.path / FOLDER
+    with store.locked():
+        with store.write() as db:
+            yield db
+            manifest = derive(db, folder, read_manifest(folder), more_to_come)
+        manifest.stamp = store.stamp()
+        publish(folder, manifest)
+
+
+def catch_up(store: Store, db: "Database") -> Tables:
+    """The tables as of an open connection that only reads."""
+    from lshdedup.index.deriving import derive
+
+    folder = store.path / FOLDER
+    if store.writable:
+        manifest = derive(db, folder, read_manifest(folder))
+        manifest.stamp = store.stamp()
+        publish(folder, manifest)
+        return Tables(folder, manifest)
+    meta, found = read_meta(db), read_manifest(folder)
+    if found and all(found.meta[name] == meta[name] for name in ("epoch", "history")):
+        found.meta, found.stamp = meta, store.stamp()
+        return Tables(folder, found)
+    with tempfile.TemporaryDirectory(prefix="lshdedup-") as elsewhere:
+        manifest = derive(db, Path(elsewhere), None)
+        manifest.stamp = store.stamp()
+        return Tables(Path(elsewhere), manifest)
+
+
+class _Loaded(NamedTuple):
+    tables: Tables
+    paths: list[str]  # of the manifest and its files
+    states: list[tuple[int, int] | None]  # their sizes and times when they were mapped
+    settled: bool  # no file is longer than the manifest says
+
+
+class Watcher:
+    """Hands out the newest tables. It waits for no writer, and opens the database only if they are stale or damaged."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder = store.path / FOLDER
+        self._manifest = f"{self._folder}/{MANIFEST}"
+        self._loaded: _Loaded | None = None
+
+    def current(self) -> Tables:
+        loaded = self._load()
+        if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
+            return loaded.tables
+        with self._store.locked(wait=loaded is None) as held:
+            if loaded and not held:
+                return loaded.tables  # a writer is at work, and will publish
+            loaded = self._load()
+            if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
+                return loaded.tables
+            try:
+                with self._store.read(patient=loaded is None) as db:
+                    tables = catch_up(self._store, db)
+            except IndexBusyError:
+                if loaded is None:
+                    raise
+                return loaded.tables
+            self._watch(tables, _state(self._manifest))
+            return tables
+
+    def _load(self) -> _Loaded | None:
+        # A change to a mapped file must be noticed before it is read, as reading past a new end kills the process.
+        loaded = self._loaded
+        if loaded and loaded.states == list(map(_state, loaded.paths)):
+            return loaded
+        self._store.require()
+        while True:
+            published = _state(self._manifest)
+            with suppress(FileNotFoundError):
+                if manifest := read_manifest(self._folder, growing=True):
+                    self._store.check(manifest.meta)
+                    return self._watch(Tables(self._folder, manifest), published)
+            if published == _state(self._manifest):  # or else a writer has just replaced a file
+                return None
+
+    def _watch(self, tables: Tables, published: tuple[int, int] | None) -> _Loaded:
+        files = tables.manifest.files
+        paths = [f"{self._folder}/{file.name}" for file in files]
+        states = list(map(_state, paths))
+        settled = all(state is None or state[0] == file.size for state, file in zip(states, files, strict=True))
+        self._loaded = _Loaded(tables, [self._manifest, *paths], [published, *states], settled)
+        return self._loaded
+
+
+def _state(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
