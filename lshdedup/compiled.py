@@ -7,18 +7,38 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile for this processor on first use, cache the result on disk, and run without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, forceinline=False)
 
 
 def inlined(function: Function) -> Function:
     """A small piece of kernels, which the optimiser copies into each caller."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)(function))
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, forceinline: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", forceinline=forceinline)(function)
+    dispatcher._cache = _LeanCache(function)
+    return cast(Function, dispatcher)
+
+
+class _LeanCache(FunctionCache):
+    """numba's cache, without its setting up the whole compiler (and importing SciPy) merely to load machine code.
+
+    That is half of each process's start-up. It leans on numba's internals, so pyproject.toml bounds the version.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _FirstCompile(event.Listener):

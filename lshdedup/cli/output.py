@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lshdedup.progress import Progress, silent
@@ -37,9 +38,9 @@ def print_json(rows: Iterable[Any]) -> None:
     """Write dicts or dataclasses as JSON Lines."""
     import orjson
 
-    write = sys.stdout.buffer.write
-    for row in rows:
-        write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z))
+    lines = (orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z) for row in rows)
+    while chunk := b"".join(islice(lines, 256)):
+        sys.stdout.buffer.write(chunk)
 
 
 def print_rows(rows: "Rows[Any]") -> None:

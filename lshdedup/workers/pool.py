@@ -22,7 +22,11 @@ from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.workers.channel import STARTING, STATE_BYTES, receive, send
 
 # A fresh interpreter that never imports the user's script, which therefore needs no `__main__` guard.
-BOOT = "import sys; sys.path[:] = sys.argv[3:]; from lshdedup.workers.child import serve; serve(*sys.argv[1:3])"
+BOOT = """import gc, sys
+gc.set_threshold(100_000)
+sys.path[:] = sys.argv[3:]
+from lshdedup.workers.child import serve
+serve(*sys.argv[1:3])"""
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Without these, glibc returns each page's tree to the system and faults the memory in again for the next.
