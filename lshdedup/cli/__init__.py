@@ -8,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from lshdedup.cli import batch, index
+from lshdedup.cli import batch, changes, index, ledger, migrate
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -21,6 +21,9 @@ app = typer.Typer(
 )
 app.add_typer(batch.commands)
 app.add_typer(index.commands)
+app.add_typer(changes.commands)
+app.add_typer(migrate.commands)
+app.add_typer(ledger.commands)
 
 
 def main() -> None:

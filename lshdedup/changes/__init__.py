@@ -1,0 +1,1 @@
+"""What changed: across an index, on each site, and on one page."""

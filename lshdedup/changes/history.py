@@ -1,0 +1,118 @@
+"""One page's versions, each with its fingerprint and what changed since the one before."""
+
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from lshdedup.changes.recent import stored_time
+from lshdedup.diffs import Piece, word_diff
+from lshdedup.index.errors import UnknownPageError
+from lshdedup.index.store import Store
+from lshdedup.results import Rows
+from lshdedup.settings import REGIONS
+from lshdedup.sketches.signatures import fingerprint_of
+
+METADATA = ("title", "description", "robots", "canonical_url")
+
+
+@dataclass(frozen=True)
+class RegionDiff:
+    region: str
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
+class Version:
+    id: str
+    at: datetime
+    change: str
+    regions: list[str]
+    similarity: float | None
+    last_seen: datetime
+    fingerprint: str | None  # None if the page was gone, or a migration could not recompute this version
+    title: str | None
+    description: str | None
+    robots: str | None
+    canonical_url: str | None
+    diffs: list[RegionDiff]  # for the changed regions whose text was kept on both sides
+
+
+TIME = pa.timestamp("us", "UTC")
+PIECE = pa.struct({"kind": pa.string(), "text": pa.string()})
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "at": TIME,
+        "change": pa.string(),
+        "regions": pa.list_(pa.string()),
+        "similarity": pa.float64(),
+        "last_seen": TIME,
+        "fingerprint": pa.string(),
+        **dict.fromkeys(METADATA, pa.string()),
+        "diffs": pa.list_(pa.struct({"region": pa.string(), "pieces": pa.list_(PIECE)})),
+    }
+)
+
+
+class _Region(NamedTuple):
+    digest: bytes
+    signature: bytes | None
+    text: str | None
+
+
+def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
+    start = stored_time(since) or datetime.min
+    with store.read() as db:
+        db.execute(
+            "SELECT * FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1 ORDER BY version",
+            [id.encode("utf-8", "replace").decode()],
+        )
+        stored = db.to_arrow_table().to_pylist()
+        if not stored:
+            raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
+        db.execute(
+            """SELECT region, digest, signature, text FROM store.regions LEFT JOIN store.texts USING (region)
+            WHERE region IN (SELECT unnest(?::INTEGER[]))""",
+            [list({row[name] for row in stored for name in REGIONS})],
+        )
+        regions = {number: _Region(*rest) for number, *rest in db.fetchall()}
+    versions = [
+        asdict(_version(row, before, regions))
+        for before, row in zip([None, *stored], stored, strict=False)
+        if row["first_seen"] >= start
+    ]
+    return Rows(_typed, pa.Table.from_pylist(versions[::-1], SCHEMA))
+
+
+def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[int, _Region]) -> Version:
+    changed = [name for bit, name in enumerate(REGIONS) if row["changed"] >> bit & 1]
+    diffs = []
+    for name in changed if before and row["change"] not in ("new", "gone") else ():
+        old, new = (regions[side[name]].text if side[name] is not None else "" for side in (before or {}, row))
+        if old is not None and new is not None:
+            diffs.append(RegionDiff(name, word_diff(old, new)))
+    return Version(
+        id=row["id"],
+        at=row["first_seen"].replace(tzinfo=UTC),
+        change=row["change"],
+        regions=changed,
+        similarity=row["main_similarity"],
+        last_seen=row["last_seen"].replace(tzinfo=UTC),
+        fingerprint=None if row["change"] == "gone" else _fingerprint([regions.get(row[name]) for name in REGIONS]),
+        **{name: row[name] for name in METADATA},
+        diffs=diffs,
+    )
+
+
+def _fingerprint(regions: list[_Region | None]) -> str | None:
+    if any(region and region.signature is None for region in regions):
+        return None
+    return fingerprint_of([r and (r.digest, np.frombuffer(r.signature or b"", "<u2")) for r in regions])
+
+
+def _typed(diffs: list[dict[str, Any]], **fields: Any) -> Version:
+    typed = [RegionDiff(diff["region"], [Piece(**piece) for piece in diff["pieces"]]) for diff in diffs]
+    return Version(**fields, diffs=typed)

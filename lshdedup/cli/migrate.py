@@ -1,0 +1,67 @@
+"""The `migrate` command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+import lshdedup
+from lshdedup.cli import options
+from lshdedup.cli.output import counted, print_json, print_table, progress_bar, say, warn
+
+if TYPE_CHECKING:
+    from lshdedup.migration.results import Migration
+
+SHOWN = 20
+SHOWN_IDS = 5
+
+commands = typer.Typer()
+
+
+@commands.command()
+def migrate(
+    index: options.IndexPath,
+    config: options.Config = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Recompute an index for new selectors, or for this version's model and settings."""
+    limits = options.limits(page_bytes, page_seconds, page_memory)
+    with progress_bar() as progress:
+        result = lshdedup.Index(index).migrate(
+            config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
+        )
+    for page in result.waiting:
+        warn(f"{page.id} waits for its next visit: {page.reason}")
+    if json:
+        print_json([result])
+    else:
+        _show(result)
+    raise typer.Exit(1 if result.waiting else 0)
+
+
+def _show(result: "Migration") -> None:
+    for name, (old, new) in result.settings.items():
+        say(f"{name.replace('_', ' ').capitalize()}: {old} to {new}.")
+    entries = f" and {counted(result.entries, 'ledger entry', 'ledger entries')}" if result.entries else ""
+    say(
+        f"{'Would recompute' if result.dry_run else 'Recomputed'} {counted(result.pages, 'page')}{entries}: "
+        f"{len(result.changed):,} split differently, {counted(len(result.collisions), 'new collision')}, "
+        f"{len(result.waiting):,} left waiting."
+    )
+    if result.changed:
+        rows = ((page.similarity, " ".join(page.regions), page.id) for page in result.changed[:SHOWN])
+        print_table(("similarity", "regions", "id"), rows, "Split differently, most changed first")
+    if result.collisions:
+        groups = (
+            (group.kind, len(group.ids), ", ".join(group.ids[:SHOWN_IDS]) + ", …" * (len(group.ids) > SHOWN_IDS))
+            for group in result.collisions[:SHOWN]
+        )
+        print_table(("kind", "count", "ids"), groups, "Now the same")
+    if max(len(result.changed), len(result.collisions)) > SHOWN:
+        say("--json lists them all.")

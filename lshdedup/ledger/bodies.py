@@ -1,0 +1,83 @@
+"""From a Markdown file to what the ledger stores of it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lshdedup.errors import LshdedupError, PageError
+from lshdedup.pages import Page, Record, content_hash, raw_bytes
+from lshdedup.regions.body import read_body
+from lshdedup.settings import Limits, Settings
+from lshdedup.sketches.signatures import shorten
+from lshdedup.sources import load
+
+
+@dataclass(frozen=True)
+class Post:
+    """The columns of an entry that come from its file."""
+
+    body: str
+    body_sha256: str
+    normalization: int
+    signature: bytes
+    title: str | None
+    tags: list[str]
+    author: str | None
+    date: str | None
+
+
+def read_post(file: str | os.PathLike[str] | Page) -> Post:
+    if isinstance(file, Page):
+        if file.text is None:
+            raise LshdedupError(f"Page {file.id!r} holds HTML, and the ledger takes Markdown; give it as text=.")
+        record = Record(file.id, "", 1, "text", file.text, len(file.text))
+    else:
+        record = Record(os.fspath(file), os.fspath(file), 1, "text")
+    try:
+        body = read_body(load(record, Limits()))
+    except PageError as error:
+        raise LshdedupError(f"{record.id} cannot be claimed: {error}.") from error
+    if "\0" in body.text:
+        raise LshdedupError(f"{record.id} holds NUL bytes, so it is not text; save it as Markdown in UTF-8.")
+    fields = {name.lower(): value for name, value in body.front_matter.items()}
+    text = _storable(body.text)
+    return Post(
+        body=text,
+        body_sha256=content_hash(text).hex(),
+        normalization=Settings().normalization,
+        signature=signatures_of([text])[0],
+        title=", ".join(_strings(fields.get("title"))) or None,
+        tags=_tags(fields.get("tags")),
+        author=", ".join(_strings(fields.get("author"))) or None,
+        date=", ".join(_strings(fields.get("date"))) or None,
+    )
+
+
+def normalise_again(body: str) -> str:
+    """A stored body under today's normalisation."""
+    # Its BOM and front matter are gone already. A character in front keeps a second one of either in the body.
+    return read_body(f".{body}").text[1:]
+
+
+def signatures_of(bodies: Sequence[str]) -> list[bytes]:
+    """Each body's shortened signature, or nothing if it has no words."""
+    from lshdedup.sketches.minhash import sketch_texts
+
+    words, _, signatures, _, _ = sketch_texts([body.encode() for body in bodies], Settings())
+    return [values.tobytes() if count else b"" for count, values in zip(words, shorten(signatures), strict=True)]
+
+
+def _tags(value: object) -> list[str]:
+    """Both `tags: [a, b]` and `tags: a, b` are common."""
+    return _strings(value.split(",") if isinstance(value, str) else value)
+
+
+def _strings(value: object) -> list[str]:
+    """A field's plain values, whether it is one value, a list of them, or mappings with a `name`."""
+    items = value if isinstance(value, list) else [value]
+    named = (item.get("name") if isinstance(item, dict) else item for item in items)
+    return [_storable(item.strip()) for item in named if isinstance(item, str) and item.strip()]
+
+
+def _storable(text: str) -> str:
+    return raw_bytes(text).decode()  # without lone surrogates

@@ -1,0 +1,151 @@
+"""Claiming bodies and moving entries. Each request is one transaction, and requests queue."""
+
+import os
+from dataclasses import fields
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from lshdedup.errors import LshdedupError
+from lshdedup.index.store import Store
+from lshdedup.ledger.bodies import Post, read_post
+from lshdedup.ledger.resemblance import similar_entries
+from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
+from lshdedup.ledger.states import EDITABLE, check_state, objection
+from lshdedup.pages import Page
+from lshdedup.results import Rows
+from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Database
+
+SELECT_ENTRIES = "SELECT " + ", ".join(f'"{field.name}"' for field in fields(Entry)) + " FROM ledger_entries"
+
+
+class Ledger:
+    """The ledger of an index. A refusal is a result, and only a request that makes no sense raises."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def claim(
+        self,
+        file: str | os.PathLike[str] | Page,
+        id: str | None = None,
+        owner: str = "",
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        refuse_similar: bool = False,
+    ) -> Claim:
+        """Enter a Markdown file's body under `id`, unless some entry holds it. A Page brings its own id."""
+        id = _check_name("id", file.id if id is None and isinstance(file, Page) else id)
+        owner = _check_name("owner", owner)
+        threshold = check_threshold(threshold)
+        post = read_post(file)
+        with self._store.write() as db:
+            own, holder = _find(db, "id", id), _find(db, "body_sha256", post.body_sha256)
+            similar = similar_entries(db, id, post, threshold)
+            if holder:
+                similar = [entry for entry in similar if entry.id != holder.id]
+            refusal = _refusal(own, holder, owner)
+            if not refusal and refuse_similar and similar:
+                nearest = _get(db, similar[0].id)
+                refusal = nearest, f"{_described(nearest)} is {similar[0].similarity:.3f} alike."
+            if refusal:
+                return Claim(**vars(refusal[0]), accepted=False, reason=refusal[1], similar=similar)
+            _enter(db, id, owner, post, own)
+            return Claim(**vars(_get(db, id)), accepted=True, reason=None, similar=similar)
+
+    def set(self, id: str, state: str, from_state: str | None = None) -> Outcome:
+        """Move an entry to `state`; with `from_state`, only if it is in that state now."""
+        check_state(state)
+        if from_state is not None:
+            check_state(from_state)
+        self._store.require()
+        with self._store.write() as db:
+            entry = _get(db, id)
+            if reason := objection(id, entry.state, state, from_state):
+                return Outcome(**vars(entry), accepted=False, reason=reason)
+            now = datetime.now(UTC)
+            db.execute("UPDATE ledger_entries SET state = ?, updated_at = ? WHERE id = ?", [state, now, id])
+            log_move(db, id, entry.state)
+            return Outcome(**vars(_get(db, id)), accepted=True, reason=None)
+
+    def list(self, state: str | None = None, owner: str | None = None) -> Rows[Entry]:
+        """The entries, in the order of their claims."""
+        wanted = [None if state is None else check_state(state), None if owner is None else _check_name("owner", owner)]
+        query = f"{SELECT_ENTRIES} WHERE state = coalesce(?, state) AND owner = coalesce(?, owner)"
+        with self._store.read() as db:
+            return _rows(db, Entry, f"{query} ORDER BY claimed_at, id", wanted)
+
+    def history(self, id: str) -> Rows[Move]:
+        """Every move of an entry, from its claim on."""
+        query = 'SELECT id, "at", from_state, state, body_sha256 FROM ledger_moves WHERE id = ? ORDER BY step'
+        with self._store.read() as db:
+            return _rows(db, Move, query, [_get(db, id).id])
+
+
+def _refusal(own: Entry | None, holder: Entry | None, owner: str) -> tuple[Entry, str] | None:
+    """The entry that stands in a claim's way and why, given those that have its id and its body."""
+    if holder and holder != own:
+        return holder, f"{_described(holder)} holds the same body."
+    if not own:
+        return None
+    if own.owner != owner:
+        return own, f"{_described(own)} belongs to another owner."
+    if holder and own.state == "unknown":
+        return own, f"{_described(own)} may have been published; set its true state before a retry."
+    if holder and own.state != "failed":
+        return own, f"{_described(own)} holds this body already."
+    if not holder and own.state not in EDITABLE:
+        return own, f"{_described(own)} can change its body only while {' or '.join(EDITABLE)}."
+    return None
+
+
+def _described(entry: Entry) -> str:
+    return f"{entry.id} ({entry.owner}, {entry.state})"
+
+
+def _enter(db: "Database", id: str, owner: str, post: Post, before: Entry | None) -> None:
+    now = datetime.now(UTC)
+    row = vars(post) | {
+        "id": id,
+        "owner": owner,
+        "state": "draft" if before and before.state == "draft" else "queued",
+        "claimed_at": before.claimed_at if before else now,
+        "updated_at": now,
+    }
+    db.execute("DELETE FROM ledger_entries WHERE id = ?", [id])
+    columns = ", ".join(f'"{name}"' for name in row)
+    db.execute(f"INSERT INTO ledger_entries ({columns}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+    log_move(db, id, before.state if before else None)
+
+
+def log_move(db: "Database", id: str, from_state: str | None) -> None:
+    db.execute(
+        """INSERT INTO ledger_moves
+        SELECT id, (SELECT count(*) FROM ledger_moves WHERE id = $1), updated_at, $2, state, body_sha256
+        FROM ledger_entries WHERE id = $1""",
+        [id, from_state],
+    )
+
+
+def _rows(db: "Database", row_type: type[Any], query: str, parameters: list[Any]) -> Rows[Any]:
+    db.execute("SET TimeZone = 'UTC'")
+    return Rows(row_type, db.execute(query, parameters).to_arrow_table())
+
+
+def _find(db: "Database", column: str, value: str) -> Entry | None:
+    return next(iter(_rows(db, Entry, f"{SELECT_ENTRIES} WHERE {column} = ?", [value])), None)
+
+
+def _get(db: "Database", id: str) -> Entry:
+    entry = _find(db, "id", _check_name("id", id))
+    if entry is None:
+        raise LshdedupError(f"The ledger has no entry {id!r}; `lshdedup ledger list` shows those that it has.")
+    return entry
+
+
+def _check_name(what: str, name: str | None) -> str:
+    if not isinstance(name, str) or not name.strip() or name != name.encode("utf-8", "replace").decode():
+        raise LshdedupError(f"An entry's {what} must be some text in valid Unicode, not {name!r}.")
+    return name

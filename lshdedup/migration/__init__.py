@@ -1,0 +1,114 @@
+"""Bringing an index up to new rules or settings. Pages are read with the database closed, then written at once."""
+
+import json
+import os
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from typing import IO
+
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.index.regions import drop_unused_regions
+from lshdedup.index.store import Store, read_meta, write_meta, write_settings
+from lshdedup.index.tables import writing
+from lshdedup.index.versions import LIVE
+from lshdedup.migration import rebasing
+from lshdedup.migration.results import Migration, Waiting
+from lshdedup.migration.sources import outdated_pages, readings_of
+from lshdedup.migration.stored import recompute_ledger, sketch_kept_texts
+from lshdedup.progress import Progress, silent
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import Limits, Settings, check_memory
+from lshdedup.sketches.batch import Sketches
+
+__all__ = ["Migration", "migrate"]
+
+
+class _RollBack(Exception):
+    """Ends a dry run, which does all that a real one does, so that its report cannot differ."""
+
+
+def migrate(
+    path: str | os.PathLike[str],
+    *,
+    config: str | os.PathLike[str] | None = None,
+    dry_run: bool = False,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+) -> Migration:
+    store = Store(path, checked=False, workers=workers, memory=check_memory(memory))
+    given = None if config is None else Rules.load(config)
+    with store.read() as db:
+        job = _Job(db, given, limits or Limits())
+    with tempfile.TemporaryFile() as spool:
+        job.read(spool, store.workers, progress)
+        progress("Writing", 0, None)
+        with suppress(_RollBack), writing(store) as db:
+            result = job.write(db, spool, dry_run)
+            if dry_run:
+                raise _RollBack
+    return result
+
+
+class _Job:
+    def __init__(self, db: Database, rules: Rules | None, limits: Limits) -> None:
+        meta = read_meta(db)
+        self.new_rules = {} if rules is None else {"rules": rules.to_json()}
+        self.rules = rules or Rules.from_json(meta["rules"])
+        old, new = json.loads(meta["settings"]), asdict(Settings())
+        self.settings = {name: [old.get(name), new.get(name)] for name in new | old if old.get(name) != new.get(name)}
+        self.renormalise = "normalization" in self.settings
+        self.resketch = len(self.settings) > self.renormalise
+        self.pages = outdated_pages(db, self.rules, self.resketch, self.renormalise)
+        self.readings = readings_of(self.pages, limits)
+        ((live,),) = db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE}").fetchall()
+        self.count = live if self.resketch else len(self.pages)
+
+    def read(self, spool: IO[bytes], workers: int, progress: Progress) -> None:
+        done = 0
+        for reading in self.readings:
+            for batch in reading.sketch(self.rules, workers):
+                pickle.dump(batch, spool)
+                done += len(batch)
+                progress("Reading again", done, len(self.pages))
+            pickle.dump(None, spool)
+        spool.seek(0)
+
+    def write(self, db: Database, spool: IO[bytes], dry_run: bool) -> Migration:
+        first_serial = int(read_meta(db)["next_serial"])
+        reasons = {id: reason for reading in self.readings for id, reason in reading.reasons.items()}
+        superseded = rebasing.superseded(db, self.pages)
+        skipped = superseded | reasons.keys()
+        if self.new_rules:
+            write_meta(db, **self.new_rules)
+        entries, collisions = recompute_ledger(db) if self.settings else (0, [])
+        if self.settings:
+            write_settings(db, Settings())
+            rebasing.mark_stale(db, (p for p in self.pages if p.id in reasons or (self.renormalise and p.is_text)))
+        if self.resketch:
+            write_meta(db, permutations="")
+            sketch_kept_texts(db)
+        for reading in self.readings:
+            rebasing.write_pages(db, reading, _spooled(spool), self.rules, skipped)
+        if superseded:
+            drop_unused_regions(db)
+        rebasing.keep_source_names(db, first_serial)
+        return Migration(
+            dry_run=dry_run,
+            settings=self.settings,
+            pages=self.count - len(skipped),
+            entries=entries,
+            changed=rebasing.split_differently(db, first_serial),
+            waiting=[Waiting(id, reasons[id]) for id in sorted(reasons.keys() - superseded)],
+            collisions=collisions + rebasing.page_collisions(db, first_serial),
+        )
+
+
+def _spooled(spool: IO[bytes]) -> Iterator[Sketches]:
+    while (batch := pickle.load(spool)) is not None:
+        yield batch
