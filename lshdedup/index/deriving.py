@@ -73,7 +73,7 @@ def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
     signatures = np.zeros((stop - start, SIGNATURE_LENGTH), np.uint16)
     sketches = np.zeros((stop - start, 2), np.uint64)
     query = f"SELECT {SKETCH_COLUMNS} FROM store.regions WHERE region >= {start} AND region < {stop}"
-    for batch in db.execute(query).to_arrow_reader(8192):
+    for batch in db.sql(query).to_arrow_reader(8192):
         places = batch["region"].to_numpy() - start
         signatures[places] = signatures_of(batch["signature"])
         sketches[places, 0], sketches[places, 1] = batch["key"].to_numpy(), batch["words"].to_numpy()
@@ -85,7 +85,7 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
         SELECT serial, lookup, id, {", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)}
         FROM store.versions WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial
     """
-    table = db.execute(query).to_arrow_table()
+    table = db.sql(query).to_arrow_table()
     places = table["serial"].to_numpy() - start
     pages = np.full((stop - start, len(REGIONS)), NO_REGION, np.int32)
     pages[places] = np.column_stack([table[name].to_numpy() for name in REGIONS])

@@ -65,7 +65,7 @@ def new_file(kind: str) -> File:
 
 
 def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
-    """None if it, or any file that it lists, is missing or damaged. `growing` trusts files that a writer is extending."""
+    """None if it, or a file that it lists, is missing or damaged. `growing` trusts files that are being extended."""
     try:
         checksum, _, text = (folder / MANIFEST).read_bytes().partition(b"\n")
         if int(checksum) != zlib.crc32(text) or (stored := json.loads(text))["layout"] != LAYOUT:

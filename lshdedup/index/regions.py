@@ -78,7 +78,8 @@ class NewRegions:
         with given(db, **dict(zip(table.column_names, table.columns, strict=True))):
             db.execute(f"""
                 INSERT INTO store.regions
-                SELECT region, md5_number_lower(digest), digest, words, key, signature FROM given WHERE region >= {first}
+                SELECT region, md5_number_lower(digest), digest, words, key, signature
+                FROM given WHERE region >= {first}
             """)
             if unsigned:
                 db.execute("""
@@ -97,7 +98,7 @@ class NewRegions:
         """Fill in the numbers of the stored ones, and tell whether any of those lacks its signature."""
         with given(db, digest=table["digest"]):
             query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
-            alike = db.execute(query).to_arrow_table()["region"]
+            alike = db.sql(query).to_arrow_table()["region"]
         if not len(alike):
             return False
         with given(db, region=alike):
@@ -128,11 +129,11 @@ def drop_unused_regions(db: Database, among: Iterable[int] | None = None) -> Non
     """Delete the regions, and their texts, that no version refers to."""
     used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
     if among is None:
-        unused = db.execute(f"SELECT region FROM store.regions EXCEPT {used}").to_arrow_table()["region"]
+        unused = db.sql(f"SELECT region FROM store.regions EXCEPT {used}").to_arrow_table()["region"]
     else:
         with given(db, region=pa.array(among, pa.int32())):
             query = f"SELECT region FROM given ANTI JOIN ({used}) USING (region)"
-            unused = db.execute(query).to_arrow_table()["region"]
+            unused = db.sql(query).to_arrow_table()["region"]
     with given(db, region=unused):
         for table in ("regions", "texts"):
             db.execute(f"DELETE FROM store.{table} WHERE region IN (SELECT region FROM given)")
@@ -153,7 +154,7 @@ def measure_changes(db: Database, pairs: Sequence[tuple[Version, Version]]) -> N
                 SELECT {SKETCH_COLUMNS}, r.signature IS NULL AS unsigned
                 FROM store.regions r SEMI JOIN given USING (region) ORDER BY region
             """
-            table = db.execute(query).to_arrow_table()
+            table = db.sql(query).to_arrow_table()
         numbers, keys, words, unsigned = (table[name].to_numpy() for name in ("region", "key", "words", "unsigned"))
         a, b = np.searchsorted(numbers, new[differing]), np.searchsorted(numbers, old[differing])
         values = signatures_of(table["signature"].combine_chunks()).copy()

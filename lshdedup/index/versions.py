@@ -95,7 +95,7 @@ def serials_of(db: Database, ids: Sequence[str] | pa.ChunkedArray) -> pa.Chunked
     """The serial numbers of these pages' versions. Where ids' hashes collide, it holds a few others too."""
     with given(db, id=ids if isinstance(ids, pa.ChunkedArray) else pa.array(ids, pa.large_string())):
         query = "SELECT serial FROM store.versions WHERE lookup IN (SELECT md5_number_lower(id) FROM given)"
-        return db.execute(query).to_arrow_table()["serial"]
+        return db.sql(query).to_arrow_table()["serial"]
 
 
 def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedArray:
@@ -108,7 +108,7 @@ def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedAr
             SELECT serial FROM store.versions SEMI JOIN given USING (serial)
             QUALIFY coalesce(epoch_us(lead(first_seen) OVER (PARTITION BY id ORDER BY version)) > {since:d}, true)
         """
-        return db.execute(query).to_arrow_table()["serial"]
+        return db.sql(query).to_arrow_table()["serial"]
 
 
 def load_versions(db: Database, serials: Sequence[int] | pa.ChunkedArray) -> list[Version]:
