@@ -14,6 +14,7 @@ DICTIONARY_LIMIT = 8 * 2**20
 READ = 2**16
 STEP = 2**18
 HEAD = 2**16
+STRAY_BYTES = "stray bytes follow the compressed data"
 
 
 class Damage(NamedTuple):
@@ -40,7 +41,7 @@ class Stream(io.BufferedReader):
 
 
 def codec_of(start: bytes) -> Codec | None:
-    if start[1:4] == ZSTD_SKIPPABLE:
+    if start[1:4] == ZSTD_SKIPPABLE and start[0] >> 4 == 5:
         return "zstd"
     return next((codec for codec, magic in MAGIC.items() if start.startswith(magic)), None)
 
@@ -122,7 +123,14 @@ def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damag
         dictionary = _read_dictionary(data[8 : 8 + size])
     healthy = True
     while data or (data := file.read(READ)):
-        if not (data := data.lstrip(b"\0")):  # padding, as tapes and some downloads have
+        if not (data := data.lstrip(b"\0\r\n")):  # padding, as from a tape or a script's last `echo`
+            continue
+        if len(data) < 8:
+            data += file.read(READ)
+        if codec_of(data) != codec and not MAGIC[codec].startswith(data):
+            if healthy:
+                yield Damage(STRAY_BYTES, lossy=True)
+            healthy, data = False, _find(file, data, MAGIC[codec])
             continue
         member, failure = decompressor(codec, dictionary)
         try:
@@ -143,8 +151,7 @@ def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damag
         except failure as error:
             if healthy:
                 yield Damage(f"the {codec} data is damaged ({error})", lossy=True)
-            healthy = False
-            data = _find(file, fed[1:], MAGIC[codec])
+            healthy, data = False, _find(file, fed[1:], MAGIC[codec])
 
 
 def _find(file: BinaryIO, data: bytes, magic: bytes) -> bytes:

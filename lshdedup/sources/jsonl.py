@@ -15,6 +15,7 @@ from lshdedup.sources.source import ReadOptions, Source, suffix_of
 
 TRIAL_ROWS = 1000  # if none of the first rows holds a page, the fault is the file's and not the rows'
 LAYOUTS = 1024
+NOT_LINES = "there is not one JSON object on each line; convert it with jq -c, as in jq -c '.[]' for an array"
 
 
 def open_lines(stream: Stream, options: ReadOptions) -> Lines:
@@ -46,6 +47,9 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
+    start = stream.head.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"[") and not start.partition(b"\n")[0].rstrip().endswith(b"]"):
+        raise NoPages(NOT_LINES)
     faults: list[NoPages] = []
     records = _records(source, open_lines(stream, options), options, faults)
     first = []
@@ -54,9 +58,8 @@ def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator
         if record.kind != "error" or record.id != f"{source.path}:{record.record}":
             break
     else:
-        start = stream.head.lstrip(b"\xef\xbb\xbf \t\r\n")
         if start.startswith((b"[", b"{\n", b"{\r")) or (first and not faults and suffix_of(source.path)[0] == "json"):
-            raise NoPages("it does not hold one JSON object on each line; convert it, as with jq -c '.[]'")
+            raise NoPages(NOT_LINES)
         if faults:
             raise faults[0]
     return chain(first, records)

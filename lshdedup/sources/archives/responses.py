@@ -9,11 +9,12 @@ from typing import NamedTuple
 from lshdedup.errors import PageError
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import HEADER_LIMIT, Fields, parse_headers
-from lshdedup.sources.compression import Stream, codec_of
+from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of
 from lshdedup.sources.source import too_large
 
 STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 HEADER_END = re.compile(rb"\n\r?\n")
+LONG_LINE = re.compile(rb"\n[^\n]{2000}[^\n]*")  # cookies and security policies, which can pass fastwarc's limit
 CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
 BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 STEP = 2**18
@@ -36,7 +37,7 @@ def parse_response(block: bytes) -> Response | None:
             start = end
             continue
         try:
-            return Response(int(status[1]), parse_headers(block[start:end].lstrip()), block[end:])
+            return Response(int(status[1]), parse_headers(LONG_LINE.sub(b"", block[start:end].lstrip())), block[end:])
         except OSError:
             raise PageError("the HTTP header is too long") from None
     return None
@@ -74,7 +75,7 @@ def _unpack(body: bytes, coding: str, limit: int) -> bytes:
     if codec_of(body):
         stream = Stream(io.BytesIO(body))
         content = _read(stream.read, limit)
-        if len(content) <= limit and (damage := stream.resume()):
+        if len(content) <= limit and (damage := stream.resume()) not in (None, STRAY_BYTES):
             raise PageError(f"in the body, {damage}")
         return content
     if coding == "br":

@@ -1,0 +1,206 @@
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import tracemalloc
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+from lshdedup.errors import LshdedupError
+from lshdedup.sources import Inputs
+from lshdedup.times import parse_time
+from tests.sources.dumps import SMALL, as_csv, jsonl, kinds, parquet, read, save, zstd
+
+ROWS = [
+    {"id": "a", "url": "https://a.test/1", "text": 'un café, "crème"; brûlée\nà côté'},
+    {"id": "b", "url": "https://b.test/2", "text": "déjà vu"},
+]
+EXPECTED = [(1, "a", "a.test", ROWS[0]["text"]), (2, "b", "b.test", ROWS[1]["text"])]
+WRITERS = {"jsonl": jsonl, "csv": as_csv, "parquet": parquet}
+CSV, JSONL = as_csv(ROWS), jsonl(ROWS)
+
+
+def facts(records):
+    return [(record.record, record.id, record.site, record.content) for record in records]
+
+
+@pytest.fixture(params=WRITERS)
+def table(request, tmp_path):
+    return lambda rows: save(tmp_path / f"t.{request.param}", WRITERS[request.param](rows))
+
+
+UNTIDY = {
+    "bom.jsonl": b"\xef\xbb\xbf" + JSONL,
+    "joined-boms.jsonl": b"".join(b"\xef\xbb\xbf" + jsonl([row]) for row in ROWS),
+    "crlf.jsonl": JSONL.replace(b"\n", b"\r\n"),
+    "cr.jsonl": JSONL.replace(b"\n", b"\r"),
+    "blanks.jsonl": b"\n" + JSONL.replace(b"\n", b"\n \n"),
+    "unended.ndjson": JSONL.strip(),
+    "utf16.jsonl": JSONL.decode().encode("utf-16"),
+    "nan.jsonl": jsonl([row | {"score": float("nan")} for row in ROWS]),
+    "UPPER.JSONL": jsonl([{name.upper(): value for name, value in row.items()} for row in ROWS]),
+    "c4.json.gz": gzip.compress(JSONL),
+    "members.jsonl.gz": gzip.compress(JSONL[:30]) + gzip.compress(JSONL[30:]) + bytes(100),
+    "frames.jsonl.zst": zstd.compress(JSONL[:30]) + zstd.compress(JSONL[30:]),
+    "t.jsonl.xz": lzma.compress(JSONL),
+    "t.jsonl.bz2": bz2.compress(JSONL),
+    "unpacked.jsonl.gz": JSONL,
+    "bom.csv": b"\xef\xbb\xbf" + CSV,
+    "utf16.csv": as_csv(ROWS, delimiter="\t").decode().encode("utf-16"),
+    "windows.csv": CSV.decode().encode("cp1252"),
+    "semicolons.csv": b"sep=;\r\n" + as_csv(ROWS, delimiter=";"),
+    "pipes.csv": as_csv(ROWS, delimiter="|"),
+    "t.tsv.zst": zstd.compress(as_csv(ROWS, delimiter="\t")),
+    "cr.csv": as_csv(ROWS, lineterminator="\r", quoting=1),
+    "title.csv": b"Text\nExported on 1 May, by hand\n,,\n" + CSV,
+    "spaces.csv": CSV.replace(b"id,url,text", b"ID , Url, Text "),
+    "empty-rows.csv": CSV.replace(b"\r\n", b"\r\n\r\n,,\r\n"),
+    "joined.csv": as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
+    "trailing.csv": CSV.replace(b"\r\n", b",\r\n"),
+}
+
+
+@pytest.mark.parametrize("name", UNTIDY)
+def test_untidy_files_read_as_clean_ones(tmp_path, name):
+    assert facts(read(save(tmp_path / name, UNTIDY[name]))) == EXPECTED
+
+
+def test_every_format_gives_the_same_records(table):
+    assert facts(read(table(ROWS))) == EXPECTED
+
+
+def test_an_id_falls_back_to_the_url_and_then_the_place(table):
+    rows = [(0, None), (None, "https://a.test/"), (None, None)]
+    path = table([{"id": name, "url": url, "text": "x"} for name, url in rows])
+    assert [record.id for record in read(path)] == ["0", "https://a.test/", f"{path}:3"]
+
+
+def test_html_goes_before_text_and_a_null_is_an_empty_page(table):
+    path = table([{"id": "r", "html": html, "text": text} for html, text in [("<p>", "t"), (None, "t"), (None, None)]])
+    assert [(record.kind, record.content) for record in read(path)] == [("html", "<p>"), ("text", "t"), ("text", "")]
+    assert kinds(read(path, text_field="text")) == ["text"] * 3
+
+
+def test_a_missing_column_lists_those_found_and_the_option(table):
+    path = table([{"key": "k", "body": "<p>x"}])
+    with pytest.raises(LshdedupError, match=r"t\.\w+, no column .*found: key, body.*--html-field or --text-field"):
+        Inputs(path)
+    with pytest.raises(LshdedupError, match=r"'name' \(found: key, body\).*--id-field"):
+        read(path, html_field="body", id_field="name")
+    assert [(r.id, r.kind) for r in read(path, html_field="body", id_field="key")] == [("k", "html")]
+
+
+def test_one_table_without_the_column_does_not_stop_the_others(table, tmp_path):
+    records = read(table([{"body": "x"}]), save(tmp_path / "good.jsonl", JSONL))
+    assert kinds(records) == ["error", "text", "text"]
+    assert "found: body" in records[0].error
+
+
+def test_a_date_that_cannot_be_read_matters_only_when_times_decide(table):
+    path = table([{"text": "x", "date": "2024-05-01 10:00"}, {"text": "x", "date": "01/02/2024"}])
+    assert [record.at for record in read(path)] == [parse_time("2024-05-01T10:00:00Z"), None]
+    assert "'01/02/2024' is not a time" in read(path, by_time=True)[1].error
+
+
+def test_a_cell_past_the_limit_is_an_error(table):
+    records = read(table([{"text": "é" * 5000}, {"text": "é" * 5001}, {"text": "x"}]), limits=SMALL)
+    assert kinds(records) == ["text", "error", "text"]
+
+
+def test_bad_json_rows_are_errors_in_their_places(tmp_path):
+    lines = [b"{", b"[1]", b'{"text": 5}', b'{"id": "x"}', b'{"text": "\xe9"}', b"[" * 100_000, b'{"text": "fine"}']
+    records = read(save(tmp_path / "t.jsonl", b"\n".join(lines)))
+    assert kinds(records) == ["error"] * 6 + ["text"]
+    assert [record.record for record in records] == [1, 2, 3, 4, 5, 6, 7]
+    assert "not UTF-8" in records[4].error
+
+
+def test_odd_json_ids_become_valid_distinct_text(tmp_path):
+    rows = [{"id": "a\ud800", "url": "https://\udc00/", "text": "x\ud800"}, {"id": 2**70 + 1, "text": ""}]
+    first, second = read(save(tmp_path / "t.jsonl", jsonl(rows)))
+    assert (first.id, first.url, first.kind, second.id) == ("a\\ud800", "https://\\udc00/", "text", str(2**70 + 1))
+
+
+def test_a_json_array_gets_a_remedy(tmp_path):
+    with pytest.raises(LshdedupError, match="one JSON object on each line"):
+        Inputs(save(tmp_path / "t.json", '[\n {"text": "x"}\n]'))
+
+
+def test_bad_csv_rows_are_errors_and_swallow_no_page(tmp_path):
+    records = read(save(tmp_path / "t.csv", 'id,text\n1,a, b\n2\n3,"x"y\n4,fine\n5,"never closed\n6,z\n'))
+    assert kinds(records) == ["error", "error", "error", "text", "error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("t.jsonl.zst", b'{"text": "a"}\n{"text": "', b'"}\n{"text": "b"}\n'),
+        ("t.csv.zst", b'text\na\n"one\n', b'\ntwo"\nb\n'),
+    ],
+)
+def test_an_endless_row_is_passed_over_in_bounded_memory(tmp_path, name, before, after):
+    path = save(tmp_path / name, zstd.compress(before) + zstd.compress(b"x" * 2**20) * 64 + zstd.compress(after))
+    read(path, limits=SMALL)  # imports are not what is measured
+    tracemalloc.start()
+    records = read(path, limits=SMALL)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [record.content for record in records] == ["a", None, "b"]
+    assert "--page-bytes" in records[1].error
+    assert peak < 16 * 2**20
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
+def test_a_cut_off_download_keeps_its_rows_and_ends_in_one_error(tmp_path, pack):
+    whole = pack(jsonl([{"text": f"row {number**3}"} for number in range(20_000)]))
+    records = read(save(tmp_path / "t.jsonl.gz", whole[: len(whole) * 3 // 4]))
+    assert len(records) > 5000
+    assert kinds(records) == ["text"] * (len(records) - 1) + ["error"]
+    assert "cut off" in records[-1].error
+
+
+def test_parquet_types(tmp_path):
+    moment = datetime(2024, 5, 1, tzinfo=UTC)
+    columns = {
+        "id": pa.array([7, 8]),
+        "html": pa.array([b"<p>\xe9", b"<p>"]),
+        "url": pa.array(["https://a.test/"] * 2).dictionary_encode(),
+        "timestamp": pa.array([moment, None], pa.timestamp("ns", "Asia/Tokyo")),
+    }
+    first, second = read(save(tmp_path / "t.parquet", parquet(pa.table(columns))))
+    assert (first.id, first.content, first.site, first.at, second.at) == (
+        "7",
+        b"<p>\xe9",
+        "a.test",
+        parse_time(moment),
+        None,
+    )
+
+
+def test_a_damaged_row_group_costs_only_its_rows(tmp_path):
+    rows = [{"text": f"row {number} " * 50} for number in range(6)]
+    content = parquet(rows, row_group_size=2, compression="none", write_page_checksum=True, write_statistics=False)
+    records = read(save(tmp_path / "t.parquet", content.replace(b"row 2", b"row X", 1)))
+    assert [(r.record, r.kind) for r in records] == [(1, "text"), (2, "text"), (3, "error"), (5, "text"), (6, "text")]
+    assert kinds(read(save(tmp_path / "t.parquet", content[:-20]))) == ["error"]
+
+
+def test_standard_input_may_be_compressed_and_read_again_from_a_spool(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(JSONL))))
+    inputs = Inputs("-", spool=tmp_path)
+    assert facts(inputs.records()) == EXPECTED
+    assert facts(inputs.read_again({("-", 2)})) == EXPECTED[1:]
+
+
+def test_a_missing_column_on_standard_input_is_refused(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(jsonl([{"body": "x"}]))))
+    with pytest.raises(LshdedupError, match=r"In standard input, .*found: body"):
+        read("-")
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc", "t.jsonl.gz"])
+def test_an_empty_file_has_no_records(tmp_path, name):
+    assert read(save(tmp_path / name, b"")) == []

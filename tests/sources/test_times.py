@@ -1,0 +1,37 @@
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from lshdedup.errors import LshdedupError
+from lshdedup.times import parse_time, to_datetime
+
+MOMENT = datetime(2024, 5, 1, 10, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        MOMENT,
+        MOMENT.replace(tzinfo=None),
+        MOMENT.astimezone(timezone(timedelta(hours=9))),
+        "2024-05-01T10:00:00Z",
+        " 2024-05-01 12:00+02:00 ",
+        "2024/5/1 10:00:00 UTC",
+        "20240501100000",
+        "Wed, 01 May 2024 10:00:00 GMT",
+        1714557600,
+        1714557600.0,
+        "1714557600000",
+        1714557600 * 10**9,
+    ],
+)
+def test_spellings_of_one_moment(value):
+    assert to_datetime(parse_time(value)) == MOMENT
+
+
+@pytest.mark.parametrize(
+    "value", ["", "yesterday", "01/02/2024", "2024", "2024-13-01", "0001-01-01T00:00+05:00", float("inf")]
+)
+def test_what_is_no_time_is_refused(value):
+    with pytest.raises(LshdedupError, match="is not a time"):
+        parse_time(value)
