@@ -8,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from lshdedup.cli import batch, changes, index, ledger, migrate
+from lshdedup.cli import batch, changes, index, ledger, migrate, web
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -23,6 +23,7 @@ app.add_typer(batch.commands)
 app.add_typer(index.commands)
 app.add_typer(changes.commands)
 app.add_typer(migrate.commands)
+app.add_typer(web.commands)
 app.add_typer(ledger.commands)
 
 

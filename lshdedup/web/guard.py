@@ -1,0 +1,107 @@
+"""Who may ask the server, and how much they may send."""
+
+import base64
+import binascii
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lshdedup.errors import LshdedupError
+from lshdedup.settings import format_size
+from lshdedup.web.document import content_policy
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_access(host: str, token: str | None) -> None:
+    if not token and not is_loopback(host):
+        raise LshdedupError(
+            f"Serving on {host or 'every address'} would open the index to the network; "
+            "set LSHDEDUP_TOKEN or give --token."
+        )
+
+
+class Guard:
+    """Refuses foreign, unauthorised and oversized requests, and marks every answer as private and inert."""
+
+    def __init__(self, app: ASGIApp, host: str, token: str | None, page_bytes: int) -> None:
+        self._app = app
+        self._local = is_loopback(host)
+        self._token = token
+        self._page_bytes = page_bytes
+        self._too_large = HTTPException(
+            413, f"The request is larger than the page limit of {format_size(page_bytes)}; see --page-bytes."
+        )
+        self._headers = {
+            "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",
+            "X-Content-Type-Options": "nosniff",
+            "Cross-Origin-Resource-Policy": "same-origin",
+            "Referrer-Policy": "no-referrer",
+            "Cache-Control": "no-store",
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        received = 0
+
+        async def counting() -> Message:  # a chunked body declares no length
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > self._page_bytes:
+                raise HTTPException(413, self._too_large.detail)
+            return message
+
+        async def marking(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(self._headers)
+            await send(message)
+
+        refusal = self._refusal(Headers(scope=scope), scope["path"])
+        app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers) if refusal else self._app
+        await app(scope, counting, marking)
+
+    def _refusal(self, headers: Headers, path: str) -> HTTPException | None:
+        # A site can point its own name at 127.0.0.1 (DNS rebinding). On other addresses the token stops that.
+        if self._local and not is_loopback(_host_name(headers.get("host", ""))):
+            return HTTPException(400, "The Host header does not name this machine; use 127.0.0.1 or localhost.")
+        if path != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            return HTTPException(403, "Pages of other sites may not call this server.")
+        if self._token and not hmac.compare_digest(_offered(headers.get("authorization", "")), self._token.encode()):
+            return HTTPException(
+                401,
+                "This server needs its token: send `Authorization: Bearer TOKEN`, or give it as the password.",
+                {"WWW-Authenticate": 'Basic realm="lshdedup", charset="UTF-8"'},
+            )
+        length = headers.get("content-length", "")
+        return self._too_large if length.isdecimal() and int(length) > self._page_bytes else None
+
+
+def _host_name(header: str) -> str:
+    try:
+        address = urlsplit(f"//{header}")
+    except ValueError:
+        return ""
+    return address.hostname or "" if address.netloc == header and "@" not in header else ""
+
+
+def _offered(header: str) -> bytes:
+    """The token of a program, or the password that a browser asked its user for."""
+    scheme, _, credentials = header.encode("latin-1").partition(b" ")
+    if scheme.lower() == b"basic":
+        try:
+            return base64.b64decode(credentials).partition(b":")[2]
+        except binascii.Error:
+            return b""
+    return credentials if scheme.lower() == b"bearer" else b""

@@ -1,0 +1,87 @@
+"""Two pages side by side: exactly where both texts are at hand, and by their signatures where not."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.diffs import Piece, word_diff
+from lshdedup.matching.similarity import estimate, exact_similarity
+from lshdedup.settings import REGIONS, Settings
+from lshdedup.sketches.minhash import sketch_texts
+from lshdedup.sketches.signatures import shorten
+from lshdedup.web.readings import Reading
+from lshdedup.web.views import Excerpt, Pair
+
+CONTEXT_WORDS = 12
+OPENING_CHARACTERS = 300  # of a text that is the same on both sides
+COMPARED_CHARACTERS = 500_000  # of each text, from a little before the first difference
+SHOWN_CHARACTERS = 100_000
+PIECE_COST = 30  # the JSON around a piece's text
+
+
+def pair_of(a: Reading, b: Reading, region: str = "main", room: int = SHOWN_CHARACTERS) -> Pair:
+    """`room` is about the most characters that the diff may take."""
+    if a.texts is None or b.texts is None:
+        regions = {name: _estimated(a, b, name) for name in REGIONS}
+        return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
+    regions = {name: _exact(a.texts[name], b.texts[name], name) for name in REGIONS}
+    diff, cut = _diff(a.texts[region], b.texts[region], room)
+    return Pair(a.side, b.side, regions["main"], regions, True, region, diff, cut)
+
+
+def excerpts(pieces: list[Piece], room: int = SHOWN_CHARACTERS) -> tuple[list[Excerpt], bool]:
+    """As much of a diff as fits, and whether any is left out. No long piece crowds out the one that replaces it."""
+    shown: list[Excerpt] = []
+    longest, cut = room // 3, False
+    for kind, text in pieces:
+        if room <= 0 and kind != "added":
+            return shown, True
+        if len(text) > longest:
+            text, cut = f"{text[:longest]}… ", True
+        shown.append(Excerpt(kind, text))
+        room -= len(text) + PIECE_COST
+    return shown, cut
+
+
+def _diff(a: str, b: str, room: int) -> tuple[list[Excerpt], bool]:
+    if a == b:
+        opening = [Excerpt("same", a[:OPENING_CHARACTERS])] if a else []
+        return opening + [Excerpt("gap", "…")] * (len(a) > OPENING_CHARACTERS), False
+    start, step = 0, COMPARED_CHARACTERS // 100
+    while a[start : start + 2 * step] == b[start : start + 2 * step]:
+        start += step
+    stop = start + COMPARED_CHARACTERS
+    pieces = word_diff(a[start:stop], b[start:stop], CONTEXT_WORDS)
+    shown, cut = excerpts(pieces, room)
+    return shown, cut or max(len(a), len(b)) > stop
+
+
+def _exact(a: str, b: str, region: str) -> float | None:
+    words, _, _, shingles, offsets = sketch_texts([a.encode(), b.encode()], Settings())
+    if not words.all():
+        return _wordless(words.any(), region)
+    return float(exact_similarity(shingles[: offsets[1]], shingles[offsets[1] :]))
+
+
+def _estimated(a: Reading, b: Reading, region: str) -> float | None:
+    if a.side.fingerprint is None or b.side.fingerprint is None:
+        return None
+    words = a.side.words[region], b.side.words[region]
+    if not all(words):
+        return _wordless(any(words), region)
+    (values_a, key_a), (values_b, key_b) = _signature(a, region), _signature(b, region)
+    if values_a is None or values_b is None:
+        return None
+    return float(estimate(values_a, values_b, np.uint64(key_a), np.uint64(key_b), *words))
+
+
+def _signature(reading: Reading, region: str) -> tuple[NDArray[np.uint16] | None, int]:
+    if reading.texts is None:
+        stored = reading.stored[region]
+        return None if stored.values is None else stored.values.copy(), stored.key
+    _, keys, signatures, _, _ = sketch_texts([reading.texts[region].encode()], Settings())
+    return shorten(signatures[0]), int(keys[0])
+
+
+def _wordless(one_has_words: bool, region: str) -> float:
+    """As `compare` has it: a part of the frame that both pages lack is alike, but pages without words match nothing."""
+    return float(not one_has_words and region != "main")

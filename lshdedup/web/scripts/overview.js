@@ -1,0 +1,52 @@
+// The totals, and the duplicates of each site.
+
+function tile(label, figure, note, style = "figure") {
+  return h("div.card", h("dt", label), h(`dd.${style}`, figure), h("dd.hint", note));
+}
+
+function totalsView(overview) {
+  const { totals, threshold, exact } = overview;
+  const listed = (parts) => parts.filter(([count]) => count).map(([count, word]) => `${number(count)} ${word}`).join(" · ");
+  const verb = totals.duplicate === 1 ? "is a duplicate" : "are duplicates";
+  $("headline").textContent = totals.duplicate
+    ? `${number(totals.duplicate)} of ${counted(totals.pages, "page")} ${verb}`
+    : `No duplicates among ${counted(totals.pages, "page")}`;
+  const kept = [[totals.unique, "unique"], [totals.canonical, "canonical"], [totals.empty, "empty"], [totals.error, "unreadable"]];
+  return [
+    h("p.lede", `A page goes when its main text is at least ${level(threshold)} like that of a page that is kept. `,
+      exact ? "Every drop was confirmed exactly." : "Similarities are estimated from signatures.",
+      totals.outside > 0 && ` ${counted(totals.outside, "page")} matched the index given with --against.`),
+    staleNotice(overview),
+    overview.partial > 0 && h("p.notice", `${counted(overview.partial, "kept page")} had very many lookalikes and met only the likeliest of them, so a duplicate may remain.`),
+    h("dl.tiles",
+      tile("Pages", number(totals.pages), `${size(totals.bytes)} on ${counted(overview.site_count, "site")}`),
+      tile("Kept", number(totals.pages - totals.duplicate), listed(kept)),
+      tile("Duplicates", number(totals.duplicate), `${percent(totals.duplicate, totals.pages)} of pages, in ${counted(totals.clusters, "cluster")}`, "figure.goes"),
+      tile("Space saved", size(totals.saved), `${percent(totals.saved, totals.bytes)} of the pages' bytes`),
+    ),
+  ];
+}
+
+function overviewTables({ sites, site_count, errors, totals }) {
+  const share = (site) => h("span.share", meter(site.duplicates / site.pages), percent(site.duplicates, site.pages));
+  const some = (shown, all, which) => shown < all && `The ${number(shown)} ${which}, of ${number(all)}.`;
+  return [
+    sites.length > 0 && card("Duplicates by site", some(sites.length, site_count, "sites with the most duplicates"), table([
+      ["Site", (site) => name(site.site || "(no site)")],
+      ["Pages", (site) => number(site.pages), "number"],
+      ["Duplicates", (site) => number(site.duplicates), "number"],
+      ["Share", share, "number"],
+      ["Saved", (site) => size(site.saved), "number"],
+    ], sites)),
+    errors.length > 0 && card("Unreadable pages, all kept", some(errors.length, totals.error, "first"), table([
+      ["Page", (error) => name(error.id)],
+      ["Cause", (error) => h("bdi.name", error.reason)],
+    ], errors)),
+  ];
+}
+
+async function showOverview() {
+  const tables = (overview) => fill($("overview-tables"), overviewTables(overview));
+  const totals = load($("totals"), source.overview(), (overview) => (tables(overview), totalsView(overview)), "Clustering the index…");
+  await Promise.all([totals, load($("threshold-status"), source.thresholds(), showThresholds, "Trying other thresholds…")]);
+}

@@ -1,0 +1,49 @@
+// One page of the index: its text coloured by region, and its history.
+
+function regionBlock(region, words, text) {
+  return h(`div.region.${region}`,
+    h("div", h("h3", region), h("p.hint", counted(words, "word"))),
+    text && h("div.prose", { dir: "auto" }, text),
+  );
+}
+
+function versionView(version, before) {
+  const prints = [["Before", before?.fingerprint], ["After", version.fingerprint]];
+  return h("div.version.pair",
+    h("p", time(version.at), " ", tag(version.change), version.regions.map((region) => tag(region)),
+      version.similarity !== null && h("span.hint", ` main is ${similarity(version.similarity)} like the version before`)),
+    prints.every(([, print]) => print) && fingerprints(prints),
+    version.diffs.map(({ region, pieces }) => h("div.diff", h("p.prose", { dir: "auto" }, tag(region), " ", pieces.map(piece)))),
+  );
+}
+
+function pageView({ page, site, texts, history, versions }) {
+  $("page-title").textContent = page.title || "Page";
+  const fact = (label, value) => value && [h("dt", label), h("dd", value)];
+  return [
+    h("p.lede", name(page.id)),
+    h("section.card.pair",
+      h("dl.facts",
+        fact("URL", page.url && (outward(page.url, name(page.url)) ?? name(page.url))),
+        fact("Site", site && name(site)),
+        fact("Read from", page.source && [name(page.source), page.record > 1 && `, record ${number(page.record)}`]),
+        fact("See also", [
+          h("a", { href: route("search", { id: page.id }) }, "Similar pages"), " · ",
+          h("a", { href: route("clusters", { filter: page.id }) }, "Its cluster"),
+        ]),
+      ),
+      page.fingerprint && [h("h3", "Fingerprint"), fingerprints([["", page.fingerprint]])],
+    ),
+    card("Text by region", null,
+      page.missing && h("p.notice.missing", `No text: ${page.missing}`),
+      REGIONS.map((region) => (page.words[region] > 0 || texts?.[region]) && regionBlock(region, page.words[region], texts?.[region]))),
+    card("History", versions > history.length && `The latest ${number(history.length)} of ${counted(versions, "version")}.`,
+      history.map((version, at) => versionView(version, history[at + 1]))),
+  ];
+}
+
+function showPage(parameters) {
+  $("page-title").textContent = "Page";
+  fill($("page-body"));
+  return load($("page-body"), source.page(parameters.get("id") ?? ""), pageView);
+}

@@ -1,0 +1,88 @@
+// Two pages compared: the similarity of each region, a word diff, and the fingerprints aligned.
+
+const PRINT_PARTS = [[0, 5], [5, 10], [10, 30], [30, 35], [35, 40]];
+
+/** Rows are [label, fingerprint]. Characters of a row that differ from the row above are marked. */
+function fingerprints(rows) {
+  const part = (print, above, [start, end]) =>
+    h("code", [...print.slice(start, end)].map((c, at) => (above && above[start + at] !== c ? h("mark", c) : c)));
+  return h("div.scroll", h("div.prints",
+    h("span.who"),
+    REGIONS.map((region) => h(`span.label.${region}`, region)),
+    rows.map(([label, print], at) => [
+      h("span.who.hint", label),
+      PRINT_PARTS.map((range) => part(print, rows[at - 1]?.[1], range)),
+    ]),
+  ));
+}
+
+function piece({ kind, text }) {
+  return kind === "same" ? text : h({ removed: "del", added: "ins", gap: "span.gap" }[kind], text);
+}
+
+/** One row for each stretch between gaps, with the first text on the left and the second on the right. */
+function hunks(pieces) {
+  const stretches = [[]];
+  for (const next of pieces) {
+    if (next.kind === "gap") stretches.push([]);
+    else stretches.at(-1).push(next);
+  }
+  const column = (stretch, at, hidden) => h("div.prose", { dir: "auto" },
+    at > 0 && h("span.gap", "… "),
+    stretch.filter(({ kind }) => kind !== hidden).map(piece),
+    at < stretches.length - 1 && h("span.gap", " …"),
+  );
+  return stretches.map((stretch, at) =>
+    stretch.length > 0 && h("div.hunk", column(stretch, at, "added"), column(stretch, at, "removed")));
+}
+
+function regionScores({ a, b, regions }) {
+  return h("dl.regions", REGIONS.map((region) => {
+    const [first, second] = [a.words[region], b.words[region]];
+    const words = first === second ? counted(first, "word") : `${number(first)} → ${counted(second, "word")}`;
+    const value = first || second ? regions[region] : null;
+    return h(`div.${region}`,
+      h("dt", region), h("dd", score(value)), h("dd", meter(value ?? 0)), h("dd.hint", first || second ? words : "no words"));
+  }));
+}
+
+function diffHeads(pages, labels) {
+  const head = (page, at) => h("div",
+    tag(at ? "dropped" : "kept", labels[at]),
+    page.id === null ? page.title : pageLink(page),
+    page.record > 1 && h("span.hint", `record ${number(page.record)} of `, name(page.source)),
+    page.missing && h("span.missing", `No text: ${page.missing}`),
+  );
+  return h("div.hunk.heads", pages.map(head));
+}
+
+function diffBody({ diff, diff_cut, region }) {
+  if (!diff) return h("p.hint", "A diff needs the text of both pages.");
+  if (diff.every(({ kind }) => kind === "same" || kind === "gap")) {
+    return [h("p.hint", `The ${region} text is the same in both.`), diff.length > 0 && h("p.prose", { dir: "auto" }, diff.map(piece))];
+  }
+  return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here; ", h("code", "lshdedup compare"), " shows all of it.")];
+}
+
+function pairView(pair, labels) {
+  const sides = [pair.a, pair.b];
+  const known = sides.every((side) => side.fingerprint);
+  return h("div.pair",
+    known && [
+      h("h3", "Similarity of each region ", h("span.hint.folder", pair.exact ? "exact" : "estimated from signatures")),
+      regionScores(pair),
+      h("h3", "Fingerprints"),
+      fingerprints(sides.map((side, at) => [labels[at], side.fingerprint])),
+    ],
+    h("h3", `What differs in ${pair.region}`),
+    h("div.diff", diffHeads(sides, labels), diffBody(pair)),
+  );
+}
+
+function showPair(target, kept, other, labels) {
+  const leftOut = () => h("div.pair",
+    h("div.diff", diffHeads([kept, other], labels),
+      h("p.hint", "This comparison was left out to keep the report small. ", h("code", "lshdedup compare"), " and ",
+        h("code", "lshdedup serve"), " show any pair.")));
+  return load(target, source.pair(kept, other), (pair) => (pair ? pairView(pair, labels) : leftOut()));
+}

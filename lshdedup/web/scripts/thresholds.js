@@ -1,0 +1,63 @@
+// The histogram, its slider, and the example pairs on each side of the line.
+
+const EXAMPLES_SHOWN = 3;
+
+function histogram({ steps, threshold }) {
+  const counts = steps.map((step, at) => Math.max(0, step.dropped - (steps[at + 1]?.dropped ?? 0)));
+  // A top of 4 × 10ⁿ and the like puts a round quarter of it at half height on a square-root scale.
+  const most = Math.max(...counts, 4);
+  const unit = 10 ** Math.floor(Math.log10(most / 4));
+  const top = 4 * unit * Math.ceil(most / 4 / unit);
+  const height = (count) => `${100 * Math.sqrt(count / top)}%`;
+  const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
+  const bars = counts.map((count, at) =>
+    h("div.bar", { title: `${level(steps[at].threshold)}: ${counted(count, "page")}`, style: { height: height(count) } }));
+  fill($("histogram"),
+    [0, top / 4, top].map((count) => h("div.gridline", { style: { bottom: height(count) } }, count > 0 && h("span", compact.format(count)))),
+    bars,
+    h("div.current", { style: { left: `${((threshold - 0.5) * 10000) / steps.length}%` } }, h("span", "in use")),
+    h("div.cut"),
+  );
+  return bars;
+}
+
+function exampleList(examples, none) {
+  if (!examples.length) return nothing(none);
+  const { list, add } = choices("Example pairs");
+  for (const { kept, other } of examples.slice(0, EXAMPLES_SHOWN)) {
+    add([h("span.lines", name(kept.id), name(other.id)), score(other.similarity)], () => {
+      fill($("pair-dialog-body"));
+      showPair($("pair-dialog-body"), kept, other, ["Preferred", "Lookalike"]);
+      $("pair-dialog").showModal();
+    });
+  }
+  return h("div.boxed", list);
+}
+
+function showThresholds(curve) {
+  const bars = histogram(curve);
+  const slider = $("slider");
+  slider.oninput = () => {
+    const at = Math.round((slider.valueAsNumber - 0.5) * 100);
+    const { threshold, dropped, estimated } = curve.steps[at];
+    bars.forEach((bar, place) => bar.classList.toggle("goes", place >= at));
+    $("histogram").style.setProperty("--at", `${(100 * at) / bars.length}%`);
+
+    const outcome = `At ${level(threshold)}, ${estimated ? "about " : ""}${counted(dropped, "page")} would go`;
+    const change = dropped - curve.dropped;
+    const against = change ? `${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than` : "as many as";
+    slider.setAttribute("aria-valuetext", outcome);
+    fill($("outcome"), h("strong", outcome), h("span.hint",
+      percent(dropped, curve.pages), threshold === curve.threshold ? " of all pages" : `, ${against} at ${level(curve.threshold)}`));
+    fill($("method"), estimated ? `Estimated: ${curve.method}` : "Counted, not estimated: the pages were decided at this threshold.",
+      DATA.live && [" ", h("a", { href: route("clusters", { threshold }) }, `See the clusters at ${level(threshold)}`)]);
+
+    const goes = ({ other }) => other.similarity >= threshold;
+    fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(), "No pair was found below this threshold."));
+    fill($("examples-above"), exampleList(curve.examples.filter(goes), "No pair reaches this threshold."));
+  };
+  if ($("threshold-body").hidden) slider.value = curve.threshold;
+  $("threshold-body").hidden = false;
+  slider.oninput();
+  return staleNotice(curve);
+}

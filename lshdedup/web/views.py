@@ -1,0 +1,210 @@
+"""What the page shows. The report embeds these values as JSON, and the server answers with the same ones."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes."""
+
+    pages: int
+    unique: int
+    canonical: int
+    duplicate: int
+    empty: int
+    error: int
+    outside: int
+    clusters: int
+    bytes: int
+    saved: int
+
+
+@dataclass(frozen=True)
+class SiteShare:
+    site: str
+    pages: int
+    duplicates: int
+    saved: int
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`stale` means that the index has changed since, and `partial` counts pages whose search was cut short."""
+
+    threshold: float
+    exact: bool
+    partial: int
+    totals: Totals
+    sites: list[SiteShare]
+    site_count: int
+    errors: list[Unreadable]
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
+
+    row: int
+    id: str
+    url: str | None
+    source: str
+    record: int
+
+
+@dataclass(frozen=True)
+class Member(Place):
+    """A duplicate, with its similarity to its canonical."""
+
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A canonical, why it won, and some or all of its duplicates, weakest first."""
+
+    canonical: Place
+    reason: str
+    duplicates: int
+    weakest: float
+    saved: int
+    members: list[Member]
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """One stretch of the `total` clusters that pass the filter."""
+
+    threshold: float
+    total: int
+    clusters: list[Cluster]
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    threshold: float
+    dropped: int
+    estimated: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    kept: Place
+    other: Member
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The pages that each threshold would drop, and example pairs by rising similarity. `method` explains estimates."""
+
+    threshold: float
+    pages: int
+    dropped: int
+    steps: list[Step]
+    method: str
+    examples: list[Example]
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class Side:
+    """One page of a pair. A query has no id. If its text cannot be shown, `missing` says why."""
+
+    id: str | None
+    url: str | None
+    title: str
+    source: str
+    record: int
+    fingerprint: str | None
+    words: dict[str, int]
+    missing: str | None = None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A piece of a word diff. A gap stands for unchanged words that are left out."""
+
+    kind: Literal["same", "removed", "added", "gap"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are estimates."""
+
+    a: Side
+    b: Side
+    similarity: float | None
+    regions: dict[str, float | None]
+    exact: bool
+    region: str
+    diff: list[Excerpt] | None
+    diff_cut: bool
+
+
+@dataclass(frozen=True)
+class RegionChange:
+    region: str
+    pieces: list[Excerpt]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A version against the one before. It has `diffs` where the text of both was kept."""
+
+    at: datetime
+    change: str
+    regions: list[str]
+    similarity: float | None
+    fingerprint: str | None
+    diffs: list[RegionChange]
+
+
+@dataclass(frozen=True)
+class PageView:
+    """A stored page, the text of each region if it can be had, and the latest of its `versions`, most recent first."""
+
+    page: Side
+    site: str
+    texts: dict[str, str] | None
+    history: list[Revision]
+    versions: int
+
+
+@dataclass(frozen=True)
+class RecentChange:
+    id: str
+    at: datetime
+    change: str
+    regions: list[str]
+    similarity: float | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A site's verdict, its pages by kind of change, and the first of the `recrawl_count` ids to visit again."""
+
+    site: str
+    verdict: str
+    counts: dict[str, int]
+    recrawl: list[str]
+    recrawl_count: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The most recent changes, with `more` if there are older ones, and the most pressing site verdicts."""
+
+    changes: list[RecentChange]
+    more: bool
+    sites: list[Verdict]
+    site_count: int
