@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.settings import SIGNATURE_LENGTH, Settings
 from lshdedup.tokens import hash_texts, mix
+from lshdedup.vectors import lower_minima
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
+BLOCK = 1024  # shingles that are scrambled at a time
 
 
 @cache
@@ -81,17 +83,14 @@ def _minhash(
     signatures: NDArray[np.uint32],  # out (m, 128)
 ) -> None:
     """Four shingles a pass, so that loading and storing the minima does not outweigh the multiplications."""
-    times, plus = affine[0], affine[1]
+    hashes = np.empty(BLOCK + 3, np.uint32)
     for text in range(len(signatures)):
         least = signatures[text]
-        for place in range(len(least)):
-            least[place] = 0xFFFFFFFF
-        last = offsets[text + 1] - 1
-        for at in range(offsets[text], last + 1, 4):
-            w, x = _scramble(shingles[at]), _scramble(shingles[min(at + 1, last)])
-            y, z = _scramble(shingles[min(at + 2, last)]), _scramble(shingles[min(at + 3, last)])
-            for place in range(len(least)):
-                a, b = times[place], plus[place]
-                first = min(np.uint32(a * w + b), np.uint32(a * x + b))
-                second = min(np.uint32(a * y + b), np.uint32(a * z + b))
-                least[place] = min(least[place], min(first, second))
+        least[:] = 0xFFFFFFFF
+        for start in range(offsets[text], offsets[text + 1], BLOCK):
+            block = shingles[start : min(start + BLOCK, offsets[text + 1])]
+            for at in range(len(block)):
+                hashes[at] = _scramble(block[at])
+            hashes[len(block) : len(block) + 3] = hashes[0]
+            for at in range(0, len(block), 4):
+                lower_minima(least, affine, (hashes[at], hashes[at + 1], hashes[at + 2], hashes[at + 3]))

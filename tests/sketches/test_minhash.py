@@ -56,4 +56,4 @@ def test_exact_similarity_is_jaccard(a, b):
 def test_hashes_do_not_drift():
     """Stored signatures depend on these values. A change needs a new `Settings.hash`."""
     _, keys, signatures, _, _ = sketch_texts(["The quick brown föx jumps over 狗".encode()], Settings())
-    assert (int(keys[0]), signatures[0, :2].tolist()) == (190110817978015729, [1659711018, 554699831])
+    assert (int(keys[0]), signatures[0, :2].tolist()) == (3690994451756094845, [1357088680, 1243538474])

@@ -1,0 +1,163 @@
+"""Hashing words in two vector passes: fold a text so that every separator is a zero byte, then hash the runs between."""
+
+import re
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.tokens.table import (
+    CLASS_SHIFT,
+    CODE_POINTS,
+    COMPOSES,
+    CONTINUES,
+    EXPANDS,
+    IGNORED,
+    POINT_MASK,
+    SEPARATOR,
+    UNSPACED,
+    load,
+)
+from lshdedup.vectors import WIDTH, eight_bytes, fold_ascii, lowest_bit, nonzero_bytes
+
+TABLE = load()
+SLACK = 18 * 5 + 3 * WIDTH  # the longest expansion of one character, and the reach of a vector
+PIECES = re.compile(r".{1,256}[^ \n\0]*", re.DOTALL)  # NFKC never reaches across a space
+NEEDS_NFKC, NEEDS_ROOM = -1, -2
+
+
+def hash_texts(texts: list[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+    """A hash for each word of m UTF-8 texts, and the (m + 1) offsets that part them."""
+    data, bounds = _joined(texts)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    folded = np.empty(2 * int(np.diff(bounds).max(initial=0)) + SLACK, np.uint8)
+    words = np.empty(len(data) // 4 + len(folded) // 2, np.uint64)
+    done, normalised = 0, None
+    while done < len(texts):
+        if normalised is None:
+            count, need = _hash(data, bounds[done:], TABLE, False, folded, words, offsets[done:])
+        else:
+            count, need = _hash(*normalised, TABLE, True, folded, words, offsets[done:])
+        done += count
+        if need == NEEDS_NFKC:
+            normalised = _joined([_nfkc(texts[done])])
+        elif need == NEEDS_ROOM:
+            folded = np.empty(2 * len(folded), np.uint8)
+            words, found = np.empty(2 * len(words), np.uint64), words[: offsets[done]]
+            words[: len(found)] = found
+        else:
+            normalised = None
+    return words[: offsets[-1]], offsets
+
+
+def _joined(texts: list[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    return np.frombuffer(b"".join([*texts, bytes(WIDTH)]), np.uint8), np.cumsum([0, *map(len, texts)])
+
+
+def _nfkc(text: bytes) -> bytes:
+    """In pieces, since most are normal already and checking that is much the quicker."""
+    pieces = PIECES.findall(text.decode("utf-8", "replace"))
+    return "".join([unicodedata.normalize("NFKC", piece) for piece in pieces]).encode()
+
+
+@inlined
+def mix(value: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64: a one-to-one scramble of 64 bits that keeps 0 as 0."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@kernel
+def _hash(
+    data: NDArray[np.uint8],  # m texts end to end, then WIDTH more bytes
+    bounds: NDArray[np.int64],  # (m + 1) into data
+    table: NDArray[np.uint32],
+    normalised: bool,
+    folded: NDArray[np.uint8],  # room for one text
+    words: NDArray[np.uint64],  # out, from offsets[0]
+    offsets: NDArray[np.int64],  # out (m + 1)
+) -> tuple[int, int]:
+    """Returns how many texts are done, and what the next one needs, or 0."""
+    for text in range(len(bounds) - 1):
+        length = _fold(data, bounds[text], bounds[text + 1], table, normalised, folded)
+        if length < 0:
+            return text, length
+        count = offsets[text]
+        if count + length // 2 + 1 > len(words):
+            return text, NEEDS_ROOM
+        before = np.uint64(0)
+        for block in range(0, length, WIDTH):
+            letters = nonzero_bytes(folded, block)
+            starts, before = letters & ~(letters << np.uint64(1) | before), letters >> np.uint64(63)
+            while starts:
+                words[np.uint64(count)] = _hash_word(folded, block + lowest_bit(starts))
+                count += 1
+                starts &= starts - np.uint64(1)
+        offsets[text + 1] = count
+    return len(bounds) - 1, 0
+
+
+@inlined
+def _until_zero(chunk: np.uint64) -> np.uint64:
+    """The bytes before the first zero byte."""
+    zeros = (chunk - np.uint64(0x0101010101010101)) & ~chunk & np.uint64(0x8080808080808080)
+    return chunk & (zeros ^ (zeros - np.uint64(1)))
+
+
+@inlined
+def _hash_word(folded: NDArray[np.uint8], at: int) -> np.uint64:
+    """Up to 15 bytes take no branch, which a processor could not predict."""
+    head = _until_zero(eight_bytes(folded, at))
+    tail = _until_zero(eight_bytes(folded, at + 8)) & (np.uint64(0) - np.uint64(head >> np.uint64(56) != 0))
+    word = head + mix(tail)
+    while tail >> np.uint64(56):
+        at += 8
+        tail = _until_zero(eight_bytes(folded, at + 8))
+        word = mix(word) + tail
+    return word
+
+
+@inlined
+def _fold(
+    data: NDArray[np.uint8], at: int, stop: int, table: NDArray[np.uint32], normalised: bool, folded: NDArray[np.uint8]
+) -> int:
+    """Write a text's folded letters, with zeros between words and after the end. Returns the length, or a need."""
+    to = 0
+    while at < stop:
+        if to + SLACK > len(folded):
+            return NEEDS_ROOM
+        byte = data[np.uint64(at)]
+        if byte < 0x80:
+            run = min(lowest_bit(fold_ascii(data, at, folded, to)), stop - at)
+            at, to = at + run, to + run
+            continue
+        more = 1 if byte < 0xE0 else 2 if byte < 0xF0 else 3
+        point = byte & (0x3F >> more)
+        for step in range(1, more + 1):
+            point = point << 6 | data[np.uint64(at + step)] & 0x3F
+        at += more + 1
+        entry = table[np.uint64(min(point, CODE_POINTS - 1) if at <= stop else 0)]
+        if entry & COMPOSES and not normalised:
+            return NEEDS_NFKC
+        place = entry & POINT_MASK
+        if entry & EXPANDS:
+            entry = table[place]
+        while True:
+            kind, point = entry >> CLASS_SHIFT & 3, entry & POINT_MASK
+            if kind in (SEPARATOR, UNSPACED):
+                folded[np.uint64(to)] = 0
+                to += 1
+            if kind not in (SEPARATOR, IGNORED):  # one byte for ASCII, and three with the high bit set for the rest
+                folded[np.uint64(to)] = point if point < 0x80 else 0x80 | point & 0x7F
+                folded[np.uint64(to + 1)] = 0x80 | point >> 7 & 0x7F
+                folded[np.uint64(to + 2)] = 0x80 | point >> 14
+                folded[np.uint64(to + 3)] = 0
+                to += 1 if point < 0x80 else 4 if kind == UNSPACED else 3
+            if not entry & CONTINUES:
+                break
+            place += 1
+            entry = table[place]
+    folded[to : to + WIDTH + 16] = 0
+    return to

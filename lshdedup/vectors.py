@@ -1,0 +1,96 @@
+"""Vector operations for kernels, where the optimiser would not find them. They are plain LLVM, so portable.
+
+None checks bounds: callers pad their arrays by the width that is read or written.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+WIDTH = 64  # bytes
+BYTES = ir.VectorType(ir.IntType(8), WIDTH)
+WORD = ir.IntType(64)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
+
+
+def _all(byte: int) -> Any:
+    return ir.Constant(BYTES, [byte] * WIDTH)
+
+
+@intrinsic
+def fold_ascii(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+    """Copy 64 bytes, with letters in lower case and all but letters and digits as 0. Returns a bit for each non-ASCII."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(_address(context, builder, source, *values[:2], BYTES), align=1)
+        lower = builder.or_(text, _all(0x20))
+        letter = builder.icmp_unsigned("<", builder.sub(lower, _all(ord("a"))), _all(26))
+        digit = builder.icmp_unsigned("<", builder.sub(text, _all(ord("0"))), _all(10))
+        folded = builder.select(builder.or_(letter, digit), lower, _all(0))
+        builder.store(folded, _address(context, builder, target, *values[2:], BYTES), align=1)
+        return builder.bitcast(builder.icmp_signed("<", text, _all(0)), WORD)
+
+    return types.uint64(source, types.int64, target, types.int64), build
+
+
+@intrinsic
+def nonzero_bytes(typing: Any, source: Any, at: Any) -> Any:
+    """A bit for each of 64 bytes that is not 0."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(_address(context, builder, source, *values, BYTES), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", text, _all(0)), WORD)
+
+    return types.uint64(source, types.int64), build
+
+
+@intrinsic
+def eight_bytes(typing: Any, source: Any, at: Any) -> Any:
+    """Eight bytes as one number, on a little-endian processor."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, source, *values, WORD), align=1)
+
+    return types.uint64(source, types.int64), build
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit, or 64."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
+def lower_minima(typing: Any, least: Any, affine: Any, hashes: Any) -> Any:
+    """For each of a tuple of 32-bit hashes: least (128) = min(least, affine[0] * hash + affine[1])."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes, number = ir.VectorType(ir.IntType(32), 32), ir.IntType(32)
+        spread = [
+            builder.shuffle_vector(builder.insert_element(lanes(None), value, number(0)), lanes(None), lanes(None))
+            for value in (builder.extract_value(values[2], place) for place in range(hashes.count))
+        ]
+        for start in range(0, 128, lanes.count):
+            place = _address(context, builder, least, values[0], WORD(start), lanes)
+            times, plus = (
+                builder.load(_address(context, builder, affine, values[1], WORD(row + start), lanes), align=4)
+                for row in (0, 128)
+            )
+            minima = builder.load(place, align=4)
+            for value in spread:
+                permuted = builder.add(builder.mul(times, value), plus)
+                minima = builder.select(builder.icmp_unsigned("<", permuted, minima), permuted, minima)
+            builder.store(minima, place, align=4)
+        return context.get_dummy_value()
+
+    return types.none(least, affine, hashes), build
