@@ -66,11 +66,11 @@ class _Region(NamedTuple):
 def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
     start = stored_time(since) or datetime.min
     with store.read() as db:
-        db.execute(
+        found = db.sql(
             "SELECT * FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1 ORDER BY version",
-            [id.encode("utf-8", "replace").decode()],
+            params=[id.encode("utf-8", "replace").decode()],
         )
-        stored = db.to_arrow_table().to_pylist()
+        stored = found.to_arrow_table().to_pylist()
         if not stored:
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
         db.execute(

@@ -29,13 +29,13 @@ def recent_changes(
         raise LshdedupError(f"The limit must be 0 or more, not {limit}.")
     parameters = [stored_time(since), all, list(NOTABLE), limit]
     with store.read() as db:
-        db.execute(
+        found = db.sql(
             """SELECT id, first_seen::TIMESTAMPTZ AS "at", change, regions, similarity, site, title FROM versions
             WHERE first_seen >= coalesce(?::TIMESTAMP, first_seen) AND (? OR list_contains(?, change))
             ORDER BY first_seen DESC, id, version DESC LIMIT ?""",
-            parameters,
+            params=parameters,
         )
-        return Rows(Change, db.to_arrow_table())
+        return Rows(Change, found.to_arrow_table())
 
 
 def stored_time(time: datetime | str | None) -> datetime | None:

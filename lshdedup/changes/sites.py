@@ -72,7 +72,8 @@ WITH suspects AS (
     SELECT *, coalesce(footer_similarity < $alike AND shared < $alike * (headers + navs), false) AS replaced FROM steps
 )
 SELECT site, first_seen AS seen, id, replaced AND change <> 'rebased' AS replaced, before, footer FROM frames
-UNION ALL SELECT site, last_seen, id, false, first_seen, footer FROM sized WHERE last_seen > first_seen AND change <> 'gone'
+UNION ALL SELECT site, last_seen, id, false, first_seen, footer
+FROM sized WHERE last_seen > first_seen AND change <> 'gone'
 """
 
 # A page that has the new footer was seen since the redesign, if too early or too alone to count towards it.
@@ -107,7 +108,7 @@ def site_verdicts(store: Store, since: datetime | str | None = None) -> Rows[Sit
         db.execute(COUNTS, {"since": start, "window": WINDOW})
         db.execute(REVISITS, {"alike": LEAST_ALIKE, "pages": LEAST_PAGES})
         db.register("redesigns", _redesigns(db, start))
-        return Rows(SiteVerdict, db.execute(VERDICTS).to_arrow_table())
+        return Rows(SiteVerdict, db.sql(VERDICTS).to_arrow_table())
 
 
 def _redesigns(db: "Database", since: datetime | None) -> pa.Table:

@@ -131,7 +131,7 @@ def log_move(db: "Database", id: str, from_state: str | None) -> None:
 
 def _rows(db: "Database", row_type: type[Any], query: str, parameters: list[Any]) -> Rows[Any]:
     db.execute("SET TimeZone = 'UTC'")
-    return Rows(row_type, db.execute(query, parameters).to_arrow_table())
+    return Rows(row_type, db.sql(query, params=parameters).to_arrow_table())
 
 
 def _find(db: "Database", column: str, value: str) -> Entry | None:

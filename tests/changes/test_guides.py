@@ -1,0 +1,25 @@
+"""The guides' commands run, and print what the guides show."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("guide", ["watching.md", "ledger.md"])
+def test_guide(guide, tmp_path):
+    text = (DOCS / guide).read_text()
+    sessions = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
+    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:[^$].*\n|\n)*?)(?=\$ |\Z)", sessions, re.MULTILINE)
+    script = f'set -e; lshdedup() {{ "{sys.executable}" -m lshdedup "$@"; }}\n'
+    script += "".join(command.replace("\n> ", "\n") + "printf '\\0'\n" for command, _ in steps)
+    run = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    for (command, shown), printed in zip(steps, run.stdout.split("\0")[:-1], strict=True):
+        assert not shown or shown == printed, command
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
