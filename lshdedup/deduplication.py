@@ -112,7 +112,9 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.index.feed import Feed
             from lshdedup.resume import Journal
 
-            feed = stack.enter_context(Feed(job.index, job.rules, job.options, workers=job.workers, memory=job.memory))
+            feed = stack.enter_context(
+                Feed(job.index, job.rules, job.options, sources=inputs.sources, workers=job.workers, memory=job.memory)
+            )
             rules = feed.rules
             journal = Journal(Path(job.index, "resume"), (inputs.paths, job.options), job.plan(rules))
 
@@ -165,7 +167,13 @@ def _outside(job: Job, corpus: Corpus, rules: Rules) -> "Outside | None":
     keep = "first" if job.index is not None and os.path.samefile(job.index, job.against) else job.keep
     job.progress("Searching the index", 0, None)
     return match_against(
-        job.against, corpus, threshold=job.threshold, keep=keep, workers=job.workers, memory=job.memory, rules=rules
+        job.against,
+        corpus,
+        threshold=job.threshold,
+        keep=keep,
+        workers=job.workers,
+        memory=job.memory,
+        progress=job.progress,
     )
 
 

@@ -199,13 +199,16 @@ class Index:
         *,
         dry_run: bool = False,
         workers: int | None = None,
+        memory: int | str | None = None,
         limits: Limits | None = None,
         progress: Progress = silent,
     ) -> "Migration":
         """Recompute all that was stored under other rules or settings, in one transaction."""
         from lshdedup.migration import migrate
 
-        return migrate(self.path, config=config, dry_run=dry_run, workers=workers, limits=limits, progress=progress)
+        return migrate(
+            self.path, config=config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
+        )
 
     def report(
         self,

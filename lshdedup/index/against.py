@@ -43,7 +43,6 @@ def match_against(
     keep: str,
     workers: int,
     memory: int,
-    rules: object = None,
     progress: Progress = silent,
 ) -> Outside:
     """Which pages the index keeps never depends on the run, so two shards cannot each be dropped for the other."""
