@@ -132,7 +132,7 @@ def _write_pages(source: Source, dropped: _Dropped, out: BinaryIO) -> None:
     for number, page in enumerate(spooled_pages(source.spool) if source.spool else (), 1):
         if number not in dropped:
             html = html_to_unicode(None, page.html, url=page.url)[1] if isinstance(page.html, bytes) else page.html
-            text = body._decode(page.text, None) if isinstance(page.text, bytes) else page.text
+            text = body.decode_text(page.text, None) if isinstance(page.text, bytes) else page.text
             cells = {"id": page.id, "url": page.url, "at": page.at, "html": html, "text": text}
             row = {name: valid_text(str(value)) for name, value in cells.items() if value is not None}
             out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))

@@ -21,7 +21,7 @@ class Body:
 
 def read_body(content: bytes | str, content_type: str | None = None) -> Body:
     """Normalisation 1: drop a leading BOM, turn CRLF and CR into LF, and end with exactly one LF."""
-    text = content.removeprefix("\ufeff") if isinstance(content, str) else _decode(content, content_type)
+    text = content.removeprefix("\ufeff") if isinstance(content, str) else decode_text(content, content_type)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     front_matter = None
@@ -30,7 +30,7 @@ def read_body(content: bytes | str, content_type: str | None = None) -> Body:
     return Body(text.rstrip("\n") + "\n", front_matter or {})
 
 
-def _decode(content: bytes, content_type: str | None) -> str:
+def decode_text(content: bytes, content_type: str | None) -> str:
     from frostwork.encoding import autodetect_encoding
     from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
