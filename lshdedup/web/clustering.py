@@ -46,8 +46,9 @@ class Clustering:
     def corpus_of(self, index: "Index", progress: Progress = silent) -> Iterator[Corpus]:
         """The live pages. The database is open only while they are copied, and nothing is written to it."""
         from lshdedup.index.clusters import fill_corpus
+        from lshdedup.index.store import Store
 
         with Scratch() as scratch:
             corpus = Corpus(scratch.path, exact=False)
-            fill_corpus(index._store.using(self.workers, self.memory), corpus, progress)
+            fill_corpus(Store(index._store, workers=self.workers, memory=self.memory), corpus, progress)
             yield corpus

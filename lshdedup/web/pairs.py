@@ -58,7 +58,7 @@ def _diff(a: str, b: str, room: int) -> tuple[list[Excerpt], bool]:
 def _exact(a: str, b: str, region: str) -> float | None:
     words, _, _, shingles, offsets = sketch_texts([a.encode(), b.encode()], Settings())
     if not words.all():
-        return _wordless(words.any(), region)
+        return _wordless(any(words), region)
     return float(exact_similarity(shingles[: offsets[1]], shingles[offsets[1] :]))
 
 

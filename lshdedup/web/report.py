@@ -116,7 +116,8 @@ def _gather(
 ) -> Report:
     survey = Survey(corpus.pages, decisions, clustering.threshold, corpus.exact)
     thresholds = try_thresholds(corpus, decisions, clustering.threshold, clustering.decide, progress)
-    overview, thresholds, changes = map(shortened, (survey.overview, thresholds, index and _history(index)))
+    overview, thresholds = shortened(survey.overview), shortened(thresholds)
+    changes = shortened(_history(index)) if index else None
     budget = Budget(DATA_BYTES)
     budget.spend([overview, thresholds, changes])
     clusters = choose_clusters(survey, budget)

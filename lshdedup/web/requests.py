@@ -25,8 +25,8 @@ class PageQuery(BaseModel):
     id: str | None = None
     text: str | None = None
     html: str | None = None
-    url: str | None = Field(None, description="Chooses the site's selectors. It is never fetched.")
-    base64: bool = Field(False, description="`text` or `html` holds a file's bytes, whose encoding is then detected.")
+    url: str | None = Field(default=None, description="Chooses the site's selectors. It is never fetched.")
+    base64: bool = Field(default=False, description="`text` or `html` holds a file's bytes, whose encoding is then detected.")
 
     @model_validator(mode="after")
     def _one_page(self) -> Self:

@@ -55,7 +55,7 @@ def shortened(value: Value) -> Value:
         if parts.get("url") != getattr(value, "url", None):
             parts["url"] = None
         result = replace(value, **parts)
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def choose_clusters(survey: Survey, budget: Budget) -> list[Cluster]:

@@ -149,7 +149,7 @@ def _counts(runs: dict[int, _Drops]) -> tuple[NDArray[np.float64], list[bool]]:
 def _calibration(counts: NDArray[np.float64], known: dict[float, int]) -> NDArray[np.float64]:
     """Factors that make a sample's counts meet those known for the whole corpus."""
     guesses = {level: np.interp(level, LEVELS, counts) for level in sorted(known)}
-    factors = {level: known[level] / guess for level, guess in guesses.items() if guess} or {1.0: 1.0}
+    factors = {level: known[level] / float(guess) for level, guess in guesses.items() if guess} or {1.0: 1.0}
     return np.interp(LEVELS, list(factors), list(factors.values()))
 
 
