@@ -1,0 +1,64 @@
+"""Write docs/commands.md from the command line's own definitions: `make reference`."""
+
+from pathlib import Path
+
+from typer.main import get_command
+
+from lshdedup.cli import app
+
+PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
+INTRODUCTION = """# Commands
+
+`make reference` writes this page from the commands' own help.
+
+Without `--json`, a command prints for a person. With it, standard output is JSON Lines and nothing else. Progress and
+warnings go to standard error. Sizes such as `2GB` are in powers of 1024.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done. |
+| 1 | Done, but some input could not be read. Each such page is named on standard error. |
+| 2 | It could not run. One line gives the cause. |
+| 3 | The ledger refused a claim or a move. |
+| 130, 143 | Stopped by Ctrl-C, or by SIGTERM. |
+"""
+
+
+def commands(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
+def options(command):
+    context = command.context_class(command)
+    records = (each.get_help_record(context) for each in command.params if each.param_type_name == "option")
+    return [(name, " ".join(text.split())) for name, text in records]
+
+
+def table(rows):
+    cells = ([f"`{name}`", text] for name, text in rows)
+    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells)
+    return "\n".join(["| Option | Meaning |", "|---|---|", *lines])
+
+
+def reference():
+    named = dict(commands(get_command(app)))
+    every = [option for command in named.values() for option in options(command)]
+    shared = [option for option in dict.fromkeys(every) if every.count(option) > 3]
+    parts = [INTRODUCTION, "## Options of several commands\n", table(shared) + "\n"]
+    for name, command in named.items():
+        arguments = (each for each in command.params if each.param_type_name == "argument")
+        usage = " ".join([*(each.metavar for each in arguments), "[OPTIONS]"])
+        parts += [f"## {name}\n", f"    lshdedup {name} {usage}\n", " ".join(command.help.split()) + "\n"]
+        if own := [option for option in options(command) if option not in shared]:
+            parts.append(table(own) + "\n")
+        if common := [f"`{option[0].split()[0]}`" for option in options(command) if option in shared]:
+            parts.append(f"Shared options: {', '.join(common)}.\n")
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), "utf-8")
