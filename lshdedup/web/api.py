@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
@@ -21,7 +20,7 @@ from lshdedup.web.document import render
 from lshdedup.web.guard import Guard
 from lshdedup.web.live import LiveIndex
 from lshdedup.web.refreshing import Refreshing
-from lshdedup.web.requests import DEFAULT_TOP, CompareQuery, Region, SimilarQuery, Threshold, Top
+from lshdedup.web.requests import DEFAULT_TOP, CompareQuery, Region, SimilarQuery, Since, Threshold, Top
 from lshdedup.web.survey import Order, Survey
 from lshdedup.web.views import Changes, Clusters, Overview, PageView, Pair, Thresholds
 
@@ -146,7 +145,7 @@ def _routes(live: LiveIndex) -> APIRouter:
 
     @routes.get("/changes")
     async def changes(
-        since: datetime | None = None,
+        since: Since = None,
         all: Annotated[bool, Query(description="Include cosmetic, template and rebased versions.")] = False,
         limit: Annotated[int, Query(ge=1, le=10_000)] = CHANGES_SHOWN,
     ) -> Changes:

@@ -71,7 +71,7 @@ def _estimated(a: Reading, b: Reading, region: str) -> float | None:
     (values_a, key_a), (values_b, key_b) = _signature(a, region), _signature(b, region)
     if values_a is None or values_b is None:
         return None
-    return float(estimate(values_a, values_b, np.uint64(key_a), np.uint64(key_b), *words))
+    return float(estimate(values_a, values_b, np.uint64(key_a), np.uint64(key_b), *words))  # type: ignore[arg-type]
 
 
 def _signature(reading: Reading, region: str) -> tuple[NDArray[np.uint16] | None, int]:

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -13,6 +14,7 @@ from lshdedup.sources.source import valid_text
 Region = Literal["header", "nav", "main", "aside", "footer"]
 Threshold = Annotated[float | None, Field(ge=0.5, le=1, description="By default, the server's.")]
 Top = Annotated[int, Field(ge=1, le=10_000, description="The most matches to return.")]
+Since = Annotated[datetime | None, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))]
 
 DEFAULT_TOP = 100
 

@@ -21,9 +21,9 @@ RowPair = tuple[int, int]
 CLUSTERS = 5_000
 MEMBERS = 500  # of one cluster
 LISTING_SHARE = 0.4  # of the bytes; comparisons get the rest
-PAIRS = 3_000
-READ_BYTES = 128 * 2**20  # of pages read again
-DIFF_CHARACTERS = 16_000_000  # of texts that differ, as a diff costs far more than a sketch
+PAIRS = 6_000
+READ_BYTES = 384 * 2**20  # of pages read again
+DIFF_CHARACTERS = 64_000_000  # of texts that differ, as a diff costs far more than a sketch
 LEAST_ROOM = 4_000
 LONGEST_NAME = 1_000  # bytes of JSON for an id, URL, title or reason
 

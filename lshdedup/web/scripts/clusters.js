@@ -9,14 +9,15 @@ function clusterDetail({ canonical, reason, duplicates, saved, members }) {
     add([name(member.id), score(member.similarity)], () => showPair(comparison, canonical, member, ["Kept", "Dropped"]));
   }
   chooseFirst();
-  const some = members.length < duplicates ? `; ${number(members.length)} are listed` : "";
+  const how = DATA.overview?.exact ? "" : ", by estimate";
+  const some = members.length < duplicates ? `; ${number(members.length)} are listed${DATA.live ? ", and the filter finds any other" : ""}` : "";
   return [
     h("section.card",
       h("div.canonical",
         h("h2", pageLink(canonical)),
         h("p", tag("kept", "Why it was kept"), " ", h("bdi.name", reason)),
       ),
-      h("div.members-head", h("h3", counted(duplicates, "duplicate")), h("span.hint", `${size(saved)}, weakest first${some}`)),
+      h("div.members-head", h("h3", counted(duplicates, "duplicate")), h("span.hint", `${size(saved)}, weakest first${how}${some}`)),
       h("div.boxed.members", list),
     ),
     h("section.card", { "aria-label": "The canonical beside the chosen duplicate" }, comparison),

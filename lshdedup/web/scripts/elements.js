@@ -49,7 +49,7 @@ function name(id) {
   const shown = id.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
   const cut = shown.lastIndexOf("/", shown.length - 2) + 1;
   const folders = shown.slice(0, cut).split(/(?<=\/)/).map((part) => [part, h("wbr")]);
-  return h("bdi.name", h("span.folder", folders), shown.slice(cut));
+  return h("bdi.name", h("span.folder", folders), h("span.leaf", shown.slice(cut)));
 }
 
 /** A link out, for http and https only. */

@@ -17,8 +17,7 @@ const source = {
   thresholds: () => call("thresholds"),
   changes: () => call("changes"),
   clusters: (parameters) => call("clusters", parameters),
-  pair: (kept, other) => source.compare({ id: kept.id }, { id: other.id }),
-  compare: (a, b, region = "main") => call("compare", {}, { a, b, region }),
+  compare: (a, b, region) => call("compare", {}, { a, b, region }),
   similar: (query) => call("similar", {}, query),
   page: (id) => call("page", { id }),
 };

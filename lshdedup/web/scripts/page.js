@@ -32,7 +32,7 @@ function pageView({ page, site, texts, history, versions }) {
           h("a", { href: route("clusters", { filter: page.id }) }, "Its cluster"),
         ]),
       ),
-      page.fingerprint && [h("h3", "Fingerprint"), fingerprints([["", page.fingerprint]])],
+      page.fingerprint && fingerprints([["Fingerprint", page.fingerprint]]),
     ),
     card("Text by region", null,
       page.missing && h("p.notice.missing", `No text: ${page.missing}`),

@@ -16,8 +16,12 @@ function fingerprints(rows) {
   ));
 }
 
+const differs = ({ kind }) => kind === "removed" || kind === "added";
+
 function piece({ kind, text }) {
-  return kind === "same" ? text : h({ removed: "del", added: "ins", gap: "span.gap" }[kind], text);
+  if (kind === "same") return text;
+  const words = text.trimEnd();
+  return [h({ removed: "del", added: "ins", gap: "span.gap" }[kind], words), text.slice(words.length)];
 }
 
 /** One row for each stretch between gaps, with the first text on the left and the second on the right. */
@@ -36,13 +40,16 @@ function hunks(pieces) {
     stretch.length > 0 && h("div.hunk", column(stretch, at, "added"), column(stretch, at, "removed")));
 }
 
-function regionScores({ a, b, regions }) {
+/** With `choose`, each region's name is a button that asks for its diff. */
+function regionScores({ a, b, regions, region: shown }, choose) {
   return h("dl.regions", REGIONS.map((region) => {
     const [first, second] = [a.words[region], b.words[region]];
     const words = first === second ? counted(first, "word") : `${number(first)} → ${counted(second, "word")}`;
     const value = first || second ? regions[region] : null;
+    const button = choose && (first || second) &&
+      h("button", { "aria-pressed": region === shown, title: `Show what differs in ${region}`, onclick: () => choose(region) }, region);
     return h(`div.${region}`,
-      h("dt", region), h("dd", score(value)), h("dd", meter(value ?? 0)), h("dd.hint", first || second ? words : "no words"));
+      h("dt", button || region), h("dd", score(value)), h("dd", meter(value ?? 0)), h("dd.hint", first || second ? words : "no words"));
   }));
 }
 
@@ -58,28 +65,38 @@ function diffHeads(pages, labels) {
 
 function diffBody({ diff, diff_cut, region }) {
   if (!diff) return h("p.hint", "A diff needs the text of both pages.");
-  if (diff.every(({ kind }) => kind === "same" || kind === "gap")) {
+  if (!diff.some(differs)) {
     return [h("p.hint", `The ${region} text is the same in both.`), diff.length > 0 && h("p.prose", { dir: "auto" }, diff.map(piece))];
   }
   return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here; ", h("code", "lshdedup compare"), " shows all of it.")];
 }
 
-function pairView(pair, labels) {
+function pairView(pair, labels, choose) {
   const sides = [pair.a, pair.b];
   const known = sides.every((side) => side.fingerprint);
   return h("div.pair",
     known && [
       h("h3", "Similarity of each region ", h("span.hint.folder", pair.exact ? "exact" : "estimated from signatures")),
-      regionScores(pair),
+      regionScores(pair, pair.diff && choose),
       h("h3", "Fingerprints"),
       fingerprints(sides.map((side, at) => [labels[at], side.fingerprint])),
     ],
-    h("h3", `What differs in ${pair.region}`),
+    h("h3", `What differs in ${pair.region} `, pair.diff?.some(differs) && h("span.hint.folder", "marked words are in that page alone")),
     h("div.diff", diffHeads(sides, labels), diffBody(pair)),
   );
 }
 
+/** The server compares any two pages in any region, and its region tiles choose which. */
+async function showLivePair(target, a, b, labels, region = "main") {
+  const choose = async (next) => {
+    await showLivePair(target, a, b, labels, next);
+    target.querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
+  };
+  await load(target, source.compare(a, b, region), (pair) => pairView(pair, labels, choose));
+}
+
 function showPair(target, kept, other, labels) {
+  if (DATA.live) return showLivePair(target, { id: kept.id }, { id: other.id }, labels);
   const leftOut = () => h("div.pair",
     h("div.diff", diffHeads([kept, other], labels),
       h("p.hint", "This comparison was left out to keep the report small. ", h("code", "lshdedup compare"), " and ",

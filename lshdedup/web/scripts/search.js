@@ -14,7 +14,7 @@ function resultsView({ query, label, region, threshold, matches }) {
   const { list, add, chooseFirst } = choices("Similar pages");
   for (const match of matches) {
     add([name(match.id), score(match.similarity)], (byUser) => {
-      load(comparison, source.compare(query, { id: match.id }, region), (pair) => pairView(pair, ["Query", "Match"]));
+      showLivePair(comparison, query, { id: match.id }, ["Query", "Match"], region);
       if (byUser) reveal(comparison);
     });
   }

@@ -25,7 +25,7 @@ function exampleList(examples, none) {
   if (!examples.length) return nothing(none);
   const { list, add } = choices("Example pairs");
   for (const { kept, other } of examples.slice(0, EXAMPLES_SHOWN)) {
-    add([h("span.lines", name(kept.id), name(other.id)), score(other.similarity)], () => {
+    add([h("span.lines.twins", name(kept.id), name(other.id)), score(other.similarity)], () => {
       fill($("pair-dialog-body"));
       showPair($("pair-dialog-body"), kept, other, ["Preferred", "Lookalike"]);
       $("pair-dialog").showModal();
