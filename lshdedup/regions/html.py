@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from w3lib.encoding import html_to_unicode
 
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, gather
-from lshdedup.regions.landmarks import find_candidates, sort_blocks
+from lshdedup.regions.blocks import gather
+from lshdedup.regions.landmarks import sort_blocks
+from lshdedup.regions.model import Model, find_main, shipped_model
 from lshdedup.regions.outline import normalise, scan
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
@@ -27,17 +28,15 @@ class Split:
     fallback: bool  # main is only a guess
 
 
-def split_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> Split:
+def split_html(
+    content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
+) -> Split:
     if isinstance(content, bytes):
         content = html_to_unicode(content_type, content, url=url or None)[1]
     markup = normalise(content.removeprefix("\ufeff"), rules.selectors(site))
     outline = scan(markup)
+    is_main, fallback = find_main(outline, model or shipped_model())
     regions = np.empty(len(outline.blocks), np.int8)
-    find_candidates(outline.elements, outline.blocks, regions)
-    is_main = regions > 0
-    fallback = not is_main.any()
-    if fallback:
-        is_main = np.isin(outline.elements[outline.blocks[:, ELEMENT], CHOSEN], (-1, 2))
     sort_blocks(outline.elements, outline.blocks, is_main, regions)
 
     notes: dict[int, list[bytes]] = {v.IS_TITLE: [], v.IS_DESCRIPTION: [], v.IS_ROBOTS: [], v.IS_CANONICAL: []}

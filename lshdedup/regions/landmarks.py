@@ -13,93 +13,115 @@ from lshdedup.settings import MAIN, REGIONS
 HEADER, NAV, ASIDE, FOOTER = (REGIONS.index(name) for name in ("header", "nav", "aside", "footer"))
 UNSORTED = -1
 
-# How a block stands before the model has seen it.
-FRAME, CANDIDATE, OWN = range(3)
+# How a block stands before the model has seen it. KEPT is main, but the model may doubt it; OWN is beyond doubt.
+FRAME, CANDIDATE, KEPT, OWN = range(4)
 
 WRAPPER_WORDS = 60  # an element with the page's <h1> and this many unlinked words wraps the content, whatever its name
-ARTICLE_WORDS = 150  # comments that follow this many words are comments under an article
+ARTICLE_WORDS = 150  # this many unlinked words make an article
 TINY_WORDS = 120  # a <main> of up to this many words is taken whole
-MAIN_SHARE = 0.1  # a <main> with less of the page's unlinked words than this may be misplaced
+FLOW = 4  # among this many ordinary siblings, a "sidebar" may be a box in the text, as in a book
 
+# Columns of what is known of each element: the first four come from what it holds, the rest from what is around it.
+_UNLINKED, _HOLDS, _ORDINARY, _ANY_WORDS, _IN_FRAME, _SAID, _NAMED = range(7)
 _CERTAIN_FRAME = (v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER) << v.CERTAIN
-_ANY_FRAME = v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_COMMENTS
+_FRAME_LANDMARK = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 
 
-@inlined
-def _is_frame(traits: int, says: int, around: int) -> bool:
-    """Whether an element calls itself a part of the frame, given the traits of the elements around it."""
-    if traits & (v.NAV | v.ASIDE):
-        return not traits & v.NOTE
-    if around & (v.MAIN_LANDMARK | v.ARTICLE):  # here a header or a footer is the article's own
-        return says & v.SAYS_ASIDE << v.CERTAIN != 0 and not traits & v.SECTION
-    return traits & (v.HEADER | v.FOOTER) != 0 or (says & _CERTAIN_FRAME != 0 and not traits & v.SECTION)
-
-
-@kernel
-def find_candidates(elements: Table, blocks: Table, standing: NDArray[np.int8]) -> None:
-    """Set each block's standing: FRAME, CANDIDATE or OWN.
+def find_candidates(elements: Table, blocks: Table) -> tuple[NDArray[np.int8], bool, bool]:
+    """Each block's standing; whether the model has anything to judge; and whether any main can only be a guess.
 
     The model sees nothing of the FRAME blocks, so no change to them can move the edge of main.
     """
-    count = len(elements)
-    unlinked, holds = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    known, standing = np.zeros((len(elements), _NAMED + 1), np.int32), np.empty(len(blocks), np.int8)
+    _find_frame(elements, blocks, known)
+    return standing, *_set_standing(elements, blocks, known, standing)
+
+
+@inlined
+def _is_frame(traits: int, says: int, around: int, in_flow: bool) -> bool:
+    """Whether an element calls itself a part of the frame, given the traits of the elements around it."""
+    if traits & (v.NAV | v.ASIDE):
+        return not traits & v.NOTE
+    if traits & v.SECTION:  # its id is often made from its title, which may be anything
+        says = 0
+    if says & v.SAYS_ADVERT << v.CERTAIN:
+        return True
+    if says & v.SAYS_ASIDE << v.CERTAIN:
+        return not in_flow
+    if around & (v.MAIN_LANDMARK | v.ARTICLE):  # here a header or a footer is the article's own
+        return False
+    return traits & (v.HEADER | v.FOOTER) != 0 or says & _CERTAIN_FRAME != 0
+
+
+@kernel
+def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
-        unlinked[element] += blocks[block, WORDS] - blocks[block, LINKED]
-        holds[element] |= elements[element, WITHIN] & v.H1
-    main_chosen = False
-    for element in range(count - 1, 0, -1):
-        parent = elements[element, PARENT]
-        holds[element] |= elements[element, TRAITS] & v.MAIN_LANDMARK
-        unlinked[parent] += unlinked[element]
-        holds[parent] |= holds[element]
-        main_chosen |= elements[element, CHOSEN] == MAIN
-    if main_chosen:
-        for block in range(len(blocks)):
-            standing[block] = OWN if elements[blocks[block, ELEMENT], CHOSEN] == MAIN else FRAME
-        return
+        known[element, _UNLINKED] += blocks[block, WORDS] - blocks[block, LINKED]
+        known[element, _HOLDS] |= elements[element, WITHIN] & v.H1
+        known[element, _ANY_WORDS] |= blocks[block, WORDS] > 0
+    for element in range(len(elements) - 1, 0, -1):
+        parent, traits = elements[element, PARENT], elements[element, TRAITS]
+        known[element, _HOLDS] |= traits & v.MAIN_LANDMARK
+        known[parent, _HOLDS] |= known[element, _HOLDS]
+        known[parent, _UNLINKED] += known[element, _UNLINKED]
+        known[parent, _ANY_WORDS] |= known[element, _ANY_WORDS]
+        if known[element, _ANY_WORDS] and not traits & _FRAME_LANDMARK:
+            known[parent, _ORDINARY] += elements[element, SAYS] == 0
 
-    frame = np.zeros(count, np.bool_)
-    said = np.zeros(count, np.int64)  # what names say, from the <main> inwards
-    named = np.zeros(count, np.bool_)
-    for element in range(1, count):
+    for element in range(1, len(elements)):
         parent, traits, says = elements[element, PARENT], elements[element, TRAITS], elements[element, SAYS]
-        around = elements[parent, WITHIN]
-        wraps = holds[element] & v.MAIN_LANDMARK != 0 or (
-            holds[element] & v.H1 != 0
-            and unlinked[element] >= WRAPPER_WORDS
-            and (around & v.MAIN_LANDMARK != 0 or not holds[0] & v.MAIN_LANDMARK)
-            and (not traits & (v.HEADER | v.NAV | v.ASIDE | v.FOOTER) or unlinked[element] > 0.9 * unlinked[0])
-        )
-        frame[element] = frame[parent] or elements[element, CHOSEN] != NOT_CHOSEN
-        frame[element] |= not wraps and _is_frame(traits, says, around)
-        if not wraps:
-            said[element] = said[parent] | says
+        around, holds, unlinked = elements[parent, WITHIN], known[element, _HOLDS], known[element, _UNLINKED]
+        # Such as an unclosed <header>, or <div class="right-sidebar"> around the whole page.
+        wraps = holds & v.MAIN_LANDMARK != 0
+        if holds & v.H1 and unlinked >= WRAPPER_WORDS and (around | ~known[0, _HOLDS]) & v.MAIN_LANDMARK:
+            wraps |= not traits & _FRAME_LANDMARK or unlinked > 0.9 * known[0, _UNLINKED]
+        frame = not wraps and _is_frame(traits, says, around, known[parent, _ORDINARY] >= FLOW)
+        known[element, _IN_FRAME] = known[parent, _IN_FRAME] | frame | (elements[element, CHOSEN] != NOT_CHOSEN)
+        if (known[parent, _SAID] | says) & v.SAYS_COMMENTS:  # blogs have threads of comments too
+            says &= ~v.SAYS_FORUM
+        known[element, _SAID] = (known[parent, _SAID] | says) & (v.SAYS_FORUM if wraps else -1)
         if not traits & v.MAIN_LANDMARK:
-            named[element] = named[parent] or traits & (v.NAMED | v.HIDDEN | v.FORM | v.FOOTER) != 0
+            known[element, _NAMED] = known[parent, _NAMED] | traits & (v.NAMED | v.HIDDEN | v.FORM | v.FOOTER)
 
-    before = inside = outside = main_words = 0
+
+@kernel
+def _set_standing(elements: Table, blocks: Table, known: Table, standing: NDArray[np.int8]) -> tuple[bool, bool]:
+    rival = 0  # the most words in something like an article outside <main>
+    for element in range(len(elements)):
+        if elements[element, CHOSEN] == MAIN:
+            for block in range(len(blocks)):
+                standing[block] = OWN if elements[blocks[block, ELEMENT], CHOSEN] == MAIN else FRAME
+            return False, False
+        traits = elements[element, WITHIN] | known[element, _HOLDS]
+        if traits & (v.H1 | v.ARTICLE) and not traits & v.MAIN_LANDMARK and not known[element, _IN_FRAME]:
+            rival = max(rival, 0 if known[element, _SAID] & v.SAYS_HEADER else known[element, _UNLINKED])
+
+    before = main_words = 0
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
-        comment = said[element] & v.SAYS_COMMENTS << v.CERTAIN != 0
-        standing[block] = FRAME if frame[element] or (comment and before >= ARTICLE_WORDS) else CANDIDATE
-        if standing[block] == CANDIDATE:
-            words = blocks[block, WORDS] - blocks[block, LINKED]
-            before += 0 if comment else words
-            if elements[element, WITHIN] & v.MAIN_LANDMARK:
-                inside, main_words = inside + words, main_words + blocks[block, WORDS]
-            else:
-                outside += words
+        comment = known[element, _SAID] & v.SAYS_COMMENTS << v.CERTAIN and not known[element, _SAID] & v.SAYS_FORUM
+        if known[element, _IN_FRAME] or (comment and before >= ARTICLE_WORDS):
+            standing[block] = FRAME
+        else:
+            standing[block] = CANDIDATE
+            before += 0 if comment else blocks[block, WORDS] - blocks[block, LINKED]
+            main_words += blocks[block, WORDS] if elements[element, WITHIN] & v.MAIN_LANDMARK else 0
 
-    if holds[0] & v.MAIN_LANDMARK:
-        trusted = inside >= MAIN_SHARE * outside or main_words >= 10
-        for block in range(len(blocks)):
-            element = blocks[block, ELEMENT]
+    misplaced = rival >= max(ARTICLE_WORDS, 3 * main_words)
+    to_judge = False
+    for block in range(len(blocks)):
+        element = blocks[block, ELEMENT]
+        if main_words and not misplaced and standing[block] == CANDIDATE:
             if not elements[element, WITHIN] & v.MAIN_LANDMARK:
-                standing[block] = FRAME if trusted else standing[block]
-            elif standing[block] == CANDIDATE:
-                plain = not named[element] or (main_words <= TINY_WORDS and not said[element] & _ANY_FRAME)
-                standing[block] = OWN if plain else CANDIDATE
+                standing[block] = FRAME
+            elif not known[element, _NAMED]:
+                standing[block] = OWN
+            elif main_words <= TINY_WORDS and not known[element, _SAID] & (v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_COMMENTS):
+                standing[block] = KEPT
+        to_judge |= FRAME < standing[block] < OWN
+    empty_main = known[0, _HOLDS] & v.MAIN_LANDMARK != 0 and not misplaced
+    return to_judge, main_words == 0 and (empty_main or not to_judge)
 
 
 @inlined

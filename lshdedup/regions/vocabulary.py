@@ -46,7 +46,8 @@ METADATA = 1 << 30
 SAYS_HEADER, SAYS_NAV, SAYS_ASIDE, SAYS_FOOTER, SAYS_COMMENTS, SAYS_CONTENT = 1, 2, 4, 8, 16, 32
 SAYS_STATE = 64  # `has-sidebar` describes the page, and is no sidebar
 SAYS_LOOSELY = 128  # too common in other senses to settle anything
-CERTAIN = 8  # shifted left by this, a suggestion comes from a name that can mean little else
+SAYS_ADVERT, SAYS_FORUM = 256, 512
+CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can mean little else
 
 # Attributes, and the kinds of metadata.
 CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN = range(1, 11)
@@ -121,6 +122,8 @@ _MEANINGS = {
         (SAYS_NAV, "mainmenu topnav sidenav subnav docnav toc pager skip"),
         (SAYS_ASIDE, "sidebar aside ad ads advert adverts advertisement sponsored side widget related promo"),
         (SAYS_ASIDE, "share social newsletter cookie cookies consent popup modal rail"),
+        (SAYS_ADVERT, "ad ads advert adverts advertisement sponsored"),
+        (SAYS_FORUM, "forum forums thread topic question discussion"),
         (SAYS_FOOTER, "footer colophon copyright foot bottom legal ft"),
         (SAYS_COMMENTS, "comments commentlist disqus comment respond replies"),
         (SAYS_CONTENT, "content main article post entry story"),

@@ -1,0 +1,112 @@
+"""The model's first stage: a linear score from the names around a block, its first words and its shape."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import vocabulary as v
+from lshdedup.regions.blocks import (
+    DIGITS,
+    ELEMENT,
+    LINKED,
+    NAMES_START,
+    NAMES_STOP,
+    PARENT,
+    START,
+    STOP,
+    STOPS,
+    TAG,
+    WORDS,
+)
+from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, mix, start_hash
+
+Floats = NDArray[np.float32]
+
+# Columns of the weights: a name counts once for everything inside its element, and once more with less at each level.
+FAR, NEAR, TEXT = range(3)
+FADE = 0.5
+# Columns of the elements' and the blocks' scores, after those three.
+LOWEST, HIGHEST, TOTAL = range(3, 6)
+
+SHAPES, FIRST_WORDS, FIRST_BYTES = 3, 8, 64
+CUES = SHAPES + FIRST_WORDS
+
+
+@inlined
+def _magnitude(count: int) -> int:
+    """0, 1, 2, 3 for 3-4, 4 for 5-8 and so on, up to 9."""
+    magnitude = 0
+    for step in (0, 1, 2, 4, 8, 16, 32, 64, 128):
+        magnitude += count > step
+    return magnitude
+
+
+@kernel
+def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint16]) -> None:
+    """Fill cues [blocks, CUES] with rows of the weights. Row 0 is padding, and weighs nothing."""
+    for block in range(len(blocks)):
+        words, at, stop = blocks[block, WORDS], np.intp(blocks[block, START]), blocks[block, STOP] - 1
+        size, linked = _magnitude(words), (3 * blocks[block, LINKED] + words // 2) // max(1, words)
+        cues[block, 0] = 1 + size + 10 * linked + 40 * min(3, blocks[block, STOPS])
+        cues[block, 1] = bucket_of(elements[blocks[block, ELEMENT], TAG] + 4 * (size // 2) + linked)
+        last = text[stop - 1] if text[stop - 1] < 48 or 57 < text[stop - 1] < 65 else 64
+        cues[block, 2] = 256 + last + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
+        count, stop = SHAPES, min(stop, at + FIRST_BYTES)
+        while at < stop and count < CUES:
+            hashed = start_hash(v.WORD_SEED)
+            while at < stop and (text[at] | 32) > 96:  # letters; digits change too often to say anything
+                hashed = mix(hashed, text[at])
+                at += 1
+            if hashed != start_hash(v.WORD_SEED):
+                cues[block, count] = bucket_of(hashed)
+                count += 1
+            at += 1
+        for padding in range(count, CUES):
+            cues[block, padding] = 0
+
+
+@kernel
+def score_cues(
+    elements: Table,
+    blocks: Table,
+    names: NDArray[np.uint16],
+    cues: NDArray[np.uint16],
+    weights: Floats,  # [65536, 3]
+    around: Floats,  # scratch [elements, 6]
+    scores: Floats,  # out [blocks, 6]
+) -> None:
+    for column in range(TOTAL):
+        around[0, column] = 0
+    for element in range(1, len(elements)):
+        parent, start, stop = elements[element, PARENT], elements[element, NAMES_START], elements[element, NAMES_STOP]
+        far = near = 0.0
+        for name in range(start, stop):
+            far += weights[names[name], FAR]
+            near += weights[names[name], NEAR]
+        scale = 1 / np.sqrt(max(1.0, stop - start))
+        around[element, FAR] = around[parent, FAR] + far * scale
+        around[element, NEAR] = around[parent, NEAR] * FADE + near * scale
+        around[element, LOWEST] = min(around[parent, LOWEST], np.float32(far * scale))
+        around[element, HIGHEST] = max(around[parent, HIGHEST], np.float32(far * scale))
+    for block in range(len(blocks)):
+        for column in (FAR, NEAR, LOWEST, HIGHEST):
+            scores[block, column] = around[blocks[block, ELEMENT], column]
+        own = 0.0
+        for cue in range(CUES):
+            own += weights[cues[block, cue], TEXT]
+        scores[block, TEXT] = own
+        scores[block, TOTAL] = own + scores[block, FAR] + scores[block, NEAR]
+
+
+def first_scores(
+    elements: Table, blocks: Table, names: NDArray[np.uint16], cues: NDArray[np.uint16], weights: Floats
+) -> Floats:
+    scores = np.empty((len(blocks), TOTAL + 1), np.float32)
+    score_cues(elements, blocks, names, cues, weights, np.empty((len(elements), TOTAL + 1), np.float32), scores)
+    return scores
+
+
+def cues_of(elements: Table, blocks: Table, text: Bytes) -> NDArray[np.uint16]:
+    cues = np.empty((len(blocks), CUES), np.uint16)
+    read_cues(elements, blocks, text, cues)
+    return cues

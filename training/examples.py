@@ -1,0 +1,59 @@
+"""A page as the model reads it, with the share of each block that is main."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.regions.blocks import CHOSEN, ELEMENT, START, STOP
+from lshdedup.regions.markup import NOT_CHOSEN
+from lshdedup.regions.outline import Outline, normalise, scan
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import MAIN
+from lshdedup.tokens import hash_texts, hash_words
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    kind: str
+    fold: int
+    outline: Outline
+    labels: NDArray[np.float32]  # for each block, from 0 to 1
+
+
+def read_outline(html: str, rules: Rules = Rules()) -> Outline:  # noqa: B008
+    """Copied, since the scan's arrays are slices of much larger ones."""
+    return Outline(*(array.copy() for array in scan(normalise(html, rules.everywhere))))
+
+
+def label_by_selectors(name: str, kind: str, fold: int, html: str, main: str, leave_out: str = "") -> Example:
+    outline = read_outline(html, Rules(((), (), (main,), (leave_out,) if leave_out else (), (), ())))
+    labels = outline.elements[outline.blocks[:, ELEMENT], CHOSEN] == MAIN
+    outline.elements[:, CHOSEN] = NOT_CHOSEN
+    return Example(name, kind, fold, outline, labels.astype(np.float32))
+
+
+def label_by_text(name: str, kind: str, fold: int, html: str, main: str) -> Example:
+    """A word is main if a run of words around it stands in the main text, as often as it does in the page."""
+    outline = read_outline(html)
+    text = outline.text.tobytes()
+    words, offsets = hash_texts([text[start:stop] for start, stop in outline.blocks[:, [START, STOP]].tolist()])
+    wanted, credit = hash_words(main), np.zeros(len(words))
+    for size in (3, 6):
+        runs, true_runs = _runs(words, size), np.sort(_runs(wanted, size))
+        _, places, counts = np.unique(runs, return_inverse=True, return_counts=True)
+        share = (np.searchsorted(true_runs, runs, "right") - np.searchsorted(true_runs, runs)) / counts[places]
+        for offset in range(size):
+            covered = credit[offset : offset + len(runs)]
+            np.maximum(covered, np.minimum(share, 1), out=covered)
+    mean = np.diff(np.concatenate([[0], credit.cumsum()])[offsets]) / np.maximum(1, np.diff(offsets))
+    # A few common phrases do not make a block main, and a few edits do not unmake it.
+    return Example(name, kind, fold, outline, np.clip((mean - 0.15) / 0.7, 0, 1).astype(np.float32))
+
+
+def _runs(words: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:
+    runs = np.zeros(max(0, len(words) - size + 1), np.uint64)
+    for offset in range(size):
+        runs = runs * np.uint64(0x9E3779B97F4A7C15) + words[offset : offset + len(runs)]
+    return runs

@@ -1,0 +1,162 @@
+"""Fit both stages of the model, and a model for each fold that has seen nothing of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from lshdedup.compiled import kernel
+from lshdedup.regions.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
+from lshdedup.regions.cues import FADE, FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
+from lshdedup.regions.features import belief, features_of
+from lshdedup.regions.landmarks import FRAME, OWN, find_candidates
+from lshdedup.regions.model import DEPTH, Model
+from lshdedup.regions.vocabulary import BUCKET_BITS, Table
+from training.examples import Example
+from training.sites import FOLDS
+
+SEED = 1
+# How much one page of each kind counts.
+PAGE_WEIGHTS = {"web": 1.0, "repost": 0.25, "post": 0.25, "note": 0.15, "gallery": 0.1, "manual": 0.3, "layout": 0.12}
+EPOCHS, STEP, DAMPING, FORGET = 4, 0.25, 0.02, 0.15
+FEWEST_PAGES = 3  # a cue must stand on this many real pages
+ROWS, TREES, RATE = 250_000, 160, 0.1
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The part of an example that the model sees."""
+
+    fold: int
+    kind: str
+    elements: Table
+    blocks: Table
+    names: NDArray[np.uint16]
+    cues: NDArray[np.uint16]
+    labels: Floats
+    weights: Floats  # what an error on each block costs the page's F1, roughly
+    open: NDArray[np.bool_]  # the blocks that the trees decide
+
+
+def lessons_of(examples: Iterable[Example]) -> list[Lesson]:
+    lessons = []
+    for example in examples:
+        elements, blocks, names, text, _ = example.outline
+        standing, to_judge, _ = find_candidates(elements, blocks)
+        if to_judge:
+            live = standing != FRAME
+            blocks, labels = blocks[live], example.labels[live]
+            words = blocks[:, WORDS]
+            scale = max(words @ labels + 10, words.sum() / 6)
+            weights = (PAGE_WEIGHTS[example.kind] * words / scale).astype(np.float32)
+            cues = cues_of(elements, blocks, text)
+            is_open = standing[live] != OWN
+            lessons.append(Lesson(example.fold, example.kind, elements, blocks, names, cues, labels, weights, is_open))
+    return lessons
+
+
+class Trainer:
+    def __init__(self, lessons: list[Lesson]) -> None:
+        self.lessons = lessons
+        self.cue_weights = cache(self._fit_cues)
+
+    def fit(self, held_out: frozenset[int] = frozenset()) -> Model:
+        """The trees learn from first scores that never saw the page's own fold, as they will be in use."""
+        random = np.random.default_rng(SEED)
+        lessons = [lesson for lesson in self.lessons if lesson.fold not in held_out]
+        rate = ROWS / sum(float(lesson.weights @ lesson.open) for lesson in lessons)
+        rows, labels, weights = [], [], []
+        for lesson in lessons:
+            chance = np.minimum(1, lesson.weights * lesson.open * rate)
+            drawn = random.random(len(chance)) < chance
+            cues = lesson.cues
+            if random.random() < FORGET:
+                cues = cues * (np.arange(cues.shape[1]) < SHAPES)  # as in a language that it does not know
+            known = self.cue_weights(held_out | {lesson.fold})
+            scores = first_scores(lesson.elements, lesson.blocks, lesson.names, cues, known)
+            rows.append(features_of(lesson.elements, lesson.blocks, lesson.cues, scores)[drawn])
+            labels.append(random.random(drawn.sum()) < lesson.labels[drawn])
+            weights.append(lesson.weights[drawn] * rate / chance[drawn])
+        trees = HistGradientBoostingClassifier(
+            learning_rate=RATE, max_iter=TREES, max_depth=DEPTH, max_leaf_nodes=None, min_samples_leaf=100,
+            l2_regularization=300, max_features=0.25, max_bins=63, early_stopping=False, random_state=SEED,
+        )  # fmt: skip
+        trees.fit(np.concatenate(rows), np.concatenate(labels), sample_weight=np.concatenate(weights))
+        return Model(self.cue_weights(held_out), *_as_arrays(trees))
+
+    def fit_folds(self) -> list[Model]:
+        return [self.fit(frozenset([fold])) for fold in range(FOLDS)]
+
+    def _fit_cues(self, held_out: frozenset[int]) -> Floats:
+        """Logistic regression by AdaGrad, a page at a step."""
+        random = np.random.default_rng(SEED)
+        lessons = [lesson for lesson in self.lessons if lesson.fold not in held_out]
+        pages = np.zeros((1 << BUCKET_BITS, 3), np.int32)
+        for lesson in lessons:
+            if lesson.kind in ("web", "manual", "layout"):
+                pages[lesson.names, FAR] += 1
+                pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
+        pages[:, NEAR], pages[0] = pages[:, FAR], 0
+        steps = np.where(pages >= FEWEST_PAGES, STEP, 0).astype(np.float32)
+        weights, slopes, squares = np.zeros_like(steps), np.zeros_like(steps), np.full_like(steps, DAMPING)
+        for _ in range(EPOCHS):
+            for number in random.permutation(len(lessons)):
+                lesson = lessons[number]
+                page = lesson.elements, lesson.blocks, lesson.names, lesson.cues
+                errors = (belief.py_func(first_scores(*page, weights)[:, TOTAL]) - lesson.labels) * lesson.weights
+                _step(*page, errors, steps, slopes, squares, weights)
+        return weights
+
+
+@kernel
+def _step(
+    elements: Table,
+    blocks: Table,
+    names: NDArray[np.uint16],
+    cues: NDArray[np.uint16],
+    errors: Floats,
+    steps: Floats,
+    slopes: Floats,  # zeros, and left so
+    squares: Floats,
+    weights: Floats,
+) -> None:
+    """Run `score_cues` backwards, and move the weights that the page uses."""
+    below = np.zeros((len(elements), 2))
+    for block in range(len(blocks)):
+        below[blocks[block, ELEMENT], FAR] += errors[block]
+        below[blocks[block, ELEMENT], NEAR] += errors[block]
+        for cue in cues[block]:
+            slopes[cue, TEXT] += errors[block]
+    for element in range(len(elements) - 1, 0, -1):
+        start, stop = elements[element, NAMES_START], elements[element, NAMES_STOP]
+        for column in (FAR, NEAR):
+            below[elements[element, PARENT], column] += below[element, column] * (FADE if column == NEAR else 1)
+            for name in range(start, stop):
+                slopes[names[name], column] += below[element, column] / np.sqrt(stop - start)
+    for column in (FAR, NEAR, TEXT):
+        rows = cues.ravel() if column == TEXT else names
+        for row in rows:
+            slope = slopes[row, column]
+            if slope:
+                squares[row, column] += slope * slope
+                weights[row, column] -= steps[row, column] * slope / np.sqrt(squares[row, column])
+                slopes[row, column] = 0
+
+
+def _as_arrays(trees: HistGradientBoostingClassifier) -> tuple[NDArray[np.uint8], Floats, Floats]:
+    """Pad each tree to the full depth. scikit-learn has no public way to read these trees."""
+    shape = len(trees._predictors), 1 << DEPTH
+    splits, thresholds, leaves = np.zeros(shape, np.uint8), np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    for tree, (predictor,) in enumerate(trees._predictors):
+        nodes = {1: predictor.nodes[0]}
+        for place in range(1, 1 << DEPTH):
+            node = nodes[place]
+            splits[tree, place], thresholds[tree, place] = node["feature_idx"], node["num_threshold"]
+            for child, side in enumerate(("left", "right"), 2 * place):
+                nodes[child] = node if node["is_leaf"] else predictor.nodes[node[side]]
+        leaves[tree] = [nodes[place]["value"] for place in range(1 << DEPTH, 2 << DEPTH)]
+    leaves[0] += trees._baseline_prediction.item()
+    return splits, thresholds, leaves
