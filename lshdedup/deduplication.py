@@ -145,7 +145,7 @@ def _dedup_here(job: Job) -> Decisions:
             prefer=job.prefer,
             workers=job.workers,
             memory=job.memory,
-            outside=_outside(job, corpus, plan.rules),
+            outside=_outside(job, corpus),
             skipped=pages.skipped,
             progress=job.progress,
         )
@@ -158,7 +158,7 @@ def _dedup_here(job: Job) -> Decisions:
         return decisions
 
 
-def _outside(job: Job, corpus: Corpus, rules: Rules) -> "Outside | None":
+def _outside(job: Job, corpus: Corpus) -> "Outside | None":
     if job.against is None:
         return None
     from lshdedup.index.against import match_against

@@ -39,6 +39,6 @@ def _read(text: str) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         if not (day := YEAR_FIRST.match(text)):
-            return parsedate_to_datetime(text)
+            return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
         clock = text[day.end() :].upper().removesuffix(" UTC")
         return datetime.fromisoformat(f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{clock}")

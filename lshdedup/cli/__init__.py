@@ -1,6 +1,7 @@
 """The command line: a thin layer over the Python API. Commands import that API only when they run."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -31,6 +32,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses its threads, which spin as numpy loads
     gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
     signal.signal(signal.SIGTERM, _terminate)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # pages hold more characters than some terminals do
     try:
         status = app(prog_name="lshdedup", standalone_mode=False)
         sys.stdout.flush()

@@ -1,6 +1,9 @@
 """`lshdedup dedup` as a person and a script see it."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -110,3 +113,9 @@ def test_ids_cannot_drive_the_terminal(cli):
     run = cli("dedup", "-", stdin="\n".join(map(json.dumps, rows)).encode())
     assert r"\x1b[2J\u202e[bold]a\n" in run.out
     assert not {"\x1b", "\u202e"} & set(run.out)
+
+
+def test_a_terminal_that_has_only_ascii():
+    Path("site/a.txt").rename("site/café.txt")
+    command, env = [sys.executable, "-m", "lshdedup", "dedup", "site"], os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert rb"site/caf\xe9.txt" in subprocess.check_output(command, env=env)

@@ -35,3 +35,8 @@ def test_spellings_of_one_moment(value):
 def test_what_is_no_time_is_refused(value):
     with pytest.raises(LshdedupError, match="is not a time"):
         parse_time(value)
+
+
+@pytest.mark.parametrize("value", ["2024-05-01", "1 May 2024", "May 1, 2024"])
+def test_a_day_starts_at_midnight(value):
+    assert to_datetime(parse_time(value)) == MOMENT.replace(hour=0)
