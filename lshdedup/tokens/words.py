@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ def hash_texts(texts: list[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.int64
     """A hash for each word of m UTF-8 texts, and the (m + 1) offsets that part them."""
     data, bounds = _joined(texts)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    folded = np.empty(2 * int(np.diff(bounds).max(initial=0)) + SLACK, np.uint8)
+    folded = np.empty(2 * max(map(len, texts), default=0) + SLACK, np.uint8)
     words = np.empty(len(data) // 4 + len(folded) // 2, np.uint64)
     done, normalised = 0, None
     while done < len(texts):
@@ -52,7 +53,8 @@ def hash_texts(texts: list[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.int64
 
 
 def _joined(texts: list[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    return np.frombuffer(b"".join([*texts, bytes(WIDTH)]), np.uint8), np.cumsum([0, *map(len, texts)])
+    bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+    return np.frombuffer(b"".join([*texts, bytes(WIDTH)]), np.uint8), bounds
 
 
 def _nfkc(text: bytes) -> bytes:
