@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lshdedup.matching.decisions import Outside
 
 PathName = str | os.PathLike[str]
+KEEP_BY_TIME = ("oldest", "newest")
 
 
 def dedup(
@@ -58,7 +59,7 @@ def dedup(
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
     job = Job(
         inputs=inputs,
-        options=ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()),
+        options=ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME),
         rules=None if config is None else Rules.load(config),
         threshold=check_threshold(threshold),
         estimate=estimate,

@@ -119,3 +119,10 @@ def test_a_terminal_that_has_only_ascii():
     Path("site/a.txt").rename("site/café.txt")
     command, env = [sys.executable, "-m", "lshdedup", "dedup", "site"], os.environ | {"PYTHONIOENCODING": "ascii"}
     assert rb"site/caf\xe9.txt" in subprocess.check_output(command, env=env)
+
+
+@pytest.mark.parametrize(("keep", "kept"), [("oldest", "site/b.txt"), ("newest", "site/a.txt")])
+def test_files_are_as_old_as_their_last_change(cli, keep, kept):
+    os.utime("site/b.txt", (1e9, 1e9))
+    rows = cli("dedup", "site", "--json", "--keep", keep).rows
+    assert [(row["id"], row["reason"]) for row in rows if row["status"] == "canonical"] == [(kept, keep)]
