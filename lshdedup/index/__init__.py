@@ -117,21 +117,19 @@ class Index:
             raise LshdedupError("Give either pages to search for or the id of a stored page, and not both.")
         if top is not None and top < 1:
             raise LshdedupError(f"The number of matches to show must be 1 or more, not {top}.")
-        threshold, part, workers = check_threshold(threshold), check_region(region), check_workers(workers)
+        threshold, part = check_threshold(threshold), check_region(region)
+        if workers is not None:
+            check_workers(workers)
         if memory is not None:  # a search maps its tables, and sorts in pieces that fit the least memory allowed
             check_memory(memory)
         tables = self._watcher.current()
 
-        from lshdedup.index.search import Search
+        from lshdedup.index.search import Search, read_options
 
         search = Search(tables, threshold, top, part)
         if inputs is None:
             return search.by_id(str(id))
-
-        from lshdedup.sources import Inputs, ReadOptions
-
-        options = ReadOptions(html_field, text_field, id_field, base_url, limits or Limits())
-        return search.by_pages(Inputs(inputs, options), workers)
+        return search.by_inputs(inputs, read_options(html_field, text_field, id_field, base_url, limits), workers)
 
     def clusters(
         self,

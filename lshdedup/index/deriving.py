@@ -17,7 +17,7 @@ from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 
 STEP = 2**17  # rows read at a time
-UNBANDED = 512  # so few recent pages are quicker to scan than to sort
+UNBANDED = 128  # so few recent pages are quicker to scan than to sort
 MOST_RUNS = 32  # before merging interrupts a long write
 GROWTH = 1.5  # each run is kept this much larger than all the later ones together
 

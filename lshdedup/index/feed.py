@@ -1,6 +1,7 @@
 """Writing visits to an index, one durable batch after another."""
 
 import hashlib
+import json
 import os
 import time
 from collections.abc import Sequence
@@ -18,13 +19,14 @@ from lshdedup.sketches.batch import Sketches
 from lshdedup.sources import ReadOptions, Source
 
 MOST_BYTES = 384 * 2**20
+MOST_RUNS = 32  # unfinished ones that are remembered
 FIRST_SECONDS, MOST_SECONDS = 2.0, 16.0  # between commits: a kill loses little, and commits cost little
 
 
 class Feed:
     """Makes the index if need be. Given `rules` become the index's own, and without them its own apply.
 
-    Each commit records how far the run has got. If the next run is over the same untouched `sources`, it adds no id's
+    Each commit records how far the run has got. If a later run is over the same untouched `sources`, it adds no id's
     repeats a second time. Leaving the context without an exception flushes.
     """
 
@@ -51,8 +53,7 @@ class Feed:
         self.visits = self._new_visits()
 
         self._key = _run_key(sources, (options, at, self.rules.to_json(), self.rules.version("")))
-        key, count, began = (meta.get("last_run") or "- 0 0").split()
-        self._stored_before, self.began = (int(count), int(began)) if key == self._key else (0, self.at)
+        self._stored_before, self.began, _ = json.loads(meta.get("runs", "{}")).get(self._key, (0, self.at, False))
         self._stored = 0
         self._most_bytes = min(MOST_BYTES, self.store.memory // 5)
         self._seconds = FIRST_SECONDS
@@ -82,15 +83,22 @@ class Feed:
         """Commit what was put, and return its rows."""
         repeats = max(0, self._stored_before - self._stored)
         self._stored += len(self.visits)
-        mark = f"{self._key} {max(self._stored, self._stored_before)} {self.began}" if self._key else ""
         with writing(self.store, more_to_come) as db:
             rows = self.visits.write(db, repeats, self.began)
-            write_meta(db, last_run=mark, **self._new_rules)
+            write_meta(db, runs=self._marks(read_meta(db), more_to_come), **self._new_rules)
         self.visits = self._new_visits()
         self._finished = not more_to_come
         self._seconds = min(2 * self._seconds, MOST_SECONDS)
         self._deadline = time.monotonic() + self._seconds
         return rows
+
+    def _marks(self, meta: dict[str, str], unfinished: bool) -> str:
+        """A finished run is forgotten at the next write, since adding its files after that is a new visit."""
+        others = [(key, mark) for key, mark in json.loads(meta.get("runs", "{}")).items() if mark[2]]
+        marks = dict(others[-MOST_RUNS:])
+        if self._key:
+            marks[self._key] = max(self._stored, self._stored_before), self.began, unfinished
+        return json.dumps(marks)
 
 
 def _run_key(sources: Sequence[Source], options: object) -> str:

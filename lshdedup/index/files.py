@@ -4,10 +4,12 @@ import json
 import mmap
 import os
 import uuid
+import weakref
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -87,7 +89,7 @@ def _is_whole(folder: Path, file: File, growing: bool) -> bool:
     if untouched and file.size > ALWAYS_CHECKED_BYTES:
         return True
     file.modified = status.st_mtime_ns
-    return zlib.crc32(mapped(folder, file, np.uint8).data) == file.checksum
+    return zlib.crc32(_map(folder, file)) == file.checksum
 
 
 def publish(folder: Path, manifest: Manifest) -> None:
@@ -118,11 +120,16 @@ def sync(folder: Path, file: File) -> None:
         os.fsync(out.fileno())
 
 
-def mapped(folder: Path, file: File, dtype: DTypeLike, shape: tuple[int, ...] = ()) -> NDArray[Any]:
+def _map(folder: Path, file: File) -> mmap.mmap | bytes:
     if not file.size:
-        return np.frombuffer(b"", dtype).reshape(0, *shape)
+        return b""
     with open(folder / file.name, "rb") as source:
-        return np.frombuffer(mmap.mmap(source.fileno(), file.size, access=mmap.ACCESS_READ), dtype).reshape(-1, *shape)
+        return mmap.mmap(source.fileno(), file.size, access=mmap.ACCESS_READ)
+
+
+def _close(handles: list[int]) -> None:
+    for handle in handles:
+        os.close(handle)
 
 
 class Tables:
@@ -130,13 +137,24 @@ class Tables:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.manifest = manifest
-        self.signatures, self.sketches, self.pages, self.names, self.ids, retired = (
-            mapped(folder, manifest.columns[name], *COLUMNS[name]) for name in COLUMNS
+        self._handles: list[int] = []
+        weakref.finalize(self, _close, self._handles)
+        self._handles.extend(os.open(folder / file.name, os.O_RDONLY) for file in manifest.files)
+        maps = {file.name: _map(folder, file) for file in manifest.files}
+        self._sizes = [file.size for file in manifest.files]
+        self._ids = maps[manifest.columns["ids"].name]
+        self.signatures, self.sketches, self.pages, self.names, _, retired = (
+            np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
+            for name, (dtype, shape) in COLUMNS.items()
         )
-        self.runs = [mapped(folder, file, np.uint64) for file in manifest.runs]
+        self.runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs]
         self.retired = np.zeros(len(self.pages), np.bool_)
         self.retired[retired] = True
 
+    def resized(self) -> bool:
+        """Whether a file has grown or been cut. Reading past a new end would kill the process."""
+        return list(map(os.lseek, self._handles, repeat(0), repeat(os.SEEK_END))) != self._sizes
+
     def id_of(self, serial: int) -> str:
         start = self.names.item(serial - 1, 1) if serial else 0
-        return self.ids[start : self.names.item(serial, 1)].tobytes().decode()
+        return self._ids[start : self.names.item(serial, 1)].decode()

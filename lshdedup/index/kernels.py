@@ -37,13 +37,23 @@ def band_entries(
 
 
 @inlined
-def _first_at_least(run: NDArray[np.uint64], target: np.uint64) -> int:
-    """Hashes are even, so two interpolations land near the place and spare most of a binary search's cache misses."""
+def _near(run: NDArray[np.uint64], targets: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Hashes are even, so interpolation lands near each place. All take each step together, to overlap cache misses."""
     last, scale = len(run) - 1, len(run) / 2.0**64
-    guess = min(int(float(target) * scale), last)
-    for _ in range(2):
-        guess = max(0, min(guess + int((float(target) - float(run[guess])) * scale), last))
-    low, high, step = guess, guess, 8
+    guesses = np.empty(len(targets), np.int64)
+    for band in range(len(targets)):
+        guesses[band] = min(int(float(targets[band]) * scale), last)
+    for _ in range(3):
+        for band in range(len(targets)):
+            error = int((float(targets[band]) - float(run[guesses[band]])) * scale)
+            guesses[band] = max(0, min(guesses[band] + error, last))
+    return guesses
+
+
+@inlined
+def _first_at_least(run: NDArray[np.uint64], target: np.uint64, guess: int) -> int:
+    last = len(run) - 1
+    low, high, step = guess, guess, 4
     while low > 0 and run[low] >= target:
         low, step = max(0, low - step), step * 4
     while high <= last and run[high] < target:
@@ -75,23 +85,34 @@ def find(
     rows: int,
     scan_from: int,  # this page and those after it are compared one by one
     regions: NDArray[np.int32],
-    part: int,  # which of the five is compared
     retired: NDArray[np.bool_],
     signatures: NDArray[np.uint16],
     sketches: NDArray[np.uint64],
-    values: NDArray[np.uint16],  # (128) of the query
-    sketch: NDArray[np.uint64],  # (2) of the query
+    slots: NDArray[np.int32],  # (5) the query's rows in the next three
+    values: NDArray[np.uint16],
+    keys: NDArray[np.uint64],
+    words: NDArray[np.uint32],
+    part: int,  # which of the five is compared
     threshold: float,
-    pages: NDArray[np.int64],  # out
-    similarities: NDArray[np.float64],  # out
+    found: NDArray[np.float64],  # out (any, 6) each region's similarity, then the page
     count: int,  # of the matches so far
 ) -> int:
-    """Count on the pages that match one query, and write as many of them as fit."""
-    for band in range(-1, bands if len(run) else 0):
-        bucket = np.uint64(0) if band < 0 else _band_hash(values, band, rows)
-        start, stop = (scan_from, len(regions)) if band < 0 else (_first_at_least(run, bucket << HALF), len(run))
-        for at in range(start, stop):
-            if band >= 0 and run[at] >> HALF != bucket:
+    """Count on the pages that match one query, and write as many of them as fit.
+
+    A region's similarity is 1 where neither page has it, and 0 where only one has.
+    """
+    slot = slots[part]
+    if slot < 0 or words[slot] == 0:
+        return count
+    own = values[slot]
+    buckets = np.empty(bands if len(run) else 0, np.uint64)
+    for band in range(len(buckets)):
+        buckets[band] = _band_hash(own, band, rows) << HALF
+    guesses = _near(run, buckets)
+    for band in range(-1, len(buckets)):
+        start = scan_from if band < 0 else _first_at_least(run, buckets[band], guesses[band])
+        for at in range(start, len(regions) if band < 0 else len(run)):
+            if band >= 0 and run[at] & ~LOW != buckets[band]:
                 break
             page = at if band < 0 else np.int64(run[at] & LOW)
             if page >= len(regions) or retired[page]:
@@ -100,37 +121,21 @@ def find(
             if region < 0 or region >= len(signatures):
                 continue
             other = signatures[region]
-            similarity = estimate(values, other, sketch[0], sketches[region, 0], sketch[1], sketches[region, 1])
-            # A page that shares several bands counts in the first of them alone.
-            if similarity >= threshold and (band < 0 or _first_shared_band(values, other, bands, rows) == band):
-                if count < len(pages):
-                    pages[count], similarities[count] = page, similarity
-                count += 1
+            if estimate(own, other, keys[slot], sketches[region, 0], words[slot], sketches[region, 1]) < threshold:
+                continue
+            if band >= 0 and _first_shared_band(own, other, bands, rows) != band:  # a page counts only once
+                continue
+            if count < len(found):
+                found[count, -1] = page
+                for each in range(len(slots)):
+                    a, b = slots[each], regions[page, each]
+                    found[count, each] = (
+                        estimate(values[a], signatures[b], keys[a], sketches[b, 0], words[a], sketches[b, 1])
+                        if a >= 0 and 0 <= b < len(signatures)
+                        else np.float64(a < 0 and b < 0)
+                    )
+            count += 1
     return count
-
-
-@kernel
-def estimate_regions(
-    regions: NDArray[np.int32],
-    pages: NDArray[np.int64],
-    signatures: NDArray[np.uint16],
-    sketches: NDArray[np.uint64],
-    slots: NDArray[np.int32],  # (5) the query's rows in the next two
-    values: NDArray[np.uint16],
-    own: NDArray[np.uint64],
-) -> NDArray[np.float64]:
-    """(pages, 5): 1 where neither has the region, and 0 where only one has."""
-    similarities = np.zeros((len(pages), len(slots)), np.float64)
-    for page in range(len(pages)):
-        for part in range(len(slots)):
-            a, b = slots[part], regions[pages[page], part]
-            if a >= 0 and 0 <= b < len(signatures):
-                similarities[page, part] = estimate(
-                    values[a], signatures[b], own[a, 0], sketches[b, 0], own[a, 1], sketches[b, 1]
-                )
-            elif a < 0 and b < 0:
-                similarities[page, part] = 1.0
-    return similarities
 
 
 @kernel

@@ -1,25 +1,49 @@
 """`similar`: from queries to matches, by the search tables alone."""
 
 import hashlib
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lshdedup.compiled import kernel
 from lshdedup.index.errors import UnknownPageError
 from lshdedup.index.files import Tables
-from lshdedup.index.kernels import estimate_regions, find
+from lshdedup.index.kernels import find
 from lshdedup.index.rows import Failure, Match, Matches
 from lshdedup.index.rules import stored_rules
 from lshdedup.index.runs import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
 from lshdedup.matching.bands import choose_bands
-from lshdedup.settings import MAIN, REGIONS
+from lshdedup.pages import Page
+from lshdedup.regions.body import read_body
+from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan
+from lshdedup.sketches.minhash import sketch_text
 from lshdedup.sketches.signatures import shorten
-from lshdedup.sources import Inputs
+from lshdedup.sources import Input, Inputs, ReadOptions, Source
+from lshdedup.sources.memory import read_pages
+from lshdedup.sources.source import valid_text
 from lshdedup.workers import sketch_stream
 
 SCANS_TO_PAY_FOR_A_RUN = 64
+FEW = 16
 NO_RUN = np.frombuffer(b"", np.uint64)
+SETTINGS = Settings()
+PAGES = Source("", None, "pages")
+ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
+
+_shorten = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
+
+# A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
+Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
+
+
+@lru_cache(8)
+def read_options(
+    html_field: str | None, text_field: str | None, id_field: str | None, base_url: str | None, limits: Limits | None
+) -> ReadOptions:
+    return ReadOptions(html_field, text_field, id_field, base_url, limits or Limits())
 
 
 class Search:
@@ -35,35 +59,47 @@ class Search:
         self._scan_from = self._scans = 0
         if region == MAIN and threshold >= BANDED_THRESHOLD:
             self._runs, self._scan_from = tables.runs, tables.manifest.banded
-        self._pages, self._similarities = np.empty(64, np.int64), np.empty(64, np.float64)
+        self._found = np.empty((FEW, len(REGIONS) + 1))
 
-    def by_pages(self, inputs: Inputs, workers: int) -> Matches:
-        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=inputs.options.limits, digests=False)
-        pages = (record for record in inputs.records() if record.is_page)
+    def by_inputs(self, inputs: Input | Iterable[Input], options: ReadOptions, workers: int | None) -> Matches:
+        if isinstance(inputs, Page) and inputs.html is None:
+            [record] = read_pages(PAGES, [inputs], options)
+            if record.content is not None:
+                return self._by_text(record.id, read_body(record.content).text)
+
+        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=options.limits, digests=False)
+        pages = (record for record in Inputs(inputs, options).records() if record.is_page)
         matches: list[Match] = []
         failures = []
-        for batch in sketch_stream(pages, plan, workers):
+        for batch in sketch_stream(pages, plan, check_workers(workers)):
             self._expect(len(batch))
-            values, sketches = shorten(batch.signatures), np.empty((len(batch.keys), 2), np.uint64)
-            sketches[:, 0], sketches[:, 1] = batch.keys, batch.words
+            values = shorten(batch.signatures)
             for record, error, slots in zip(batch.records, batch.errors, batch.slots, strict=True):
                 if error is None:
-                    matches += self._matches(record.id, slots, values, sketches)
+                    matches += self._matches(record.id, (slots, values, batch.keys, batch.words))
                 else:
                     failures.append(Failure(record.id, record.source, record.record, error))
         return Matches(matches, failures)
 
+    def _by_text(self, query: str, text: str) -> Matches:
+        """One text needs no listing, batches or workers, which would cost several times as much as the search."""
+        if text.isspace():
+            return Matches([], [])
+        words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
+        return Matches(self._matches(query, (ONLY_MAIN, _shorten(signatures), keys, words)), [])
+
     def by_id(self, id: str) -> Matches:
-        tables, serial = self._tables, self._serial_of(id)
+        tables, serial = self._tables, self._serial_of(valid_text(id))
         regions = tables.pages[serial]
         held = regions != NO_REGION
         slots = np.where(held, np.cumsum(held) - 1, NO_REGION).astype(np.int32)
-        values, sketches = tables.signatures[regions[held]], tables.sketches[regions[held]]
-        return Matches(self._matches(id, slots, values, sketches, without=serial), [])
+        keys, words = tables.sketches[regions[held]].T.copy()
+        sketch = slots, tables.signatures[regions[held]], keys, words.astype(np.uint32)
+        return Matches(self._matches(valid_text(id), sketch, without=serial), [])
 
     def _serial_of(self, id: str) -> int:
         tables = self._tables
-        digest = hashlib.md5(id.encode("utf-8", "replace"), usedforsecurity=False).digest()
+        digest = hashlib.md5(id.encode(), usedforsecurity=False).digest()
         lookup = np.uint64(int.from_bytes(digest[8:], "little"))  # as DuckDB's md5_number_lower
         banded = tables.manifest.banded
         serials = (banded + np.flatnonzero(tables.names[banded:, 0] == lookup)).tolist()
@@ -84,54 +120,27 @@ class Search:
                 self._runs = [temporary_run(self._tables.signatures, column, live, *self._shape)]
                 self._scan_from = len(column)
 
-    def _matches(
-        self,
-        query: str,
-        slots: NDArray[np.int32],
-        values: NDArray[np.uint16],
-        sketches: NDArray[np.uint64],
-        without: int | None = None,
-    ) -> list[Match]:
-        tables, slot = self._tables, slots.item(self._region)
-        if slot == NO_REGION or not sketches.item(slot, 1):
-            return []
-        count = self._find(values[slot], sketches[slot])
-        if not count:
-            return []
-        pages = self._pages[:count]
-        if count > 1:
-            pages = pages[np.lexsort((pages, -self._similarities[:count]))]
+    def _matches(self, query: str, sketch: Sketch, without: int | None = None) -> list[Match]:
+        found, id_of, region = self._find(sketch), self._tables.id_of, self._region
+        if len(found) > FEW:  # so that only the best become Python values
+            best = np.lexsort((found[:, -1], -found[:, region]))
+            found = found[best[: None if self._top is None else self._top + 1]]
+        rows = found.tolist()
+        if len(rows) > 1:
+            rows.sort(key=lambda row: (-row[region], row[-1]))
         if without is not None:
-            pages = pages[pages != without]
-        pages = pages[: self._top]
-        scores = estimate_regions(tables.pages, pages, tables.signatures, tables.sketches, slots, values, sketches)
-        return [
-            Match(query, tables.id_of(page), row[self._region], dict(zip(REGIONS, row, strict=True)))
-            for page, row in zip(pages.tolist(), scores.tolist(), strict=True)
-        ]
+            rows = [row for row in rows if row[-1] != without]
+        return [Match(query, id_of(int(row[-1])), row[region], dict(zip(REGIONS, row))) for row in rows[: self._top]]  # noqa: B905
 
-    def _find(self, values: NDArray[np.uint16], sketch: NDArray[np.uint64]) -> int:
-        tables, count = self._tables, 0
-        scan_from = self._scan_from
+    def _find(self, sketch: Sketch) -> NDArray[np.float64]:
+        tables, scan_from, count = self._tables, self._scan_from, 0
+        stored = tables.pages, tables.retired, tables.signatures, tables.sketches
         for run in self._runs or [NO_RUN]:
             count = find(
-                run,
-                *self._shape,
-                scan_from,
-                tables.pages,
-                self._region,
-                tables.retired,
-                tables.signatures,
-                tables.sketches,
-                values,
-                sketch,
-                self._threshold,
-                self._pages,
-                self._similarities,
-                count,
+                run, *self._shape, scan_from, *stored, *sketch, self._region, self._threshold, self._found, count
             )
             scan_from = len(tables.pages)
-        if count > len(self._pages):
-            self._pages, self._similarities = np.empty(2 * count, np.int64), np.empty(2 * count, np.float64)
-            return self._find(values, sketch)
-        return count
+        if count > len(self._found):
+            self._found = np.empty((count, len(REGIONS) + 1))
+            return self._find(sketch)
+        return self._found[:count]

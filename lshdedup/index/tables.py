@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,10 @@ from lshdedup.index.store import Store, read_meta
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
+
+# Every search checks for a new manifest and for files that changed size. Checking every file's time as well would
+# double its cost, and those times move only in ticks of some milliseconds.
+LOOK_SECONDS = 0.004
 
 
 @contextmanager
@@ -69,8 +74,22 @@ class Watcher:
         self._folder = store.path / FOLDER
         self._manifest = f"{self._folder}/{MANIFEST}"
         self._loaded: _Loaded | None = None
+        self._next_look = 0.0
 
     def current(self) -> Tables:
+        loaded, now = self._loaded, time.monotonic()
+        if (
+            loaded
+            and now < self._next_look
+            and _state(self._manifest) == loaded.states[0]
+            and not loaded.tables.resized()
+        ):
+            return loaded.tables
+        tables = self._look()
+        self._next_look = now + LOOK_SECONDS
+        return tables
+
+    def _look(self) -> Tables:
         loaded = self._load()
         if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
             return loaded.tables
@@ -91,7 +110,6 @@ class Watcher:
             return tables
 
     def _load(self) -> _Loaded | None:
-        # A change to a mapped file must be noticed before it is read, as reading past a new end kills the process.
         loaded = self._loaded
         if loaded and loaded.states == list(map(_state, loaded.paths)):
             return loaded

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.settings import SIGNATURE_LENGTH, Settings
 from lshdedup.tokens import hash_texts, mix
-from lshdedup.vectors import lower_minima
+from lshdedup.tokens.words import SLACK, TABLE, hash_into
+from lshdedup.vectors import WIDTH, lower_minima
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 BLOCK = 1024  # shingles that are scrambled at a time
@@ -32,6 +33,34 @@ def sketch_texts(
     _shingle(words, offsets, settings.shingle_size, counts, keys)
     _minhash(words, offsets, permutations(settings), signatures)
     return counts, keys, signatures, words[: offsets[-1]], offsets
+
+
+def sketch_text(text: bytes, settings: Settings) -> tuple[NDArray[np.uint32], NDArray[np.uint64], NDArray[np.uint32]]:
+    """The first three results of `sketch_texts` for one text, in half the time if it is short."""
+    sketch = np.empty(1, np.uint32), np.empty(1, np.uint64), np.empty((1, SIGNATURE_LENGTH), np.uint32)
+    data = np.frombuffer(text + bytes(WIDTH), np.uint8)
+    done = _sketch_plain(data, TABLE, settings.shingle_size, permutations(settings), *sketch)
+    return sketch if done else sketch_texts([text], settings)[:3]
+
+
+@kernel
+def _sketch_plain(
+    data: NDArray[np.uint8],  # one text, then WIDTH more bytes
+    table: NDArray[np.uint32],
+    size: int,
+    affine: NDArray[np.uint32],
+    counts: NDArray[np.uint32],  # out (1)
+    keys: NDArray[np.uint64],  # out (1)
+    signatures: NDArray[np.uint32],  # out (1, 128)
+) -> bool:
+    """False if the text needs normalising, or more room."""
+    bounds, offsets = np.array([0, len(data) - WIDTH]), np.zeros(2, np.int64)
+    folded, words = np.empty(2 * len(data) + SLACK, np.uint8), np.empty(len(data) + SLACK, np.uint64)
+    if hash_into(data, bounds, table, False, folded, words, offsets)[1]:
+        return False
+    _shingle(words, offsets, size, counts, keys)
+    _minhash(words, offsets, affine, signatures)
+    return True
 
 
 @kernel

@@ -37,9 +37,9 @@ def hash_texts(texts: list[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.int64
     done, normalised = 0, None
     while done < len(texts):
         if normalised is None:
-            count, need = _hash(data, bounds[done:], TABLE, False, folded, words, offsets[done:])
+            count, need = hash_into(data, bounds[done:], TABLE, False, folded, words, offsets[done:])
         else:
-            count, need = _hash(*normalised, TABLE, True, folded, words, offsets[done:])
+            count, need = hash_into(*normalised, TABLE, True, folded, words, offsets[done:])
         done += count
         if need == NEEDS_NFKC:
             normalised = _joined([_nfkc(texts[done])])
@@ -72,7 +72,7 @@ def mix(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _hash(
+def hash_into(
     data: NDArray[np.uint8],  # m texts end to end, then WIDTH more bytes
     bounds: NDArray[np.int64],  # (m + 1) into data
     table: NDArray[np.uint32],
