@@ -6,23 +6,67 @@ import signal
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import Any
 from unittest import mock
 
 import ray
 
+from lshdedup.distributed.exchange import Receipt
+from lshdedup.distributed.tasks import StorageError
 from lshdedup.errors import LshdedupError
 
 OBJECT_STORE_BYTES = 100 * 2**20  # stages meet in scratch files, so only tasks' arguments go through the store
 CONNECT_SECONDS = 5
+RETRIES = 5
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
+class RayCluster:
+    @property
+    def cores(self) -> int:
+        return max(1, int(ray.cluster_resources().get("CPU", 0)))
+
+    def map(
+        self, function: Callable[..., Receipt], shared: object, calls: Iterable[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Receipt]]:
+        """Ray runs a task again if its worker or its node dies, or its storage fails."""
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES, retry_exceptions=[StorageError])(function)
+        shared, numbered = ray.put(shared), enumerate(calls)
+        running: dict[Any, int] = {}
+        try:
+            while True:
+                # Twice the cores, so that none waits for the driver and an autoscaler sees that more are wanted.
+                for place, call in islice(numbered, max(0, 2 * self.cores - len(running))):
+                    running[remote.remote(shared, *call)] = place
+                if not running:
+                    return
+                [done], _ = ray.wait(list(running))
+                yield running.pop(done), ray.get(done)
+        except ray.exceptions.RayError as error:
+            raise _explained(error) from error
+        finally:
+            for task in running:
+                ray.cancel(task, force=True)
+
+
+def _explained(error: Exception) -> Exception:
+    cause = getattr(error, "cause", None)
+    if isinstance(cause, LshdedupError):
+        return LshdedupError(str(cause))
+    if "No module named" in str(error):
+        return LshdedupError("A node lacks lshdedup or one of its dependencies; install the same on every node.")
+    if cause is not None:  # a fault of ours, whose traceback is wanted
+        return error
+    first_line = str(error).strip().partition("\n")[0].rstrip(".")
+    return LshdedupError(f"Ray gave up on a task: {first_line}; check the nodes and --memory, and run again.")
+
+
 @contextmanager
-def joined(address: str, workers: int) -> Iterator[int]:
-    """Be connected to the cluster, and yield its number of cores. A connection that the caller made is left open."""
+def joined(address: str, workers: int) -> Iterator[RayCluster]:
+    """Be connected to the cluster. A connection that the caller made is left open."""
     with ExitStack() as stack:
         if not ray.is_initialized():
             if threading.current_thread() is threading.main_thread():  # Ray puts in a handler of its own
@@ -33,7 +77,7 @@ def joined(address: str, workers: int) -> Iterator[int]:
                 _connect(address, stack)
         elif address not in ("auto", ray.get_runtime_context().gcs_address):
             raise LshdedupError('This process is already connected to a Ray cluster; pass ray="auto" to use that one.')
-        yield max(1, int(ray.cluster_resources().get("CPU", 0)))
+        yield RayCluster()
 
 
 @contextmanager

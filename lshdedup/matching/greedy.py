@@ -40,7 +40,8 @@ def keep_or_drop(
 ) -> None:
     """Fill in `matches` for the pages of `order`, of which the first `pinned` are kept whatever they resemble.
 
-    `originals` (n) names each page's best-ranked exact copy, often itself. Only those are in `groups`.
+    `originals` (n) names each page's best-ranked exact copy, often itself. Only those are in `groups`, and only
+    their shingles are read.
     """
     pages = len(mains.keys)
     starts = scratch.array(pages + 2, np.int64)
@@ -119,7 +120,7 @@ def _decide(
                         other = candidate // 256
                         rival = order[other]
                         if exact:
-                            found = confirm(shingles, offsets, page, rival)
+                            found = confirm(shingles, offsets, original, rival)
                         else:
                             found = estimate(
                                 values[page], values[rival], keys[page], keys[rival], words[page], words[rival]

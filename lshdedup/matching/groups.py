@@ -47,6 +47,11 @@ class Groups(NamedTuple):
             mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
         return np.add.reduceat(mixed, self.offsets[:-1]) if len(mixed) else mixed
 
+    def distinct(self) -> Self:
+        wanted = np.zeros(len(self.offsets) - 1, np.bool_)
+        wanted[np.unique(self.hashes(), return_index=True)[1]] = True
+        return self.where(wanted)
+
 
 def link_buckets(mains: Mains, buckets: Groups, band: int, rows: int, threshold: float) -> tuple[Groups, Groups]:
     """The linked groups in a band's buckets, whose pages are in rank order; and the buckets that were crowds."""
@@ -54,22 +59,19 @@ def link_buckets(mains: Mains, buckets: Groups, band: int, rows: int, threshold:
     crowds = buckets.where(is_crowd)
     groups = [link(mains, buckets.where(~is_crowd), threshold, sliced=False)]
     for crowd in np.split(crowds.members, crowds.offsets[1:])[:-1]:
-        places = cut_crowd(mains.values[np.ix_(crowd, further_columns(band, rows))])
-        groups.append(link(mains, Groups(crowd[places.members], places.offsets), threshold, sliced=True))
+        groups.append(link(mains, cut_crowd(mains, crowd, band, rows), threshold, sliced=True))
     return Groups.joined(groups), crowds
 
 
-def further_columns(band: int, rows: int) -> NDArray[np.int64]:
-    return ((band + 1) * rows + np.arange(FURTHER_VALUES)) % SIGNATURE_LENGTH
-
-
-def cut_crowd(further: NDArray[np.uint16]) -> Groups:
-    """Overlapping slices of a crowd's places, each led by the leaders. `further` is (crowd, 32), in rank order."""
-    text = np.ascontiguousarray(further[LEADERS:], "<u2").view(f"S{2 * FURTHER_VALUES}").ravel()
-    order = LEADERS + np.argsort(text, kind="stable")
+def cut_crowd(mains: Mains, crowd: NDArray[np.int64], band: int, rows: int) -> Groups:
+    """Overlapping slices of a crowd whose pages are in rank order. Each is led by the leaders, and is linked alone."""
+    leaders, others = crowd[:LEADERS], crowd[LEADERS:]
+    further = mains.values[np.ix_(others, ((band + 1) * rows + np.arange(FURTHER_VALUES)) % SIGNATURE_LENGTH)]
+    text = np.ascontiguousarray(further, "<u2").view(f"S{2 * FURTHER_VALUES}").ravel()
+    others = others[np.argsort(text, kind="stable")]
     slices = [
-        np.concatenate([np.arange(LEADERS), order[max(0, start - WINDOW) : start + SLICE]])
-        for start in range(0, len(order), SLICE)
+        np.concatenate([leaders, others[max(0, start - WINDOW) : start + SLICE]])
+        for start in range(0, len(others), SLICE)
     ]
     return Groups.of_sizes(np.concatenate(slices), [len(part) for part in slices])
 
@@ -126,6 +128,20 @@ def _link(
                         likeliest, highest = other, guess
                 if likeliest >= 0 and (not exact or confirm(shingles, offsets, page, members[likeliest]) >= threshold):
                     _join(roots, place, likeliest)
+    flatten(roots)
+
+
+@kernel
+def join_groups(members: NDArray[np.int64], offsets: NDArray[np.int64], roots: NDArray[np.int64]) -> None:
+    """Join the pages of each group in a forest, where `roots` (n) holds for each page a lower one or itself."""
+    for group in range(len(offsets) - 1):
+        for place in range(offsets[group] + 1, offsets[group + 1]):
+            _join(roots, members[offsets[group]], members[place])
+
+
+@kernel
+def flatten(roots: NDArray[np.int64]) -> None:
+    """Make each page of such a forest name the lowest of its set."""
     for place in range(len(roots)):
         roots[place] = roots[roots[place]]
 

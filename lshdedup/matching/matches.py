@@ -30,7 +30,7 @@ def match(
     """Decide the pages of `order`, best-ranked first. The first `pinned` of them are kept whatever they resemble."""
     threads = max(1, min(workers, memory // 2 // (BYTES_TO_SORT_A_KEY * len(order) + 1)))
     ranges = 1 + BYTES_TO_SORT_A_KEY * len(order) // (memory // 2)
-    originals = find_originals(mains, order, scratch, ranges)
+    originals = find_originals(copy_keys(mains.keys, mains.guards), order, scratch, ranges)
     distinct = order[originals[order] == order]
     bands, rows = choose_bands(threshold)
     keys = scratch.array((bands, len(distinct)), np.uint64)
@@ -58,11 +58,13 @@ def match(
     return matches
 
 
-def find_originals(mains: Mains, order: NDArray[np.int64], scratch: Scratch, ranges: int = 1) -> NDArray[np.int64]:
-    """(n) the best-ranked page with the same words and guard, for each page of `order`."""
-    originals = scratch.array(len(mains.keys), np.int64)
+def find_originals(
+    keys: NDArray[np.uint64], order: NDArray[np.int64], scratch: Scratch, ranges: int = 1
+) -> NDArray[np.int64]:
+    """(n) the best-ranked page with the same copy key, for each page of `order`."""
+    originals = scratch.array(len(keys), np.int64)
     originals[order] = order
-    copies = _buckets(copy_keys(mains.keys[order], mains.guards[order]), order, ranges)
+    copies = _buckets(keys[order], order, ranges)
     originals[copies.members] = np.repeat(copies.members[copies.offsets[:-1]], copies.sizes)
     return originals
 

@@ -5,7 +5,7 @@ import tempfile
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, Self
@@ -33,6 +33,8 @@ ROWS = 2**16
 SHARE_FILES = 256  # small files go to a thread together
 SHARE_BYTES = 8 * 2**20
 SPARED = "written all the same, since a revisit record that is kept refers to it"
+
+References = Callable[[], Iterable[tuple[Place, Place]]]  # each revisit, with each record that it depends on
 
 
 class Output:
@@ -82,14 +84,14 @@ class Output:
                 self._run(self.tasks(decisions), workers, progress)
         self.publish(decisions)
 
-    def tasks(self, decisions: Rows[Any]) -> list[Rewrite]:
-        """What there is to write of each source."""
+    def tasks(self, decisions: Rows[Any], references: References | None = None) -> list[Rewrite]:
+        """What there is to write of each source. Without `references`, the archives are read here to find them."""
         dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
         for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
             rows = batch.filter(pc.equal(batch["status"], "duplicate"))
             for path, number in zip(rows["source"].to_pylist(), rows["record"].to_pylist(), strict=True):
                 dropped[path].append(number)
-        self._spare_originals(dropped)
+        self._spare_originals(dropped, references or self._inputs.originals.references)
         return [
             Rewrite(source, dropped.get(source.path, ()), storage.join(self.staging, name))
             for source, name in self._layout
@@ -111,7 +113,7 @@ class Output:
         batches: Iterable[pa.RecordBatch] = pa.ipc.open_stream(self._spool)
         return batches
 
-    def _spare_originals(self, dropped: dict[str, "array[int]"]) -> None:
+    def _spare_originals(self, dropped: dict[str, "array[int]"], references: References) -> None:
         """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""
         archives = {source.path for source in self._inputs.sources if source.format == "archive"}
         gone = {path: np.sort(numbers) for path, numbers in dropped.items() if path in archives}
@@ -123,7 +125,7 @@ class Output:
         spared = -1
         while gone and spared < len(self._spared):  # a record that is spared may be a revisit too
             spared = len(self._spared)
-            for revisit, original in self._inputs.originals.references():
+            for revisit, original in references():
                 if is_dropped(original) and not is_dropped(revisit):
                     self._spared.add(original)
         for path in {path for path, _ in self._spared}:

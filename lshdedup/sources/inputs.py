@@ -70,7 +70,7 @@ class Inputs:
                 try:
                     yield from read_records(source, self.options, self.originals, self._watch, len(self.sources) == 1)
                 except NoPages as error:
-                    raise _refusal(source, error) from None
+                    raise refusal_of(source, error) from None
             if source.spool:
                 self._spooled.add(source.path)
             self._file = None
@@ -94,7 +94,7 @@ class Inputs:
                 try:
                     first = next(read_records(source, self.options, self.originals, strict=True), None)
                 except NoPages as error:
-                    refusal = refusal or _refusal(source, error)
+                    refusal = refusal or refusal_of(source, error)
                 else:
                     if first and first.kind != "skipped":
                         return
@@ -103,7 +103,7 @@ class Inputs:
             raise refusal
 
 
-def _refusal(source: Source, error: NoPages) -> LshdedupError:
+def refusal_of(source: Source, error: NoPages) -> LshdedupError:
     return LshdedupError(f"In {'standard input' if source.path == STDIN else source.path}, {error}.")
 
 

@@ -28,6 +28,7 @@ GONE = (404, 410)
 def read_archive(source: Source, stream: Stream, options: ReadOptions, originals: Originals) -> Iterator[Record]:
     for frame in read_frames(stream, options.limits):
         record = source.entry(frame.number, "skipped")
+        originals.revisits += record_type(frame.fields) == b"revisit"
         if url := target_of(frame.fields).decode("utf-8", "backslashreplace"):
             record.id = record.url = url
             record.site = host_of(url) or record.site

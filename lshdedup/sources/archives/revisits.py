@@ -40,6 +40,7 @@ class Originals:
     def __init__(self, sources: Sequence[Source], others: Sequence[Source], limits: Limits) -> None:
         self._sources, self._others, self._limits = sources, others, limits
         self._database: Connection | None = None
+        self.revisits = 0  # that readers have met, whether or not they were pages
 
     def find(self, path: str, number: int) -> Frame | None:
         """The capture with the bytes of the revisit at this place."""

@@ -1,0 +1,113 @@
+"""From pages to linked groups, by ranges of keys. These are the steps of matching/matches.py, with tasks between."""
+
+import numpy as np
+import pyarrow as pa
+
+from lshdedup.distributed import channels
+from lshdedup.distributed.channels import Channel, groups_of, groups_table, values_of
+from lshdedup.distributed.serving import ask, gather
+from lshdedup.distributed.tasks import Task
+from lshdedup.matching.bands import choose_bands, find_buckets
+from lshdedup.matching.corpus import take_rows
+from lshdedup.matching.groups import CROWD, Groups, cut_crowd, link
+from lshdedup.matching.keys import copy_keys, fill_band_keys
+from lshdedup.matching.matches import find_originals
+
+
+def offer_originals(task: Task) -> None:
+    """By part. Only the best of a part's copies travels, so a million copies cost their range one row a part."""
+    pages = task.inbox.table(channels.PAGES)
+    keys, order = copy_keys(pages["key"].to_numpy(), pages["guard"].to_numpy()), task.rank(pages)
+    rows, counts = np.unique(find_originals(keys, order, task.scratch)[order], return_counts=True)
+    offers = take_rows(pages, rows).append_column("page", [task.run.starts[task.number] + rows])
+    offers = offers.append_column("copy_key", [keys[rows]]).append_column("count", [counts])
+    task.outbox.send(channels.OFFERS, offers, task.run.range_of(keys[rows]))
+
+
+def choose_originals(task: Task) -> None:
+    """By range of copy keys."""
+    offers = task.inbox.table(channels.OFFERS)
+    pages, keys, counts = (offers[name].to_numpy() for name in ("page", "copy_key", "count"))
+    originals = find_originals(keys, task.rank(offers), task.scratch)
+    task.send_home(channels.DISTINCT, pa.table({"page": pages[originals == np.arange(len(pages))]}))
+    copies = {"original": pages[originals], "copy_key": keys, "part": task.run.part_of(pages), "count": counts}
+    task.outbox.send(
+        channels.COPIES, pa.table(copies), 0, np.flatnonzero(np.bincount(originals, counts)[originals] > 1)
+    )
+
+
+def send_band_keys(task: Task) -> None:
+    """By part."""
+    first = task.run.starts[task.number]
+    distinct = np.sort(task.inbox.table(channels.DISTINCT)["page"].to_numpy()) - first
+    guards = task.inbox.table(channels.PAGES)["guard"].to_numpy()
+    bands, rows = choose_bands(task.job.threshold)
+    keys, start = task.scratch.array((bands, len(distinct)), np.uint64), 0
+    for batch in task.inbox.stream(channels.VALUES):
+        own = slice(*np.searchsorted(distinct, [start, stop := start + len(batch)]))
+        some = np.empty_like(keys[:, own])
+        fill_band_keys(values_of(batch).copy(), guards[start:stop].copy(), distinct[own] - start, rows, some)
+        keys[:, own], start = some, stop
+    for start in range(0, len(distinct), step := task.run.task_pages):
+        some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]
+        table = {
+            "band": np.arange(bands, dtype=np.uint8).repeat(len(pages)),
+            "key": some,
+            "page": np.tile(pages, bands),
+        }
+        task.outbox.send(channels.KEYS, pa.table(table), task.run.range_of(some))
+
+
+def find_band_buckets(task: Task) -> None:
+    """By range of band keys. A small bucket goes by its first page, so that those of one cluster meet."""
+    table = task.inbox.table(channels.KEYS)
+    bands, keys, pages = (table[name].to_numpy() for name in table.column_names)
+    small = []
+    for band in range(choose_bands(task.job.threshold)[0]):
+        own = np.flatnonzero(bands == band)
+        places, offsets = find_buckets(keys[own])
+        buckets = Groups(pages[own[places]], offsets)
+        is_crowd = buckets.sizes > CROWD
+        small.append(buckets.where(~is_crowd))
+        crowds = buckets.where(is_crowd)
+        banded = groups_table(crowds).append_column("band", [np.full(len(crowds.sizes), band)])
+        task.outbox.send(channels.CROWDS, banded, task.number)
+        ask(task, crowds.members, np.full(len(crowds.members), task.number))
+    _hand_on(task, channels.BUCKETS, Groups.joined(small).distinct(), by=0)
+
+
+def link_small_buckets(task: Task) -> None:
+    """By range. A crowd is only sorted here; its slices are linked all over the cluster."""
+    gathered = gather(task)
+    mains, (_, rows) = gathered.corpus.mains(), choose_bands(task.job.threshold)
+    buckets = gathered.rows(groups_of(task.inbox.table(channels.BUCKETS)).distinct())
+    _report(task, gathered.pages(link(mains, buckets, task.job.threshold, sliced=False)))
+
+    table = task.inbox.table(channels.CROWDS)
+    if not len(table):
+        return
+    crowds, ranks = gathered.rows(groups_of(table)), np.argsort(task.rank(gathered.corpus.pages))
+    slices = [
+        cut_crowd(mains, crowd[np.argsort(ranks[crowd])], band, rows)
+        for crowd, band in zip(np.split(crowds.members, crowds.offsets[1:-1]), table["band"].to_pylist(), strict=True)
+    ]
+    _hand_on(task, channels.SLICES, gathered.pages(Groups.joined(slices)), by=-1)
+    task.send_home(channels.CUT_SHORT, pa.table({"page": gathered.numbers[np.unique(crowds.members)]}))
+
+
+def link_slices(task: Task) -> None:
+    """By range."""
+    gathered = gather(task)
+    slices = gathered.rows(groups_of(task.inbox.table(channels.SLICES)))
+    _report(task, gathered.pages(link(gathered.corpus.mains(), slices, task.job.threshold, sliced=True)))
+
+
+def _hand_on(task: Task, channel: Channel, groups: Groups, by: int) -> None:
+    """Send each set to the range of its first (0) or last (-1) page, and have its pages served there."""
+    to = task.run.range_of(groups.members[groups.offsets[:-1] + by % groups.sizes])
+    task.outbox.send(channel, groups_table(groups), to)
+    ask(task, groups.members, np.repeat(to, groups.sizes))
+
+
+def _report(task: Task, groups: Groups) -> None:
+    task.outbox.send(channels.LINKED, groups_table(groups.distinct()), 0)

@@ -1,0 +1,203 @@
+"""The stages in order. The driver learns where files lie and how many pages they hold, and at the end the rows."""
+
+import hashlib
+import logging
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lshdedup import storage
+from lshdedup.distributed import candidates, channels, deciding, shards
+from lshdedup.distributed.channels import Channel
+from lshdedup.distributed.exchange import Inbox, Post, Receipt
+from lshdedup.distributed.serving import serve
+from lshdedup.distributed.tasks import MARKER, Cluster, Run, edition, perform
+from lshdedup.errors import LshdedupError
+from lshdedup.job import Job
+from lshdedup.matching.greedy import KEPT
+from lshdedup.matching.rows import Decisions
+from lshdedup.outputs import Output
+from lshdedup.outputs.staging import writing
+from lshdedup.progress import silent
+from lshdedup.scratch import Scratch
+from lshdedup.sources import Inputs
+from lshdedup.sources.source import Place
+
+MEMORY_FOR_A_PAGE = 4096  # in the task that sends or sorts its band keys
+STORED = (channels.PAGES, channels.VALUES, channels.SHINGLES)  # read by many stages; other channels by one
+MATCHING_STAGES = 12
+
+Calls = Iterable[tuple[Any, ...]]  # arguments of `perform`
+
+log = logging.getLogger(__package__)
+
+
+def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cluster: Cluster) -> Decisions:
+    """If this fails or is killed, the shards that were read stay in `scratch` for the same job to find."""
+    sent = replace(job, inputs=(), progress=silent)
+    folder = storage.join(storage.absolute(scratch), f"lshdedup-{_name_of(sent, inputs)}")
+    with writing(scratch), storage.open_write(storage.join(folder, MARKER)):
+        pass
+    archives = tuple(source for source in inputs.sources if source.format == "archive")
+    driver = _Driver(job, inputs, cluster, Run(sent, folder, archives))
+    driver.read()
+    decisions = driver.match()
+    if output:
+        driver.write(output, decisions)
+    with suppress(OSError, LshdedupError):  # the result stands all the same
+        storage.remove(folder)
+    return decisions
+
+
+def _name_of(job: Job, inputs: Inputs) -> str:
+    """The same for the same command on the same files, whatever cluster runs it."""
+    options = replace(job, workers=0, memory=0, overwrite=False, scratch=None)
+    settings = {name: value for name, value in vars(options).items() if name != "progress"}
+    digest = hashlib.sha256(repr((edition(), settings, list(map(storage.absolute, inputs.paths)))).encode())
+    for source in inputs.sources:
+        digest.update(repr(source).encode())
+    return digest.hexdigest()[:16]
+
+
+class _Driver:
+    def __init__(self, job: Job, inputs: Inputs, cluster: Cluster, run: Run) -> None:
+        self._job, self._sources, self._cluster, self._run = job, inputs.sources, cluster, run
+        self._shards = shards.cut(inputs.sources)
+        self._sizes = [sum(source.size or 0 for source in inputs.sources[shard]) for shard in self._shards]
+        self._post = Post()
+        self._counts: Counter[str] = Counter()
+        self._stages_done = 0
+
+    def read(self) -> None:
+        folder, alone = self._run.folder, len(self._sources) == 1
+        receipts = shards.finished_shards(folder)
+        left = [number for number in range(len(self._shards)) if number not in receipts]
+        left.sort(key=lambda number: -self._sizes[number])
+        calls: Calls = ((shards.read_shard, f"read/{n}", n, {}, self._sources[self._shards[n]], alone) for n in left)
+        done, total = sum(self._sizes[number] for number in receipts), sum(self._sizes)
+        self._job.progress("Reading", done, total)
+        for place, receipt in self._map("read", calls):
+            receipts[left[place]] = receipt
+            with writing(folder):
+                shards.save_receipt(folder, left[place], receipt)
+            self._job.progress("Reading", done := done + self._sizes[left[place]], total)
+        self._make_parts([receipts[number] for number in range(len(self._shards))])
+
+    def match(self) -> Decisions:
+        parts, ranges, c = len(self._run.starts) - 1, self._run.ranges, channels
+        stage, asked = self._stage, (c.WANTED, c.WANTED_COPIES, *STORED)
+        stage("offer originals", candidates.offer_originals, parts, c.PAGES)
+        stage("choose originals", candidates.choose_originals, ranges, c.OFFERS)
+        stage("send band keys", candidates.send_band_keys, parts, c.DISTINCT, c.PAGES, c.VALUES)
+        stage("find buckets", candidates.find_band_buckets, ranges, c.KEYS)
+        stage("serve buckets", partial(serve, with_shingles=False), parts, *asked)
+        stage("link buckets", candidates.link_small_buckets, ranges, c.SERVED, c.BUCKETS, c.CROWDS)
+        stage("serve slices", partial(serve, with_shingles=True), parts, *asked)
+        stage("link slices", candidates.link_slices, ranges, c.SERVED, c.SLICES)
+        stage("assign components", deciding.assign_components, 1, c.LINKED, c.COPIES)
+        stage("serve components", partial(serve, with_shingles=True), parts, *asked)
+        stage("decide", deciding.decide_components, ranges, c.SERVED, c.GROUPS)
+        stage("make rows", deciding.make_rows, parts, c.PAGES, c.DROPPED, c.RUNNERS_UP, c.CUT_SHORT)
+
+        inbox, counts = self._inbox(c.ROWS, c.CANONICALS), self._counts
+        with Scratch() as scratch:
+            self._canonical, start = scratch.array(counts["pages"], np.int64), 0
+        for batch in inbox.stream(c.CANONICALS):
+            self._canonical[start : start + len(batch)] = batch["canonical"].to_numpy()
+            start += len(batch)
+        return Decisions(inbox.table(c.ROWS), self._canonical, counts["partial"], counts["skipped"], counts["bytes"])
+
+    def write(self, output: Output, decisions: Decisions) -> None:
+        done, total, staging = 0, sum(self._sizes), output.staging
+        self._job.progress("Writing", done, total)
+        calls: Calls
+        if self._job.main_text:
+            count = max(1, len(self._shards))  # no pages still make a table
+            mail = self._post.sections(channels.TEXTS, count)
+            canonicals = np.split(self._canonical, self._shard_starts[1:-1])
+            calls = (
+                (shards.write_shard_texts, "write", number, {channels.TEXTS.name: texts}, staging, canonical == KEPT)
+                for number, texts, canonical in zip(range(count), mail, canonicals, strict=True)
+            )
+        else:
+            rewrites = {each.source.path: each for each in output.tasks(decisions, self._references())}
+            shares = (filter(None, (rewrites.get(each.path) for each in self._sources[s])) for s in self._shards)
+            calls = ((shards.write_shard, "write", n, {}, staging, list(share)) for n, share in enumerate(shares))
+        for place, _ in self._map("write", calls):
+            self._job.progress("Writing", done := done + sum(self._sizes[place : place + 1]), total)
+        self._sweep(staging)
+        output.publish(decisions)
+
+    def _make_parts(self, receipts: Sequence[Receipt]) -> None:
+        self._shard_starts = starts = np.cumsum([0, *(receipt.counts["pages"] for receipt in receipts)])
+        pages, task_pages = int(starts[-1]), self._job.memory // MEMORY_FOR_A_PAGE
+        ranges = max(1, -(-pages // task_pages), min(self._cluster.cores, len(receipts)))
+        _, firsts, parts = np.unique(starts[:-1] * ranges // (pages + 1), return_index=True, return_inverse=True)
+        self._run = replace(self._run, starts=np.append(starts[firsts], pages), ranges=ranges, task_pages=task_pages)
+        for shard, receipt in enumerate(receipts):
+            sections = {
+                name: spans + np.array([shard if name == channels.TEXTS.name else parts[shard], 0, 0])
+                for name, spans in receipt.sections.items()
+            }
+            self._post.add(replace(receipt, sections=sections))
+            self._counts.update(receipt.counts)
+
+    def _stage(self, name: str, function: Callable[..., None], count: int, *received: Channel) -> None:
+        """Run `count` tasks, unless nothing was sent to any of them."""
+        self._job.progress("Matching", self._stages_done * 100, MATCHING_STAGES * 100)
+        fresh = [channel for channel in received if channel not in STORED]
+        if function is deciding.make_rows or any(map(self._post.holds, fresh or received)):
+            names = [channel.name for channel in received]
+            mails = zip(range(count), *(self._post.sections(channel, count) for channel in received), strict=False)
+            calls = ((function, f"match/{n}", n, dict(zip(names, mail, strict=True))) for n, *mail in mails)
+            for channel in fresh:
+                self._post.forget(channel)
+            receipts = {}
+            for place, receipt in self._map(name, calls):
+                receipts[place] = receipt
+                done = self._stages_done * 100 + len(receipts) * 100 // count
+                self._job.progress("Matching", done, MATCHING_STAGES * 100)
+            for place in range(count):
+                self._counts.update(receipts[place].counts)
+                self._post.add(receipts.pop(place))
+        self._stages_done += 1
+
+    def _map(self, name: str, calls: Calls) -> Iterator[tuple[int, Receipt]]:
+        moved: dict[str, Any] = {"stage": name, "tasks": 0, "read": 0, "written": 0, "most": 0}
+        for place, receipt in self._cluster.map(perform, self._run, calls):
+            moved["tasks"] += 1
+            moved["read"] += receipt.read
+            moved["written"] += receipt.written
+            moved["most"] = max(moved["most"], receipt.read)
+            yield place, receipt
+        log.info("%(stage)s: %(tasks)d tasks read %(read)d bytes, one of them %(most)d, and wrote %(written)d", moved)
+
+    def _inbox(self, *received: Channel) -> Inbox:
+        return Inbox(self._run.folder, {channel.name: next(self._post.sections(channel, 1)) for channel in received})
+
+    def _references(self) -> Callable[[], Iterator[tuple[Place, Place]]]:
+        if self._counts["revisits"]:
+            [(_, receipt)] = self._map("find references", [(shards.find_references, "match/0", 0, {})])
+            self._post.add(receipt)
+        table = self._inbox(channels.REFERENCES).table(channels.REFERENCES)
+
+        def references() -> Iterator[tuple[Place, Place]]:
+            for batch in table.to_batches():
+                for source, record, to_source, to_record in zip(*batch.to_pydict().values(), strict=True):
+                    yield (source, record), (to_source, to_record)
+
+        return references
+
+    def _sweep(self, staging: str) -> None:
+        """Delete the drafts of tasks that were killed while they wrote."""
+        own = {posixpath.basename(source.path) for source in self._sources}
+        for entry in storage.walk(staging):
+            name = posixpath.basename(entry.path)
+            if name.startswith(".lshdedup-") and name.endswith(".partial") and name not in own:
+                storage.remove(entry.path)
