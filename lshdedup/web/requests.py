@@ -28,7 +28,9 @@ class PageQuery(BaseModel):
     text: str | None = None
     html: str | None = None
     url: str | None = Field(default=None, description="Chooses the site's selectors. It is never fetched.")
-    base64: bool = Field(default=False, description="`text` or `html` holds a file's bytes, whose encoding is then detected.")
+    base64: bool = Field(
+        default=False, description="`text` or `html` holds a file's bytes, whose encoding is then detected."
+    )
 
     @model_validator(mode="after")
     def _one_page(self) -> Self:

@@ -57,7 +57,7 @@ function diffHeads(pages, labels) {
   const head = (page, at) => h("div",
     tag(at ? "dropped" : "kept", labels[at]),
     page.id === null ? page.title : pageLink(page),
-    page.record > 1 && h("span.hint", `record ${number(page.record)} of `, name(page.source)),
+    page.record > 1 && h("span.hint", `record ${number(page.record)}`, page.source && [" of ", name(page.source)]),
     page.missing && h("span.missing", `No text: ${page.missing}`),
   );
   return h("div.hunk.heads", pages.map(head));

@@ -1,0 +1,151 @@
+"""The JSON API's answers, at rest and while the index is written to."""
+
+import asyncio
+import base64
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from lshdedup import Index, Page
+from lshdedup.web import refreshing
+from tests.texts import W, jaccard
+from tests.web.corpus import ABRIDGED, COPY, GUIDE, LONER, MAINS, POST, PRINT, STORY, marked, page, serving
+
+
+@pytest.fixture(scope="module")
+def api(server):
+    with httpx.Client(base_url=f"{server}api/", timeout=120, trust_env=False) as client:
+        yield client
+
+
+def ids(response):
+    return {match["id"] for match in response.raise_for_status().json()["matches"]}
+
+
+def test_similar(api):
+    utf16 = base64.b64encode(page(MAINS[STORY]).encode("utf-16")).decode()
+    for query in ({"text": MAINS[STORY]}, {"html": page(MAINS[STORY])}, {"html": utf16, "base64": True}):
+        assert ids(api.post("similar", json=query)) == {STORY, PRINT, COPY}
+    assert ids(api.get("similar", params={"id": STORY})) == {PRINT, COPY}
+    assert ids(api.get("similar", params={"id": STORY, "top": 1})) == {PRINT}
+    assert ids(api.get("similar", params={"id": GUIDE})) == set()
+    assert ids(api.get("similar", params={"id": GUIDE, "threshold": 0.5})) == {ABRIDGED}
+    assert ids(api.post("similar", json={"id": GUIDE, "region": "footer"})) == MAINS.keys() - {GUIDE}
+    assert ids(api.post("similar", json={"text": ""})) == set()
+
+
+def test_compare(api):
+    pair = api.get("compare", params={"a": STORY, "b": COPY}).json()
+    assert pair["similarity"] == pytest.approx(jaccard(MAINS[STORY], MAINS[COPY]))
+    assert (marked(pair, "removed"), marked(pair, "added")) == (["a100"], ["edited"])
+    query = {"a": {"id": STORY}, "b": {"html": page(MAINS[STORY], footer="Printed in 2026")}, "region": "footer"}
+    pair = api.post("compare", json=query).json()
+    assert (pair["regions"]["main"], pair["regions"]["footer"], marked(pair, "added")) == (1, 0, ["2026"])
+    assert pair["a"]["fingerprint"][:35] == pair["b"]["fingerprint"][:35]
+
+
+def test_page(api):
+    view = api.get("page", params={"id": LONER}).json()
+    assert view["texts"]["main"].split() == [*MAINS[LONER].split(), "after"]
+    assert view["texts"]["footer"].strip() == "Printed in 2025"
+    assert [version["change"] for version in view["history"]] == ["content", "content", "new"]
+    assert marked({"diff": view["history"][0]["diffs"][0]["pieces"]}, "removed") == ["before"]
+
+
+def test_clusters(api):
+    def canonicals(**parameters):
+        return [each["canonical"]["id"] for each in api.get("clusters", params=parameters).json()["clusters"]]
+
+    assert canonicals() == [STORY, POST]
+    assert canonicals(order="weakest", threshold=0.5, limit=1) == [GUIDE]
+    assert canonicals(offset=1) == [POST]
+    assert canonicals(filter="MIRROR.") == [STORY]
+    assert canonicals(filter=".*") == canonicals(threshold=1, filter="blog") == []
+    [cluster] = api.get("clusters", params={"filter": "?print", "members": 1}).json()["clusters"]
+    assert (cluster["duplicates"], [member["id"] for member in cluster["members"]]) == (2, [PRINT])
+
+
+def test_changes(api):
+    recent = api.get("changes", params={"since": "2025-02-15"}).json()
+    assert [(change["id"], change["change"]) for change in recent["changes"]] == [(LONER, "content")]
+    assert api.get("changes", params={"limit": 2}).json()["more"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("page?id=nowhere", None, 404, "nowhere"),
+        ("similar", rb'{"id": "\ud800"}', 404, "no current page"),
+        ("similar?id=a&threshold=0.2", None, 422, "threshold"),
+        ("changes?since=0001-01-01T00:00:00%2B05:00", None, 422, "since"),
+        ("similar", b'{"text": "a", "html": "a"}', 422, "exactly one"),
+        ("similar", b'{"text": "!", "base64": true}', 422, "base64"),
+        ("similar", b"{", 422, "JSON"),
+        ("compare", b'{"a": {"text": "a"}}', 422, "In b"),
+    ],
+)
+def test_a_bad_request_is_told_its_cause(api, path, body, status, cause):
+    response = api.request("POST" if body else "GET", path, content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+
+
+def test_openapi_describes_every_answer(api, server):
+    described = api.get(f"{server}openapi.json").json()
+    required = {"similar": {"id": STORY}, "page": {"id": STORY}, "compare": {"a": STORY, "b": COPY}}
+    for name in ("similar", "compare", "page", "clusters", "changes", "overview", "thresholds"):
+        reference = described["paths"][f"/api/{name}"]["get"]["responses"]["200"]["content"]["application/json"]
+        schema = described["components"]["schemas"][reference["schema"]["$ref"].rpartition("/")[2]]
+        assert api.get(name, params=required.get(name)).json().keys() == schema["properties"].keys()
+
+
+def test_it_answers_during_add_and_sees_the_new_pages(tmp_path):
+    index = Index(tmp_path / "index")
+    index.add(Page("old", text=W("old", 0, 50)), keep_text=True)
+    done = threading.Event()
+
+    def ask(path, **query):
+        statuses = []
+        while not (statuses and done.is_set()):
+            statuses.append(api.get(path, params=query).status_code)
+            done.wait(0.02)
+        return set(statuses)
+
+    with (
+        serving(index.path) as url,
+        httpx.Client(base_url=f"{url}api/", timeout=120, trust_env=False) as api,
+        ThreadPoolExecutor(4) as threads,
+    ):
+        with index._store.write():  # a search does not even wait for a transaction
+            assert ids(api.post("similar", json={"text": W("old", 0, 50)})) == {"old"}
+        askers = [threads.submit(ask, path, id="old") for path in ("similar", "page", "clusters", "changes")]
+        try:
+            for turn in range(4):
+                text = W(f"new{turn}x", 0, 50)
+                index.add([Page(f"{turn}a", text=text), Page(f"{turn}b", text=text)])
+                assert ids(api.post("similar", json={"text": text})) == {f"{turn}a", f"{turn}b"}
+        finally:
+            done.set()
+        assert [asker.result() for asker in askers] == [{200}] * 4
+        clusters = api.get("clusters").json()
+        assert clusters["total"] == 4 or clusters["stale"]
+        index.remove(["old", *(f"{turn}{copy}" for turn in range(4) for copy in "ab")])
+        assert ids(api.post("similar", json={"text": text})) == set()
+        assert api.get("thresholds").json()["pages"] == 0
+        assert api.get("clusters", params={"filter": "a", "threshold": 0.9}).json()["total"] == 0
+
+
+def test_a_slow_result_is_served_stale_while_it_is_renewed(monkeypatch):
+    monkeypatch.setattr(refreshing, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(refreshing, "REST", -1)
+    result = refreshing.Refreshing(iter(["first", "second"]).__next__)
+
+    async def answers():
+        seen = [await result.get(1), await result.get(1), await result.get(2)]
+        while (last := await result.get(2))[1]:
+            await asyncio.sleep(0.001)
+        return [*seen, last]
+
+    assert asyncio.run(answers()) == [("first", False), ("first", False), ("first", True), ("second", False)]
