@@ -1,9 +1,10 @@
 """Run the benchmarks of docs/benchmarks.md, and write their figures into it."""
 
-from benchmarks import crowds, limits, pages, text
+from benchmarks import crowds, formats, limits, pages, text, watch
 
 options = pages.parse_options(__doc__)
 pages.main(options.wcxb, options.rounds, options.resume)
-for benchmark in (text, crowds):
+for benchmark in (text, formats, crowds):
     benchmark.main(options.rounds, options.resume)
 limits.main()
+watch.main()

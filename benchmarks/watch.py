@@ -13,10 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.corpora import debian, parse
-from benchmarks.measure import LSHDEDUP, Cost, measure, megabytes, print_table, work_folder
+from benchmarks.manual import publish
+from benchmarks.measure import LSHDEDUP, Cost, measure, megabytes, table, work_folder
 from benchmarks.score import read_rows
 
-PAGE_BYTES = 140_000
+PAGES, PAGE_BYTES = 2000, 140_000
 ALARMS = ("content", "metadata")  # what `changes` lists of a known page
 REAL_EDIT = "one word of the main text"
 HEAD = '<meta name="csrf-token" content="token-one"><script src="/assets/app.one.js"></script></head>'
@@ -99,7 +100,7 @@ def visit(folder: Path, index: str, site: str, day: int) -> Cost:
     return measure([*LSHDEDUP, "add", index, site, *options], cwd=folder, stdout=folder / "rows.jsonl")
 
 
-def main(count: int) -> None:
+def main(count: int = PAGES) -> None:
     shutil.rmtree(work_folder("watch"))
     folder = work_folder("watch")
     edited = write_site(folder, count)
@@ -112,8 +113,7 @@ def main(count: int) -> None:
         f"{len(edited):,} pages edited": visit(folder, "index", "after", 3),
     }
     first = visits["first"]
-    print(f"{count:,} pages, {size / count / 1000:.0f} KB on average\n")
-    print_table(
+    costs = table(
         ("Visit", "CPU", "Wall", "Cheaper than the first (CPU)", "Anonymous memory", "Resident memory"),
         (
             (
@@ -131,14 +131,15 @@ def main(count: int) -> None:
     for id, (kind, hashes) in edited.items():
         alarms[kind].append((*hashes, changes[id] in ALARMS))
     alarms["all false alarms"] = [row for kind in EDITS if kind != REAL_EDIT for row in alarms[kind]]
-    print_table(
+    counts = table(
         ("Edit", "Pages", "Raw hash", "Text hash", "lshdedup"),
         ((kind, len(rows), *map(sum, zip(*rows, strict=True))) for kind, rows in alarms.items()),
     )
+    publish("watch", f"{count:,} pages of {size / count / 1000:.0f} KB on average.", costs, "Alarms raised:", counts)
     shutil.rmtree(folder)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measure watching a site.")
-    parser.add_argument("--pages", type=int, default=2000, metavar="N")
+    parser.add_argument("--pages", type=int, default=PAGES, metavar="N")
     main(parser.parse_args().pages)

@@ -1,18 +1,21 @@
 """The guides' commands run, and print what the guides show."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parent.parent
+GUIDES = ["README.md", *(f"docs/{name}.md" for name in ("dedup", "outputs", "python", "watching", "ledger"))]
 
 
-@pytest.mark.parametrize("guide", ["watching.md", "ledger.md"])
+@pytest.mark.parametrize("guide", GUIDES)
 def test_guide(guide, tmp_path):
-    text = (DOCS / guide).read_text()
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    text = (ROOT / guide).read_text()
     sessions = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
     steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:[^$].*\n|\n)*?)(?=\$ |\Z)", sessions, re.MULTILINE)
     script = f'set -e; lshdedup() {{ "{sys.executable}" -m lshdedup "$@"; }}\n'
