@@ -12,6 +12,7 @@ from lshdedup.web.readings import Reading
 from lshdedup.web.views import Excerpt, Pair
 
 CONTEXT_WORDS = 12
+CONTEXT_CHARACTERS = 200
 OPENING_CHARACTERS = 300  # of a text that is the same on both sides
 COMPARED_CHARACTERS = 500_000  # of each text, from a little before the first difference
 SHOWN_CHARACTERS = 100_000
@@ -50,9 +51,23 @@ def _diff(a: str, b: str, room: int) -> tuple[list[Excerpt], bool]:
     while a[start : start + 2 * step] == b[start : start + 2 * step]:
         start += step
     stop = start + COMPARED_CHARACTERS
-    pieces = word_diff(a[start:stop], b[start:stop], CONTEXT_WORDS)
+    pieces = word_diff(*_condensed(a[start:stop], b[start:stop]), CONTEXT_WORDS)
     shown, cut = excerpts(pieces, room)
     return shown, cut or max(len(a), len(b)) > stop
+
+
+def _condensed(a: str, b: str) -> tuple[str, str]:
+    """Both texts without the middle of each long run of shared lines. Lines are few, so comparing them is cheap."""
+    numbers: dict[str, int] = {}
+    coded = [" ".join(str(numbers.setdefault(line, len(numbers))) for line in x.splitlines(True)) for x in (a, b)]
+    lines, first, second = list(numbers), [], []
+    for kind, codes in word_diff(coded[0], coded[1], None):
+        text = "".join(lines[int(code)] for code in codes.split())
+        if kind == "same" and len(text) > 2 * CONTEXT_CHARACTERS:
+            text = f"{text[:CONTEXT_CHARACTERS]} … {text[-CONTEXT_CHARACTERS:]}"
+        first.append(text * (kind != "added"))
+        second.append(text * (kind != "removed"))
+    return "".join(first), "".join(second)
 
 
 def _exact(a: str, b: str, region: str) -> float | None:
