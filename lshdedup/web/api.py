@@ -165,4 +165,6 @@ async def _invalid(request: Request, error: Any) -> JSONResponse:
     first = error.errors()[0]
     field = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or "the request"
     detail = f"In {field[:100]}: {first['msg'].removeprefix('Value error, ')}."
+    if isinstance(first.get("input"), bytes):
+        detail = "Send the request as JSON, with the header `Content-Type: application/json`."
     return JSONResponse({"detail": valid_text(detail)}, 422)

@@ -92,6 +92,10 @@ def test_a_bad_request_is_told_its_cause(api, path, body, status, cause):
     assert cause in response.json()["detail"]
 
 
+def test_a_form_is_told_to_be_json(api):
+    assert "Content-Type" in api.post("similar", data={"text": "a"}).json()["detail"]
+
+
 def test_openapi_describes_every_answer(api, server):
     described = api.get(f"{server}openapi.json").json()
     required = {"similar": {"id": STORY}, "page": {"id": STORY}, "compare": {"a": STORY, "b": COPY}}
