@@ -19,8 +19,8 @@ from lshdedup import Index, Page
 
 WORDS = 42  # with the last two replaced, a text is 36/40 = 0.9 like its original
 THRESHOLD = 0.8
-QUERIES = 5000
-TURNS = 10
+QUERIES = 20_000
+TURNS = 40
 SMALL = 1000
 
 Searcher = Callable[[str], list[tuple[str, float]]]
@@ -90,7 +90,9 @@ def open_peer(path: Path) -> tuple[Searcher, float]:
 
 
 def open_ours(path: Path, small: Path) -> tuple[Searcher, float]:
-    """The time runs to the first answer, with the libraries already loaded, as they are for the peer."""
+    """The time runs to the first answer. As for the peer, the libraries are loaded and the data is in memory."""
+    for file in (path / "search").iterdir():
+        file.read_bytes()
     Index(small).similar(Page("query", text=query_of(0)))
     started = time.process_time()
     index = Index(path)
@@ -157,7 +159,7 @@ def main() -> None:
     peer = build_peer(folder, count)
     indexes = {size: build_index(folder, size) for size in (SMALL, count)}
     single_commands(folder, indexes)
-    warm_searches({"lshdedup": open_ours(indexes[count], indexes[SMALL]), "datasketch": open_peer(peer)}, count)
+    warm_searches({"datasketch": open_peer(peer), "lshdedup": open_ours(indexes[count], indexes[SMALL])}, count)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lshdedup import storage
 from lshdedup.index.clusters import Filled, fill_corpus
 from lshdedup.index.store import Store
 from lshdedup.index.versions import given
@@ -21,12 +22,17 @@ from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
 
 # A page is itself at the same place in the same file, and under the same id wherever the source may be the same.
+# A stored file that is no longer there may have been moved, so its pages are known by their id and place.
 SAME_PAGES = """
     SELECT stored.row AS stored, run.row AS run, stored.id = run.id AS named, true AS placed
     FROM stored JOIN run USING (path, record)
     UNION ALL
     SELECT stored.row, run.row, true, stored.record = run.record FROM stored JOIN run USING (id)
     WHERE coalesce(stored.path = run.path, true) OR stored.source = run.source
+        OR stored.record = run.record AND stored.path IN (SELECT path FROM given)
+"""
+NAMESAKES = """
+    SELECT DISTINCT stored.path FROM stored JOIN run USING (id, record) WHERE stored.path <> run.path
 """
 
 
@@ -77,6 +83,10 @@ def _copy(corpus: Corpus, rows: NDArray[np.int64], to: Corpus) -> None:
         to.append(pa.concat_batches(take_rows(corpus.pages, part).to_batches()), corpus.values[part])
 
 
+def _is_absent(path: str) -> bool:
+    return not storage.is_remote(path) and not os.path.exists(storage.native(path))
+
+
 def _own_pages(
     stored: Corpus, filled: Filled, kept: NDArray[np.bool_], run: Corpus, workers: int, memory: int, scratch: Scratch
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -90,10 +100,12 @@ def _own_pages(
             columns = {column: corpus.pages[column] for column in ("id", "source", "record")}
             with given(db, row=np.arange(len(corpus)), path=paths, **columns):
                 db.execute(f"CREATE TABLE {name} AS SELECT * REPLACE (path::VARCHAR AS path) FROM given")
-        same = db.execute(f"""
-            SELECT stored, coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1) AS run
-            FROM ({SAME_PAGES}) GROUP BY stored
-        """).fetchnumpy()
+        absent = [path for (path,) in db.execute(NAMESAKES).fetchall() if _is_absent(path)]
+        with given(db, path=pa.array(absent, pa.string())):
+            same = db.execute(f"""
+                SELECT stored, coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1) AS run
+                FROM ({SAME_PAGES}) GROUP BY stored
+            """).fetchnumpy()
     in_run, pinned = np.zeros(len(stored), np.bool_), np.zeros(len(run), np.bool_)
     in_run[same["stored"]] = True
     pinned[same["run"][kept[same["stored"]] & (same["run"] >= 0)]] = True

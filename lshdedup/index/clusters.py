@@ -75,7 +75,7 @@ def cluster(store: Store, threshold: float, keep: str, prefer: Sequence[str], pr
         similarities = decisions.to_arrow()["similarity"].drop_null()
         with writing(store) as db:
             db.execute("DELETE FROM store.duplicates; DELETE FROM store.clustering")
-            db.execute("INSERT INTO store.clustering VALUES (?, ?, ?, ?)", [generation, threshold, keep, list(prefer)])
+            db.execute("INSERT INTO store.clustering VALUES (?, ?, ?)", [generation, threshold, keep])
             with given(db, serial=serials[dropped], canonical=canonicals, similarity=similarities):
                 db.execute("INSERT INTO store.duplicates FROM given")
     return decisions

@@ -66,7 +66,7 @@ CREATE TABLE store.retired (generation BIGINT NOT NULL, serial INTEGER NOT NULL)
 -- Each page's most recent visit that could not be read.
 CREATE TABLE store.failures (id VARCHAR NOT NULL, site VARCHAR NOT NULL, seen TIMESTAMP NOT NULL, reason VARCHAR NOT NULL);
 
-CREATE TABLE store.clustering (generation BIGINT NOT NULL, threshold DOUBLE NOT NULL, keep VARCHAR NOT NULL, prefer VARCHAR[] NOT NULL);
+CREATE TABLE store.clustering (generation BIGINT NOT NULL, threshold DOUBLE NOT NULL, keep VARCHAR NOT NULL);
 CREATE TABLE store.duplicates (serial INTEGER NOT NULL, canonical INTEGER NOT NULL, similarity DOUBLE NOT NULL);
 
 CREATE VIEW versions AS

@@ -130,7 +130,10 @@ class Search:
             rows.sort(key=lambda row: (-row[region], row[-1]))
         if without is not None:
             rows = [row for row in rows if row[-1] != without]
-        return [Match(query, id_of(int(row[-1])), row[region], dict(zip(REGIONS, row))) for row in rows[: self._top]]  # noqa: B905
+        return [
+            Match(query, id_of(int(row[-1])), row[region], dict(zip(REGIONS, row)))  # noqa: B905 (the page is left out)
+            for row in rows[: self._top]
+        ]
 
     def _find(self, sketch: Sketch) -> NDArray[np.float64]:
         tables, scan_from, count = self._tables, self._scan_from, 0

@@ -25,6 +25,7 @@ FORMAT = 1
 DATABASE = "index.duckdb"
 DRAFT = "index.draft"  # a database that is still being written, and is renamed when whole
 SPILL = "index.spill"
+UNBORN = re.compile(r"index\.(lock(\.next)?|draft(\.wal.*)?)")  # all that a killed creation leaves
 WAIT_SECONDS = 30.0
 # A commit rewrites a table's last row group, so small groups keep a small write cheap.
 FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536"
@@ -45,6 +46,8 @@ class Store:
         if "://" in self.name:
             raise LshdedupError(f"An index must be a local folder, and {self.name} is a URL.")
         self.path = Path(path).absolute()
+        if "?" in str(self.path):  # DuckDB takes what follows for a URL's query, and misplaces its log
+            raise LshdedupError(f"An index cannot have a question mark in its path, as {self.path} does; rename it.")
         self.file = self.path / DATABASE
         self._checked = checked
         self.workers = check_workers(workers)
@@ -60,11 +63,10 @@ class Store:
 
     def exists(self) -> bool:
         """Whether an index is there. A place where none may be made is refused."""
-        if self.file.is_file():
+        free = not self.path.exists() or (self.path.is_dir() and all(map(UNBORN.fullmatch, os.listdir(self.path))))
+        if self.file.is_file():  # asked second, since another process may be making it
             return True
-        if self.path.exists() and not (
-            self.path.is_dir() and all(name.startswith((LOCK, DRAFT, DATABASE)) for name in os.listdir(self.path))
-        ):
+        if not free:
             raise LshdedupError(f"{self.name} is not an lshdedup index; name an index, or a new or empty folder.")
         return False
 
@@ -158,7 +160,7 @@ class Store:
             self._drop_drafts()
 
     def _drop_drafts(self) -> None:
-        for file in self.path.glob(f"{DRAFT}*"):
+        for file in [*self.path.glob(DRAFT), *self.path.glob(f"{DRAFT}.wal*")]:
             file.unlink()
 
     @contextmanager
