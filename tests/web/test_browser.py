@@ -103,6 +103,8 @@ def test_the_slider_moves_the_count_and_the_examples(tab, either):
     choices(tab, "Example pairs").filter(has_text=ABRIDGED).click()
     expect(tab.locator("dialog del")).to_have_text(W("g", 134, 204))
     expect(tab.locator("dialog .regions .main .score")).to_have_text("0.650")
+    tab.get_by_role("button", name="Close").click()
+    expect(tab.locator("dialog")).to_be_hidden()
 
 
 def test_clusters_are_ordered_filtered_and_compared(tab, either):
