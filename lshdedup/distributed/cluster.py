@@ -71,6 +71,7 @@ def joined(address: str, workers: int) -> Iterator[RayCluster]:
         if not ray.is_initialized():
             if threading.current_thread() is threading.main_thread():  # Ray puts in a handler of its own
                 stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+            stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _warn))
             if address == "local":
                 _start(workers, stack)
             else:
@@ -97,6 +98,12 @@ def no_outside_calls() -> Iterator[None]:
         yield
 
 
+def _warn(news: dict[str, Any], ignore_prefix: bool) -> None:
+    """Ray tells of a lost worker or node on standard output, where the rows go, and has no setting for that."""
+    for line in news["lines"]:
+        logging.getLogger(__package__).warning("Ray: %s", line.strip().partition("\n")[0])
+
+
 def _start(workers: int, stack: ExitStack) -> None:
     # Ray keeps sockets in this folder, and their paths may have about 100 bytes, so it cannot follow TMPDIR.
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
@@ -121,7 +128,8 @@ def _connect(address: str, stack: ExitStack) -> None:
         ray.init(address, **QUIET)
     except ConnectionError as error:
         raise LshdedupError(
-            f"No Ray cluster was found at {address!r}; run this on one of a cluster's nodes, or use --ray local."
+            f"Cannot join a Ray cluster at {address!r}; run this on one of a cluster's nodes, with its token if it has"
+            " one, or use --ray local."
         ) from error
     except (RuntimeError, ray.exceptions.RayError) as error:  # another version, or a missing token
         raise LshdedupError(f"The Ray cluster at {address!r} refused: {' '.join(str(error).split())}") from error
