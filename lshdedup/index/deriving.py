@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.files import COLUMNS, Manifest, Tables, append, new_file, sync
+from lshdedup.index.files import COLUMNS, Manifest, Tables, append, new_file, sweep, sync
 from lshdedup.index.regions import SKETCH_COLUMNS, signatures_of
 from lshdedup.index.runs import BANDS, LOW, PIECE, ROWS, band_run, merged
 from lshdedup.index.store import read_meta
@@ -25,11 +25,12 @@ GROWTH = 1.5  # each run is kept this much larger than all the later ones togeth
 def derive(db: Database, folder: Path, manifest: Manifest | None, more_to_come: bool = False) -> Manifest:
     """Extend the files, and return the manifest that will make the additions count."""
     meta = read_meta(db)
-    if manifest is None or not _continues(manifest.meta, meta):
-        manifest = Manifest.blank(meta)
     if folder.is_file():
         folder.unlink()
     folder.mkdir(exist_ok=True)
+    sweep(folder, manifest.files if manifest else ())  # what a failed write left may be filling the disk
+    if manifest is None or not _continues(manifest.meta, meta):
+        manifest = Manifest.blank(meta)
     synced = {file.name: file.size for file in manifest.files if file.modified}
     for file in manifest.columns.values():
         append(folder, file, [])

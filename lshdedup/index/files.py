@@ -98,7 +98,11 @@ def publish(folder: Path, manifest: Manifest) -> None:
     draft = folder / f"{MANIFEST}.draft"
     draft.write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
     draft.replace(folder / MANIFEST)
-    for name in set(os.listdir(folder)) - {MANIFEST, *(file.name for file in manifest.files)}:
+    sweep(folder, manifest.files)
+
+
+def sweep(folder: Path, listed: Iterable[File]) -> None:
+    for name in set(os.listdir(folder)) - {MANIFEST, *(file.name for file in listed)}:
         with suppress(OSError):
             (folder / name).unlink()
 

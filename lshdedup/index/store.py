@@ -182,9 +182,12 @@ class Store:
         except duckdb.OutOfMemoryException as error:
             raise LshdedupError(f"The index at {self.name} needs more memory for this; raise --memory.") from error
         except (duckdb.OperationalError, duckdb.FatalException) as error:
-            cause = str(error).splitlines()[0].rstrip(".")
-            remedy = "free some disk space" if re.search("space|too large|quota", cause) else "check the file"
-            raise LshdedupError(f"The index at {self.name} could not be used ({cause}); {remedy}.") from error
+            raise self.unusable(str(error).splitlines()[0].rstrip(".")) from error
+
+    def unusable(self, cause: str) -> LshdedupError:
+        if full := re.search("No space left on device|File too large|Disk quota exceeded", cause):
+            return LshdedupError(f"The index at {self.name} cannot be written ({full[0]}); free some disk space.")
+        return LshdedupError(f"The index at {self.name} could not be used ({cause}); check its files.")
 
     @contextmanager
     def _open(self, writing: bool, patient: bool = True) -> Iterator["Database"]:

@@ -32,11 +32,14 @@ def writing(store: Store, more_to_come: bool = False) -> Iterator["Database"]:
     store.create()
     folder = store.path / FOLDER
     with store.locked():
-        with store.write() as db:
-            yield db
-            manifest = derive(db, folder, read_manifest(folder), more_to_come)
-        manifest.stamp = store.stamp()
-        publish(folder, manifest)
+        try:
+            with store.write() as db:
+                yield db
+                manifest = derive(db, folder, read_manifest(folder), more_to_come)
+            manifest.stamp = store.stamp()
+            publish(folder, manifest)
+        except OSError as error:
+            raise store.unusable(error.strerror or str(error)) from error
 
 
 def catch_up(store: Store, db: "Database") -> Tables:
@@ -45,10 +48,11 @@ def catch_up(store: Store, db: "Database") -> Tables:
 
     folder = store.path / FOLDER
     if store.writable:
-        manifest = derive(db, folder, read_manifest(folder))
-        manifest.stamp = store.stamp()
-        publish(folder, manifest)
-        return Tables(folder, manifest)
+        with suppress(OSError):  # a full disk is read like a read-only one
+            manifest = derive(db, folder, read_manifest(folder))
+            manifest.stamp = store.stamp()
+            publish(folder, manifest)
+            return Tables(folder, manifest)
     meta, found = read_meta(db), read_manifest(folder)
     if found and all(found.meta[name] == meta[name] for name in ("epoch", "history")):
         found.meta, found.stamp = meta, store.stamp()

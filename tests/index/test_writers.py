@@ -89,7 +89,10 @@ def test_a_full_disk(index, room):
     writer = start("add index crawl.jsonl", room=room)
     output, errors = writer.communicate()
     assert writer.returncode == 2 and errors.count("\n") == 1 and "free some disk space" in errors, errors
-    assert_finishes(index, assert_holds(index, committed(output)))
+    if acknowledged := committed(output):
+        reader = start("similar index --id p0 --threshold 0.9", room=1)
+        assert (reader.communicate()[1], reader.returncode) == ("", 0)
+    assert_finishes(index, assert_holds(index, acknowledged))
 
 
 def test_writers_queue_while_an_open_index_answers(index):
