@@ -137,10 +137,22 @@ class Search:
 
     def _find(self, sketch: Sketch) -> NDArray[np.float64]:
         tables, scan_from, count = self._tables, self._scan_from, 0
-        stored = tables.pages, tables.retired, tables.signatures, tables.sketches
+        bands, rows = self._shape
         for run in self._runs or [NO_RUN]:
             count = find(
-                run, *self._shape, scan_from, *stored, *sketch, self._region, self._threshold, self._found, count
+                run,
+                bands,
+                rows,
+                scan_from,
+                tables.pages,
+                tables.retired,
+                tables.signatures,
+                tables.sketches,
+                *sketch,
+                self._region,
+                self._threshold,
+                self._found,
+                count,
             )
             scan_from = len(tables.pages)
         if count > len(self._found):
