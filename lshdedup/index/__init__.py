@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from lshdedup.changes.sites import SiteVerdict
     from lshdedup.index.pages import StoredPage
     from lshdedup.index.rows import Additions, Info, Matches, Removal
+    from lshdedup.index.search import Search
     from lshdedup.index.tables import Watcher
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
@@ -123,13 +124,10 @@ class Index:
         if memory is not None:  # a search maps its tables, and sorts in pieces that fit the least memory allowed
             check_memory(memory)
         tables = self._watcher.current()
-
-        from lshdedup.index.search import Search, read_options
-
-        search = Search(tables, threshold, top, part)
+        search = self._search(tables, threshold, top, part)
         if inputs is None:
             return search.by_id(str(id))
-        return search.by_inputs(inputs, read_options(html_field, text_field, id_field, base_url, limits), workers)
+        return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
 
     def clusters(
         self,
@@ -247,6 +245,12 @@ class Index:
     def generation(self) -> int:
         """Rises whenever a page is added, changed or removed, and costs no opening of the database."""
         return int(self._watcher.current().manifest.meta["generation"])
+
+    @cached_property
+    def _search(self) -> "type[Search]":
+        from lshdedup.index.search import Search
+
+        return Search
 
     @cached_property
     def _watcher(self) -> "Watcher":

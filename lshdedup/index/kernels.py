@@ -108,14 +108,14 @@ def find(
     buckets = np.empty(bands if len(run) else 0, np.uint64)
     for band in range(len(buckets)):
         buckets[band] = _band_hash(own, band, rows) << HALF
-    guesses = _near(run, buckets)
+    guesses, counted = _near(run, buckets), -1
     for band in range(-1, len(buckets)):
         start = scan_from if band < 0 else _first_at_least(run, buckets[band], guesses[band])
         for at in range(start, len(regions) if band < 0 else len(run)):
             if band >= 0 and run[at] & ~LOW != buckets[band]:
                 break
             page = at if band < 0 else np.int64(run[at] & LOW)
-            if page >= len(regions) or retired[page]:
+            if page == counted or page >= len(regions) or retired[page]:
                 continue
             region = regions[page, part]
             if region < 0 or region >= len(signatures):
@@ -134,7 +134,7 @@ def find(
                         if a >= 0 and 0 <= b < len(signatures)
                         else np.float64(a < 0 and b < 0)
                     )
-            count += 1
+            count, counted = count + 1, page
     return count
 
 

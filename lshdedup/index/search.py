@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,29 +20,29 @@ from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.minhash import sketch_text
 from lshdedup.sketches.signatures import shorten
-from lshdedup.sources import Input, Inputs, ReadOptions, Source
-from lshdedup.sources.memory import read_pages
+from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.sources.source import valid_text
 from lshdedup.workers import sketch_stream
 
 SCANS_TO_PAY_FOR_A_RUN = 64
 FEW = 16
 NO_RUN = np.frombuffer(b"", np.uint64)
-SETTINGS = Settings()
-PAGES = Source("", None, "pages")
+SETTINGS, LIMITS = Settings(), Limits()
+NO_FIELDS = (None,) * 4
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
 
 _shorten = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
 
+Fields = tuple[str | None, str | None, str | None, str | None]  # those of ReadOptions before its limits
 # A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
 Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
 
 
-@lru_cache(8)
-def read_options(
-    html_field: str | None, text_field: str | None, id_field: str | None, base_url: str | None, limits: Limits | None
-) -> ReadOptions:
-    return ReadOptions(html_field, text_field, id_field, base_url, limits or Limits())
+def _plain_text(page: Page, limits: Limits) -> str | None:
+    """The text of a page in which the readers would find nothing to convert or refuse."""
+    text = page.text
+    plain = type(page.id) is str and page.id and page.at is None
+    return text if plain and type(text) is str and 4 * len(text) <= limits.page_bytes else None
 
 
 class Search:
@@ -61,14 +60,15 @@ class Search:
             self._runs, self._scan_from = tables.runs, tables.manifest.banded
         self._found = np.empty((FEW, len(REGIONS) + 1))
 
-    def by_inputs(self, inputs: Input | Iterable[Input], options: ReadOptions, workers: int | None) -> Matches:
-        if isinstance(inputs, Page) and inputs.html is None:
-            [record] = read_pages(PAGES, [inputs], options)
-            if record.content is not None:
-                return self._by_text(record.id, read_body(record.content).text)
+    def by_inputs(
+        self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
+    ) -> Matches:
+        limits = limits or LIMITS
+        if isinstance(inputs, Page) and fields == NO_FIELDS and (text := _plain_text(inputs, limits)) is not None:
+            return self._by_text(valid_text(inputs.id), read_body(text).text)
 
-        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=options.limits, digests=False)
-        pages = (record for record in Inputs(inputs, options).records() if record.is_page)
+        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=limits, digests=False)
+        pages = (record for record in Inputs(inputs, ReadOptions(*fields, limits)).records() if record.is_page)
         matches: list[Match] = []
         failures = []
         for batch in sketch_stream(pages, plan, check_workers(workers)):
@@ -83,8 +83,6 @@ class Search:
 
     def _by_text(self, query: str, text: str) -> Matches:
         """One text needs no listing, batches or workers, which would cost several times as much as the search."""
-        if text.isspace():
-            return Matches([], [])
         words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
         return Matches(self._matches(query, (ONLY_MAIN, _shorten(signatures), keys, words)), [])
 
@@ -130,10 +128,12 @@ class Search:
             rows.sort(key=lambda row: (-row[region], row[-1]))
         if without is not None:
             rows = [row for row in rows if row[-1] != without]
-        return [
-            Match(query, id_of(int(row[-1])), row[region], dict(zip(REGIONS, row)))  # noqa: B905 (the page is left out)
-            for row in rows[: self._top]
-        ]
+        matches = []
+        for row in rows[: self._top]:
+            header, nav, main, aside, footer, page = row
+            regions = {"header": header, "nav": nav, "main": main, "aside": aside, "footer": footer}
+            matches.append(Match(query, id_of(int(page)), row[region], regions))
+        return matches
 
     def _find(self, sketch: Sketch) -> NDArray[np.float64]:
         tables, scan_from, count = self._tables, self._scan_from, 0
