@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from benchmarks.measure import LSHDEDUP, measure, megabytes, print_table, work_folder
-from benchmarks.synthetic import text_id, text_of, write_texts
+from benchmarks.synthetic import originals, text_id, text_of, write_texts
 
 CLIENTS = 16
 REST_SECONDS = 15
@@ -41,7 +41,7 @@ class Client:
 
     def ask(self, kind: str, number: int) -> bool:
         twin = number // 10 * 10 + 9
-        original = text_id(twin // 10 // 9 * 10 + twin // 10 % 9)
+        original = text_id(originals(np.array(twin)).item())
         try:
             match kind:
                 case "similar, text":
@@ -54,6 +54,8 @@ class Client:
                     return self._call(f"compare?a={original}&b={text_id(twin)}")["similarity"] == 25 / 27
                 case "page":
                     return self._call(f"page?id={text_id(number)}")["texts"]["main"].strip() == text_of(number)
+                case "changes":
+                    return self._call("changes")["more"]
                 case _:
                     return len(self._call(f"clusters?offset={number // 20}&limit=20")["clusters"]) == 20
         except (OSError, HTTPException, KeyError, ValueError):  # an error's answer has none of these keys
@@ -137,6 +139,20 @@ def load(name: str, original: Path, count: int, more: Path, added: int) -> None:
     shutil.rmtree(index)
 
 
+def alone(index: Path, count: int) -> None:
+    rows = []
+    with serving(index) as url, closing(Client(url)) as client:
+        for kind in (*LOADS["Browsing"], "changes"):
+            waits = []
+            for number in random.Random(0).sample(range(count), 10):
+                started = time.perf_counter()
+                if not client.ask(kind, number):
+                    raise SystemExit(f"The answer to `{kind}` was wrong.")
+                waits.append(time.perf_counter() - started)
+            rows.append((kind, *(f"{wait * 1e3:,.1f} ms" for wait in (waits[0], np.median(waits[1:])))))
+    print_table(("One client", "First request", "Median after"), rows)
+
+
 def reports(texts: Path, index: Path, count: int) -> None:
     out, rows = index.with_name("report.html"), []
     for name, command in {
@@ -155,7 +171,7 @@ def reports(texts: Path, index: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=10**6)
-    parser.add_argument("--only", choices=[*LOADS, "Reports"])
+    parser.add_argument("--only", choices=["Alone", *LOADS, "Reports"])
     parser.add_argument("--resume", action="store_true", help="use the index of an earlier run")
     options = parser.parse_args()
     count, folder = options.pages, work_folder("serve", str(options.pages))
@@ -164,6 +180,8 @@ def main() -> None:
         shutil.rmtree(index, ignore_errors=True)
         measure([*LSHDEDUP, "add", index, texts, "--keep-text"])
     more = write_texts(folder / "more.jsonl", count // 4, start=count)
+    if options.only in (None, "Alone"):
+        alone(index, count)
     for name in LOADS:
         if options.only in (None, name):
             load(name, index, count, more, count // 4)
