@@ -1,7 +1,6 @@
 """From a batch of records to its sketches."""
 
 import hashlib
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urljoin
@@ -15,6 +14,7 @@ from lshdedup.settings import MAIN, REGIONS, format_size
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sources import load
+from lshdedup.tokens.forms import normalised
 
 THIN_WORDS = 10  # an HTML page with fewer in main is judged by all that it shows
 
@@ -95,20 +95,25 @@ def _read(record: Record, plan: Plan) -> _Reading:
     except PageError as error:
         return _Reading(error=str(error))
     except MemoryError:
-        return _Reading(error=too_much_memory(plan))
+        return _Reading(error=_too_much_memory(plan))
     if plan.digests:
         page.sha256 = content_hash(content)
     return page
 
 
-def too_much_memory(plan: Plan) -> str:
+def _too_much_memory(plan: Plan) -> str:
     return f"parsing needs more than {format_size(plan.limits.page_memory)} of memory (--page-memory)"
 
 
 def _read_html(content: bytes | str, record: Record, plan: Plan) -> _Reading:
+    from selectolax.lexbor import SelectolaxError
+
     from lshdedup.regions.html import split_html
 
-    split = split_html(content, record.content_type, record.url, record.site, plan.rules)
+    try:
+        split = split_html(content, record.content_type, record.url, record.site, plan.rules)
+    except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
+        raise MemoryError from error
     return _Reading(
         split.texts,
         title=split.title,
@@ -141,14 +146,12 @@ def _read_text(content: bytes | str, record: Record, plan: Plan) -> _Reading:
 
 def _digest(text: bytes, is_html: bool) -> bytes:
     text = text.replace(b"\0", b" ") if is_html else " ".join(text.decode().split()).encode()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.decode("utf-8", "replace")).encode()
-    return hashlib.sha256(text).digest()
+    return hashlib.sha256(text if text.isascii() else normalised("NFC", text).encode()).digest()
 
 
 def _shown(text: bytes, is_html: bool) -> str:
     lines = text.replace(b"\0", b"\n") if is_html else text.strip(b"\n")
-    return unicodedata.normalize("NFC", lines.decode("utf-8", "replace"))
+    return normalised("NFC", lines)
 
 
 def _guard(page: _Reading) -> int:

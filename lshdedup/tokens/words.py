@@ -1,13 +1,12 @@
-"""Hashing words in two vector passes: fold a text so that every separator is a zero byte, then hash the runs between."""
+"""Hashing words in two vector passes: fold a text so that each separator is a zero byte, then hash the runs."""
 
-import re
-import unicodedata
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.tokens.forms import normalised
 from lshdedup.tokens.table import (
     CLASS_SHIFT,
     CODE_POINTS,
@@ -24,7 +23,6 @@ from lshdedup.vectors import WIDTH, eight_bytes, fold_ascii, lowest_bit, nonzero
 
 TABLE = load()
 SLACK = 18 * 5 + 3 * WIDTH  # the longest expansion of one character, and the reach of a vector
-PIECES = re.compile(r".{1,256}[^ \n\0]*", re.DOTALL)  # NFKC never reaches across a space
 NEEDS_NFKC, NEEDS_ROOM = -1, -2
 
 
@@ -34,33 +32,27 @@ def hash_texts(texts: list[bytes]) -> tuple[NDArray[np.uint64], NDArray[np.int64
     offsets = np.zeros(len(texts) + 1, np.int64)
     folded = np.empty(2 * max(map(len, texts), default=0) + SLACK, np.uint8)
     words = np.empty(len(data) // 4 + len(folded) // 2, np.uint64)
-    done, normalised = 0, None
+    done, composed = 0, None
     while done < len(texts):
-        if normalised is None:
+        if composed is None:
             count, need = hash_into(data, bounds[done:], TABLE, False, folded, words, offsets[done:])
         else:
-            count, need = hash_into(*normalised, TABLE, True, folded, words, offsets[done:])
+            count, need = hash_into(*composed, TABLE, True, folded, words, offsets[done:])
         done += count
         if need == NEEDS_NFKC:
-            normalised = _joined([_nfkc(texts[done])])
+            composed = _joined([normalised("NFKC", texts[done]).encode()])
         elif need == NEEDS_ROOM:
             folded = np.empty(2 * len(folded), np.uint8)
             words, found = np.empty(2 * len(words), np.uint64), words[: offsets[done]]
             words[: len(found)] = found
         else:
-            normalised = None
+            composed = None
     return words[: offsets[-1]], offsets
 
 
 def _joined(texts: list[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
     return np.frombuffer(b"".join([*texts, bytes(WIDTH)]), np.uint8), bounds
-
-
-def _nfkc(text: bytes) -> bytes:
-    """In pieces, since most are normal already and checking that is much the quicker."""
-    pieces = PIECES.findall(text.decode("utf-8", "replace"))
-    return "".join([unicodedata.normalize("NFKC", piece) for piece in pieces]).encode()
 
 
 @inlined

@@ -33,10 +33,11 @@ def test_deep_nesting_runs_out_of_time():
     assert "0.3 seconds (--page-seconds)" in rows[1].reason
 
 
-def test_unclosed_fonts_run_out_of_memory():
+def test_unclosed_fonts_run_out_of_memory(capfd):
     rows = dedup(among_twins(REOPENED_FONTS), limits=Limits(page_memory=100 * 2**20), workers=1)
     assert statuses(rows) == ["canonical", "error", "duplicate"]
     assert "100 MB" in rows[1].reason and "--page-memory" in rows[1].reason
+    assert capfd.readouterr().err == ""
 
 
 def test_a_page_past_the_size_limit():
