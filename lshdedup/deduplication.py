@@ -101,7 +101,7 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.web.report import check_report_path, write_run_report
 
             check_report_path(job.report, inputs)
-        if job.against is not None:
+        if job.against is not None and not _feeds_what_it_searches(job):
             from lshdedup.index.against import check_against
 
             rules = rules or check_against(job.against)
@@ -159,13 +159,16 @@ def _dedup_here(job: Job) -> Decisions:
         return decisions
 
 
+def _feeds_what_it_searches(job: Job) -> bool:
+    return bool(job.index and job.against and os.path.realpath(job.index) == os.path.realpath(job.against))
+
+
 def _outside(job: Job, corpus: Corpus) -> "Outside | None":
     if job.against is None:
         return None
     from lshdedup.index.against import match_against
 
-    # When this run also feeds that index, what the index held before must win.
-    keep = "first" if job.index is not None and os.path.samefile(job.index, job.against) else job.keep
+    keep = "first" if _feeds_what_it_searches(job) else job.keep  # what the index held before must win
     job.progress("Searching the index", 0, None)
     return match_against(
         job.against,

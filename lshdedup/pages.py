@@ -41,6 +41,7 @@ class Record:
     site: str = ""
     at: int | None = None  # capture time, in microseconds since 1970 UTC
     error: str | None = None
+    revisit: bool = False  # its archive holds only a reference to another capture
 
     @property
     def is_page(self) -> bool:

@@ -35,7 +35,7 @@ def fill_corpus(store: Store, corpus: Corpus, progress: Progress = silent) -> Fi
             progress("Reading the index", start, total)
             table = db.sql(f"""
                 SELECT id, source, record, url, site, first_seen AS "at", canonical_url, NULL::VARCHAR AS error, size,
-                    sha256, guard, serial, path, coalesce(main, {NO_REGION}) AS main
+                    sha256, guard, false AS revisit, serial, path, coalesce(main, {NO_REGION}) AS main
                 FROM store.versions WHERE serial >= {start} AND serial < {start + 2 * BATCH_ROWS} AND {LIVE}
                 ORDER BY serial
             """).to_arrow_table()

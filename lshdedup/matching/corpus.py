@@ -24,6 +24,7 @@ PAGE_SCHEMA = pa.schema(
         "site": pa.string(),
         "at": pa.timestamp("us", "UTC"),
         "canonical_url": pa.string(),
+        "revisit": pa.bool_(),
         "error": pa.string(),
         "size": pa.int64(),
         "sha256": pa.binary(),
@@ -49,7 +50,7 @@ def main_regions(
 
     columns: dict[str, Any] = {
         name: [getattr(record, name) for record in sketches.records]
-        for name in ("id", "source", "record", "url", "site", "at", "size")
+        for name in ("id", "source", "record", "url", "site", "at", "revisit", "size")
     }
     columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
     columns |= {"words": spread(sketches.words), "key": spread(sketches.keys), "guard": sketches.guards}

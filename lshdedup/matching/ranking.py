@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "words", "key"]
+RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "words", "key"]
 
 # A file has no URL, so its rel=canonical counts as its own if the paths end alike.
 _STEM = r"regexp_replace(lower({}), '(^|/)(index\.x?html?)?$|\.x?html?$', '')"
@@ -25,6 +25,7 @@ _BEST = [
     (_NAMES_ANOTHER, "its duplicate names another URL as canonical"),
     ("NOT starts_with(lower(coalesce(url, id)), 'https:')", "https"),
     _LONGER,
+    ("revisit", "its duplicate is a revisit record"),
     ("length(id)", "shorter id"),
     ("id", "id sorts first"),
     ("key", "same id; chosen by content"),

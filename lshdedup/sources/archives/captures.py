@@ -46,7 +46,7 @@ def read_archive(source: Source, stream: Stream, options: ReadOptions, originals
 
 def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Originals) -> None:
     response = _response(frame)
-    revisit = record_type(frame.fields) == b"revisit"
+    revisit = record.revisit = record_type(frame.fields) == b"revisit"
     if response.status in GONE:
         record.kind = "gone"
         return
