@@ -108,13 +108,13 @@ def find(
     buckets = np.empty(bands if len(run) else 0, np.uint64)
     for band in range(len(buckets)):
         buckets[band] = _band_hash(own, band, rows) << HALF
-    guesses, counted = _near(run, buckets), -1
+    guesses, counted = _near(run, buckets), np.int64(-1)
     for band in range(-1, len(buckets)):
         start = scan_from if band < 0 else _first_at_least(run, buckets[band], guesses[band])
         for at in range(start, len(regions) if band < 0 else len(run)):
             if band >= 0 and run[at] & ~LOW != buckets[band]:
                 break
-            page = at if band < 0 else np.int64(run[at] & LOW)
+            page = np.int64(at) if band < 0 else np.int64(run[at] & LOW)
             if page == counted or page >= len(regions) or retired[page]:
                 continue
             region = regions[page, part]

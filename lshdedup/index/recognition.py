@@ -1,5 +1,6 @@
 """Recognising pages by the SHA-256 of their raw bytes, so that unchanged ones are never parsed."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lshdedup.sources import load
 
 LOOKUP_PAGES = 2**16
 LOOKUP_BYTES = 24 * 2**20
+LOOKUP_SECONDS = 4.0  # so that the pages of a slow crawl reach a commit too
 
 
 class Known(NamedTuple):
@@ -36,13 +38,13 @@ def recognise(
 
 def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     chunk: list[Record] = []
-    size = 0
+    size, deadline = 0, time.monotonic() + LOOKUP_SECONDS
     for record in records:
         chunk.append(record)
         size += 0 if record.content is None else record.size
-        if size >= LOOKUP_BYTES or len(chunk) == LOOKUP_PAGES:
+        if size >= LOOKUP_BYTES or len(chunk) == LOOKUP_PAGES or time.monotonic() >= deadline:
             yield chunk
-            chunk, size = [], 0
+            chunk, size, deadline = [], 0, time.monotonic() + LOOKUP_SECONDS
     yield chunk
 
 

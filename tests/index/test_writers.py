@@ -111,6 +111,21 @@ def test_writers_queue_while_an_open_index_answers(index):
     assert index.info().versions == 193
 
 
+def test_a_slow_crawl_is_committed_as_it_goes(index, monkeypatch):
+    monkeypatch.setattr("lshdedup.index.feed.FIRST_SECONDS", 0)
+    monkeypatch.setattr("lshdedup.index.recognition.LOOKUP_SECONDS", 0.5)
+
+    def crawl():
+        yield from texts(range(40))
+        time.sleep(0.5)
+        yield from texts([40])
+        raise ConnectionError
+
+    with pytest.raises(ConnectionError):
+        index.add(crawl())
+    assert finds_itself(index, range(32))
+
+
 def test_threads_race_to_make_the_index(index):
     def add_and_find(number):
         return index.add(texts([number, 9])).counts["new"], like(index, text(number))
