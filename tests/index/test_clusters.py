@@ -129,7 +129,6 @@ def test_a_moved_shard_is_no_copy_of_itself(index):
 
 
 def test_shard_after_shard_keeps_the_first_of_each(index):
-    index.add([])
     for name, numbers, expected in (("z", [0, 1], {}), ("a", [1, 2], {"a1": "z1"}), ("z", [0, 1], {})):
         shard = dump(f"{name}.jsonl", [Page(f"{name}{n}", text=text(n)) for n in numbers])
         assert dropped(dedup(shard, index="index", against="index")) == expected
