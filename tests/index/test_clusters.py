@@ -10,6 +10,7 @@ import pytest
 from lshdedup import Index, Page, dedup
 from tests.changes.site import day, html, page, url
 from tests.index.pages import dump, files, like, sql, text, texts
+from tests.sources.dumps import response
 from tests.texts import W
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
@@ -132,3 +133,15 @@ def test_shard_after_shard_keeps_the_first_of_each(index):
     for name, numbers, expected in (("z", [0, 1], {}), ("a", [1, 2], {"a1": "z1"}), ("z", [0, 1], {})):
         shard = dump(f"{name}.jsonl", [Page(f"{name}{n}", text=text(n)) for n in numbers])
         assert dropped(dedup(shard, index="index", against="index")) == expected
+
+
+@pytest.mark.parametrize("command", ["add index crawl.warc", "dedup crawl.warc --index index"])
+def test_an_archive_gives_one_history_however_often_it_is_read(index, cli, command):
+    visits = [(1, html(1), 200), (2, html(2), 200), (3, "Not found", 404)]
+    records = [response(url(1), body.encode(), date=day(number), status=status) for number, body, status in visits]
+    Path("crawl.warc").write_bytes(b"".join(records))
+    for number in range(2):
+        assert cli(*command.split()).status == 0
+        assert [version.change for version in index.history(url(1))] == ["gone", "content", "new"]
+        assert not index.similar(Page("query", html=html(2)))
+        index.add(texts([number]))
