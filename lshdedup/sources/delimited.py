@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -104,26 +105,45 @@ def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
 
 
 def _find_header(lines: Lines, options: ReadOptions) -> Header:
-    """The first line that names a page column, in the widest reading of it. A lone name yields to a wider line."""
+    """The first line that names a page column, in the widest reading of it.
+
+    A row of data may have a cell that says "text" too. So a line must be wider than all above it and outside any
+    quotes, or else name an id or URL as well and be wider than the line before. Only the latter beats a lone name.
+    """
     found: list[Header] = []
     widest: list[str] = []
+    before: dict[str, int] = {}
+    above = quotes = 0
     for number, line in enumerate(islice(io.StringIO(lines.head, newline=""), TITLE_LINES)):
-        for delimiter in DELIMITERS:
-            try:
-                names = next(_reader(iter([line]), delimiter))
-                widest = max(widest, names, key=_width) if number == 0 or _width(widest) < 2 else widest
-                found.append(Header(number, delimiter, names, find_columns(names, options)))
-            except (csv.Error, NoPages):
-                continue
+        readings = {delimiter: _cells(line, delimiter) for delimiter in DELIMITERS}
+        may_lead = not found and quotes % 2 == 0
+        for delimiter, names in readings.items():
+            widest = max(widest, names, key=_width) if number == 0 or _width(widest) < 2 else widest
+            with suppress(NoPages):
+                columns = find_columns(names, options)
+                named = (columns.id or columns.url) and _width(names) > before.get(delimiter, 0)
+                if named or (may_lead and _width(names) > above):
+                    found.append(Header(number, delimiter, names, columns))
         if any(_width(header.names) > 1 for header in found):
             break
+        before = {delimiter: _width(names) for delimiter, names in readings.items()}
+        above, quotes = max(above, *before.values()), quotes + line.count('"')
     if not found:
         find_columns(widest, options)  # raises, with the names that are there
+        raise NoPages("the header cannot be told from the lines above it; remove those")
     return max(found, key=lambda header: (_width(header.names), -header.line, len(header.names)))
 
 
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_reader(iter([line]), delimiter))
+    except csv.Error:
+        return []
+
+
 def _width(names: list[str]) -> int:
-    return sum(1 for name in names if name.strip())
+    """Up to the last cell with text: spreadsheets pad a title, and data frames leave their first name empty."""
+    return max((place for place, name in enumerate(names, 1) if name.strip()), default=0)
 
 
 def _rest_of_row(lines: Lines, held: list[str]) -> Iterator[Piece]:

@@ -204,3 +204,36 @@ def test_a_missing_column_on_standard_input_is_refused(monkeypatch):
 @pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc", "t.jsonl.gz"])
 def test_an_empty_file_has_no_records(tmp_path, name):
     assert read(save(tmp_path / name, b"")) == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,type,content\n1,text,one\n2,text,two\n3,text,three\n",
+        "url,format,content\r\r\nhttp://a/1,html,one\r\r\nhttp://a/2,html,two\r\r\n",
+        ",type,content\n0,text,one\n1,text,two\n",
+        "content,type\nurl,text\nname,text\ncity,text\n",
+        'id,content\n1,"Takes\nimages, text, sound\nand more"\n',
+        "content\nimage\ntext\nsound\n",
+    ],
+)
+def test_a_cell_that_says_text_makes_no_header(tmp_path, content):
+    path = save(tmp_path / "t.csv", content)
+    with pytest.raises(LshdedupError, match=r"found: .*content.*--text-field"):
+        read(path)
+    assert set(kinds(read(path, text_field="content"))) == {"text"}
+    assert kinds(read(tmp_path, save(tmp_path / "z.txt", "a page"))) == ["skipped", "text"]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        (",text\n0,one\n1,text\n2,two\n", ["one", "text", "two"]),
+        ("text\none\nimage;text;sound\n", ["one", "image;text;sound"]),
+        ("Export,\n,\nname,text\na,one\n", ["one"]),
+        ("Exported on 1 May, by hand\n\nid,text\na,one\n", ["one"]),
+        ("Exported on 1 May, by hand\nid;text\na;one\n", ["one"]),
+    ],
+)
+def test_the_header_is_told_from_titles_and_rows(tmp_path, content, texts):
+    assert [record.content for record in read(save(tmp_path / "t.csv", content))] == texts
