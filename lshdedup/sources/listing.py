@@ -1,10 +1,12 @@
 """From the paths that a user typed to the files of a run, each of them once."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.sources.files import read_file
+from lshdedup.sources.files import SNIFF, begins_as_html, read_file
 from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of
 from lshdedup.storage import Entry
 
@@ -37,7 +39,13 @@ def source_of(entry: Entry, folder: str | None = None) -> Source:
         format = "special" if entry.link and format == "other" else "unreadable"  # a dead link, and not to a page
     elif entry.kind != "file":
         format = "special"
-    return Source(entry.path, entry.size, format, entry.modified, folder, error=entry.error, link=entry.link)
+    source = Source(entry.path, entry.size, format, entry.modified, folder, error=entry.error, link=entry.link)
+    if "?" in entry.path.rpartition("/")[2] and format not in ("html", "other", "special", "unreadable"):
+        # In a mirror's view.php?file=notes.txt, the suffix belongs to the query and says little.
+        with suppress(OSError), source.open() as file:  # reading it for its pages reports the failure
+            if begins_as_html(file.read(SNIFF)):
+                return replace(source, format="html")
+    return source
 
 
 def _list(path: str) -> list[tuple[Source, str]]:

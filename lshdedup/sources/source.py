@@ -19,7 +19,7 @@ PAGE_SUFFIXES: dict[str, Format] = {"html": "html", "htm": "html", "xhtml": "htm
 PAGE_SUFFIXES |= {"md": "text", "markdown": "text", "txt": "text"}
 DUMP_SUFFIXES: dict[str, Format] = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "csv"}
 DUMP_SUFFIXES |= {"warc": "archive", "wet": "archive", "arc": "archive"}
-PACKED_SUFFIXES = ("gz", "zst", "zstd", "bz2", "xz")
+PACKED_SUFFIXES = ("gz", "gzip", "zst", "zstd", "bz2", "xz")
 TABLES = ("jsonl", "csv", "parquet")
 STDIN = "-"
 HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)")
@@ -70,17 +70,21 @@ class Source:
 def suffix_of(path: str) -> tuple[str, bool]:
     """The suffix that tells a file's format, and whether that of a compressor follows it."""
     parts = path.rpartition("/")[2].lower().split(".")[1:]
+    if parts:
+        parts[-1] = parts[-1].partition("?")[0]  # wget keeps a URL's query, as in train.parquet?download=true
     packed = len(parts) > 1 and parts[-1] in PACKED_SUFFIXES
     return parts[-1 - packed] if parts else "", packed
 
 
 def format_of(path: str) -> Format:
+    if path.rpartition("/")[2].startswith("._"):  # macOS keeps a file's attributes under its name with this prefix
+        return "other"
     suffix, packed = suffix_of(path)
     if suffix in DUMP_SUFFIXES:
         return DUMP_SUFFIXES[suffix]
-    if packed:
-        return "other"
-    return "parquet" if suffix in ("parquet", "pq") else PAGE_SUFFIXES.get(suffix, "other")
+    if suffix in ("parquet", "pq"):  # a name such as df.parquet.gzip tells how the columns inside are compressed
+        return "parquet"
+    return "other" if packed else PAGE_SUFFIXES.get(suffix, "other")
 
 
 def host_of(url: str) -> str:

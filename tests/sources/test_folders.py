@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
 from lshdedup.settings import Limits
 from lshdedup.sources import Inputs, ReadOptions, load, read_again
-from tests.sources.dumps import SMALL, jsonl, kinds, page, read, save
+from tests.sources.dumps import SMALL, jsonl, kinds, page, parquet, read, save
 
 
 @pytest.fixture(autouse=True)
@@ -165,3 +166,27 @@ def test_folders_and_json_lines_load_no_heavy_library():
         "print(sorted({'pyarrow', 'fastwarc', 'warcio', 'numpy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("query", ["a.txt", "a.md", "a.csv", "a.json", "a.arc"])
+def test_a_suffix_in_a_mirrors_query_does_not_hide_html(query):
+    path = save(Path(f"mirror/view.php?file={query}"), page("a"))
+    assert [(r.id, r.kind) for r in read("mirror")] == [(str(path), "html")]
+    assert kinds(read_again([(str(path), 1)], ReadOptions())) == ["html"]
+
+
+def test_a_question_in_a_name_leaves_text_as_text():
+    assert kinds(read(save(Path("Why?.md"), "# Because"))) == ["text"]
+
+
+@pytest.mark.parametrize("name", ["t.parquet.gzip", "t.parquet?download=true", "t.jsonl.gzip", "t.jsonl.gz?dl=1"])
+def test_dumps_are_known_under_the_names_that_tools_give_them(name):
+    rows = [{"id": "a", "text": "one"}]
+    content = parquet(rows, compression="gzip") if "parquet" in name else gzip.compress(jsonl(rows))
+    assert [(r.id, r.content) for r in read(save(Path(name), content))] == [("a", "one")]
+
+
+def test_the_attribute_files_of_macos_are_skipped():
+    for name in ("._a.html", "._t.parquet", "._t.warc.gz"):
+        save(Path("copied", name), b"\0\5\x16\7\0\2\0\0Mac OS X        ")
+    assert kinds(read("copied")) == ["skipped"] * 3
