@@ -43,6 +43,7 @@ SENT = {
     "padded chunks": (b"%x  \r\n%s\r\n0\r\nTrailer: x\r\n\r\n" % (len(BODY), BODY), "Transfer-Encoding: chunked"),
     "gzip": (gzip.compress(BODY), "Content-Encoding: gzip"),
     "gzip and a newline": (gzip.compress(BODY) + b"\r\n", "Content-Encoding: x-gzip"),
+    "gzip that no header declares": (gzip.compress(BODY),),
     "brotli": (brotli.compress(BODY), "Content-Encoding: br"),
     "zstd": (zstd.compress(BODY), "Content-Encoding: zstd"),
     "deflate": (zlib.compress(BODY), "Content-Encoding: deflate"),

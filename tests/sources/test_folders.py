@@ -190,3 +190,9 @@ def test_the_attribute_files_of_macos_are_skipped():
     for name in ("._a.html", "._t.parquet", "._t.warc.gz"):
         save(Path("copied", name), b"\0\5\x16\7\0\2\0\0Mac OS X        ")
     assert kinds(read("copied")) == ["skipped"] * 3
+
+
+def test_a_compressed_page_is_not_read_as_words():
+    (record,) = read(save(Path("saved.html"), gzip.compress(page("a"))))
+    with pytest.raises(PageError, match="gzip"):
+        load(record, Limits())

@@ -48,7 +48,10 @@ def decode_body(response: Response, limits: Limits) -> bytes:
     declared = response.fields.get(b"content-encoding", b"") + b"," + response.fields.get(b"transfer-encoding", b"")
     codings = declared.lower().replace(b",", b" ").split()
     body = _join_chunks(response.body) if b"chunked" in codings else response.body
-    for coding in reversed([coding for coding in codings if coding != b"chunked"][:MOST_CODINGS]):
+    codings = [coding for coding in codings if coding != b"chunked"][:MOST_CODINGS]
+    if not codings and codec_of(body) == "gzip" and response.fields.get(b"content-type", b"").startswith(b"text/"):
+        codings = [b"gzip"]  # others have dropped the header and left the body
+    for coding in reversed(codings):
         if len(body) <= limits.page_bytes:
             body = _unpack(body, coding.decode("ascii", "replace"), limits.page_bytes)
     if len(body) > limits.page_bytes:
