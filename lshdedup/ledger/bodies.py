@@ -1,5 +1,6 @@
 """From a Markdown file to what the ledger stores of it."""
 
+import codecs
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,10 +32,12 @@ def read_post(file: str | os.PathLike[str] | Page) -> Post:
         if file.text is None:
             raise LshdedupError(f"Page {file.id!r} holds HTML, and the ledger takes Markdown; give it as text=.")
         record = Record(file.id, "", 1, "text", file.text, len(file.text))
-    else:
+    elif isinstance(file, str | os.PathLike):
         record = Record(os.fspath(file), os.fspath(file), 1, "text")
+    else:
+        raise LshdedupError(f"A value of type {type(file).__name__} cannot be claimed; give a path or a Page.")
     try:
-        body = read_body(load(record, Limits()))
+        body = read_body(_decode(load(record, Limits())))
     except PageError as error:
         raise LshdedupError(f"{record.id} cannot be claimed: {error}.") from error
     if "\0" in body.text:
@@ -65,6 +68,18 @@ def signatures_of(bodies: Sequence[str]) -> list[bytes]:
 
     words, _, signatures, _, _ = sketch_texts([body.encode() for body in bodies], Settings())
     return [values.tobytes() if count else b"" for count, values in zip(words, shorten(signatures), strict=True)]
+
+
+def _decode(content: bytes | str) -> str:
+    """Never by guessing: "£5" in windows-1252 may be guessed as "Ł5", and the same body would get another hash."""
+    if isinstance(content, str):
+        return content
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        cause = f"it is not text in {encoding.upper()} at byte {error.start + 1:,}"
+        raise PageError(f"{cause}; save the file as UTF-8") from None
 
 
 def _tags(value: object) -> list[str]:

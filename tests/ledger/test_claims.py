@@ -144,6 +144,7 @@ def test_the_database_itself_refuses_a_second_holder(ledger, tmp_path):
     [
         (lambda ledger: ledger.claim("missing.md", "a", "blog"), "missing.md"),
         (lambda ledger: ledger.claim(Page("a", text=b"\x89PNG\0\0"), owner="blog"), "not text"),
+        (lambda ledger: ledger.claim(Page("a", text="x".encode("utf-16-le")), owner="blog"), "NUL"),
         (lambda ledger: ledger.claim(Page("a", html="<p>x"), owner="blog"), "HTML"),
         (lambda ledger: ledger.claim(Page("a", text="x"), owner=" "), "owner"),
         (lambda ledger: ledger.claim(Page("a", text="x"), "\udcff", "blog"), "id"),
@@ -172,3 +173,15 @@ def test_the_commands(cli, tmp_path):
     assert len(cli("ledger", "list", index, "--state", "queued", "--owner", "blog", "--json").rows) == 1
     assert cli("ledger", "list", index, "--owner", "news", "--json").rows == []
     assert cli("ledger", "list", index, "--state", "draft", "--json").rows == []
+
+
+def test_an_encoding_is_never_guessed(ledger):
+    assert ledger.claim(Page("first", text="Price: £5 or €6".encode()), owner="blog")
+    with pytest.raises(LshdedupError, match="at byte 8; save the file as UTF-8"):
+        ledger.claim(Page("second", text="Price: £5 or €6".encode("cp1252")), owner="blog")
+    assert [entry.id for entry in ledger.list()] == ["first"]
+
+
+def test_a_body_is_given_as_a_path_or_a_page(ledger):
+    with pytest.raises(LshdedupError, match="a path or a Page"):
+        ledger.claim(None, "id", "blog")
