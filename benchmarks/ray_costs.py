@@ -33,7 +33,8 @@ def probe(name: str, inputs: Path | list[Path], ray: bool = True, out: bool = Tr
 def compare(pages: Path, rounds: int) -> None:
     runs = [[probe(f"{ray}-{number}", pages, ray, out=False) for ray in (False, True)] for number in range(rounds)]
     local, spread = (min(each, key=lambda run: run["wall"]) for each in zip(*runs, strict=True))
-    assert local["dropped"] == spread["dropped"]
+    if local["digest"] != spread["digest"]:
+        sys.exit("The rows differ.")
     print_table(
         ["", "Local workers", "Ray", "Ratio"],
         [
@@ -57,20 +58,17 @@ def probe_texts(count: int) -> dict:
 
 
 def print_stages(runs: dict[str, dict]) -> None:
-    def cell(figures: dict | None) -> str:
-        return "{:.1f} / {:,.1f} / {:,.1f}".format(figures["cpu"], *_moved(figures)) if figures else "skipped"
+    def cell(figures: dict) -> str:
+        return f"{figures['cpu']:.1f} / {figures['read'] / 1e6:,.1f} / {figures['written'] / 1e6:,.1f}"
 
-    names = max((run["stages"] for run in runs.values()), key=len)
-    rows = [[name, *(cell(run["stages"].get(name)) for run in runs.values())] for name in names]
+    names = next(iter(runs.values()))["stages"]
+    rows = [[name, *(cell(run["stages"][name]) for run in runs.values())] for name in names]
     rows.append(["Size of the pages", *(megabytes(run["bytes"]) for run in runs.values())])
     rows.append(["Dropped", *(f"{run['dropped'] / run['pages']:.0%}" for run in runs.values())])
     rows.append(["Driver's CPU", *(f"{run['driver']['cpu']:.1f} s" for run in runs.values())])
     rows.append(["Driver's memory", *(megabytes(run["driver"]["memory"]) for run in runs.values())])
+    rows.append(["Largest task's memory", *(megabytes(run["task_memory"]) for run in runs.values())])
     print_table(["Stage", *runs], rows)
-
-
-def _moved(figures: dict) -> tuple[float, float]:
-    return figures["read"] / 1e6, figures["written"] / 1e6
 
 
 def print_projection(pages: dict, fewer: dict, more: dict) -> None:
@@ -83,7 +81,7 @@ def print_projection(pages: dict, fewer: dict, more: dict) -> None:
         return sum(each[key] for each in pages["stages"].values()) / pages["pages"]
 
     def hours(seconds: float) -> str:
-        return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{seconds / 60:.0f} min"
+        return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{seconds / 60:.1f} min"
 
     driver = {key: further(lambda run, key=key: run["driver"][key]) for key in ("cpu", "memory", "rows")}
     lone = further(lambda run: run["stages"]["assign components"]["cpu"])
@@ -114,7 +112,7 @@ def print_projection(pages: dict, fewer: dict, more: dict) -> None:
             "Cores": f"{cores:,}",
             "Wall time from CPU alone": hours(count * (total("cpu") / cores + driver["cpu"] + lone)),
             "Ranges": f"{ranges:,}",
-            "Reads of scratch in one exchange": f"{ranges**2:,}",
+            "Sections in one exchange": f"{ranges**2:,}",
         }
     names = max(columns.values(), key=len)
     print_table(["", *columns], [[name, *(column.get(name, "") for column in columns.values())] for name in names])

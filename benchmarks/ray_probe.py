@@ -1,7 +1,10 @@
 """One measured `dedup`, for ray_costs.py, which runs it in a process namespace of its own."""
 
+import hashlib
+import itertools
 import json
 import logging
+import os
 import sys
 import threading
 import time
@@ -37,10 +40,19 @@ class Stages(logging.Handler):
         self.figures[stage] = figures | {"cpu": self._cpu - before}
 
 
-def watch_memory(samples: list[int]) -> None:
-    while True:
-        samples.append(memory_of([psutil.Process()])[0])
-        time.sleep(0.05)
+class Watcher(threading.Thread):
+    """The peak memory of this process, and that of the largest other one."""
+
+    own = other = 0
+    cpu = 0.0  # of the watching
+
+    def run(self) -> None:
+        for turn in itertools.count():
+            self.own = max(self.own, memory_of([psutil.Process()])[0])
+            for process in psutil.process_iter() if turn % 10 == 0 else ():
+                self.other = max(self.other, 0 if process.pid == os.getpid() else memory_of([process])[0])
+            self.cpu = time.thread_time()
+            time.sleep(0.02)
 
 
 def main(options: dict) -> None:
@@ -50,20 +62,21 @@ def main(options: dict) -> None:
             from lshdedup.distributed.cluster import joined
 
             stack.enter_context(joined("local", options["workers"]))
-        start_up, samples = time.perf_counter() - started, [0]
-        threading.Thread(target=watch_memory, args=[samples], daemon=True).start()
-        stages, log = Stages(), logging.getLogger("lshdedup.distributed")
+        result: dict = {"start_up": time.perf_counter() - started}
+        stages, watcher, log = Stages(), Watcher(daemon=True), logging.getLogger("lshdedup.distributed")
         log.addHandler(stages)
         log.setLevel(logging.INFO)
+        watcher.start()
 
-        started, own_cpu = time.perf_counter(), time.process_time()
+        started, cpu = time.perf_counter(), time.process_time()
         rows = dedup(**options)
         summary = rows.summary
-        wall, own_cpu = time.perf_counter() - started, time.process_time() - own_cpu
+        result["wall"], cpu = time.perf_counter() - started, time.process_time() - cpu - watcher.cpu
         stages.note("publish", {"read": 0, "written": 0})
-    result = {"pages": summary.pages, "bytes": summary.bytes, "dropped": summary.dropped, "stages": stages.figures}
-    result |= {"wall": wall, "start_up": start_up, "cpu": sum(each["cpu"] for each in stages.figures.values())}
-    json.dump(result | {"driver": {"cpu": own_cpu, "memory": max(samples), "rows": rows.to_arrow().nbytes}}, sys.stdout)
+        result["driver"] = {"cpu": cpu, "memory": watcher.own, "rows": rows.to_arrow().nbytes}
+    result |= {"pages": summary.pages, "bytes": summary.bytes, "dropped": summary.dropped, "stages": stages.figures}
+    result |= {"cpu": sum(each["cpu"] for each in stages.figures.values()), "task_memory": watcher.other}
+    json.dump(result | {"digest": hashlib.sha256(repr(rows[:100_000]).encode()).hexdigest()}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def send_band_keys(task: Task) -> None:
         some = np.empty_like(keys[:, own])
         fill_band_keys(values_of(batch).copy(), guards[start:stop].copy(), distinct[own] - start, rows, some)
         keys[:, own], start = some, stop
-    for start in range(0, len(distinct), step := task.run.task_pages):
+    for start in range(0, len(distinct), step := 2 * task.run.task_pages):  # once, unless a file is huge
         some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]
         table = {
             "band": np.arange(bands, dtype=np.uint8).repeat(len(pages)),
@@ -62,7 +62,7 @@ def find_band_buckets(task: Task) -> None:
     """By range of band keys. A small bucket goes by its first page, so that those of one cluster meet."""
     table = task.inbox.table(channels.KEYS)
     bands, keys, pages = (table[name].to_numpy() for name in table.column_names)
-    small = []
+    small, crowded = [], []
     for band in range(choose_bands(task.job.threshold)[0]):
         own = np.flatnonzero(bands == band)
         places, offsets = find_buckets(keys[own])
@@ -72,7 +72,8 @@ def find_band_buckets(task: Task) -> None:
         crowds = buckets.where(is_crowd)
         banded = groups_table(crowds).append_column("band", [np.full(len(crowds.sizes), band)])
         task.outbox.send(channels.CROWDS, banded, task.number)
-        ask(task, crowds.members, np.full(len(crowds.members), task.number))
+        crowded.append(crowds.members)
+    ask(task, np.concatenate(crowded), task.number)
     _hand_on(task, channels.BUCKETS, Groups.joined(small).distinct(), by=0)
 
 

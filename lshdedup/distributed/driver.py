@@ -73,6 +73,8 @@ class _Driver:
         self._post = Post()
         self._counts: Counter[str] = Counter()
         self._stages_done = 0
+        self._shard_starts = np.zeros(1, np.int64)  # (shards + 1) first pages
+        self._canonical = np.empty(0, np.int64)  # (pages) as in Matches
 
     def read(self) -> None:
         folder, alone = self._run.folder, len(self._sources) == 1
@@ -149,23 +151,22 @@ class _Driver:
             self._counts.update(receipt.counts)
 
     def _stage(self, name: str, function: Callable[..., None], count: int, *received: Channel) -> None:
-        """Run `count` tasks, unless nothing was sent to any of them."""
-        self._job.progress("Matching", self._stages_done * 100, MATCHING_STAGES * 100)
-        fresh = [channel for channel in received if channel not in STORED]
-        if function is deciding.make_rows or any(map(self._post.holds, fresh or received)):
-            names = [channel.name for channel in received]
-            mails = zip(range(count), *(self._post.sections(channel, count) for channel in received), strict=False)
-            calls = ((function, f"match/{n}", n, dict(zip(names, mail, strict=True))) for n, *mail in mails)
-            for channel in fresh:
+        """Run `count` tasks, each with its own sections of these channels."""
+        names = [channel.name for channel in received]
+        mails = zip(range(count), *(self._post.sections(channel, count) for channel in received), strict=False)
+        calls = ((function, f"match/{n}", n, dict(zip(names, mail, strict=True))) for n, *mail in mails)
+        for channel in received:
+            if channel not in STORED:
                 self._post.forget(channel)
-            receipts = {}
-            for place, receipt in self._map(name, calls):
-                receipts[place] = receipt
-                done = self._stages_done * 100 + len(receipts) * 100 // count
-                self._job.progress("Matching", done, MATCHING_STAGES * 100)
-            for place in range(count):
-                self._counts.update(receipts[place].counts)
-                self._post.add(receipts.pop(place))
+        receipts: dict[int, Receipt] = {}
+        self._job.progress("Matching", self._stages_done * 100, MATCHING_STAGES * 100)
+        for place, receipt in self._map(name, calls):
+            receipts[place] = receipt
+            done = self._stages_done * 100 + len(receipts) * 100 // count
+            self._job.progress("Matching", done, MATCHING_STAGES * 100)
+        for place in range(count):  # in order, so that pages arrive in the order of their numbers
+            self._counts.update(receipts[place].counts)
+            self._post.add(receipts.pop(place))
         self._stages_done += 1
 
     def _map(self, name: str, calls: Calls) -> Iterator[tuple[int, Receipt]]:

@@ -139,9 +139,6 @@ class Post:
             self._waiting[name].append(np.column_stack([spans, np.full(len(spans), len(self._files))]))
         self._files.append(receipt.file)
 
-    def holds(self, channel: Channel) -> bool:
-        return bool(self._waiting[channel.name])
-
     def sections(self, channel: Channel, receivers: int) -> Iterator[list[Section]]:
         """Those of each receiver in turn, in the order in which they were added."""
         spans = np.concatenate([np.empty((0, 4), np.int64), *self._waiting[channel.name]])

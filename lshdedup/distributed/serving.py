@@ -26,7 +26,7 @@ class Gathered(NamedTuple):
         return Groups(self.numbers[groups.members], groups.offsets)
 
 
-def ask(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64]) -> None:
+def ask(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64] | int) -> None:
     """Have each page served to the range that `to` names for it."""
     pages, to = np.divmod(_distinct(pages * task.run.ranges + to), task.run.ranges)
     task.send_home(WANTED, pa.table({"page": pages, "task": to}))

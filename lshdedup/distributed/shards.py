@@ -124,9 +124,9 @@ def _originals(folder: str, archives: tuple[Source, ...], limits: Limits) -> Ori
 
 def _check_seen(sources: Sequence[Source]) -> None:
     """A node without the input would call all its pages unreadable. One file that it finds shows that it has them."""
-    for files in {source.folder or source.path: source for source in sources if source.size}.values():
-        if storage.describe(files.path) is None:
-            raise LshdedupError(f"A node does not see {files.path}; the input must have the same path on every node.")
+    for one in {source.folder or source.path: source for source in sources if source.size}.values():
+        if storage.describe(one.path) is None:
+            raise LshdedupError(f"A node does not see {one.path}; the input must have the same path on every node.")
 
 
 def _check_shared(staging: str) -> None:

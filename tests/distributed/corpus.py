@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from tests.matching.test_guarantees import family_texts
-from tests.sources.dumps import digest, jsonl, page, response, revisit, samples, save
+from tests.sources.dumps import digest, http, jsonl, page, response, revisit, samples, save
 from tests.texts import W
 
 
@@ -32,8 +32,10 @@ def write_mixture(folder):
         save(folder / "dumps" / name, content)
     for path in sorted(Path(__file__).parents[2].glob("data/sample/*/*")):
         save(folder / "site" / path.name, path.read_bytes())
-    save(folder / "a.warc", response("https://b.test/a-long-name", page("z")))
-    save(folder / "z.warc", revisit("https://b.test/", Payload_Digest=digest(page("z"))))
+    # The first capture is a duplicate, which only a revisit in another shard keeps in the output.
+    save(folder / "a.warc", response("https://b.test/long-name", page("z")) + response("https://b.test/", page("z")))
+    save(folder / "z.warc", revisit("https://b.test/r", block=http(b"", status=404), Payload_Digest=digest(page("z"))))
+    save(folder / "y.warc", revisit("https://b.test/again", Payload_Digest=digest(page("z"))))
     save(folder / "broken.jsonl", jsonl([{"text": "fine"}]) + b"{not json\n")
     save(folder / "site/logo.png", b"\x89PNG")
     return folder

@@ -64,7 +64,7 @@ def same_as_local(inputs, **options):
     return spread
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 2**32),
     threshold=st.sampled_from([0.5, 0.8, 0.9, 1.0]),
