@@ -1,5 +1,6 @@
 """The changes of all pages, most recent first."""
 
+import sys
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -27,7 +28,7 @@ def recent_changes(
 ) -> Rows[Change]:
     if limit is not None and limit < 0:
         raise LshdedupError(f"The limit must be 0 or more, not {limit}.")
-    parameters = [stored_time(since), all, list(NOTABLE), limit]
+    parameters = [stored_time(since), all, list(NOTABLE), limit and min(limit, sys.maxsize)]
     with store.read() as db:
         found = db.sql(
             """SELECT id, first_seen::TIMESTAMPTZ AS "at", change, regions, similarity, site, title FROM versions

@@ -54,6 +54,7 @@ def test_only_what_matters_is_listed_most_recent_first(visited):
     notable = sorted(name for name, case in CASES.items() if case[2] in ("content", "metadata"))
     assert [row.id for row in index.changes()] == notable + sorted(CASES)
     assert index.changes(limit=2) == index.changes()[:2]
+    assert index.changes(limit=10**30) == index.changes()
     assert index.changes(since="2026-03-02T00:00:01Z") == []
     assert {row.at for row in index.changes(since="2026-03-02T01:00+01:00")} == {datetime(2026, 3, 2, tzinfo=UTC)}
 
