@@ -48,7 +48,10 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
     start = stream.head.lstrip(b"\xef\xbb\xbf \t\r\n")
-    if start.startswith(b"[") and not start.partition(b"\n")[0].rstrip().endswith(b"]"):
+    line, document = start.partition(b"\n")[0].rstrip(), suffix_of(source.path)[0] == "json"
+    if line.startswith(b"[") and not line.endswith(b"]"):
+        raise NoPages(NOT_LINES)
+    if document and b"\n" in start and line.endswith((b"{", b"[", b",")):  # though an inner line may look like a row
         raise NoPages(NOT_LINES)
     faults: list[NoPages] = []
     records = _records(source, open_lines(stream, options), options, faults)
@@ -58,7 +61,7 @@ def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator
         if record.kind != "error" or record.id != f"{source.path}:{record.record}":
             break
     else:
-        if start.startswith((b"[", b"{\n", b"{\r")) or (first and not faults and suffix_of(source.path)[0] == "json"):
+        if start.startswith((b"[", b"{\n", b"{\r")) or (first and not faults and document):
             raise NoPages(NOT_LINES)
         if faults:
             raise faults[0]
@@ -95,7 +98,9 @@ def _records(source: Source, lines: Lines, options: ReadOptions, faults: list[No
         except UnicodeError:
             yield source.entry(number, "error", "the row is not UTF-8; save the file in that encoding")
         except (ValueError, RecursionError) as error:
-            cause = f"{error.msg} at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
+            cause = str(error)
+            if isinstance(error, json.JSONDecodeError):
+                cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
             yield source.entry(number, "error", f"the row is not valid JSON Lines ({cause})")
         else:
             yield row_record(source, number, row, columns, options)

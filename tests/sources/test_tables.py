@@ -237,3 +237,12 @@ def test_a_cell_that_says_text_makes_no_header(tmp_path, content):
 )
 def test_the_header_is_told_from_titles_and_rows(tmp_path, content, texts):
     assert [record.content for record in read(save(tmp_path / "t.csv", content))] == texts
+
+
+@pytest.mark.parametrize("start", ['{\n"buttons": [', '{"buttons": [', '{"version": 1,\n"buttons": ['])
+def test_the_inner_lines_of_a_json_document_are_no_rows(tmp_path, start):
+    path = save(tmp_path / "ui.json", start + '\n{"text": "OK"}\n], "more": [\n{"text": "OK"}\n]}\n')
+    with pytest.raises(LshdedupError, match="one JSON object on each line"):
+        read(path)
+    save(tmp_path / "z.txt", "a page")
+    assert kinds(read(tmp_path)) == ["skipped", "text"]
