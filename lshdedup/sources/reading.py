@@ -83,7 +83,8 @@ def read_records(
     except NoPages as error:
         if strict:
             raise
-        asset = source.folder is not None and suffix_of(source.path)[0] in ASSET_SUFFIXES
+        expected = options.html_field or options.text_field or options.id_field  # then a misspelt name must show
+        asset = source.folder is not None and not expected and suffix_of(source.path)[0] in ASSET_SUFFIXES
         yield source.entry(1, "skipped") if asset else source.entry(1, "error", str(error))
     except OSError as error:
         yield source.entry(record.record + 1 if record else 1, "error", f"it cannot be read: {storage.explain(error)}")

@@ -246,3 +246,11 @@ def test_the_inner_lines_of_a_json_document_are_no_rows(tmp_path, start):
         read(path)
     save(tmp_path / "z.txt", "a page")
     assert kinds(read(tmp_path)) == ["skipped", "text"]
+
+
+def test_a_misspelt_column_is_named_in_a_folder_too(tmp_path):
+    save(tmp_path / "README.md", "About this data")
+    save(tmp_path / "t.csv", "id,content\n1,one\n")
+    _, table = read(tmp_path, text_field="contnt")
+    assert table.kind == "error"
+    assert "found: id, content" in table.error
