@@ -6,24 +6,33 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from lshdedup.compiled import kernel
 from lshdedup.regions.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
 from lshdedup.regions.cues import FADE, FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
 from lshdedup.regions.features import belief, features_of
 from lshdedup.regions.landmarks import FRAME, OWN, find_candidates
-from lshdedup.regions.model import DEPTH, Model
+from lshdedup.regions.model import Model
 from lshdedup.regions.vocabulary import BUCKET_BITS, Table
+from training.boosting import boost
 from training.examples import Example
 from training.sites import FOLDS
 
 SEED = 1
 # How much one page of each kind counts.
-PAGE_WEIGHTS = {"web": 1.0, "repost": 0.25, "post": 0.25, "note": 0.15, "gallery": 0.1, "manual": 0.3, "layout": 0.12}
+PAGE_WEIGHTS = {
+    "web": 1.0,
+    "repost": 0.6,
+    "post": 0.6,
+    "note": 0.3,
+    "gallery": 0.3,
+    "manual": 0.4,
+    "moved": 0.5,
+    "layout": 0.15,
+}
 EPOCHS, STEP, DAMPING, FORGET = 4, 0.25, 0.02, 0.15
 FEWEST_PAGES = 3  # a cue must stand on this many real pages
-ROWS, TREES, RATE = 250_000, 160, 0.1
+ROWS = 350_000  # about how many blocks are drawn for the trees
 
 
 @dataclass(frozen=True)
@@ -78,14 +87,10 @@ class Trainer:
             known = self.cue_weights(held_out | {lesson.fold})
             scores = first_scores(lesson.elements, lesson.blocks, lesson.names, cues, known)
             rows.append(features_of(lesson.elements, lesson.blocks, lesson.cues, scores)[drawn])
-            labels.append(random.random(drawn.sum()) < lesson.labels[drawn])
+            labels.append(lesson.labels[drawn])
             weights.append(lesson.weights[drawn] * rate / chance[drawn])
-        trees = HistGradientBoostingClassifier(
-            learning_rate=RATE, max_iter=TREES, max_depth=DEPTH, max_leaf_nodes=None, min_samples_leaf=100,
-            l2_regularization=300, max_features=0.25, max_bins=63, early_stopping=False, random_state=SEED,
-        )  # fmt: skip
-        trees.fit(np.concatenate(rows), np.concatenate(labels), sample_weight=np.concatenate(weights))
-        return Model(self.cue_weights(held_out), *_as_arrays(trees))
+        trees = boost(np.concatenate(rows), np.concatenate(labels), np.concatenate(weights), random)
+        return Model(self.cue_weights(held_out), trees)
 
     def fit_folds(self) -> list[Model]:
         return [self.fit(frozenset([fold])) for fold in range(FOLDS)]
@@ -144,19 +149,3 @@ def _step(
                 squares[row, column] += slope * slope
                 weights[row, column] -= steps[row, column] * slope / np.sqrt(squares[row, column])
                 slopes[row, column] = 0
-
-
-def _as_arrays(trees: HistGradientBoostingClassifier) -> tuple[NDArray[np.uint8], Floats, Floats]:
-    """Pad each tree to the full depth. scikit-learn has no public way to read these trees."""
-    shape = len(trees._predictors), 1 << DEPTH
-    splits, thresholds, leaves = np.zeros(shape, np.uint8), np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    for tree, (predictor,) in enumerate(trees._predictors):
-        nodes = {1: predictor.nodes[0]}
-        for place in range(1, 1 << DEPTH):
-            node = nodes[place]
-            splits[tree, place], thresholds[tree, place] = node["feature_idx"], node["num_threshold"]
-            for child, side in enumerate(("left", "right"), 2 * place):
-                nodes[child] = node if node["is_leaf"] else predictor.nodes[node[side]]
-        leaves[tree] = [nodes[place]["value"] for place in range(1 << DEPTH, 2 << DEPTH)]
-    leaves[0] += trees._baseline_prediction.item()
-    return splits, thresholds, leaves

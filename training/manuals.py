@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from w3lib.encoding import html_to_unicode
 
 from benchmarks import corpora
+from lshdedup.regions.blocks import TRAITS
+from lshdedup.regions.vocabulary import MAIN_LANDMARK
 from training.examples import Example, label_by_selectors
 from training.sites import fold_of_package
 
-PAGES_FROM_EACH = 60
+PAGES_FROM_EACH = 100
 LONGEST = 150_000  # bytes; a longer page teaches no more
 
 # Generators that the benchmark corpus lacks.
@@ -39,3 +41,13 @@ def manual_examples() -> Iterator[Example]:
             example = label_by_selectors(f"{package}/{name}", "manual", fold_of_package(package), html, main, leave_out)
             if example.labels.any():
                 yield example
+                if not (example.outline.elements[:, TRAITS] & MAIN_LANDMARK).any():
+                    yield label_by_selectors(name, "moved", example.fold, _in_main(html, main, leave_out), "main")
+
+
+def _in_main(html: str, main: str, leave_out: str) -> str:
+    """The page's own text in a <main>. Few of these generators write one, and the web's <main> is seldom so clean."""
+    tree = corpora.parse(html)
+    for part in reversed(tree.css(leave_out) if leave_out else []):
+        part.decompose()
+    return f"<main><div class=part>{''.join(node.inner_html or '' for node in tree.css(main))}</div></main>"

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from html import escape
+from itertools import pairwise
 
 from benchmarks.corpora import main_node, parse
 from benchmarks.wcxb import Labelled
@@ -38,7 +39,7 @@ def _post(pick: random.Random, text: str, length: int) -> str:
     words = [escape(word) for word in text.split()]
     start = pick.randrange(len(words) - length)
     edges = sorted({0, length, *(pick.randrange(length) for _ in range(pick.randint(0, 1 + length // 40)))})
-    paragraphs = [" ".join(words[start + a : start + b]) for a, b in zip(edges, edges[1:], strict=False)]
+    paragraphs = [" ".join(words[start + a : start + b]) for a, b in pairwise(edges)]
     if len(paragraphs) == 1 and pick.random() < 0.3:
         return paragraphs[0]
     level = pick.choice([1, 2, 0, 0, 0])

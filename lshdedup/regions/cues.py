@@ -28,8 +28,9 @@ FADE = 0.5
 # Columns of the elements' and the blocks' scores, after those three.
 LOWEST, HIGHEST, TOTAL = range(3, 6)
 
-SHAPES, FIRST_WORDS, FIRST_BYTES = 3, 8, 64
+SHAPES, FIRST_WORDS, FIRST_BYTES = 4, 8, 64
 CUES = SHAPES + FIRST_WORDS
+SIGNS, PRICE = 3, 1  # the cue that tells which signs stand early in a block, and its bit for a currency
 
 
 @inlined
@@ -39,6 +40,17 @@ def _magnitude(count: int) -> int:
     for step in (0, 1, 2, 4, 8, 16, 32, 64, 128):
         magnitude += count > step
     return magnitude
+
+
+@inlined
+def _signs(text: Bytes, start: int, stop: int) -> int:
+    """Bits for a currency sign ($, £, ¥, and € with its neighbours in Unicode), a copyright sign and a bar."""
+    signs = 0
+    for at in range(np.uintp(start), np.uintp(stop)):
+        before, byte = text[at - np.uintp(1)], text[at]
+        price = (byte == 36) | (before == 0xC2) & ((byte == 0xA3) | (byte == 0xA5)) | (before == 0xE2) & (byte == 0x82)
+        signs |= price | ((before == 0xC2) & (byte == 0xA9)) << 1 | (byte == 124) << 2
+    return signs
 
 
 @kernel
@@ -52,6 +64,7 @@ def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint
         last = text[stop - 1] if text[stop - 1] < 48 or 57 < text[stop - 1] < 65 else 64
         cues[block, 2] = 256 + last + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
         count, stop = SHAPES, min(stop, at + FIRST_BYTES)
+        cues[block, SIGNS] = 2048 + _signs(text, at, stop) + 8 * size
         while at < stop and count < CUES:
             hashed = start_hash(v.WORD_SEED)
             while at < stop and (text[at] | 32) > 96:  # letters; digits change too often to say anything

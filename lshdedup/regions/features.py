@@ -11,18 +11,20 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import blocks as b
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, TEXT, TOTAL, Floats
+from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, PRICE, SHAPES, SIGNS, TEXT, TOTAL, Floats
 from lshdedup.regions.vocabulary import Table
 
 # Columns of the sums over each element.
-WORDS, LINKED, MASS, BLOCKS, STOPS, IMAGES, HEADINGS, TITLES, PARAGRAPHS, CHILDREN, ALIKE, PEERS = range(12)
+WORDS, LINKED, MASS, BLOCKS, STOPS, IMAGES, HEADINGS, TITLES, PARAGRAPHS = range(9)
+OFFERS, ELEMENTS, NAMES, CHILDREN, ALIKE, PEERS = range(9, 15)  # an offer is a price or a control
 # Columns of each element's relatives.
 GROUP, BRANCH, FORK, TITLED, LAST_CHILD, SAYS, DEPTH = range(7)
+REPEATS = 13  # the feature that counts earlier blocks with the same text
 
 _FLAGS = (v.HEADING, v.H1, v.PARAGRAPH, v.ITEM, v.CELL, v.PRE, v.FORM, v.CONTROL, v.HIDDEN, v.QUOTE, v.ARTICLE)
 _FLAGS += (v.MAIN_LANDMARK, v.HEADER | v.FOOTER)  # type: ignore[assignment]
 _SAYINGS = (v.SAYS_CONTENT, v.SAYS_COMMENTS, v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER)
-_OWN, _EACH_WAY, _EACH_GROUP, _PLACE = 14 + len(_FLAGS) + len(_SAYINGS), 9, 9, 14
+_OWN, _EACH_WAY, _EACH_GROUP, _PLACE = 14 + len(_FLAGS) + len(_SAYINGS), 9, 12, 19
 FEATURES = _OWN + 2 * _EACH_WAY + 4 * _EACH_GROUP + _PLACE
 
 
@@ -33,7 +35,9 @@ def belief(score: float) -> float:
 
 
 @kernel
-def _sum_up(elements: Table, blocks: Table, scores: Floats, sums: Floats, relatives: Table) -> None:
+def _sum_up(
+    elements: Table, blocks: Table, cues: NDArray[np.uint16], scores: Floats, sums: Floats, relatives: Table
+) -> None:
     for block in range(len(blocks)):
         element, words = blocks[block, b.ELEMENT], blocks[block, b.WORDS]
         within = elements[element, b.WITHIN]
@@ -42,6 +46,7 @@ def _sum_up(elements: Table, blocks: Table, scores: Floats, sums: Floats, relati
         sums[element, MASS] += words * belief(scores[block, TOTAL])
         sums[element, BLOCKS] += 1
         sums[element, STOPS] += blocks[block, b.STOPS]
+        sums[element, OFFERS] += cues[block, SIGNS] & PRICE != 0 and not within & v.PRE or within & v.CONTROL != 0
         sums[element, HEADINGS] += within & v.HEADING != 0
         sums[element, TITLES] += within & v.H1 != 0
         sums[element, PARAGRAPHS] += words if within & v.PARAGRAPH else 0
@@ -50,6 +55,8 @@ def _sum_up(elements: Table, blocks: Table, scores: Floats, sums: Floats, relati
         if sums[element, BLOCKS] == 0:
             continue
         sums[element, IMAGES] += elements[element, b.IMAGES]
+        sums[element, ELEMENTS] += 1
+        sums[element, NAMES] += elements[element, b.NAMES_STOP] - elements[element, b.NAMES_START]
         for column in range(CHILDREN):
             sums[parent, column] += sums[element, column]
         sums[parent, CHILDREN] += 1
@@ -90,11 +97,11 @@ def _describe_blocks(
         out[block, 12] = elements[element, b.TRAITS] & v.NAMED != 0
 
         key = np.intp(blocks[block, b.STOP] - blocks[block, b.START]) + 4099 * blocks[block, b.DIGITS]
-        for cue in range(3, CUES):
+        for cue in range(SHAPES, CUES):
             key = (key * 0x01000193 + cues[block, cue]) & 0x7FFFFFFF
         slot = key % len(seen)  # a clash only forgets a repeat
         seen[slot, 1] = seen[slot, 1] + 1 if seen[slot, 0] == key else 0
-        seen[slot, 0], out[block, 13] = key, seen[slot, 1]
+        seen[slot, 0], out[block, REPEATS] = key, seen[slot, 1]
 
         for offset, flag in enumerate(_FLAGS):
             out[block, 14 + offset] = elements[element, b.WITHIN] & flag != 0
@@ -142,6 +149,9 @@ def _describe_groups(blocks: Table, sums: Floats, relatives: Table, ratios: Floa
             ratios[element, 6] = sums[element, PARAGRAPHS] * per_word
             ratios[element, 7] = sums[element, HEADINGS]
             ratios[element, 8] = sums[element, PEERS]
+            ratios[element, 9] = sums[element, OFFERS] / sums[element, BLOCKS]
+            ratios[element, 10] = sums[element, ELEMENTS] / sums[element, BLOCKS]
+            ratios[element, 11] = sums[element, NAMES] / max(np.float32(1), sums[element, ELEMENTS])
     core = 0
     for element in range(len(sums)):
         core = max(core, relatives[element, FORK])
@@ -169,6 +179,10 @@ def _describe_groups(blocks: Table, sums: Floats, relatives: Table, ratios: Floa
         out[block, at + 11] = ratios[0, 1]
         out[block, at + 12] = ratios[0, 2]
         out[block, at + 13] = total
+        out[block, at + 14] = sums[branch, STOPS] / max(np.float32(1), sums[branch, WORDS])
+        out[block, at + 15] = ratios[branch, 2] - ratios[0, 2]
+        for column in range(3):
+            out[block, at + 16 + column] = ratios[0, 9 + column]
 
 
 def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores: Floats) -> Floats:
@@ -176,7 +190,7 @@ def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores
     out = np.empty((len(blocks), FEATURES), np.float32)
     sums = np.zeros((len(elements), PEERS + 1), np.float32)
     relatives = np.zeros((len(elements), DEPTH + 1), np.int32)
-    _sum_up(elements, blocks, scores, sums, relatives)
+    _sum_up(elements, blocks, cues, scores, sums, relatives)
     total = max(1.0, float(sums[0, MASS]))
     _describe_blocks(elements, blocks, cues, scores, relatives, np.zeros((4 * len(blocks) + 1, 2), np.int32), out)
     _describe_neighbours(elements, blocks, scores, total, out)

@@ -1,5 +1,6 @@
 """Split an HTML page into its regions and its metadata."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from html import unescape
 from itertools import pairwise
@@ -31,9 +32,7 @@ class Split:
 def split_html(
     content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
 ) -> Split:
-    if isinstance(content, bytes):
-        content = html_to_unicode(content_type, content, url=url or None)[1]
-    markup = normalise(content.removeprefix("\ufeff"), rules.selectors(site))
+    markup = normalise(_readable(content, content_type, url), rules.selectors(site))
     outline = scan(markup)
     is_main, fallback = find_main(outline, model or shipped_model())
     regions = np.empty(len(outline.blocks), np.int8)
@@ -57,6 +56,16 @@ def split_html(
 def warm_up() -> None:
     """Load the kernels, or compile them, so that no page's time limit pays for it."""
     split_html("<div><p>Warm up.</p></div>", None, None, "", Rules())
+
+
+def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:
+    """The page without its BOM, as text or as valid UTF-8."""
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
+    codec, text = html_to_unicode(content_type, content, url=url or None)
+    if codec == "utf-8" and "\ufffd" not in text and not text.startswith("\ufeff"):
+        return content.removeprefix(BOM_UTF8)  # spares the parser from encoding it again
+    return text.removeprefix("\ufeff")
 
 
 def _texts(text: v.Bytes, blocks: v.Table, regions: NDArray[np.int8]) -> tuple[bytes, ...]:

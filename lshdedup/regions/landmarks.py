@@ -19,12 +19,13 @@ FRAME, CANDIDATE, KEPT, OWN = range(4)
 WRAPPER_WORDS = 60  # an element with the page's <h1> and this many unlinked words wraps the content, whatever its name
 ARTICLE_WORDS = 150  # this many unlinked words make an article
 TINY_WORDS = 120  # a <main> of up to this many words is taken whole
+PARAGRAPH_WORDS = 15
 FLOW = 4  # among this many ordinary siblings, a "sidebar" may be a box in the text, as in a book
 
 # Columns of what is known of each element: the first four come from what it holds, the rest from what is around it.
 _UNLINKED, _HOLDS, _ORDINARY, _ANY_WORDS, _IN_FRAME, _SAID, _NAMED = range(7)
 _CERTAIN_FRAME = (v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER) << v.CERTAIN
-_FRAME_LANDMARK = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
+FRAME_LANDMARK = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 
 
 def find_candidates(elements: Table, blocks: Table) -> tuple[NDArray[np.int8], bool, bool]:
@@ -50,6 +51,8 @@ def _is_frame(traits: int, says: int, around: int, in_flow: bool) -> bool:
         return not in_flow
     if around & (v.MAIN_LANDMARK | v.ARTICLE):  # here a header or a footer is the article's own
         return False
+    if traits & v.HEADER and around & v.SECTION:  # HTML gives it to the section, and not to the page
+        return False
     return traits & (v.HEADER | v.FOOTER) != 0 or says & _CERTAIN_FRAME != 0
 
 
@@ -60,13 +63,21 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
         known[element, _UNLINKED] += blocks[block, WORDS] - blocks[block, LINKED]
         known[element, _HOLDS] |= elements[element, WITHIN] & v.H1
         known[element, _ANY_WORDS] |= blocks[block, WORDS] > 0
+        parent = elements[element, PARENT]
+        prose = blocks[block, WORDS] - blocks[block, LINKED] >= PARAGRAPH_WORDS and elements[element, SAYS] == 0
+        if (
+            prose
+            and elements[parent, TRAITS] & v.NAMED
+            and not elements[parent, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE)
+        ):
+            known[parent, _ORDINARY] += FLOW  # a single paragraph beside it is evidence enough
     for element in range(len(elements) - 1, 0, -1):
         parent, traits = elements[element, PARENT], elements[element, TRAITS]
         known[element, _HOLDS] |= traits & v.MAIN_LANDMARK
         known[parent, _HOLDS] |= known[element, _HOLDS]
         known[parent, _UNLINKED] += known[element, _UNLINKED]
         known[parent, _ANY_WORDS] |= known[element, _ANY_WORDS]
-        if known[element, _ANY_WORDS] and not traits & _FRAME_LANDMARK:
+        if known[element, _ANY_WORDS] and not traits & FRAME_LANDMARK:
             known[parent, _ORDINARY] += elements[element, SAYS] == 0
 
     for element in range(1, len(elements)):
@@ -75,7 +86,7 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
         # Such as an unclosed <header>, or <div class="right-sidebar"> around the whole page.
         wraps = holds & v.MAIN_LANDMARK != 0
         if holds & v.H1 and unlinked >= WRAPPER_WORDS and (around | ~known[0, _HOLDS]) & v.MAIN_LANDMARK:
-            wraps |= not traits & _FRAME_LANDMARK or unlinked > 0.9 * known[0, _UNLINKED]
+            wraps |= not traits & FRAME_LANDMARK or unlinked > 0.9 * known[0, _UNLINKED]
         frame = not wraps and _is_frame(traits, says, around, known[parent, _ORDINARY] >= FLOW)
         known[element, _IN_FRAME] = known[parent, _IN_FRAME] | frame | (elements[element, CHOSEN] != NOT_CHOSEN)
         if (known[parent, _SAID] | says) & v.SAYS_COMMENTS:  # blogs have threads of comments too
@@ -171,7 +182,7 @@ def sort_blocks(elements: Table, blocks: Table, is_main: NDArray[np.bool_], regi
         if not holds_main[element]:
             region = _region_of(elements[element, TRAITS], elements[element, SAYS], called[parent])
             of_content = elements[parent, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE)
-            own_edge = of_content and called[parent] == UNSORTED and (region == HEADER or region == FOOTER)
+            own_edge = of_content and called[parent] == UNSORTED and region in (HEADER, FOOTER)
             called[element] = ASIDE if own_edge else region
 
     # What follows main is beside it, up to the footer. With none named, the page's last branch is the footer.

@@ -208,6 +208,8 @@ def read_events(
                     # A section's or a heading's id is made from its title, which may be anything.
                     says |= 0 if meaning == v.ID and traits & v.HEADING else said
                     traits |= v.NAMED
+            elif meaning == v.HINT and not traits & (v.INLINE | v.ROOT):  # for the model alone
+                name_count = _read_names(markup, start, stop, meanings, names, name_count, first_name + MOST_NAMES)[0]
             elif meaning == v.ROLE and not traits & v.INLINE:
                 role = _hash_value(markup, start, stop, np.intp(v.ROLE_SEED))
                 traits |= meaning_of(meanings, role) | v.NAMED

@@ -22,8 +22,8 @@ class Outline(NamedTuple):
     notes: Table  # metadata and image sources, as spans of the markup
 
 
-def normalise(html: str, selectors: Selectors = NO_SELECTORS) -> bytes:
-    """The page as lexbor writes it, with a mark on each element that a selector matches."""
+def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
+    """The page (text, or valid UTF-8) as lexbor writes it, with a mark on each element that a selector matches."""
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)  # with events, <select> is quadratic
     if selectors != NO_SELECTORS:
         # The last mark on an element stands, so `ignore` comes last and main just before it.

@@ -50,7 +50,7 @@ SAYS_ADVERT, SAYS_FORUM = 256, 512
 CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can mean little else
 
 # Attributes, and the kinds of metadata.
-CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN = range(1, 11)
+CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN, HINT = range(1, 12)
 IS_TITLE, IS_DESCRIPTION, IS_ROBOTS, IS_CANONICAL, IS_IMAGE = range(1, 6)
 
 # Each kind of word starts its hash from its own seed.
@@ -106,6 +106,7 @@ _MEANINGS = {
         (KIND, "name rel"),
         (VALUE, "content href"),
         (OPEN, "open"),
+        (HINT, "aria-label data-testid data-test-id data-test data-component data-module data-widget_type"),
     ],
     ROLE_SEED: [
         (HEADER, "banner"),

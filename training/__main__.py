@@ -1,0 +1,45 @@
+"""Retrain the model that finds main, and score it on sites that it was not trained on."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.wcxb import Labelled, read_labelled
+from lshdedup.regions.model import WEIGHTS
+from training.examples import Example, label_by_text
+from training.fitting import Trainer, lessons_of
+from training.held_out import held_out_figures
+from training.layouts import layout_examples
+from training.manuals import manual_examples
+from training.sites import FOLDS, fold_of_url
+from training.splices import cut_pages, spliced_examples
+
+HELD_OUT = Path(__file__).with_name("held_out.json")
+LAYOUTS = 2000
+
+
+def examples(labelled: list[Labelled]) -> Iterator[Example]:
+    for page in labelled:
+        yield label_by_text(page.id, "web", fold_of_url(page.url), page.html, page.main)
+    for fold in range(FOLDS):
+        yield from spliced_examples(list(cut_pages([page for page in labelled if fold_of_url(page.url) == fold])), fold)
+    yield from manual_examples()
+    yield from layout_examples(LAYOUTS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("wcxb", type=Path, help="a WCXB checkout, or a .jsonl.xz of one")
+    labelled = read_labelled(parser.parse_args().wcxb)
+    trainer = Trainer(lessons_of(examples(labelled)))
+    trainer.fit().save(WEIGHTS)
+    print(f"Wrote {WEIGHTS}. If it changed, raise MODEL_VERSION in rules.py.", flush=True)
+    figures = held_out_figures(trainer.fit_folds(), labelled)
+    rounded = {corpus: {name: round(value, 4) for name, value in own.items()} for corpus, own in figures.items()}
+    HELD_OUT.write_text(json.dumps(rounded, indent=2) + "\n")
+    print(f"Wrote {HELD_OUT}: {json.dumps(rounded)}")
+
+
+if __name__ == "__main__":
+    main()
