@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import BinaryIO
 
@@ -14,9 +15,11 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.staging import writing
+from lshdedup.sources.parquet import FAILURES, open_parquet
 from lshdedup.sources.source import suffix_of
 
 ROWS = 8192
+FIRST_LINE = 2**20
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
@@ -32,10 +35,26 @@ def check_table_path(path: str | os.PathLike[str]) -> str:
 
 
 def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
-    """Write Parquet, CSV or JSON Lines, as the suffix says. The file appears whole, in place of any other."""
+    """Write Parquet, CSV or JSON Lines, as the suffix says. The file appears whole.
+
+    It replaces only a table with the same columns: any other file may be the dump that the pages came from.
+    """
     name = check_table_path(path)
-    with writing(name), storage.publish(name) as out:
-        WRITERS[suffix_of(name)[0]](table, out)
+    with writing(name):
+        if (entry := storage.describe(name)) and entry.size and _columns_of(name) != table.column_names:
+            raise LshdedupError(f"{name} exists and is not an earlier result; remove it or choose another name.")
+        with storage.publish(name) as out:
+            WRITERS[suffix_of(name)[0]](table, out)
+
+
+def _columns_of(name: str) -> list[str]:
+    suffix = suffix_of(name)[0]
+    with storage.open_read(name) as file, suppress(*FAILURES, csv.Error, TypeError):
+        if suffix == "parquet":
+            return list(open_parquet(file).schema_arrow.names)
+        line = file.readline(FIRST_LINE)
+        return next(csv.reader([line.decode("utf-8-sig")])) if suffix == "csv" else list(orjson.loads(line))
+    return []
 
 
 def _write_parquet(table: pa.Table, out: BinaryIO) -> None:

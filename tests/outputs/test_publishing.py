@@ -136,3 +136,17 @@ def test_csv_cells_cannot_run_as_formulas():
     write_table(pa.table({"id": cells, "n": [-1] * len(cells)}), "t.csv")
     with open("t.csv", newline="") as file:
         assert list(csv.reader(file))[1:] == [[f"'{cell}", "-1"] for cell in cells]
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.jsonl", "t.csv"])
+def test_a_table_replaces_only_an_earlier_one(name):
+    rows = pa.table({"id": ["a"], "status": ["unique"]})
+    write_table(rows, name)
+    write_table(rows, name)
+    Path(name).unlink()
+    write_table(pa.table({"id": ["a"], "text": ["the only copy"]}), name)
+    for content in (Path(name).read_bytes(), b"\xff not a table"):
+        Path(name).write_bytes(content)
+        with pytest.raises(LshdedupError, match="not an earlier result"):
+            write_table(rows, name)
+        assert Path(name).read_bytes() == content
