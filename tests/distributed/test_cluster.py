@@ -6,9 +6,11 @@ import re
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 
 from benchmarks import ray_rig
@@ -133,6 +135,14 @@ def test_a_killed_driver_resumes_with_everything_in_a_bucket(head, second, tmp_p
     head.run(sys.executable, "-c", COPY, "crawl/spread", tmp_path / "spread", "crawl/scratch", tmp_path / "left")
     assert files_of(tmp_path / "spread") == files_of(tmp_path / "local") != {}
     assert not files_of(tmp_path / "left")
+    statuses = pq.read_table(tmp_path / "spread/decisions.parquet")["status"].to_pylist()
+    assert Counter(statuses) == Counter(row.status for row in dedup(head.folder / "in", workers=1))
+
+
+def test_a_missing_bucket_is_refused(head):
+    head.wait_for_s3()
+    run = head.run(*LSHDEDUP, "in", "--scratch", "s3://absent/scratch", "--ray", ADDRESS, check=False)
+    assert (run.returncode, run.stderr) == (2, "lshdedup: The bucket s3://absent does not exist; make it first.\n")
 
 
 def test_a_killed_worker_and_a_killed_node_are_retried(head, second, monkeypatch):
