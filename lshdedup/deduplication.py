@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.job import Job
 from lshdedup.matching.corpus import Corpus
@@ -97,6 +98,7 @@ def _dedup_here(job: Job) -> Decisions:
         rules, output, feed, journal = job.rules, None, None, None
 
         # Everything that can be refused is checked before the first page is read.
+        _check_places(job, inputs.paths)
         if job.report is not None:
             from lshdedup.web.report import check_report_path, write_run_report
 
@@ -157,6 +159,22 @@ def _dedup_here(job: Job) -> Decisions:
         if journal:
             journal.discard()
         return decisions
+
+
+def _check_places(job: Job, inputs: list[str]) -> None:
+    """The output is replaced as a whole, and is a copy of inputs that must not change meanwhile."""
+    if job.out is None:
+        return
+
+    def within(folder: str, path: str) -> bool:
+        return storage.contains(*(storage.resolve(storage.normalise(each)) for each in (folder, path)))
+
+    for option, path in (("--index", job.index), ("--against", job.against), ("--scratch", job.scratch)):
+        if path is not None and within(job.out, path):
+            raise LshdedupError(f"{path} lies in the output {job.out}; give {option} a folder outside it.")
+    for path in inputs:
+        if job.index is not None and not job.main_text and within(path, job.index):
+            raise LshdedupError(f"{job.index} lies in the input {path}; with --out, give --index a folder outside it.")
 
 
 def _feeds_what_it_searches(job: Job) -> bool:

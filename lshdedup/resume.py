@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import fields
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -49,7 +50,7 @@ class Journal:
 
     def _save(self, number: int, sketches: Sketches) -> None:
         values = {field.name: getattr(sketches, field.name) for field in fields(sketches)}
-        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         lists = {name: value for name, value in values.items() if name not in arrays}
         lists["records"] = [_identity(record) for record in sketches.records]
         self._folder.mkdir(parents=True, exist_ok=True)

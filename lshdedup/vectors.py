@@ -25,15 +25,15 @@ def _all(byte: int) -> Any:
 
 @intrinsic
 def fold_ascii(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
-    """Copy 64 bytes, with letters in lower case and all but letters and digits as 0. Returns a bit for each non-ASCII."""
+    """Copy 64 bytes, with letters in lower case and all but letters and digits as 0. Returns the non-ASCII bits."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, *values[:2], BYTES), align=1)
+        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
         lower = builder.or_(text, _all(0x20))
         letter = builder.icmp_unsigned("<", builder.sub(lower, _all(ord("a"))), _all(26))
         digit = builder.icmp_unsigned("<", builder.sub(text, _all(ord("0"))), _all(10))
         folded = builder.select(builder.or_(letter, digit), lower, _all(0))
-        builder.store(folded, _address(context, builder, target, *values[2:], BYTES), align=1)
+        builder.store(folded, _address(context, builder, target, values[2], values[3], BYTES), align=1)
         return builder.bitcast(builder.icmp_signed("<", text, _all(0)), WORD)
 
     return types.uint64(source, types.int64, target, types.int64), build
@@ -44,7 +44,7 @@ def nonzero_bytes(typing: Any, source: Any, at: Any) -> Any:
     """A bit for each of 64 bytes that is not 0."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, *values, BYTES), align=1)
+        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", text, _all(0)), WORD)
 
     return types.uint64(source, types.int64), build
@@ -55,7 +55,7 @@ def eight_bytes(typing: Any, source: Any, at: Any) -> Any:
     """Eight bytes as one number, on a little-endian processor."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, source, *values, WORD), align=1)
+        return builder.load(_address(context, builder, source, values[0], values[1], WORD), align=1)
 
     return types.uint64(source, types.int64), build
 

@@ -47,7 +47,11 @@ def main() -> None:
     except OSError as error:
         status = _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except typer.TyperException as error:
-        status = _fail(error.format_message())
+        status, message = 2, error.format_message()
+        if message.startswith("Usage:"):  # no command was given, so this is the help
+            print(message, file=sys.stderr)
+        else:
+            warn(message)
     gc.freeze()  # spares the collector a last walk over every library
     sys.exit(status or 0)
 

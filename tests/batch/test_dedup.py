@@ -98,6 +98,8 @@ def test_a_bad_record_is_named_and_the_run_goes_on(cli):
         (["site", "--main-text"], "--out"),
         (["site", "--scratch", "nowhere"], "nowhere"),
         (["site", "--treshold", "1"], "--threshold"),
+        (["site", "--out", "out", "--index", "out/index"], "lies in the output"),
+        (["site", "--out", "out", "--index", "site/index"], "lies in the input"),
         ([], "INPUT"),
     ],
 )
@@ -126,3 +128,14 @@ def test_files_are_as_old_as_their_last_change(cli, keep, kept):
     os.utime("site/b.txt", (1e9, 1e9))
     rows = cli("dedup", "site", "--json", "--keep", keep).rows
     assert [(row["id"], row["reason"]) for row in rows if row["status"] == "canonical"] == [(kept, keep)]
+
+
+@pytest.mark.parametrize("arguments", [[], ["ledger"]])
+def test_no_command_shows_the_help(cli, arguments):
+    run = cli(*arguments)
+    assert run.status == 2 and "\nCommands:\n" in run.err
+
+
+def test_the_report_may_lie_in_the_output(cli):
+    assert cli("dedup", "site", "--out", "out", "--report", "out/report.html").status == 0
+    assert {path.name for path in Path("out").iterdir()} == {"a.txt", "c.md", "decisions.parquet", "report.html"}
