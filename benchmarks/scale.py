@@ -37,26 +37,16 @@ def growth(folder: Path, sizes: list[int]) -> None:
         rows.append(
             (
                 f"{count:,}",
-                f"{add.wall:.1f} s",
-                f"{clusters.wall:.1f} s",
-                f"{cpu:.1f} s",
+                f"{add.wall:.1f}; {add.cpu:.1f} s",
+                f"{clusters.wall:.1f}; {clusters.cpu:.1f} s",
                 f"{wall / before[0]:.1f}; {cpu / before[1]:.1f}" if before else "",
-                megabytes(max(add.anonymous, clusters.anonymous)),
+                f"{megabytes(add.anonymous)}; {megabytes(clusters.anonymous)}",
                 f"{size / count:,.0f}",
                 f"{duplicates:,} of {count // 10:,}",
             )
         )
         before = wall, cpu
-    header = (
-        "Texts",
-        "add",
-        "clusters",
-        "CPU",
-        "Growth: wall; CPU",
-        "Anonymous memory",
-        "Bytes a text",
-        "Twins dropped",
-    )
+    header = "Texts", "add: wall; CPU", "clusters", "Growth", "Memory: add; clusters", "Bytes a text", "Twins dropped"
     print_table(header, rows)
 
 

@@ -12,7 +12,7 @@ from lshdedup.pages import Record, content_hash
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sources import load
 
-LOOKUP_PAGES = 2**16
+LOOKUP_PAGES = 2**17  # each look-up scans a column of the whole index, so they should be few
 LOOKUP_BYTES = 24 * 2**20
 LOOKUP_SECONDS = 4.0  # so that the pages of a slow crawl reach a commit too
 
@@ -28,7 +28,7 @@ def recognise(
     records: Iterable[Record], feed: Feed, limits: Limits, keep_text: bool
 ) -> Iterator[tuple[Record, int | None]]:
     """Each record, with the serial number of a stored version that reading it would only repeat."""
-    for chunk in _chunks(records):
+    for chunk in _chunks(records, min(LOOKUP_PAGES, feed.store.memory >> 13)):
         pages = [record for record in chunk if record.kind in ("html", "text")]
         known = _candidates(feed, pages, keep_text) if pages else {}
         for record in chunk:
@@ -36,13 +36,13 @@ def recognise(
             yield record, _same_bytes(record, versions, feed, limits) if versions else None
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _chunks(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
     chunk: list[Record] = []
     size, deadline = 0, time.monotonic() + LOOKUP_SECONDS
     for record in records:
         chunk.append(record)
         size += 0 if record.content is None else record.size
-        if size >= LOOKUP_BYTES or len(chunk) == LOOKUP_PAGES or time.monotonic() >= deadline:
+        if size >= LOOKUP_BYTES or len(chunk) == most or time.monotonic() >= deadline:
             yield chunk
             chunk, size, deadline = [], 0, time.monotonic() + LOOKUP_SECONDS
     yield chunk
