@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 
 from benchmarks.wcxb import Labelled, read_labelled
@@ -16,16 +17,18 @@ from training.sites import FOLDS, fold_of_url
 from training.splices import cut_pages, spliced_examples
 
 HELD_OUT = Path(__file__).with_name("held_out.json")
-LAYOUTS = 2000
+LAYOUTS = 5000
 
 
 def examples(labelled: list[Labelled]) -> Iterator[Example]:
-    for page in labelled:
-        yield label_by_text(page.id, "web", fold_of_url(page.url), page.html, page.main)
+    prose = []
     for fold in range(FOLDS):
-        yield from spliced_examples(list(cut_pages([page for page in labelled if fold_of_url(page.url) == fold])), fold)
+        pages = [page for page in labelled if fold_of_url(page.url) == fold]
+        yield from (label_by_text(page.id, "web", fold, page.html, page.main) for page in pages)
+        yield from spliced_examples(list(cut_pages(pages)), fold)
+        prose.append([escape(word) for page in pages if page.type == "article" for word in page.main.split()])
     yield from manual_examples()
-    yield from layout_examples(LAYOUTS)
+    yield from layout_examples(LAYOUTS, prose)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from lshdedup.regions.cues import Floats
 from lshdedup.regions.features import belief
 from lshdedup.regions.trees import DEPTH, Trees
 
-TREES, RATE, BINS = 280, 0.14, 64
+TREES, RATE, BINS = 360, 0.12, 64
 SHRINKAGE = 150.0  # a leaf with this much curvature moves half as far
 ROW_PARTS, FEATURE_PARTS = 4, 3  # each question is chosen on one part of the rows, from one part of the features
 

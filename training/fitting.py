@@ -22,17 +22,17 @@ SEED = 1
 # How much one page of each kind counts.
 PAGE_WEIGHTS = {
     "web": 1.0,
-    "repost": 0.6,
-    "post": 0.6,
-    "note": 0.3,
-    "gallery": 0.3,
+    "repost": 0.4,
+    "post": 0.3,
+    "note": 0.15,
+    "gallery": 0.15,
     "manual": 0.4,
     "moved": 0.5,
-    "layout": 0.15,
+    "layout": 0.4,
 }
 EPOCHS, STEP, DAMPING, FORGET = 4, 0.25, 0.02, 0.15
 FEWEST_PAGES = 3  # a cue must stand on this many real pages
-ROWS = 350_000  # about how many blocks are drawn for the trees
+ROWS = 450_000  # about how many blocks are drawn for the trees
 
 
 @dataclass(frozen=True)

@@ -17,23 +17,27 @@ NAMES = {
 }
 
 
-def layout_examples(count: int) -> Iterator[Example]:
+def layout_examples(count: int, prose: list[list[str]]) -> Iterator[Example]:
+    """`prose` holds a long run of English words for each fold."""
     for number in range(count):
-        html = _Writer(random.Random(number)).page()
+        html = _Writer(random.Random(number), prose[number % FOLDS]).page()
         yield label_by_selectors(f"layout-{number}", "layout", number % FOLDS, html, "[data-own]", "[data-other]")
 
 
 class _Writer:
     """Writes one page. Its frame and its content share a language, so only structure tells them apart."""
 
-    def __init__(self, pick: random.Random) -> None:
+    def __init__(self, pick: random.Random, prose: list[str]) -> None:
         self.pick = pick
+        self.prose = prose if pick.random() < 0.35 else None
         self.script = pick.choice([*ALPHABETS, IDEOGRAPHS, *ALPHABETS[:1] * 5])
-        self.punctuated = pick.random() < 0.5
+        self.punctuated = not self.prose and pick.random() < 0.5
         self.numbered = pick.random() < 0.3
-        self.style = pick.choice(["landmarks", "named", "named", "opaque", "bare", "bare", "bare"])
+        self.style = pick.choice(["landmarks", "named", "named", "opaque", "opaque", *["bare"] * 6])
         self.table = self.style != "landmarks" and pick.random() < 0.4
-        self.prose_in_frame = pick.choice([0.1, 0.5, 0.9])
+        self.prose_in_frame = pick.choice([0.1, 0.5, 0.9, 0.9, 1])
+        self.paragraph = pick.choice(["<p>{}</p>"] * 4 + ["<div>{}</div>", "{}<br><br>"])
+        self.site_has_h1 = pick.random() < 0.08
 
     def page(self) -> str:
         pick = self.pick
@@ -46,9 +50,13 @@ class _Writer:
             part: self.frame(part, 1 + int(budget * share / sum(shares.values()))) for part, share in shares.items()
         }
         inner["main"] = self.content()
+        if pick.random() < 0.4:
+            inner["header"] = self.words(pick.randint(1, 15))
+        if self.site_has_h1:
+            inner["header"] = f"<h1>{self.words(2)}</h1>{inner['header']}"
         tag = "td" if self.table else "div"
         parts = dict.fromkeys(NAMES, "") | {part: self.element(tag, part, html) for part, html in inner.items()}
-        beside = pick.choice([["nav", "main", "aside"], ["nav", "main", "aside"], ["main", "aside"], ["aside", "main"]])
+        beside = pick.choice([["nav", "main", "aside"]] * 5 + [["main", "aside"]] * 2 + [["aside", "main"]])
         middle = "".join(parts[part] for part in beside)
         rows = [parts["header"], "" if "nav" in beside else parts["nav"], middle, parts["footer"]]
         if self.table:
@@ -71,23 +79,24 @@ class _Writer:
 
     def frame(self, part: str, length: int) -> str:
         pick = self.pick
-        if part == "nav" or pick.random() > self.prose_in_frame:
+        if (part == "nav" and self.prose_in_frame < 1) or pick.random() > self.prose_in_frame:
             return self.links(length)
-        if pick.random() < 0.3:
-            return self.links(length // 2) + self.frame(part, length - length // 2)
+        if pick.random() < (0.4 if self.prose_in_frame < 1 else 0.1):
+            return "".join(pick.sample([self.links(length // 2), self.frame(part, length - length // 2)], 2))
         title = f"<h3>{self.words(2)}</h3>" if part == "aside" and pick.random() < 0.3 else ""
-        return title + self.paragraphs(length, pick.choice(["{}", "{}", "<p>{}</p>", "<div>{}</div>"]))
+        return title + self.paragraphs(
+            length, pick.choice(["{} ", "{} ", "<p>{}</p>", "<div>{}</div>", self.paragraph])
+        )
 
     def content(self) -> str:
         pick = self.pick
-        if pick.random() < 0.08:
-            return '<img src="photo.jpg">' * pick.randint(1, 9)
-        length = int(pick.choice([15, 30, 60, 60, 100, 150, 300, 300, 600, 2000]) * pick.uniform(0.7, 1.3))
-        title = pick.choice(
-            ["<h1>{}</h1>"] * 4 + ["<h2>{}</h2>", "<header><h1>{}</h1></header>", "<div>{}</div>", "", ""]
-        )
-        html = title.format(self.words(pick.randint(1, 8)))
-        html += self.paragraphs(length, pick.choice(["<p>{}</p>"] * 4 + ["<div>{}</div>", "{}<br><br>"]))
+        titles = ["<h1>{}</h1>"] * 4 + ["<header><h1>{}</h1></header>"]
+        titles = ["<h2>{}</h2>", "<div>{}</div>", "", "", *(["<h2>{}</h2>"] * 5 if self.site_has_h1 else titles)]
+        html = pick.choice(titles).format(self.words(pick.randint(1, 8)))
+        if pick.random() < 0.12:
+            return pick.choice([html, ""]) + '<img src="photo.jpg">' * pick.randint(1, 9)
+        length = int(pick.choice([8, 15, 30, 60, 60, 100, 150, 300, 300, 300, 600, 2000]) * pick.uniform(0.7, 1.3))
+        html += self.paragraphs(length, self.paragraph)
         if pick.random() < 0.3:
             html += pick.choice(["<p>{}</p>", '<p class="price">{}</p>']).format(
                 f"{self.words(1)} {pick.randrange(999)}.50"
@@ -117,6 +126,9 @@ class _Writer:
 
     def words(self, count: int) -> str:
         pick = self.pick
+        if self.prose:
+            start = pick.randrange(len(self.prose) - count)
+            return " ".join(self.prose[start : start + count])
         if self.script == IDEOGRAPHS:
             return "".join(pick.choices(self.script, k=count))
         words = ("".join(pick.choices(self.script, k=pick.randint(3, 8))) for _ in range(count))

@@ -11,6 +11,7 @@ from training.examples import Example, label_by_selectors
 
 Cut = tuple[str, str, str, str]  # a page's id, its frame around SLOT, its content's markup, and its main text
 SLOT, OWN = "CONTENT-GOES-HERE", "[data-own]"
+ROUNDS = 2
 
 
 def cut_pages(pages: list[Labelled]) -> Iterator[Cut]:
@@ -25,7 +26,7 @@ def cut_pages(pages: list[Labelled]) -> Iterator[Cut]:
 def spliced_examples(cuts: list[Cut], fold: int) -> Iterator[Example]:
     """For each frame: another page's content, a short post, and a very short one or a gallery."""
     pick = random.Random(fold)
-    for name, frame, _, _ in cuts:
+    for name, frame, _, _ in cuts * ROUNDS:
         contents = {"repost": pick.choice(cuts)[2], "post": _post(pick, pick.choice(cuts)[3], pick.randint(40, 180))}
         if pick.random() < 0.75:
             contents["note"] = _post(pick, pick.choice(cuts)[3], pick.randint(5, 40))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import markup as m
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.vocabulary import Bytes, Table
+from lshdedup.regions.vocabulary import Bytes, Table, signed, unsigned
 from lshdedup.tokens import IGNORED, LETTER, UNSPACED
 
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
@@ -48,10 +48,10 @@ def _read_entity(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
 def _read_character(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
     """The code point that starts at `at`, and its length in UTF-8."""
     length = min(2 + (markup[at] >= 0xE0) + (markup[at] >= 0xF0), stop - at)
-    point = np.intp(markup[at]) & (0x7F >> length)
+    point = signed(markup[at]) & (0x7F >> length)
     for offset in range(1, length):
-        point = point << 6 | (np.intp(markup[at + offset]) & 0x3F)
-    return min(point, 0x10FFFF), length  # type: ignore[return-value]
+        point = point << 6 | (signed(markup[at + offset]) & 0x3F)
+    return min(point, 0x10FFFF), length
 
 
 @inlined
@@ -90,12 +90,12 @@ def read_blocks(
         pre = elements[element, WITHIN] & v.PRE != 0
 
         if event >= m.TEXT:
-            at, stop = np.intp(events[row, m.START]), np.intp(events[row, m.STOP])
+            at, stop = signed(events[row, m.START]), signed(events[row, m.STOP])
             words_before, collapse = words, 0 if pre else 1
-            after_blank = np.intp(text[size - 1] <= m.SPACE)
+            after_blank = signed(text[size - 1] <= m.SPACE)
             while at < stop:
-                byte, length = np.intp(markup[np.uintp(at)]), 1
-                kind = np.intp(_KINDS[np.uintp(byte)])
+                byte, length = signed(markup[unsigned(at)]), 1
+                kind = signed(_KINDS[unsigned(byte)])
                 if kind & _SLOW:
                     if byte >= 128:
                         point, length = _read_character(markup, at, stop)
@@ -105,7 +105,7 @@ def read_blocks(
                             at, size, after_blank = at + length, size + length, 0
                             if classes[point] != IGNORED:
                                 words += classes[point] == UNSPACED or (classes[point] == LETTER and not in_word)
-                                in_word = np.intp(classes[point] == LETTER)
+                                in_word = signed(classes[point] == LETTER)
                             stops += point in (0x3002, 0xFF01, 0xFF1F, 0x964, 0x61F, 0x6D4)
                             commas += point in (0x3001, 0xFF0C, 0x60C)
                             continue
@@ -115,7 +115,7 @@ def read_blocks(
                     kind = _BLANK if byte == m.SPACE else 0
                 # No branches here: where words end is as good as random.
                 blank = kind >> 1 & collapse
-                text[np.uintp(size)] = m.SPACE if blank else byte
+                text[unsigned(size)] = m.SPACE if blank else byte
                 size += 1 - (blank & after_blank)
                 words += kind & ~in_word & 1
                 stops += kind >> 2 & 1
@@ -175,7 +175,7 @@ def read_blocks(
         words = linked = strong = stops = commas = digits = links = in_word = 0
 
         if event == m.CLOSES:
-            element = np.intp(elements[element, PARENT])
+            element = signed(elements[element, PARENT])
         elif not skipped and not traits & v.VOID:
             new = element_count
             elements[new, PARENT], elements[new, TRAITS], elements[new, IMAGES] = element, traits, 0

@@ -18,7 +18,7 @@ from lshdedup.regions.blocks import (
     TAG,
     WORDS,
 )
-from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, mix, start_hash
+from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, mix, signed, start_hash, unsigned
 
 Floats = NDArray[np.float32]
 
@@ -46,8 +46,8 @@ def _magnitude(count: int) -> int:
 def _signs(text: Bytes, start: int, stop: int) -> int:
     """Bits for a currency sign ($, £, ¥, and € with its neighbours in Unicode), a copyright sign and a bar."""
     signs = 0
-    for at in range(np.uintp(start), np.uintp(stop)):
-        before, byte = text[at - np.uintp(1)], text[at]
+    for at in range(unsigned(start), unsigned(stop)):
+        before, byte = text[at - unsigned(1)], text[at]
         price = (byte == 36) | (before == 0xC2) & ((byte == 0xA3) | (byte == 0xA5)) | (before == 0xE2) & (byte == 0x82)
         signs |= price | ((before == 0xC2) & (byte == 0xA9)) << 1 | (byte == 124) << 2
     return signs
@@ -57,7 +57,7 @@ def _signs(text: Bytes, start: int, stop: int) -> int:
 def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint16]) -> None:
     """Fill cues [blocks, CUES] with rows of the weights. Row 0 is padding, and weighs nothing."""
     for block in range(len(blocks)):
-        words, at, stop = blocks[block, WORDS], np.intp(blocks[block, START]), blocks[block, STOP] - 1
+        words, at, stop = blocks[block, WORDS], signed(blocks[block, START]), blocks[block, STOP] - 1
         size, linked = _magnitude(words), (3 * blocks[block, LINKED] + words // 2) // max(1, words)
         cues[block, 0] = 1 + size + 10 * linked + 40 * min(3, blocks[block, STOPS])
         cues[block, 1] = bucket_of(elements[blocks[block, ELEMENT], TAG] + 4 * (size // 2) + linked)

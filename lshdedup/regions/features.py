@@ -12,19 +12,19 @@ from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import blocks as b
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, PRICE, SHAPES, SIGNS, TEXT, TOTAL, Floats
-from lshdedup.regions.vocabulary import Table
+from lshdedup.regions.vocabulary import Table, signed
 
 # Columns of the sums over each element.
 WORDS, LINKED, MASS, BLOCKS, STOPS, IMAGES, HEADINGS, TITLES, PARAGRAPHS = range(9)
 OFFERS, ELEMENTS, NAMES, CHILDREN, ALIKE, PEERS = range(9, 15)  # an offer is a price or a control
 # Columns of each element's relatives.
-GROUP, BRANCH, FORK, TITLED, LAST_CHILD, SAYS, DEPTH = range(7)
+GROUP, BRANCH, FORK, TITLED, LAST_CHILD, SAYS, PREVIOUS, NEXT, LATER, DEPTH = range(10)
 REPEATS = 13  # the feature that counts earlier blocks with the same text
 
 _FLAGS = (v.HEADING, v.H1, v.PARAGRAPH, v.ITEM, v.CELL, v.PRE, v.FORM, v.CONTROL, v.HIDDEN, v.QUOTE, v.ARTICLE)
 _FLAGS += (v.MAIN_LANDMARK, v.HEADER | v.FOOTER)  # type: ignore[assignment]
 _SAYINGS = (v.SAYS_CONTENT, v.SAYS_COMMENTS, v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER)
-_OWN, _EACH_WAY, _EACH_GROUP, _PLACE = 14 + len(_FLAGS) + len(_SAYINGS), 9, 12, 19
+_OWN, _EACH_WAY, _EACH_GROUP, _PLACE = 14 + len(_FLAGS) + len(_SAYINGS), 9, 12, 27
 FEATURES = _OWN + 2 * _EACH_WAY + 4 * _EACH_GROUP + _PLACE
 
 
@@ -46,7 +46,7 @@ def _sum_up(
         sums[element, MASS] += words * belief(scores[block, TOTAL])
         sums[element, BLOCKS] += 1
         sums[element, STOPS] += blocks[block, b.STOPS]
-        sums[element, OFFERS] += cues[block, SIGNS] & PRICE != 0 and not within & v.PRE or within & v.CONTROL != 0
+        sums[element, OFFERS] += (cues[block, SIGNS] & PRICE != 0 and not within & v.PRE) or within & v.CONTROL != 0
         sums[element, HEADINGS] += within & v.HEADING != 0
         sums[element, TITLES] += within & v.H1 != 0
         sums[element, PARAGRAPHS] += words if within & v.PARAGRAPH else 0
@@ -59,8 +59,10 @@ def _sum_up(
         sums[element, NAMES] += elements[element, b.NAMES_STOP] - elements[element, b.NAMES_START]
         for column in range(CHILDREN):
             sums[parent, column] += sums[element, column]
-        sums[parent, CHILDREN] += 1
         sibling = relatives[parent, LAST_CHILD]
+        relatives[element, NEXT], relatives[element, LATER] = sibling, sums[parent, CHILDREN]
+        relatives[sibling, PREVIOUS] = element if sibling else 0
+        sums[parent, CHILDREN] += 1
         if sibling and elements[sibling, b.TAG] == elements[element, b.TAG]:
             size = elements[element, b.NAMES_STOP] - elements[element, b.NAMES_START]
             same_names = size == elements[sibling, b.NAMES_STOP] - elements[sibling, b.NAMES_START]
@@ -96,10 +98,12 @@ def _describe_blocks(
             out[block, 7 + offset] = blocks[block, column] * per_word
         out[block, 12] = elements[element, b.TRAITS] & v.NAMED != 0
 
-        key = np.intp(blocks[block, b.STOP] - blocks[block, b.START]) + 4099 * blocks[block, b.DIGITS]
+        key = signed(blocks[block, b.STOP] - blocks[block, b.START]) + 4099 * blocks[block, b.DIGITS]
         for cue in range(SHAPES, CUES):
             key = (key * 0x01000193 + cues[block, cue]) & 0x7FFFFFFF
-        slot = key % len(seen)  # a clash only forgets a repeat
+        slot = key % len(seen)
+        while seen[slot, 0] != 0 and seen[slot, 0] != key:
+            slot = (slot + 1) % len(seen)
         seen[slot, 1] = seen[slot, 1] + 1 if seen[slot, 0] == key else 0
         seen[slot, 0], out[block, REPEATS] = key, seen[slot, 1]
 
@@ -136,7 +140,9 @@ def _describe_neighbours(elements: Table, blocks: Table, scores: Floats, total: 
 
 
 @kernel
-def _describe_groups(blocks: Table, sums: Floats, relatives: Table, ratios: Floats, total: float, out: Floats) -> None:
+def _describe_groups(
+    elements: Table, blocks: Table, sums: Floats, relatives: Table, ratios: Floats, total: float, out: Floats
+) -> None:
     for element in range(len(sums)):
         if sums[element, BLOCKS]:
             per_word = 1 / max(np.float32(1), sums[element, WORDS])
@@ -156,12 +162,12 @@ def _describe_groups(blocks: Table, sums: Floats, relatives: Table, ratios: Floa
     for element in range(len(sums)):
         core = max(core, relatives[element, FORK])
     for block in range(len(blocks)):
-        element = np.intp(blocks[block, b.ELEMENT])
-        first = element if sums[element, BLOCKS] > 1 else np.intp(relatives[element, GROUP])
-        second = np.intp(relatives[first, GROUP])
+        element = signed(blocks[block, b.ELEMENT])
+        first = element if sums[element, BLOCKS] > 1 else signed(relatives[element, GROUP])
+        second = signed(relatives[first, GROUP])
         branch, fork, titled = relatives[element, BRANCH], relatives[element, FORK], relatives[element, TITLED]
         at = _OWN + 2 * _EACH_WAY
-        for group in (first, second, np.intp(relatives[second, GROUP]), np.intp(branch)):
+        for group in (first, second, signed(relatives[second, GROUP]), signed(branch)):
             for column in range(_EACH_GROUP):
                 out[block, at + column] = ratios[group, column]
             at += _EACH_GROUP
@@ -183,6 +189,17 @@ def _describe_groups(blocks: Table, sums: Floats, relatives: Table, ratios: Floa
         out[block, at + 15] = ratios[branch, 2] - ratios[0, 2]
         for column in range(3):
             out[block, at + 16 + column] = ratios[0, 9 + column]
+        at += 19
+        for part in (
+            signed(branch),
+            signed(fork),
+        ):  # its place among its siblings, and how much of each neighbour is links
+            previous, following = relatives[part, PREVIOUS], relatives[part, NEXT]
+            out[block, at + 0] = min(4, sums[elements[part, b.PARENT], CHILDREN] - 1 - relatives[part, LATER])
+            out[block, at + 1] = min(4, relatives[part, LATER])
+            out[block, at + 2] = ratios[previous, 1] if previous else -1
+            out[block, at + 3] = ratios[following, 1] if following else -1
+            at += 4
 
 
 def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores: Floats) -> Floats:
@@ -194,5 +211,5 @@ def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores
     total = max(1.0, float(sums[0, MASS]))
     _describe_blocks(elements, blocks, cues, scores, relatives, np.zeros((4 * len(blocks) + 1, 2), np.int32), out)
     _describe_neighbours(elements, blocks, scores, total, out)
-    _describe_groups(blocks, sums, relatives, np.empty((len(elements), _EACH_GROUP), np.float32), total, out)
+    _describe_groups(elements, blocks, sums, relatives, np.empty((len(elements), _EACH_GROUP), np.float32), total, out)
     return out

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, start_hash
+from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, signed, start_hash, unsigned
 
 # Columns of the events. START and STOP bound a text's bytes in the markup, or a start tag's rows in the names.
 EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG = range(8)
@@ -31,9 +31,9 @@ _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, 
 @inlined
 def _find(markup: Bytes, byte: int, at: int, stop: int) -> int:
     """The next position of `byte`, or `stop`."""
-    base = np.intp(markup.ctypes.data)
-    found = _memchr(np.uintp(base + at), np.intc(byte), np.uintp(max(0, stop - at)))
-    return np.intp(found) - base if found else stop  # type: ignore[return-value]
+    base = signed(markup.ctypes.data)
+    found = _memchr(unsigned(base + at), np.intc(byte), unsigned(max(0, stop - at)))
+    return signed(found) - base if found else stop
 
 
 @kernel
@@ -58,7 +58,7 @@ def _search(markup: Bytes, at: int, stop: int, expected: Bytes) -> int:
 @kernel
 def _end_of_raw(markup: Bytes, at: int, tag: Bytes) -> int:
     """Where the end tag stands. In a script, `<!-- <script> </script> -->` does not end it."""
-    size, script = len(markup), len(tag) == 6 and _reads(tag, np.intp(0), _SCRIPT[1:])
+    size, script = len(markup), len(tag) == 6 and _reads(tag, signed(0), _SCRIPT[1:])
     comment_end, nested = 0, False
     while True:
         at = _find(markup, LT, at, size)
@@ -146,7 +146,7 @@ def read_events(
     notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata and each image source.
     """
     size = len(markup)
-    at = count = name_count = note_count = np.intp(0)
+    at = count = name_count = note_count = signed(0)
     top = -1  # while an element is open, its PARTNER is the element around it
     ignored = foreign = size  # the row of the outermost such element that is open
     while at + 1 < size:
@@ -211,7 +211,7 @@ def read_events(
             elif meaning == v.HINT and not traits & (v.INLINE | v.ROOT):  # for the model alone
                 name_count = _read_names(markup, start, stop, meanings, names, name_count, first_name + MOST_NAMES)[0]
             elif meaning == v.ROLE and not traits & v.INLINE:
-                role = _hash_value(markup, start, stop, np.intp(v.ROLE_SEED))
+                role = _hash_value(markup, start, stop, signed(v.ROLE_SEED))
                 traits |= meaning_of(meanings, role) | v.NAMED
                 if name_count < first_name + MOST_NAMES:
                     names[name_count] = bucket_of(role)
@@ -227,7 +227,7 @@ def read_events(
             elif meaning in (v.SOURCE, v.VALUE) and traits & v.MEDIA:
                 note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
             elif meaning == v.KIND and traits & v.METADATA:
-                kind = meaning_of(meanings, _hash_value(markup, start, stop, np.intp(v.KIND_SEED)))
+                kind = meaning_of(meanings, _hash_value(markup, start, stop, signed(v.KIND_SEED)))
             elif meaning == v.VALUE:
                 value_start, value_stop = start, stop
         at += 1

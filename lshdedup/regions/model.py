@@ -11,22 +11,24 @@ from lshdedup.compiled import kernel
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import CHOSEN, ELEMENT, PARENT, TRAITS, WORDS
 from lshdedup.regions.cues import Floats, cues_of, first_scores
+from lshdedup.regions.doubt import is_doubtful
 from lshdedup.regions.features import REPEATS, features_of
 from lshdedup.regions.landmarks import CANDIDATE, FRAME, OWN, find_candidates
 from lshdedup.regions.markup import NOT_CHOSEN
 from lshdedup.regions.outline import Outline
-from lshdedup.regions.doubt import is_doubtful
 from lshdedup.regions.trees import Trees, believe
 from lshdedup.regions.vocabulary import Table
 
 WEIGHTS = Path(__file__).with_name("model.npz")
 
-# For the best F1, a word is worth taking if its belief exceeds half of the F1 that the page can expect (Lipton, Elkan and
-# Naryanaswamy, "Thresholding classifiers to maximize F1 score"). The errors on one page come together, so the square of
-# that F1 does better. And on a page with few believed words, any word may be the one that tells it from its siblings.
+# For the best F1, a word is worth taking if its belief exceeds half of the F1 that the page can expect (Lipton, Elkan
+# and Naryanaswamy, "Thresholding classifiers to maximize F1 score"). The errors on one page come together, so the
+# square of that F1 does better. And where few words are believed, any word may be what tells a page from its siblings.
 BREAK_EVEN, SHORT_WORDS = 0.55, 300
 # What it costs, in words, to treat an element unlike the one around it.
-NAMED_CUT, PLAIN_CUT, JOIN = 1.5, 4.0, 1.0
+NAMED_CUT, PLAIN_CUT, JOIN = 2.5, 6.0, 1.5
+# A page with more candidates than this is a table or a listing, and all of them are main. Judging takes 1 KB for each.
+MOST_BLOCKS = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def find_main(outline: Outline, model: Model) -> tuple[NDArray[np.bool_], bool]:
     elements, blocks = outline.elements, outline.blocks
     standing, to_judge, guess = find_candidates(elements, blocks)
     is_main = standing != FRAME
-    if to_judge:
+    if to_judge and np.count_nonzero(is_main) <= MOST_BLOCKS:
         live, standing = blocks[is_main], standing[is_main]
         cues = cues_of(elements, live, outline.text)
         features = features_of(elements, live, cues, first_scores(elements, live, outline.names, cues, model.cues))

@@ -1,5 +1,8 @@
 """What tags, attributes, roles and class names mean, as one hash table that kernels can read."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +10,10 @@ from lshdedup.compiled import inlined
 
 Bytes = NDArray[np.uint8]
 Table = NDArray[np.int32]  # one row for each event, element or block; the columns are named where it is made
+
+# np.intp and np.uintp, which give a kernel's variable one type. An unsigned index spares the check for a negative one.
+signed: Callable[[Any], int] = np.intp  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uintp  # type: ignore[assignment]
 
 # An element's traits.
 INLINE = 1 << 0
@@ -165,7 +172,7 @@ def meaning_of(meanings: NDArray[np.int64], hashed: int) -> int:
 
 def _build() -> NDArray[np.int64]:
     """int64[SLOTS] with linear probing: the meaning in the high half, and the hash in the low."""
-    step, start = (getattr(function, "py_func", function) for function in (mix, start_hash))  # compiles nothing
+    step, start = getattr(mix, "py_func", mix), getattr(start_hash, "py_func", start_hash)  # compiles nothing
     table = [0] * SLOTS
     for seed, entries in _MEANINGS.items():
         for meaning, words in entries:
