@@ -11,7 +11,7 @@ from lshdedup.regions.landmarks import FRAME_LANDMARK
 from lshdedup.regions.vocabulary import Table
 
 # The mean belief that main's words need. A short <main> needs less, since the page vouches for it.
-SURE, SURE_OF_SHORT_MAIN, SHORT_WORDS = 0.5, 0.25, 400
+SURE, SURE_OF_SHORT_MAIN, SHORT_WORDS = 0.55, 0.25, 400
 # Beside a gallery, a short text may well be the frame's.
 SURE_BESIDE_GALLERY, GALLERY_IMAGES, CAPTION_WORDS = 0.85, 3, 500
 # Carousels, and copies for other screens, repeat their text. Blocks of a word or two repeat in any table.
