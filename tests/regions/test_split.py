@@ -1,5 +1,7 @@
 """Which words go to which region."""
 
+import random
+
 import pytest
 
 from lshdedup import Page, dedup
@@ -36,6 +38,24 @@ def test_one_article_in_two_frames_is_a_duplicate(layout):
 @pytest.mark.parametrize("words", [5, 12, 25, 60])
 def test_short_posts_in_one_frame_are_unique(layout, words):
     assert statuses(*(framed(post(prefix, words), layout, words=800) for prefix in "ab")) == ["unique"] * 2
+
+
+@every_layout
+@pytest.mark.parametrize(
+    ("letters", "space"), [("абвгдежзиклмн", " "), ("कखगचजटतदनपमरलस", " "), ("天地人山川日月火水木金土", "")]
+)
+def test_other_scripts_in_a_frame_of_prose(layout, letters, space):
+    def prose(seed, words):
+        pick = random.Random(seed)
+        return space.join("".join(pick.choices(letters, k=6 if space else 1)) for _ in range(words))
+
+    def page(story, words, frame):
+        main = f"<h1>{prose(story, 4)}</h1><p>{prose(story + 'p', words)}</p>"
+        parts = {part: f"<p>{prose(frame + part, 110)}</p>" for part in ("header", "aside", "footer")}
+        return framed(main, layout, frame, **parts)
+
+    assert statuses(page("a", 300, "x"), page("a", 300, "y")) == ["canonical", "duplicate"]
+    assert statuses(page("a", 30, "x"), page("b", 30, "x")) == ["unique"] * 2
 
 
 @every_layout
@@ -112,6 +132,36 @@ def test_a_nav_leaves_the_header_but_not_the_footer():
 def test_a_page_that_is_all_frame_gets_a_guess(html):
     assert texts(html)["main"] == "only a menu"
     assert split(html).fallback
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_word_lands_in_exactly_one_region(seed):
+    pick = random.Random(seed)
+    tags = [
+        "div",
+        "p",
+        "main",
+        "nav",
+        "aside",
+        "footer",
+        "header",
+        "article",
+        "section",
+        "h1",
+        "a",
+        "li",
+        "table",
+        "td",
+    ]
+    names = ["", "", ' class="sidebar"', ' id="comments"', ' class="post"', ' role="main"']
+    html = "".join(
+        pick.choice([f"<{pick.choice(tags)}{pick.choice(names)}>", f"</{pick.choice(tags)}>"])
+        + f" {W('w', at, at + 9)} "
+        for at in range(0, 900, 9)
+    )
+    found = texts(html)
+    assert sorted(" ".join(found.values()).split()) == sorted(W("w", 0, 900).split())
+    assert found["main"]
 
 
 def test_pages_without_words_are_empty():

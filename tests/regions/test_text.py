@@ -52,6 +52,11 @@ def test_encodings_give_one_text():
     assert found == {(b"", b"", "Café “crème” €5".encode(), b"", b"")}
 
 
+def test_bytes_that_are_not_utf8_are_replaced():
+    found = split_html(b"<meta charset=utf-8><main>a\xffb \xe4\xb8</main>", None, None, "", Rules())
+    assert found.texts[2].decode() == "a\ufffdb \ufffd"
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_tokens_scripts_paths_and_indentation_change_no_text(layout):
     def page(value):
