@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
 from lshdedup.matching.groups import Groups
-from lshdedup.matching.similarity import Mains, confirm, estimate, least_estimate
+from lshdedup.matching.similarity import Mains, confirm, equal_values, estimate, least_estimate
 from lshdedup.scratch import Scratch
 from lshdedup.settings import SIGNATURE_LENGTH
 
@@ -92,6 +92,8 @@ def _decide(
     for rank in range(len(order)):
         page = order[rank]
         original = originals[page]
+        if original != page and equal_values(values[page], values[original]) < SIGNATURE_LENGTH:
+            continue  # no copy after all: among billions of pages, two 64-bit keys may collide
         winner, best = -1, 0.0
         if rank >= pinned and original != page and canonical[original] == KEPT:
             winner, best = original, 1.0

@@ -26,6 +26,14 @@ class Mains(NamedTuple):
 
 
 @inlined
+def equal_values(values_a: NDArray[np.uint16], values_b: NDArray[np.uint16]) -> np.uint16:
+    equal = np.uint16(0)
+    for place in range(SIGNATURE_LENGTH):
+        equal = np.uint16(equal + (values_a[place] == values_b[place]))
+    return equal
+
+
+@inlined
 def estimate(
     values_a: NDArray[np.uint16], values_b: NDArray[np.uint16], key_a: int, key_b: int, words_a: int, words_b: int
 ) -> float:
@@ -34,10 +42,7 @@ def estimate(
         return 1.0
     if words_a <= SHINGLE_SIZE and words_b <= SHINGLE_SIZE:  # one shingle each, whose 32-bit hashes may collide
         return 0.0
-    equal = np.uint16(0)
-    for place in range(SIGNATURE_LENGTH):
-        equal = np.uint16(equal + (values_a[place] == values_b[place]))
-    return min(float(equal) / SIGNATURE_LENGTH, NEARLY_ONE)
+    return min(float(equal_values(values_a, values_b)) / SIGNATURE_LENGTH, NEARLY_ONE)
 
 
 @inlined

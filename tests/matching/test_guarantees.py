@@ -87,3 +87,11 @@ def test_buckets_are_the_repeated_keys(keys):
 @pytest.mark.parametrize(("threshold", "shape"), [(0.5, (42, 3)), (0.8, (21, 6)), (1, (1, 128))])
 def test_band_shapes(threshold, shape):
     assert choose_bands(threshold) == shape
+
+
+def test_colliding_keys_drop_no_page(monkeypatch):
+    monkeypatch.setattr(matches, "copy_keys", lambda keys, guards: np.zeros_like(keys))
+    rows = dedup(
+        [Page(name, text=text) for name, text in zip("abc", ["one two", "three four", "one two"], strict=True)]
+    )
+    assert [row.status for row in rows] == ["canonical", "unique", "duplicate"]
