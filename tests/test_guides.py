@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-GUIDES = ["README.md", *(f"docs/{name}.md" for name in ("dedup", "outputs", "python", "watching", "ledger"))]
+GUIDES = ["README.md", *(f"docs/{name}.md" for name in ("dedup", "outputs", "regions", "python", "watching", "ledger"))]
 
 
 @pytest.mark.parametrize("guide", GUIDES)
