@@ -108,13 +108,6 @@ class NewRegions:
         return any(unsigned for _, _, unsigned in found)
 
 
-def store_regions(db: Database, sketches: Sketches, keep_text: bool) -> NDArray[np.int32]:
-    """Store one batch's regions, and return the number of each."""
-    regions = NewRegions(keep_text)
-    places = regions.gather(sketches)
-    return regions.store(db)[places]
-
-
 def _check_permutations(db: Database, meta: dict[str, str]) -> None:
     from lshdedup.sketches.minhash import permutations
 
