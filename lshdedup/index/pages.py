@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lshdedup import storage
 from lshdedup.index.store import Store
 from lshdedup.index.versions import Version, given, load_versions, recent_serials
 from lshdedup.settings import REGIONS
@@ -82,3 +83,11 @@ def _page(version: Version, regions: dict[int, StoredRegion]) -> StoredPage:
         fingerprint=fingerprint_of(parts) if version.kind else None,
         regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
     )
+
+
+def was_read_from(store: Store, file: str) -> bool:
+    """Whether any version of any page came from this file."""
+    with store.read() as db:
+        return bool(
+            db.execute("SELECT 1 FROM store.versions WHERE path = ? LIMIT 1", [storage.resolve(file)]).fetchall()
+        )

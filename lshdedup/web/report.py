@@ -11,6 +11,7 @@ import numpy as np
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.index import Index
+from lshdedup.index.pages import was_read_from
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.rows import Decisions
 from lshdedup.progress import Progress
@@ -101,6 +102,7 @@ def write_index_report(
 ) -> None:
     clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
     check_report_path(out)
+    _check_not_a_source(index, storage.normalise(out))
 
     def read(places: list[Place]) -> dict[int, Reading]:
         return _read_index(index, places, Limits(), clustering.workers)
@@ -109,6 +111,11 @@ def write_index_report(
         decisions = clustering.decide(corpus, clustering.threshold, progress)
         report = _gather(corpus, decisions, clustering, read, index, progress)
     _write(out, index.path.name, report)
+
+
+def _check_not_a_source(index: Index, name: str) -> None:
+    if storage.describe(name) and not _is_report(name) and was_read_from(index._store, name):
+        raise LshdedupError(f"{name} is a page of the index, and the report would replace it; name another file.")
 
 
 def _gather(

@@ -146,3 +146,14 @@ def test_a_report_replaces_no_data(cli, tmp_path, name):
     run = cli("dedup", tmp_path / "page.html", "--report", tmp_path / name)
     assert run.status == 2 and "report" in run.err
     assert {file.read_text() for file in tmp_path.iterdir()} == {"precious"}
+
+
+def test_the_report_of_an_index_replaces_none_of_its_pages(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = tmp_path / "report.html"
+    page.write_text("<p>The annual report")
+    Index("index").add("report.html")
+    run = cli("report", "index", "--out", page)
+    assert run.status == 2 and "a page of the index" in run.err
+    assert page.read_text() == "<p>The annual report"
+    assert [cli("report", "index", "--out", "other.html").status for _ in range(2)] == [0, 0]
