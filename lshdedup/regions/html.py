@@ -75,4 +75,4 @@ def _texts(text: v.Bytes, blocks: v.Table, regions: NDArray[np.int8]) -> tuple[b
 
 
 def _line(values: list[bytes]) -> str:
-    return " ".join(unescape(b", ".join(values).decode(errors="replace")).split())
+    return " ".join(unescape(b", ".join(values).decode(errors="replace")).split()) if values else ""

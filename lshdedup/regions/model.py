@@ -55,18 +55,18 @@ def find_main(outline: Outline, model: Model) -> tuple[NDArray[np.bool_], bool]:
     elements, blocks = outline.elements, outline.blocks
     standing, to_judge, guess = find_candidates(elements, blocks)
     is_main = standing != FRAME
-    if to_judge and np.count_nonzero(is_main) <= MOST_BLOCKS:
-        live, standing = blocks[is_main], standing[is_main]
+    if to_judge and len(places := is_main.nonzero()[0]) <= MOST_BLOCKS:
+        live, standing = blocks.take(places, axis=0), standing.take(places)  # a mask over rows is far slower
         cues = cues_of(elements, live, outline.text)
         features = features_of(elements, live, cues, first_scores(elements, live, outline.names, cues, model.cues))
         beliefs, taken = np.empty(len(live), np.float32), np.empty(len(live), np.bool_)
         believe(features, *model.trees, beliefs)
         beliefs[standing == OWN] = 1
         _cut(elements, live, standing, beliefs, _break_even(live, beliefs), np.zeros((len(elements), 2)), taken)
-        if not taken.any():
+        if not np.count_nonzero(taken):
             return is_main, True
-        is_main[is_main.copy()] = taken
-        guess = guess or is_doubtful(elements, blocks, is_main, beliefs[taken], features[taken, REPEATS])
+        is_main[places] = taken
+        guess = guess or is_doubtful(elements, blocks, is_main, beliefs[taken], features[:, REPEATS][taken])
     elif guess and not blocks[is_main, WORDS].any():  # all is frame, or so it says
         is_main |= elements[blocks[:, ELEMENT], CHOSEN] == NOT_CHOSEN
     return is_main, guess
