@@ -11,8 +11,9 @@ from lshdedup.tokens import IGNORED, LETTER, UNSPACED
 
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
 # WITHIN joins the traits of an element and of those around it. CHOSEN is the region that the user's selectors gave.
-PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG = range(9)
-ELEMENT_COLUMNS = 9
+# IMAGES and PLAYERS (videos and frames) count those directly inside.
+PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS = range(10)
+ELEMENT_COLUMNS = 10
 # Columns of the blocks. START and STOP bound the block's text, and the NUL that ends it.
 ELEMENT, START, STOP, WORDS, LINKED, STRONG, STOPS, COMMAS, DIGITS, LINKS = range(10)
 BLOCK_COLUMNS = 10
@@ -76,7 +77,7 @@ def _is_long(markup: Bytes, events: Table, row: int) -> bool:
 def read_blocks(
     markup: Bytes, events: Table, classes: NDArray[np.uint8], elements: Table, blocks: Table, text: Bytes
 ) -> tuple[int, int, int]:
-    """Fill the elements [tags + 1, 9], blocks [2 * tags + 2, 10] and text [bytes + 2], and return their sizes."""
+    """Fill the elements [tags + 1, 10], blocks [2 * tags + 2, 10] and text [bytes + 2], and return their sizes."""
     elements[0, :] = 0
     elements[0, CHOSEN] = m.NOT_CHOSEN
     text[0] = 0
@@ -141,6 +142,7 @@ def read_blocks(
                 skipped = skipped and not _is_long(markup, events, row)
                 revealed_end = revealed_end if skipped else end
             if skipped:
+                elements[element, PLAYERS] += traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
                 row = end
             elif traits & v.LINK:
                 link_end, links = max(link_end, end), links + 1
@@ -178,7 +180,8 @@ def read_blocks(
             element = signed(elements[element, PARENT])
         elif not skipped and not traits & v.VOID:
             new = element_count
-            elements[new, PARENT], elements[new, TRAITS], elements[new, IMAGES] = element, traits, 0
+            elements[new, PARENT], elements[new, TRAITS] = element, traits
+            elements[new, IMAGES] = elements[new, PLAYERS] = 0
             elements[new, WITHIN] = elements[element, WITHIN] | traits
             elements[new, CHOSEN] = elements[element, CHOSEN] if chosen == m.NOT_CHOSEN else chosen
             elements[new, SAYS], elements[new, TAG] = events[start_tag, m.SAYS], events[start_tag, m.TAG]

@@ -55,7 +55,7 @@ def split_html(
 
 def warm_up() -> None:
     """Load the kernels, or compile them, so that no page's time limit pays for it."""
-    split_html("<div><p>Warm up.</p></div>", None, None, "", Rules())
+    split_html("<main><p>Warm up</p><p class=all>the kernels.</p></main>", None, None, "", Rules())
 
 
 def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:

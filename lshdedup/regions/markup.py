@@ -102,9 +102,11 @@ def _read_names(
             suggested |= last
             words += 1
         if not suggested & v.SAYS_STATE:
-            says |= suggested
+            says |= suggested & ~v.SAYS_SLOT
+            if words <= 3 and suggested & v.SAYS_SLOT:
+                says |= (suggested & v.SAYS_ADVERT) << v.CERTAIN
             if words <= 2 and not last & v.SAYS_LOOSELY:
-                says |= last << v.CERTAIN
+                says |= (last & ~v.SAYS_SLOT) << v.CERTAIN
         at += 1
     return count, says
 

@@ -16,6 +16,7 @@ from lshdedup.regions.features import REPEATS, features_of
 from lshdedup.regions.landmarks import CANDIDATE, FRAME, OWN, find_candidates
 from lshdedup.regions.markup import NOT_CHOSEN
 from lshdedup.regions.outline import Outline
+from lshdedup.regions.rivals import has_rival
 from lshdedup.regions.trees import Trees, believe
 from lshdedup.regions.vocabulary import Table
 
@@ -69,7 +70,7 @@ def find_main(outline: Outline, model: Model) -> tuple[NDArray[np.bool_], bool]:
         guess = guess or is_doubtful(elements, blocks, is_main, beliefs[taken], features[:, REPEATS][taken])
     elif guess and not blocks[is_main, WORDS].any():  # all is frame, or so it says
         is_main |= elements[blocks[:, ELEMENT], CHOSEN] == NOT_CHOSEN
-    return is_main, guess
+    return is_main, guess or has_rival(elements, blocks, is_main)
 
 
 @kernel

@@ -14,7 +14,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.settings import REGIONS
 
 # Raise it with any change to the weights or to this package that can move a word to another region.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 TARGETS = (*REGIONS, "ignore")
 
 Selectors = tuple[tuple[str, ...], ...]  # for each of TARGETS

@@ -55,6 +55,7 @@ SAYS_STATE = 64  # `has-sidebar` describes the page, and is no sidebar
 SAYS_LOOSELY = 128  # too common in other senses to settle anything
 SAYS_ADVERT, SAYS_FORUM = 256, 512
 CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can mean little else
+SAYS_SLOT = 1 << 2 * CERTAIN  # says nothing alone, but `ad-slot` is an advert, where `ad-title` may be a page's content
 
 # Attributes, and the kinds of metadata.
 CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN, HINT = range(1, 12)
@@ -131,6 +132,7 @@ _MEANINGS = {
         (SAYS_ASIDE, "sidebar aside ad ads advert adverts advertisement sponsored side widget related promo"),
         (SAYS_ASIDE, "share social newsletter cookie cookies consent popup modal rail"),
         (SAYS_ADVERT, "ad ads advert adverts advertisement sponsored"),
+        (SAYS_SLOT, "slot unit banner placeholder container wrapper box gpt dfp"),
         (SAYS_FORUM, "forum forums thread topic question discussion"),
         (SAYS_FOOTER, "footer colophon copyright foot bottom legal ft"),
         (SAYS_COMMENTS, "comments commentlist disqus comment respond replies"),
