@@ -32,7 +32,15 @@ class Split:
 def split_html(
     content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
 ) -> Split:
-    markup = normalise(_readable(content, content_type, url), rules.selectors(site))
+    return split_markup(parse_html(content, content_type, url, site, rules), model)
+
+
+def parse_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> bytes:
+    """The page as regular markup."""
+    return normalise(_readable(content, content_type, url), rules.selectors(site))
+
+
+def split_markup(markup: bytes, model: Model | None = None) -> Split:
     outline = scan(markup)
     is_main, fallback = find_main(outline, model or shipped_model())
     regions = np.empty(len(outline.blocks), np.int8)

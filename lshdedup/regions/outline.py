@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from lshdedup.regions.blocks import BLOCK_COLUMNS, ELEMENT_COLUMNS, read_blocks
 from lshdedup.regions.markup import MARK, MOST_NAMES, count_marks, read_events
@@ -24,7 +24,10 @@ class Outline(NamedTuple):
 
 def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
     """The page (text, or valid UTF-8) as lexbor writes it, with a mark on each element that a selector matches."""
-    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)  # with events, <select> is quadratic
+    try:
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)  # with events, <select> is quadratic
+    except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
+        raise MemoryError from error
     if selectors != NO_SELECTORS:
         # The last mark on an element stands, so `ignore` comes last and main just before it.
         order = sorted(range(len(TARGETS)), key=lambda target: (TARGETS[target] == "ignore", target == MAIN))

@@ -1,0 +1,112 @@
+"""From a batch of records to the text of each page's regions, and its metadata."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+from lshdedup.errors import PageError
+from lshdedup.pages import Record, content_hash
+from lshdedup.regions.body import read_body
+from lshdedup.settings import REGIONS, format_size
+from lshdedup.sketches.batch import Plan
+from lshdedup.sources import load
+
+HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
+
+
+@dataclass(slots=True)
+class Reading:
+    texts: Sequence[bytes] = (b"",) * len(REGIONS)
+    error: str | None = None
+    sha256: bytes | None = None
+    body_sha256: bytes | None = None
+    title: str = ""
+    description: str = ""
+    robots: str = ""
+    canonical_url: str = ""
+    is_html: bool = False
+    images: bytes = b""
+    fallback: bool = False
+    markup: bytes = b""  # of a page that is parsed and not yet split
+
+
+def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[Reading]:
+    """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
+    pages: list[Reading] = []
+    held = first = 0
+    for place, record in enumerate(records):
+        starting(place)
+        pages.append(_read(record, plan))
+        held += len(pages[-1].markup)
+        if held > HELD_MARKUP or (held and len(pages) == len(records)):
+            for waiting in range(first, len(pages)):
+                if pages[waiting].markup:
+                    starting(waiting)
+                    pages[waiting] = _split(pages[waiting], records[waiting], plan)
+            held, first = 0, len(pages)
+    starting(len(records))
+    return pages
+
+
+def _read(record: Record, plan: Plan) -> Reading:
+    if record.kind == "error":
+        return Reading(error=record.error)
+    try:
+        content = load(record, plan.limits)
+        page = _parse(content, record, plan) if record.kind == "html" else _read_text(content, record, plan)
+    except PageError as error:
+        return Reading(error=str(error))
+    except MemoryError:
+        return _out_of_memory(plan)
+    if plan.digests:
+        page.sha256 = content_hash(content)
+    return page
+
+
+def _out_of_memory(plan: Plan) -> Reading:
+    return Reading(error=f"parsing needs more than {format_size(plan.limits.page_memory)} of memory (--page-memory)")
+
+
+def _parse(content: bytes | str, record: Record, plan: Plan) -> Reading:
+    from lshdedup.regions.html import parse_html
+
+    return Reading(markup=parse_html(content, record.content_type, record.url, record.site, plan.rules))
+
+
+def _split(parsed: Reading, record: Record, plan: Plan) -> Reading:
+    from lshdedup.regions.html import split_markup
+
+    try:
+        split = split_markup(parsed.markup)
+    except MemoryError:
+        return _out_of_memory(plan)
+    return Reading(
+        split.texts,
+        sha256=parsed.sha256,
+        title=split.title,
+        description=split.description,
+        robots=split.robots,
+        canonical_url=_resolved(split.canonical_url, record.url),
+        is_html=True,
+        images=split.images,
+        fallback=split.fallback,
+    )
+
+
+def _resolved(link: str, base: str | None) -> str:
+    try:
+        return urljoin(base, link) if base and link else link
+    except ValueError:
+        return link
+
+
+def _read_text(content: bytes | str, record: Record, plan: Plan) -> Reading:
+    body = read_body(content, record.content_type)
+    data = body.text.encode("utf-8", "replace")
+    page = Reading((b"", b"", b"" if body.text.isspace() else data, b"", b""))
+    if plan.digests:
+        page.body_sha256 = hashlib.sha256(data).digest()
+    if body.front_matter:
+        page.title, page.description = body.field("title"), body.field("description")
+    return page
