@@ -24,12 +24,14 @@ class Cost:
 
     Memory is the highest sum over the processes, sampled ten times a second. `anonymous` is what the kernel cannot
     drop and read again; `resident` adds mapped files and libraries, once for each process that maps them.
+    `physical` counts those once in all (PSS). Reading it slows the command a little, so it is 0 unless asked for.
     """
 
     wall: float
     cpu: float
     anonymous: int
     resident: int
+    physical: int = 0
 
 
 def work_folder(*parts: str) -> Path:
@@ -50,6 +52,14 @@ def memory_of(processes: Iterable[psutil.Process]) -> tuple[int, int]:
     return anonymous, resident
 
 
+def physical_memory_of(processes: Iterable[psutil.Process]) -> int:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):  # it has just exited
+            total += process.memory_full_info().pss
+    return total
+
+
 def measure(
     command: Sequence[str | Path],
     *,
@@ -58,6 +68,7 @@ def measure(
     env: Mapping[str, str] | None = None,
     cores: int = 0,
     statuses: Sequence[int] = (0,),
+    physical: bool = False,
 ) -> Cost:
     """Run a command to its end. `env` adds variables, and `cores` confines it to that many processors.
 
@@ -71,10 +82,13 @@ def measure(
             env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
         )
         family = psutil.Process(reaper.pid)
-        anonymous = resident = 0
+        anonymous = resident = once = 0
         while reaper.returncode is None:
-            now = memory_of(family.children(recursive=True))
+            processes = family.children(recursive=True)
+            now = memory_of(processes)
             anonymous, resident = max(anonymous, now[0]), max(resident, now[1])
+            if physical:
+                once = max(once, physical_memory_of(processes))
             with suppress(subprocess.TimeoutExpired):
                 reaper.wait(SAMPLE_SECONDS)
         shown = " ".join(map(str, command))
@@ -83,7 +97,7 @@ def measure(
         status, wall, cpu, largest = json.load(report)
     if status not in statuses:
         sys.exit(f"`{shown}` ended with status {status}.")
-    return Cost(wall, cpu, anonymous, max(resident, largest))
+    return Cost(wall, cpu, anonymous, max(resident, largest), once)
 
 
 def megabytes(size: float) -> str:

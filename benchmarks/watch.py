@@ -97,7 +97,7 @@ def write_site(folder: Path, count: int) -> dict[str, tuple[str, tuple[bool, ...
 
 def visit(folder: Path, index: str, site: str, day: int) -> Cost:
     options = "--base-url", "https://example.org", "--at", f"2026-01-0{day}", "--workers", "1", "--json"
-    return measure([*LSHDEDUP, "add", index, site, *options], cwd=folder, stdout=folder / "rows.jsonl")
+    return measure([*LSHDEDUP, "add", index, site, *options], cwd=folder, stdout=folder / "rows.jsonl", physical=True)
 
 
 def main(count: int = PAGES) -> None:
@@ -114,14 +114,14 @@ def main(count: int = PAGES) -> None:
     }
     first = visits["first"]
     costs = table(
-        ("Visit", "CPU", "Wall", "Cheaper than the first (CPU)", "Anonymous memory", "Resident memory"),
+        ("Visit", "CPU", "Wall", "Cheaper than the first (CPU)", "Anonymous memory", "PSS", "Sum of RSS"),
         (
             (
                 name,
                 f"{c.cpu:.1f} s",
                 f"{c.wall:.1f} s",
                 f"{first.cpu / c.cpu:.1f}×",
-                *map(megabytes, (c.anonymous, c.resident)),
+                *map(megabytes, (c.anonymous, c.physical, c.resident)),
             )
             for name, c in visits.items()
         ),
