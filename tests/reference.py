@@ -9,7 +9,7 @@ from lshdedup.cli import app
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 INTRODUCTION = """# Commands
 
-`make reference` writes this page from the commands' own help.
+`make reference` writes this page from the commands' own help. `lshdedup --version` prints the version.
 
 Without `--json`, a command prints for a person. With it, standard output is JSON Lines and nothing else. Progress and
 warnings go to standard error. Sizes such as `2GB` are in powers of 1024.

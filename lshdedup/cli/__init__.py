@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from types import FrameType
+from typing import Annotated
 
 import typer
 
@@ -14,7 +15,6 @@ from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
 app = typer.Typer(
-    help="Find, drop and watch near-duplicate web pages by their own content.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,6 +26,21 @@ app.add_typer(changes.commands)
 app.add_typer(migrate.commands)
 app.add_typer(web.commands)
 app.add_typer(ledger.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lshdedup {version('lshdedup')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find, drop and watch near-duplicate web pages by their own content."""
 
 
 def main() -> None:

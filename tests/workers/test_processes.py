@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 import time
+import tomllib
+from pathlib import Path
 
 import psutil
 import pytest
@@ -21,6 +23,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "print([row.status for row in dedup([Page(name, html='<p>the same words</p>') for name in 'ab'])])\n"
     )
     assert python(script).stdout == "started\n['canonical', 'duplicate']\n"
+
+
+def test_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert python("-m", "lshdedup", "--version").stdout == f"lshdedup {project['version']}\n"
 
 
 def test_help_loads_no_heavy_library():
