@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
 from lshdedup.regions.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
-from lshdedup.regions.cues import FADE, FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
+from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
 from lshdedup.regions.features import belief, features_of
-from lshdedup.regions.landmarks import FRAME, OWN, find_candidates
+from lshdedup.regions.landmarks import FRAME, SURE_MAIN, find_candidates
 from lshdedup.regions.model import Model
+from lshdedup.regions.thresholds import FADE
 from lshdedup.regions.vocabulary import BUCKET_BITS, Table
 from training.boosting import boost
 from training.examples import Example
@@ -62,7 +63,7 @@ def lessons_of(examples: Iterable[Example]) -> list[Lesson]:
             scale = max(words @ labels + 10, words.sum() / 6)
             weights = (PAGE_WEIGHTS[example.kind] * words / scale).astype(np.float32)
             cues = cues_of(elements, blocks, text)
-            is_open = standing[live] != OWN
+            is_open = standing[live] != SURE_MAIN
             lessons.append(Lesson(example.fold, example.kind, elements, blocks, names, cues, labels, weights, is_open))
     return lessons
 

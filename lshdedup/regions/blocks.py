@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import markup as m
+from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.vocabulary import Bytes, Table, signed, unsigned
 from lshdedup.tokens import IGNORED, LETTER, UNSPACED
@@ -12,15 +13,14 @@ from lshdedup.tokens import IGNORED, LETTER, UNSPACED
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
 # WITHIN joins the traits of an element and of those around it. CHOSEN is the region that the user's selectors gave.
 # IMAGES and PLAYERS (videos and frames) count those directly inside.
-PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS = range(10)
 ELEMENT_COLUMNS = 10
-# Columns of the blocks. START and STOP bound the block's text, and the NUL that ends it.
-ELEMENT, START, STOP, WORDS, LINKED, STRONG, STOPS, COMMAS, DIGITS, LINKS = range(10)
-BLOCK_COLUMNS = 10
+PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS = range(ELEMENT_COLUMNS)
+# Columns of the blocks. START and STOP bound the block's text, and the NUL that ends it. LINKED and STRONG count its
+# words in links and in bold, and STOPS counts the marks that end a sentence.
+BLOCK_COLUMNS = 9
+ELEMENT, START, STOP, WORDS, LINKED, STRONG, STOPS, COMMAS, DIGITS = range(BLOCK_COLUMNS)
 
-# Hidden text is dropped, unless there is this much of it: forums and streamed pages hide their whole content.
-LONG_HIDDEN = 400  # bytes other than whitespace
-
+# What each byte is. _SLOW ones start an entity or a character of several bytes.
 _LETTER, _BLANK, _STOP, _COMMA, _DIGIT, _SLOW = 1, 2, 4, 8, 16, 32
 _KINDS = np.zeros(256, np.uint8)
 for _kind, _members in [
@@ -62,28 +62,29 @@ def _is_wide_space(point: int) -> bool:
 
 @kernel
 def _is_long(markup: Bytes, events: Table, row: int) -> bool:
+    """Whether the hidden element that opens at `row` has enough text to count as visible."""
     stop, size = events[row, m.PARTNER], 0
-    while row < stop and size < LONG_HIDDEN:
+    while row < stop and size < t.LONG_HIDDEN:
         if events[row, m.EVENT] == m.TEXT:
             for at in range(events[row, m.START], events[row, m.STOP]):
                 size += markup[at] > m.SPACE
         elif events[row, m.EVENT] == m.OPENS and events[row, m.TRAITS] & v.UNSEEN:
             row = events[row, m.PARTNER]
         row += 1
-    return size >= LONG_HIDDEN
+    return size >= t.LONG_HIDDEN
 
 
 @kernel
 def read_blocks(
     markup: Bytes, events: Table, classes: NDArray[np.uint8], elements: Table, blocks: Table, text: Bytes
 ) -> tuple[int, int, int]:
-    """Fill the elements [tags + 1, 10], blocks [2 * tags + 2, 10] and text [bytes + 2], and return their sizes."""
+    """Fill the elements [tags + 1, 10], blocks [events + 1, 9] and text [bytes + 2], and return their sizes."""
     elements[0, :] = 0
     elements[0, CHOSEN] = m.NOT_CHOSEN
     text[0] = 0
     element, element_count, block_count = 0, 1, 0
     size = block_start = 1
-    words = linked = strong = stops = commas = digits = links = in_word = 0
+    words = linked = strong = stops = commas = digits = in_word = 0
     link_end = strong_end = revealed_end = -1  # the row at which each ends
     row = 0
     while row <= len(events):
@@ -114,7 +115,7 @@ def read_blocks(
                     elif event == m.TEXT:
                         byte, length = _read_entity(markup, at, stop)
                     kind = _BLANK if byte == m.SPACE else 0
-                # No branches here: where words end is as good as random.
+                # This avoids branches, since the processor cannot predict where a word ends.
                 blank = kind >> 1 & collapse
                 text[unsigned(size)] = m.SPACE if blank else byte
                 size += 1 - (blank & after_blank)
@@ -145,7 +146,7 @@ def read_blocks(
                 elements[element, PLAYERS] += traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
                 row = end
             elif traits & v.LINK:
-                link_end, links = max(link_end, end), links + 1
+                link_end = max(link_end, end)
             elif traits & v.STRONG:
                 strong_end = max(strong_end, end)
             elif traits & v.BREAK and pre:
@@ -161,6 +162,7 @@ def read_blocks(
         if skipped and row <= len(events) and traits & v.HIDDEN:
             continue
 
+        # Any other tag ends the block.
         last = size
         while last > block_start and text[last - 1] <= m.SPACE:
             last -= 1
@@ -168,13 +170,14 @@ def read_blocks(
             size = size if pre else last
             text[size] = 0
             size += 1
-            for column, value in enumerate(
-                (element, block_start, size, words, linked, strong, stops, commas, digits, links)
-            ):
-                blocks[block_count, column] = value
+            blocks[block_count, ELEMENT], blocks[block_count, WORDS] = element, words
+            blocks[block_count, START], blocks[block_count, STOP] = block_start, size
+            blocks[block_count, LINKED], blocks[block_count, STRONG] = linked, strong
+            blocks[block_count, STOPS], blocks[block_count, COMMAS] = stops, commas
+            blocks[block_count, DIGITS] = digits
             block_count, block_start = block_count + 1, size
         size = block_start
-        words = linked = strong = stops = commas = digits = links = in_word = 0
+        words = linked = strong = stops = commas = digits = in_word = 0
 
         if event == m.CLOSES:
             element = signed(elements[element, PARENT])
@@ -194,14 +197,14 @@ def read_blocks(
 
 
 @kernel
-def gather(source: Bytes, spans: Table, groups: NDArray[np.int8], bounds: NDArray[np.int64], out: Bytes) -> None:
-    """Copy the spans (columns 1 and 2) of each group in turn; group g ends up at out[bounds[g] : bounds[g + 1]]."""
+def gather(source: Bytes, blocks: Table, regions: NDArray[np.int8], bounds: NDArray[np.int64], out: Bytes) -> None:
+    """Copy the text of each region's blocks in turn; region r ends up at out[bounds[r] : bounds[r + 1]]."""
     size = bounds[0] = 0
-    for group in range(len(bounds) - 1):
-        for row in range(len(spans)):
-            if groups[row] == group:
-                piece, target = source[spans[row, START] : spans[row, STOP]], out[size:]
+    for region in range(len(bounds) - 1):
+        for row in range(len(blocks)):
+            if regions[row] == region:
+                piece, target = source[blocks[row, START] : blocks[row, STOP]], out[size:]
                 for at in range(len(piece)):
                     target[at] = piece[at]
                 size += len(piece)
-        bounds[group + 1] = size
+        bounds[region + 1] = size

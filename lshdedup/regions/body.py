@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from lshdedup.regions.thresholds import FRONT_MATTER_LIMIT
+
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)(?:[ \t]*\n)*", re.DOTALL)
-FRONT_MATTER_LIMIT = 64 * 1024  # characters; YAML is slow to parse, and a longer block counts as body
 
 
 @dataclass(slots=True)

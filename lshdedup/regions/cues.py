@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import (
     DIGITS,
@@ -22,15 +23,18 @@ from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, mix, signed, st
 
 Floats = NDArray[np.float32]
 
-# Columns of the weights: a name counts once for everything inside its element, and once more with less at each level.
+# Columns of the weights. A name's FAR weight counts in full for all inside its element, and its NEAR weight fades at
+# each level inward. TEXT weighs a block's own cues.
 FAR, NEAR, TEXT = range(3)
-FADE = 0.5
-# Columns of the elements' and the blocks' scores, after those three.
+# Scores have those three columns, then the lowest and highest FAR score of one element around, and the three's sum.
 LOWEST, HIGHEST, TOTAL = range(3, 6)
 
-SHAPES, FIRST_WORDS, FIRST_BYTES = 4, 8, 64
-CUES = SHAPES + FIRST_WORDS
-SIGNS, PRICE = 3, 1  # the cue that tells which signs stand early in a block, and its bit for a currency
+# Columns of the cues. The first four describe a block's shape, each together with its size: its links and full stops,
+# its tag, its last character, and the signs near its start. One column follows for each of its first words.
+SHAPES = 4
+COUNTS, KIND, ENDING, SIGNS = range(SHAPES)
+CUES = SHAPES + t.FIRST_WORDS
+PRICE = 1  # the bit of SIGNS for a currency sign
 
 
 @inlined
@@ -59,11 +63,12 @@ def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint
     for block in range(len(blocks)):
         words, at, stop = blocks[block, WORDS], signed(blocks[block, START]), blocks[block, STOP] - 1
         size, linked = _magnitude(words), (3 * blocks[block, LINKED] + words // 2) // max(1, words)
-        cues[block, 0] = 1 + size + 10 * linked + 40 * min(3, blocks[block, STOPS])
-        cues[block, 1] = bucket_of(elements[blocks[block, ELEMENT], TAG] + 4 * (size // 2) + linked)
+        cues[block, COUNTS] = 1 + size + 10 * linked + 40 * min(3, blocks[block, STOPS])
+        cues[block, KIND] = bucket_of(elements[blocks[block, ELEMENT], TAG] + 4 * (size // 2) + linked)
+        # The last byte if it is punctuation, and 64 for any letter or digit.
         last = text[stop - 1] if text[stop - 1] < 48 or 57 < text[stop - 1] < 65 else 64
-        cues[block, 2] = 256 + last + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
-        count, stop = SHAPES, min(stop, at + FIRST_BYTES)
+        cues[block, ENDING] = 256 + last + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
+        count, stop = SHAPES, min(stop, at + t.FIRST_BYTES)
         cues[block, SIGNS] = 2048 + _signs(text, at, stop) + 8 * size
         while at < stop and count < CUES:
             hashed = start_hash(v.WORD_SEED)
@@ -98,7 +103,7 @@ def score_cues(
             near += weights[names[name], NEAR]
         scale = 1 / np.sqrt(max(1.0, stop - start))
         around[element, FAR] = around[parent, FAR] + far * scale
-        around[element, NEAR] = around[parent, NEAR] * FADE + near * scale
+        around[element, NEAR] = around[parent, NEAR] * t.FADE + near * scale
         around[element, LOWEST] = min(around[parent, LOWEST], np.float32(far * scale))
         around[element, HIGHEST] = max(around[parent, HIGHEST], np.float32(far * scale))
     for block in range(len(blocks)):

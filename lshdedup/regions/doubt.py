@@ -1,23 +1,15 @@
-"""When the model's choice is too uncertain for a page to be dropped on it."""
+"""Main is only a guess when the model's choice is too uncertain for a page to be dropped on it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
+from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import ELEMENT, IMAGES, LINKED, PARENT, WITHIN, WORDS
 from lshdedup.regions.cues import Floats
 from lshdedup.regions.landmarks import FRAME_LANDMARK
 from lshdedup.regions.vocabulary import Table
-
-# The mean belief that main's words need. A short <main> needs less, since the page vouches for it.
-SURE, SURE_OF_SHORT_MAIN, SHORT_WORDS = 0.55, 0.25, 400
-# Beside a gallery, a short text may well be the frame's.
-SURE_BESIDE_GALLERY, GALLERY_IMAGES, CAPTION_WORDS = 0.85, 3, 500
-# Carousels, and copies for other screens, repeat their text. Blocks of a word or two repeat in any table.
-MOST_REPEATED, PHRASE_WORDS = 0.35, 3
-# With this much prose left out, and this many times the size of main, the landmarks may be wrong.
-MUCH_PROSE, OUTWEIGHED, PROSE_WORDS = 800, 6, 25
 
 
 @kernel
@@ -29,18 +21,18 @@ def is_doubtful(elements: Table, blocks: Table, is_main: NDArray[np.bool_], beli
         size = blocks[block, WORDS]
         if is_main[block]:
             words, mass = words + size, mass + size * beliefs[at]
-            repeated += size if repeats[at] and size >= PHRASE_WORDS else 0
+            repeated += size if repeats[at] and size >= t.PHRASE_WORDS else 0
             in_landmark &= elements[blocks[block, ELEMENT], WITHIN] & v.MAIN_LANDMARK != 0
             at += 1
-        elif size - blocks[block, LINKED] >= PROSE_WORDS:
+        elif size - blocks[block, LINKED] >= t.PROSE_WORDS:
             left_out += size - blocks[block, LINKED]
-    needed = SURE_OF_SHORT_MAIN if in_landmark and words <= SHORT_WORDS else SURE
-    if words < CAPTION_WORDS and _largest_gallery(elements, blocks) >= GALLERY_IMAGES:
-        needed = SURE_BESIDE_GALLERY
+    needed = t.SURE_OF_SHORT_MAIN if in_landmark and words <= t.SHORT_WORDS else t.SURE
+    if words < t.CAPTION_WORDS and _largest_gallery(elements, blocks) >= t.GALLERY_IMAGES:
+        needed = t.SURE_BESIDE_GALLERY
     return (
         mass <= needed * words
-        or (words > SHORT_WORDS and repeated > MOST_REPEATED * words)
-        or left_out > max(MUCH_PROSE, OUTWEIGHED * words)
+        or (words > t.SHORT_WORDS and repeated > t.MOST_REPEATED * words)
+        or left_out > max(t.MUCH_PROSE, t.LEFT_OUT_RATIO * words)
     )
 
 

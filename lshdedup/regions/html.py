@@ -42,7 +42,7 @@ def parse_html(content: bytes | str, content_type: str | None, url: str | None, 
 
 def split_markup(markup: bytes, model: Model | None = None) -> Split:
     outline = scan(markup)
-    is_main, fallback = find_main(outline, model or shipped_model())
+    is_main, guess = find_main(outline, model or shipped_model())
     regions = np.empty(len(outline.blocks), np.int8)
     sort_blocks(outline.elements, outline.blocks, is_main, regions)
 
@@ -57,7 +57,7 @@ def split_markup(markup: bytes, model: Model | None = None) -> Split:
         robots=_line(notes[v.IS_ROBOTS]),
         canonical_url=_line(notes[v.IS_CANONICAL][:1]),
         images=b"\n".join(notes[v.IS_IMAGE]),
-        fallback=fallback,
+        fallback=guess,
     )
 
 

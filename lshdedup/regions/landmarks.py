@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, TRAITS, WITHIN, WORDS
 from lshdedup.regions.markup import NOT_CHOSEN
@@ -13,17 +14,16 @@ from lshdedup.settings import MAIN, REGIONS
 HEADER, NAV, ASIDE, FOOTER = (REGIONS.index(name) for name in ("header", "nav", "aside", "footer"))
 UNSORTED = -1
 
-# How a block stands before the model has seen it. KEPT is main, but the model may doubt it; OWN is beyond doubt.
-FRAME, CANDIDATE, KEPT, OWN = range(4)
+# A block's standing before the model has seen it. The model decides whether a CANDIDATE is main. A KEPT block is main,
+# but a low belief in it can make main a guess. A SURE_MAIN block is main whatever the model believes.
+FRAME, CANDIDATE, KEPT, SURE_MAIN = range(4)
 
-WRAPPER_WORDS = 60  # an element with the page's <h1> and this many unlinked words wraps the content, whatever its name
-ARTICLE_WORDS = 150  # this many unlinked words make an article
-TINY_WORDS = 120  # a <main> of up to this many words is taken whole
-PARAGRAPH_WORDS = 15
-FLOW = 4  # among this many ordinary siblings, a "sidebar" may be a box in the text, as in a book
-
-# Columns of what is known of each element: the first four come from what it holds, the rest from what is around it.
-_UNLINKED, _HOLDS, _ORDINARY, _ANY_WORDS, _IN_FRAME, _SAID, _NAMED = range(7)
+# Columns of what is known of each element from its content: its unlinked words, whether it holds an <h1> or a <main>,
+# how many of its children are ordinary text, and whether it has any words.
+_UNLINKED, _HOLDS, _ORDINARY, _ANY_WORDS = range(4)
+# And from the elements around it: whether one is frame, what their names suggest, and whether one below <main> is
+# named, hidden, a form or a footer.
+_IN_FRAME, _SAID, _NAMED = range(4, 7)
 _CERTAIN_FRAME = (v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER) << v.CERTAIN
 FRAME_LANDMARK = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 
@@ -64,13 +64,13 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
         known[element, _HOLDS] |= elements[element, WITHIN] & v.H1
         known[element, _ANY_WORDS] |= blocks[block, WORDS] > 0
         parent = elements[element, PARENT]
-        prose = blocks[block, WORDS] - blocks[block, LINKED] >= PARAGRAPH_WORDS and elements[element, SAYS] == 0
+        prose = blocks[block, WORDS] - blocks[block, LINKED] >= t.PARAGRAPH_WORDS and elements[element, SAYS] == 0
         if (
             prose
             and elements[parent, TRAITS] & v.NAMED
             and not elements[parent, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE)
         ):
-            known[parent, _ORDINARY] += FLOW  # a single paragraph beside it is evidence enough
+            known[parent, _ORDINARY] += t.FLOW_SIBLINGS  # one paragraph is enough to show running text
     for element in range(len(elements) - 1, 0, -1):
         parent, traits = elements[element, PARENT], elements[element, TRAITS]
         known[element, _HOLDS] |= traits & v.MAIN_LANDMARK
@@ -83,13 +83,13 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
     for element in range(1, len(elements)):
         parent, traits, says = elements[element, PARENT], elements[element, TRAITS], elements[element, SAYS]
         around, holds, unlinked = elements[parent, WITHIN], known[element, _HOLDS], known[element, _UNLINKED]
-        # Such as an unclosed <header>, or <div class="right-sidebar"> around the whole page.
+        # A wrapper around the content is not frame, be it an unclosed <header> or a <div class="right-sidebar">.
         wraps = holds & v.MAIN_LANDMARK != 0
-        if holds & v.H1 and unlinked >= WRAPPER_WORDS and (around | ~known[0, _HOLDS]) & v.MAIN_LANDMARK:
-            wraps |= not traits & FRAME_LANDMARK or unlinked > 0.9 * known[0, _UNLINKED]
-        frame = not wraps and _is_frame(traits, says, around, known[parent, _ORDINARY] >= FLOW)
+        if holds & v.H1 and unlinked >= t.WRAPPER_WORDS and (around | ~known[0, _HOLDS]) & v.MAIN_LANDMARK:
+            wraps |= not traits & FRAME_LANDMARK or unlinked > t.WRAPPER_SHARE * known[0, _UNLINKED]
+        frame = not wraps and _is_frame(traits, says, around, known[parent, _ORDINARY] >= t.FLOW_SIBLINGS)
         known[element, _IN_FRAME] = known[parent, _IN_FRAME] | frame | (elements[element, CHOSEN] != NOT_CHOSEN)
-        if (known[parent, _SAID] | says) & v.SAYS_COMMENTS:  # blogs have threads of comments too
+        if (known[parent, _SAID] | says) & v.SAYS_COMMENTS:  # a `thread` among comments does not make the page a forum
             says &= ~v.SAYS_FORUM
         known[element, _SAID] = (known[parent, _SAID] | says) & (v.SAYS_FORUM if wraps else -1)
         if not traits & v.MAIN_LANDMARK:
@@ -98,28 +98,28 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
 
 @kernel
 def _set_standing(elements: Table, blocks: Table, known: Table, standing: NDArray[np.int8]) -> tuple[bool, bool]:
-    rival = 0  # the most words in something like an article outside <main>
+    outside = 0  # the most words in something like an article outside <main>
     for element in range(len(elements)):
         if elements[element, CHOSEN] == MAIN:
             for block in range(len(blocks)):
-                standing[block] = OWN if elements[blocks[block, ELEMENT], CHOSEN] == MAIN else FRAME
+                standing[block] = SURE_MAIN if elements[blocks[block, ELEMENT], CHOSEN] == MAIN else FRAME
             return False, False
         traits = elements[element, WITHIN] | known[element, _HOLDS]
         if traits & (v.H1 | v.ARTICLE) and not traits & v.MAIN_LANDMARK and not known[element, _IN_FRAME]:
-            rival = max(rival, 0 if known[element, _SAID] & v.SAYS_HEADER else known[element, _UNLINKED])
+            outside = max(outside, 0 if known[element, _SAID] & v.SAYS_HEADER else known[element, _UNLINKED])
 
-    before = main_words = 0
+    words_before = main_words = 0
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
         comment = known[element, _SAID] & v.SAYS_COMMENTS << v.CERTAIN and not known[element, _SAID] & v.SAYS_FORUM
-        if known[element, _IN_FRAME] or (comment and before >= ARTICLE_WORDS):
+        if known[element, _IN_FRAME] or (comment and words_before >= t.ARTICLE_WORDS):
             standing[block] = FRAME
         else:
             standing[block] = CANDIDATE
-            before += 0 if comment else blocks[block, WORDS] - blocks[block, LINKED]
+            words_before += 0 if comment else blocks[block, WORDS] - blocks[block, LINKED]
             main_words += blocks[block, WORDS] if elements[element, WITHIN] & v.MAIN_LANDMARK else 0
 
-    misplaced = rival >= max(ARTICLE_WORDS, 3 * main_words)
+    misplaced = outside >= max(t.ARTICLE_WORDS, t.MISPLACED_MAIN_RATIO * main_words)
     to_judge = False
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
@@ -127,10 +127,12 @@ def _set_standing(elements: Table, blocks: Table, known: Table, standing: NDArra
             if not elements[element, WITHIN] & v.MAIN_LANDMARK:
                 standing[block] = FRAME
             elif not known[element, _NAMED]:
-                standing[block] = OWN
-            elif main_words <= TINY_WORDS and not known[element, _SAID] & (v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_COMMENTS):
+                standing[block] = SURE_MAIN
+            elif main_words <= t.TINY_MAIN_WORDS and not known[element, _SAID] & (
+                v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_COMMENTS
+            ):
                 standing[block] = KEPT
-        to_judge |= FRAME < standing[block] < OWN
+        to_judge |= FRAME < standing[block] < SURE_MAIN
     empty_main = known[0, _HOLDS] & v.MAIN_LANDMARK != 0 and not misplaced
     return to_judge, main_words == 0 and (empty_main or not to_judge)
 
@@ -185,7 +187,7 @@ def sort_blocks(elements: Table, blocks: Table, is_main: NDArray[np.bool_], regi
             own_edge = of_content and called[parent] == UNSORTED and region in (HEADER, FOOTER)
             called[element] = ASIDE if own_edge else region
 
-    # What follows main is beside it, up to the footer. With none named, the page's last branch is the footer.
+    # Blocks between main and the footer are aside. If no footer is marked, the page's last branch is the footer.
     footer = len(blocks)
     for block in range(len(blocks) - 1, last, -1):
         footer = block if called[blocks[block, ELEMENT]] == FOOTER else footer
@@ -204,6 +206,6 @@ def sort_blocks(elements: Table, blocks: Table, is_main: NDArray[np.bool_], regi
         elif elements[element, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE) or first < block < footer:
             regions[block] = ASIDE
         elif block < first:
-            regions[block] = NAV if 2 * blocks[block, LINKED] > blocks[block, WORDS] else HEADER
+            regions[block] = NAV if blocks[block, LINKED] > t.NAV_LINKED_SHARE * blocks[block, WORDS] else HEADER
         else:
             regions[block] = FOOTER

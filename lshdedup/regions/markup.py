@@ -9,19 +9,24 @@ from numba import types
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, signed, start_hash, unsigned
 
 # Columns of the events. START and STOP bound a text's bytes in the markup, or a start tag's rows in the names.
-EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG = range(8)
+# SAYS is what the element's names suggest, and CHOSEN is what the user's selectors made of it.
+EVENT_COLUMNS = 8
+EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG = range(EVENT_COLUMNS)
 OPENS, CLOSES, TEXT, RAW_TEXT = range(4)
+# A note is a piece of metadata or an image source. NOTE_START and NOTE_STOP bound its bytes in the markup.
+NOTE_COLUMNS = 3
+NOTE_KIND, NOTE_START, NOTE_STOP = range(NOTE_COLUMNS)
 
 # The parser replaces or drops every NUL, so a value that starts with one can only be a mark that we set.
 MARK = 0
 NOT_CHOSEN, IGNORED = -1, 5  # otherwise CHOSEN is a region
-MOST_NAMES = 24  # for one element; utility classes run to hundreds
 
-LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, DASH = b'<>/"= !?-'
+LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, COLON = b'<>/"= !?:'
 _COMMENT_START, _COMMENT_END, _SCRIPT, _NO_DISPLAY, _URL = (
     np.frombuffer(text, np.uint8) for text in (b"<!--", b"-->", b"<script", b"display:none", b"url(")
 )
@@ -37,20 +42,20 @@ def _find(markup: Bytes, byte: int, at: int, stop: int) -> int:
 
 
 @kernel
-def _reads(markup: Bytes, at: int, expected: Bytes) -> bool:
+def _stands_at(markup: Bytes, at: int, expected: Bytes) -> bool:
     """Whether `expected` stands at `at`, in any letter case, and with any spaces after a colon."""
     for byte in expected:
         if at >= len(markup) or markup[at] | 32 != byte | 32:
             return False
         at += 1
-        while byte == 58 and at < len(markup) and markup[at] == SPACE:
+        while byte == COLON and at < len(markup) and markup[at] == SPACE:
             at += 1
     return True
 
 
 @kernel
 def _search(markup: Bytes, at: int, stop: int, expected: Bytes) -> int:
-    while at < stop and not (markup[at] | 32 == expected[0] | 32 and _reads(markup, at, expected)):
+    while at < stop and not (markup[at] | 32 == expected[0] | 32 and _stands_at(markup, at, expected)):
         at += 1
     return at
 
@@ -58,7 +63,7 @@ def _search(markup: Bytes, at: int, stop: int, expected: Bytes) -> int:
 @kernel
 def _end_of_raw(markup: Bytes, at: int, tag: Bytes) -> int:
     """Where the end tag stands. In a script, `<!-- <script> </script> -->` does not end it."""
-    size, script = len(markup), len(tag) == 6 and _reads(tag, signed(0), _SCRIPT[1:])
+    size, script = len(markup), len(tag) == 6 and _stands_at(tag, signed(0), _SCRIPT[1:])
     comment_end, nested = 0, False
     while True:
         at = _find(markup, LT, at, size)
@@ -66,14 +71,14 @@ def _end_of_raw(markup: Bytes, at: int, tag: Bytes) -> int:
             return size
         nested = nested and at < comment_end
         if markup[at + 1] == SLASH:
-            if markup[at + len(tag) + 2] == GT and _reads(markup, at + 2, tag):
+            if markup[at + len(tag) + 2] == GT and _stands_at(markup, at + 2, tag):
                 if not nested:
                     return at
                 nested = False
         elif script and at < comment_end:
             after = markup[at + 7]
-            nested = nested or (_reads(markup, at, _SCRIPT) and (after <= SPACE or after in (GT, SLASH)))
-        elif script and markup[at + 1] == BANG and _reads(markup, at, _COMMENT_START):
+            nested = nested or (_stands_at(markup, at, _SCRIPT) and (after <= SPACE or after in (GT, SLASH)))
+        elif script and markup[at + 1] == BANG and _stands_at(markup, at, _COMMENT_START):
             comment_end = _search(markup, at + 2, size, _COMMENT_END)
         at += 1
 
@@ -103,9 +108,9 @@ def _read_names(
             words += 1
         if not suggested & v.SAYS_STATE:
             says |= suggested & ~v.SAYS_SLOT
-            if words <= 3 and suggested & v.SAYS_SLOT:
+            if words <= t.ADVERT_NAME_WORDS and suggested & v.SAYS_SLOT:
                 says |= (suggested & v.SAYS_ADVERT) << v.CERTAIN
-            if words <= 2 and not last & v.SAYS_LOOSELY:
+            if words <= t.CERTAIN_NAME_WORDS and not last & v.SAYS_LOOSELY:
                 says |= (last & ~v.SAYS_SLOT) << v.CERTAIN
         at += 1
     return count, says
@@ -123,7 +128,7 @@ def _hash_value(markup: Bytes, at: int, stop: int, seed: int) -> int:
 
 @inlined
 def _note(notes: Table, count: int, kind: int, start: int, stop: int) -> int:
-    notes[count, 0], notes[count, 1], notes[count, 2] = kind, start, stop
+    notes[count, NOTE_KIND], notes[count, NOTE_START], notes[count, NOTE_STOP] = kind, start, stop
     return count + 1
 
 
@@ -150,7 +155,7 @@ def read_events(
     size = len(markup)
     at = count = name_count = note_count = signed(0)
     top = -1  # while an element is open, its PARTNER is the element around it
-    ignored = foreign = size  # the row of the outermost such element that is open
+    ignored = foreign = size  # the rows of the outermost ignored and foreign elements that are open
     while at + 1 < size:
         if markup[at] != LT:
             stop = _find(markup, LT, at, size)
@@ -159,7 +164,7 @@ def read_events(
                 note_count = _note(notes, note_count, v.IS_TITLE, at, stop)
             count, at = count + 1, stop
             continue
-        if markup[at + 1] == BANG and _reads(markup, at, _COMMENT_START):
+        if markup[at + 1] == BANG and _stands_at(markup, at, _COMMENT_START):
             at = _search(markup, at + 4, size, _COMMENT_END) + 3
             continue
         if markup[at + 1] == BANG or markup[at + 1] == QUESTION:
@@ -184,7 +189,7 @@ def read_events(
             continue
 
         traits = meaning_of(meanings, tag)
-        first_name, first_note = name_count, note_count
+        first_name, first_note, limit = name_count, note_count, name_count + t.MOST_NAMES
         if not traits & v.INLINE:
             names[name_count] = bucket_of(tag)
             name_count += 1
@@ -205,17 +210,16 @@ def read_events(
                 chosen = min(markup[start + 1] & 7, IGNORED)
             elif meaning in (v.CLASS, v.ID, v.ITEMPROP):
                 if not traits & (v.INLINE | v.ROOT):  # the body's classes describe the page, and no part of it
-                    limit = first_name + MOST_NAMES
                     name_count, said = _read_names(markup, start, stop, meanings, names, name_count, limit)
-                    # A section's or a heading's id is made from its title, which may be anything.
+                    # A heading's id is made from its title, which may be anything.
                     says |= 0 if meaning == v.ID and traits & v.HEADING else said
                     traits |= v.NAMED
-            elif meaning == v.HINT and not traits & (v.INLINE | v.ROOT):  # for the model alone
-                name_count = _read_names(markup, start, stop, meanings, names, name_count, first_name + MOST_NAMES)[0]
+            elif meaning == v.HINT and not traits & (v.INLINE | v.ROOT):  # scored, but never makes frame
+                name_count = _read_names(markup, start, stop, meanings, names, name_count, limit)[0]
             elif meaning == v.ROLE and not traits & v.INLINE:
                 role = _hash_value(markup, start, stop, signed(v.ROLE_SEED))
                 traits |= meaning_of(meanings, role) | v.NAMED
-                if name_count < first_name + MOST_NAMES:
+                if name_count < limit:
                     names[name_count] = bucket_of(role)
                     name_count += 1
             elif meaning == v.HIDES:

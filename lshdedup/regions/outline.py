@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from lshdedup.regions.blocks import BLOCK_COLUMNS, ELEMENT_COLUMNS, read_blocks
-from lshdedup.regions.markup import MARK, MOST_NAMES, count_marks, read_events
+from lshdedup.regions.markup import EVENT_COLUMNS, MARK, NOTE_COLUMNS, count_marks, read_events
 from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Selectors
+from lshdedup.regions.thresholds import MOST_NAMES
 from lshdedup.regions.vocabulary import MEANINGS, Bytes, Table
 from lshdedup.settings import MAIN
 from lshdedup.tokens import CLASSES
@@ -29,7 +30,7 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
     except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
         raise MemoryError from error
     if selectors != NO_SELECTORS:
-        # The last mark on an element stands, so `ignore` comes last and main just before it.
+        # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
         order = sorted(range(len(TARGETS)), key=lambda target: (TARGETS[target] == "ignore", target == MAIN))
         matches = [(target, tree.css(selector)) for target in order for selector in selectors[target]]
         for target, nodes in matches:
@@ -43,9 +44,9 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
 def scan(markup: bytes) -> Outline:
     source = np.frombuffer(markup, np.uint8)
     tags, values = count_marks(source)
-    events = np.empty((2 * tags + 1, 8), np.int32)
+    events = np.empty((2 * tags + 1, EVENT_COLUMNS), np.int32)
     names = np.empty(min(MOST_NAMES * tags, len(markup)), np.uint16)
-    notes = np.empty((tags + values, 3), np.int32)
+    notes = np.empty((tags + values, NOTE_COLUMNS), np.int32)
     event_count, name_count, note_count = read_events(source, MEANINGS, events, names, notes)
     elements = np.empty((min(tags, event_count) + 1, ELEMENT_COLUMNS), np.int32)
     blocks = np.empty((event_count + 1, BLOCK_COLUMNS), np.int32)

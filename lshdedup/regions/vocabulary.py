@@ -46,13 +46,13 @@ NOTE = 1 << 25  # a footnote or a notice, which some generators write as <aside>
 ROOT = 1 << 26
 BREAK = 1 << 27
 TITLE = 1 << 28
-FOREIGN = 1 << 29
+FOREIGN = 1 << 29  # a <title> or <meta> inside it does not describe the page
 METADATA = 1 << 30
 
 # What a word in a class or an id suggests.
 SAYS_HEADER, SAYS_NAV, SAYS_ASIDE, SAYS_FOOTER, SAYS_COMMENTS, SAYS_CONTENT = 1, 2, 4, 8, 16, 32
 SAYS_STATE = 64  # `has-sidebar` describes the page, and is no sidebar
-SAYS_LOOSELY = 128  # too common in other senses to settle anything
+SAYS_LOOSELY = 128  # the word has other common senses, so its suggestion is never certain
 SAYS_ADVERT, SAYS_FORUM = 256, 512
 CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can mean little else
 SAYS_SLOT = 1 << 2 * CERTAIN  # says nothing alone, but `ad-slot` is an advert, where `ad-title` may be a page's content
@@ -66,7 +66,7 @@ TAG_SEED, ATTRIBUTE_SEED, ROLE_SEED, NAME_SEED, KIND_SEED, WORD_SEED = range(1, 
 SLOTS = 2048
 BUCKET_BITS = 16
 
-_MEANINGS = {
+WORD_LISTS = {
     TAG_SEED: [
         (INLINE, "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb rp ruby s samp"),
         (INLINE, "small span strike strong sub sup time tspan tt u var wbr br img input link meta picture source"),
@@ -176,7 +176,7 @@ def _build() -> NDArray[np.int64]:
     """int64[SLOTS] with linear probing: the meaning in the high half, and the hash in the low."""
     step, start = getattr(mix, "py_func", mix), getattr(start_hash, "py_func", start_hash)  # compiles nothing
     table = [0] * SLOTS
-    for seed, entries in _MEANINGS.items():
+    for seed, entries in WORD_LISTS.items():
         for meaning, words in entries:
             for word in words.split():
                 hashed = start(seed)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from lshdedup.regions import model
-from lshdedup.regions.features import FEATURES
+from lshdedup.regions.feature_columns import FEATURES
 from lshdedup.regions.rules import MODEL_VERSION
+from lshdedup.regions.thresholds import MOST_BLOCKS
 from lshdedup.regions.trees import LANES, believe
 from tests.regions.pages import framed, post, split, texts
 from tests.texts import W
@@ -71,9 +72,9 @@ def test_a_site_has_one_fold():
 
 
 def test_a_page_with_too_many_blocks_keeps_all_but_its_landmarks():
-    cells = "<td>x" * (model.MOST_BLOCKS + 1)
+    cells = "<td>x" * (MOST_BLOCKS + 1)
     found = texts(f"<nav>menu</nav><table><tr>{cells}</table>")
-    assert (found["nav"], len(found["main"].split())) == ("menu", model.MOST_BLOCKS + 1)
+    assert (found["nav"], len(found["main"].split())) == ("menu", MOST_BLOCKS + 1)
 
 
 def test_a_short_main_beside_much_prose_is_a_guess():

@@ -1,0 +1,94 @@
+"""Every number in this package that was set by hand, with its reason.
+
+Changing one can move a word to another region, so it calls for a new MODEL_VERSION: see docs/regions.md.
+"""
+
+# Reading a page.
+
+# Hidden text is dropped unless it has this many bytes besides whitespace, since some pages hide their whole content.
+LONG_HIDDEN = 400
+# Only this many words of an element's tag, classes, id and role are scored, since utility classes run to hundreds.
+MOST_NAMES = 24
+# A class of up to this many words, like `site-footer`, is what its last word says. Longer ones name parts of things.
+CERTAIN_NAME_WORDS = 2
+# An advert's class may be longer, since it often says where the advert stands, like `top-ad-slot`.
+ADVERT_NAME_WORDS = 3
+# Front matter of more characters than this counts as body, since YAML is slow to parse.
+FRONT_MATTER_LIMIT = 64 * 1024
+
+# Setting the frame aside by landmarks and names.
+
+# An element with an <h1> and this many unlinked words wraps the content, so a name like `right-sidebar` is ignored.
+WRAPPER_WORDS = 60
+# A <header> or other landmark must also hold over this share of the page's unlinked words, as an unclosed one does.
+WRAPPER_SHARE = 0.9
+# This many unlinked words make an article. Comments after one are frame; without one they may be the content.
+ARTICLE_WORDS = 150
+# An article outside <main> with this many times its words shows that the page put <main> in the wrong place.
+MISPLACED_MAIN_RATIO = 3
+# A <main> of up to this many words is taken whole, since any word of it may be what tells the page from another.
+TINY_MAIN_WORDS = 120
+# Among this many ordinary siblings, a "sidebar" may be a box in the text, as in a book, so the model judges it.
+FLOW_SIBLINGS = 4
+# A block with this many unlinked words is a paragraph, and one paragraph beside a "sidebar" shows the same.
+PARAGRAPH_WORDS = 15
+# An unmarked block before main is nav if over this share of its words are links, since a menu is mostly links.
+NAV_LINKED_SHARE = 0.5
+
+# What the model reads. The weights were fitted to these, so changing one also calls for retraining.
+
+# A name's near weight is multiplied by this at each level inward, since the closest elements say most about a block.
+FADE = 0.5
+# Only a block's first words, within its first bytes, are scored, so that a long block costs no more than a short one.
+FIRST_WORDS, FIRST_BYTES = 8, 64
+# Running means over a block's neighbours reach about this many words, to see both a sentence and a long paragraph.
+NEAR_WORDS, FAR_WORDS = 15, 120
+# Siblings are counted up to this many, since only being near the start or the end of a row says anything.
+MOST_SIBLINGS = 4
+# With more candidate blocks than this, all are main: the page is a table or a listing, and judging takes 1 KB a block.
+MOST_BLOCKS = 100_000
+
+# Cutting main out by the model's beliefs.
+
+# For the best F1, a word is worth taking if its belief exceeds half of the F1 that the page can expect (Lipton, Elkan
+# and Naryanaswamy, "Thresholding classifiers to maximize F1 score"). The errors on one page come together, so this
+# factor times the square of that F1 does better.
+BREAK_EVEN = 0.55
+# The expected F1 depends on which words are taken, so it is estimated this many times over.
+BREAK_EVEN_ROUNDS = 4
+# With fewer believed words than this the bar falls in proportion, since any word may tell a short page from another.
+FULL_BAR_WORDS = 300
+# The cost, in words, of leaving an element out of a parent that is taken. A class or id often marks a real edge.
+NAMED_CUT_COST, PLAIN_CUT_COST = 2.5, 6.0
+# The cost, in words, of taking an element whose parent is left out, which keeps stray words of the frame out of main.
+JOIN_COST = 1.5
+
+# Calling main a guess because the model is unsure.
+
+# A main of up to this many words is short: it could be an introduction or a notice that many pages share.
+SHORT_WORDS = 400
+# The mean belief in main's words must exceed this. A short <main> needs less, since the page itself marks it as main.
+SURE, SURE_OF_SHORT_MAIN = 0.55, 0.25
+# This many images with no text among them are a gallery, which may be the page's real content.
+GALLERY_IMAGES = 3
+# Beside a gallery, a text of fewer words than this needs a higher belief, since it may belong to the frame.
+CAPTION_WORDS, SURE_BESIDE_GALLERY = 500, 0.85
+# A long main is a guess if over this share of it repeats, as carousels and copies for other screen sizes do.
+MOST_REPEATED = 0.35
+# Only blocks of this many words count as repeats, since shorter ones repeat in any table.
+PHRASE_WORDS = 3
+# With this many words of prose left out, and this many times the words of main, the landmarks may be wrong.
+MUCH_PROSE, LEFT_OUT_RATIO = 800, 6
+# A block needs this many unlinked words to count as that prose, so that menus and labels do not.
+PROSE_WORDS = 25
+
+# Calling a short main a guess because something left out looks like the content.
+
+# Under this many words, any such rival makes main a guess. A longer one must lack an <h1> and stand next to the rival.
+VERY_SHORT_WORDS = 200
+# A very short main is a guess if <main> holds over this many times its words, since most of <main> was left out.
+LANDMARK_RATIO = 3
+# Text under an <h1> that was left out is a rival from this many words, since less may be a site's name and motto.
+HEADED_WORDS = 20
+# Against a longer main, it needs this many words and a column of its own, since that main is more likely to be right.
+HEADED_COLUMN_WORDS = 80
