@@ -1,0 +1,44 @@
+"""Regions change only with MODEL_VERSION. Otherwise an index would report each moved edge as a change of content."""
+
+import json
+
+import pytest
+
+from lshdedup.regions.landmarks import CANDIDATE, find_candidates
+from lshdedup.regions.model import find_main, shipped_model
+from lshdedup.regions.outline import normalise, scan
+from tests.regions.snapshot import SNAPSHOT, current, moved, renew
+from tests.regions.varied import varied_page
+
+
+def test_pages_are_split_as_this_version_recorded():
+    recorded, found = json.loads(SNAPSHOT.read_text()), current()
+    renewal = "run `python -m tests.regions.snapshot`"
+    assert found["model_version"] == recorded["model_version"], f"MODEL_VERSION changed, so {renewal}."
+    assert not moved(recorded, found), f"If these pages should change, raise MODEL_VERSION and {renewal}."
+
+
+def test_the_model_both_takes_and_leaves_blocks_on_most_pages():
+    """Pages that landmarks settle would not notice a change to the model."""
+    decided = 0
+    for seed in range(100):
+        outline = scan(normalise(varied_page(seed)))
+        standing = find_candidates(outline.elements, outline.blocks)[0]
+        decided += len(set(find_main(outline, shipped_model())[0][standing == CANDIDATE])) == 2
+    assert decided > 50
+
+
+@pytest.mark.parametrize(
+    ("version", "regions", "allowed"),
+    [(4, "ax", False), (3, "ax", False), (4, "a", False), (5, "ax", True), (4, "abc", True)],
+)
+def test_other_regions_are_recorded_only_under_a_higher_version(tmp_path, version, regions, allowed):
+    path = tmp_path / "snapshot.json"
+    old, new = {"model_version": 4, "regions": ["a", "b"]}, {"model_version": version, "regions": list(regions)}
+    path.write_text(json.dumps(old))
+    if allowed:
+        renew(path, new)
+    else:
+        with pytest.raises(SystemExit, match="Raise MODEL_VERSION"):
+            renew(path, new)
+    assert json.loads(path.read_text()) == (new if allowed else old)
