@@ -5,34 +5,37 @@ import mmap
 import os
 import resource
 import signal
-import socket
 from contextlib import suppress
 from functools import cache
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.workers.channel import BETWEEN_PAGES, STARTING, STATE_BYTES, receive, send
+from lshdedup.workers.pool import BETWEEN_PAGES, STARTING, STATE_BYTES
 
 IDLE_SECONDS = 60
 GIVEN_MEMORY, MOST_MEMORY = resource.getrlimit(resource.RLIMIT_DATA)
 
 
 def serve(channel_handle: str, state_handle: str) -> None:
-    channel = socket.socket(fileno=int(channel_handle))
+    channel = Connection(int(channel_handle))
     state = memoryview(mmap.mmap(int(state_handle), STATE_BYTES)).cast("q")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (signal.SIGPROF, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)  # which ends the process, even inside the parser
-    with suppress(EOFError, ConnectionError, MemoryError):
+    with suppress(ConnectionError, MemoryError):
         while True:
             signal.alarm(IDLE_SECONDS)
-            folder, plan, batch = receive(channel)
+            try:
+                folder, plan, batch = channel.recv()
+            except (EOFError, OSError):  # the parent is gone, between messages or within one
+                break
             signal.alarm(0)
             os.chdir(folder)
-            send(channel, _sketch(batch, plan, state))
+            channel.send(_sketch(batch, plan, state))
     os._exit(1)
 
 

@@ -3,15 +3,14 @@
 import atexit
 import mmap
 import os
-import selectors
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +18,6 @@ from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.settings import Limits, format_size
 from lshdedup.sketches.batch import Plan, Sketches
-from lshdedup.workers.channel import STARTING, STATE_BYTES, receive, send
 
 # A fresh interpreter that never imports the user's script, which therefore needs no `__main__` guard.
 BOOT = """import gc, sys
@@ -35,6 +33,11 @@ ENVIRONMENT = {
 }
 WATCH_SECONDS = 0.5
 
+# A shared integer tells the parent what the worker is doing: a page's place in the batch, or one of these.
+STARTING = -1
+BETWEEN_PAGES = -2
+STATE_BYTES = 8
+
 
 @dataclass(frozen=True)
 class Death:
@@ -49,7 +52,7 @@ class Death:
 class Worker:
     def __init__(self, quiet: bool) -> None:
         self.used = False
-        self.channel, theirs = socket.socketpair()
+        self.channel, theirs = Pipe()
         with theirs, tempfile.TemporaryFile() as shared:
             shared.write(STARTING.to_bytes(STATE_BYTES, sys.byteorder, signed=True))
             shared.flush()
@@ -65,11 +68,11 @@ class Worker:
             )
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches | Death:
-        hung = False
-        with suppress(EOFError, ConnectionError):
-            send(self.channel, (os.getcwd(), plan, batch))
+        folder, hung = os.getcwd(), False
+        with suppress(EOFError, OSError):  # the worker died, between messages or within one
+            self.channel.send((folder, plan, batch))
             if not (hung := self._hangs(plan.limits)):
-                sketches: Sketches = receive(self.channel)
+                sketches: Sketches = self.channel.recv()
                 return sketches
         self.stop()
         status, limits = self.process.returncode, plan.limits
@@ -88,13 +91,11 @@ class Worker:
     def _hangs(self, limits: Limits) -> bool:
         """Wait for the answer. A busy page is stopped by the worker's own timer; this catches one that is blocked."""
         state, blocked = self.state[0], 0.0
-        with selectors.DefaultSelector() as selector:
-            selector.register(self.channel, selectors.EVENT_READ)
-            while not selector.select(WATCH_SECONDS):
-                moving = self.state[0] != state or self.state[0] == STARTING or self._is_running()
-                state, blocked = self.state[0], 0.0 if moving else blocked + WATCH_SECONDS
-                if blocked > 1.5 * limits.page_seconds:
-                    return True
+        while not self.channel.poll(WATCH_SECONDS):
+            moving = self.state[0] != state or self.state[0] == STARTING or self._is_running()
+            state, blocked = self.state[0], 0.0 if moving else blocked + WATCH_SECONDS
+            if blocked > 1.5 * limits.page_seconds:
+                return True
         return False
 
     def _is_running(self) -> bool:
