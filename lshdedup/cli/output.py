@@ -51,19 +51,23 @@ def print_rows(rows: "Rows[Any]") -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Numbers go to the right, similarities get three decimals, and no cell is cut short."""
-    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
-    rows = list(rows)
-    lines = [list(headings), *([_cell(value) for value in row] for row in rows)]
-    numeric = [any(isinstance(row[column], int | float) for row in rows) for column in range(len(headings))]
-    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(headings))]
+    columns = list(zip(headings, *rows, strict=True))
+    table = Table.grid(padding=(0, 2))
+    for column in columns:
+        numeric = any(isinstance(value, int | float) for value in column)
+        table.add_column(justify="right" if numeric else "left", no_wrap=True)
+    # rich lays out one tall row in under half the time that it takes for many short ones.
+    table.add_row(*(Text("\n".join(map(_cell, column))) for column in columns))
     if title:
         say()
         say(title)
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = (gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, numeric, strict=True))
-        print(("  " + "  ".join(cells)).rstrip())
+    console = Console(width=sys.maxsize, force_terminal=False)  # or TERM=dumb would cut the lines at 80 columns
+    for line in console.render_lines(table, pad=False):
+        print(("  " + "".join(segment.text for segment in line)).rstrip())
 
 
 def _cell(value: object) -> str:
