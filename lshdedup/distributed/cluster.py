@@ -85,21 +85,24 @@ def joined(address: str, workers: int) -> Iterator[RayCluster]:
 def no_outside_calls() -> Iterator[None]:
     """Ray processes started in this block stay on loopback unless given an address, and report to nobody.
 
-    Ray has no public setting for two of its calls. It finds its own address by routing to a public resolver, unless
-    it is in the one-machine mode that it uses on laptops. And its dashboard process, which starts even with the
-    dashboard and the statistics off, asks three clouds' metadata services where it runs. Tasks do not need it.
+    The environment turns off the statistics, and puts Ray's new processes in its one-machine mode. Two patches do
+    what no setting can.
     """
     settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with (
         mock.patch.dict(os.environ, settings),
+        # Ray reads that mode once, on import, which the caller may have done already. Outside the mode it finds its
+        # address by routing to a public resolver, even when it is given 127.0.0.1.
         mock.patch("ray._private.services.node_ip_address_from_perspective", return_value="127.0.0.1"),
+        # Even with the dashboard and the statistics off, this process starts and asks three clouds' metadata
+        # services where it runs. Tasks do not need it.
         mock.patch("ray._private.node.Node.start_api_server"),
     ):
         yield
 
 
 def _warn(news: dict[str, Any], ignore_prefix: bool) -> None:
-    """Ray tells of a lost worker or node on standard output, where the rows go, and has no setting for that."""
+    """Ray tells of a lost worker or node on standard output, where the rows go, even with `log_to_driver=False`."""
     for line in news["lines"]:
         logging.getLogger(__package__).warning("Ray: %s", line.strip().partition("\n")[0])
 
@@ -107,6 +110,7 @@ def _warn(news: dict[str, Any], ignore_prefix: bool) -> None:
 def _start(workers: int, stack: ExitStack) -> None:
     # Ray keeps sockets in this folder, and their paths may have about 100 bytes, so it cannot follow TMPDIR.
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
+    stack.enter_context(mock.patch.dict(os.environ, RAY_TMPDIR=folder))
     stack.enter_context(no_outside_calls())
     stack.callback(ray.shutdown)
     ray.init(
@@ -115,7 +119,6 @@ def _start(workers: int, stack: ExitStack) -> None:
         num_gpus=0,
         object_store_memory=OBJECT_STORE_BYTES,
         include_dashboard=False,
-        _temp_dir=folder,
         **QUIET,
     )
 
