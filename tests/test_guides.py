@@ -9,7 +9,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-GUIDES = ["README.md", *(f"docs/{name}.md" for name in ("dedup", "outputs", "regions", "python", "watching", "ledger"))]
+NAMES = "dedup", "inputs", "outputs", "regions", "python", "watching", "ledger", "report"
+GUIDES = ["README.md", *(f"docs/{name}.md" for name in NAMES)]
+TIMING = re.compile(r" in [\d.]+ s(: .*/s)?\.$", re.MULTILINE)
+
+
+def shows(shown, printed):
+    """A guide may leave the output out, or put … for a part of it. Times and speeds differ from run to run."""
+    pattern = ".*".join(map(re.escape, TIMING.sub("", shown).split("…")))
+    return not shown or re.fullmatch(pattern, TIMING.sub("", printed), re.DOTALL)
 
 
 @pytest.mark.parametrize("guide", GUIDES)
@@ -23,6 +31,7 @@ def test_guide(guide, tmp_path):
     run = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     for (command, shown), printed in zip(steps, run.stdout.split("\0")[:-1], strict=True):
-        assert not shown or shown == printed, command
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+        assert shows(shown, printed), command + printed
+    for code, shown in re.findall(r"```python\n(.*?)```(?:\n\n```text\n(.*?)```)?", text, re.DOTALL):
+        printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+        assert shows(shown, printed), code + printed
