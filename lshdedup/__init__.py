@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lshdedup.comparison import compare
-    from lshdedup.deduplication import dedup
+    from lshdedup.api.compare import compare
+    from lshdedup.api.dedup import dedup
+    from lshdedup.api.fingerprint import fingerprint
+    from lshdedup.api.index import Index
     from lshdedup.errors import LshdedupError
-    from lshdedup.fingerprints import fingerprint
-    from lshdedup.index import Index
     from lshdedup.pages import Page
     from lshdedup.settings import Limits
 
@@ -16,13 +16,13 @@ __all__ = ["Index", "Limits", "LshdedupError", "Page", "compare", "dedup", "fing
 
 # Loaded on first use, so that `lshdedup --help` and the workers import only what they need.
 _MODULES = {
-    "Index": "index",
+    "Index": "api.index",
     "Limits": "settings",
     "LshdedupError": "errors",
     "Page": "pages",
-    "compare": "comparison",
-    "dedup": "deduplication",
-    "fingerprint": "fingerprints",
+    "compare": "api.compare",
+    "dedup": "api.dedup",
+    "fingerprint": "api.fingerprint",
 }
 
 

@@ -7,3 +7,11 @@ class LshdedupError(Exception):
 
 class PageError(LshdedupError):
     """One page could not be read. Bulk work turns it into an `error` row and goes on."""
+
+
+class UnknownPageError(LshdedupError):
+    """The index holds no page with that id."""
+
+
+class IndexBusyError(LshdedupError):
+    """Another program kept the database open for too long."""

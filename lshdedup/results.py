@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Generic, TypeVar, overload
+from typing import Generic, NamedTuple, TypeVar, overload
 
 import pyarrow as pa
 
@@ -56,3 +56,12 @@ def spilled(parts: Iterable[pa.Table], schema: pa.Schema, folder: Path | None = 
             for part in parts:
                 file.write_table(part)
         return pa.ipc.open_stream(pa.memory_map(f"{scratch}/rows")).read_all()
+
+
+class Failure(NamedTuple):
+    """A page that could not be read."""
+
+    id: str
+    source: str
+    record: int
+    reason: str

@@ -2,18 +2,19 @@
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from lshdedup.changes.recent import stored_time
-from lshdedup.diffs import Piece, word_diff
-from lshdedup.index.errors import UnknownPageError
-from lshdedup.index.store import Store
+from lshdedup.comparing.diffs import Piece, word_diff
+from lshdedup.errors import UnknownPageError
 from lshdedup.results import Rows
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.signatures import fingerprint_of
+from lshdedup.store.database import Store
+from lshdedup.store.history import read_history
+from lshdedup.store.pages import StoredRegion, read_regions
 
 METADATA = ("title", "description", "robots", "canonical_url")
 
@@ -57,28 +58,12 @@ SCHEMA = pa.schema(
 )
 
 
-class _Region(NamedTuple):
-    digest: bytes
-    signature: bytes | None
-    text: str | None
-
-
 def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
     start = stored_time(since) or datetime.min
     with store.read() as db:
-        found = db.sql(
-            "SELECT * FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1 ORDER BY version",
-            params=[id.encode("utf-8", "replace").decode()],
-        )
-        stored = found.to_arrow_table().to_pylist()
-        if not stored:
+        if not (stored := read_history(db, id.encode("utf-8", "replace").decode())):
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
-        db.execute(
-            """SELECT region, digest, signature, text FROM store.regions LEFT JOIN store.texts USING (region)
-            WHERE region IN (SELECT unnest(?::INTEGER[]))""",
-            [list({row[name] for row in stored for name in REGIONS})],
-        )
-        regions = {number: _Region(*rest) for number, *rest in db.fetchall()}
+        regions = read_regions(db, {row[name] for row in stored for name in REGIONS})
     versions = [
         asdict(_version(row, before, regions))
         for before, row in zip([None, *stored], stored, strict=False)
@@ -87,7 +72,7 @@ def page_history(store: Store, id: str, since: datetime | str | None = None) -> 
     return Rows(_typed, pa.Table.from_pylist(versions[::-1], SCHEMA))
 
 
-def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[int, _Region]) -> Version:
+def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[int, StoredRegion]) -> Version:
     changed = [name for bit, name in enumerate(REGIONS) if row["changed"] >> bit & 1]
     diffs = []
     for name in changed if before and row["change"] not in ("new", "gone") else ():
@@ -107,10 +92,11 @@ def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[i
     )
 
 
-def _fingerprint(regions: list[_Region | None]) -> str | None:
-    if any(region and region.signature is None for region in regions):
-        return None
-    return fingerprint_of([r and (r.digest, np.frombuffer(r.signature or b"", "<u2")) for r in regions])
+def _fingerprint(regions: list[StoredRegion | None]) -> str | None:
+    parts = [(region.digest, region.values) if region and region.values is not None else None for region in regions]
+    return (
+        fingerprint_of(parts) if all(part or not region for part, region in zip(parts, regions, strict=True)) else None
+    )
 
 
 def _typed(diffs: list[dict[str, Any]], **fields: Any) -> Version:

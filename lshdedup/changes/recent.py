@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lshdedup.errors import LshdedupError
-from lshdedup.index.store import Store
 from lshdedup.results import Rows
-from lshdedup.times import parse_time, to_datetime
-
-NOTABLE = ("new", "gone", "content", "metadata")
+from lshdedup.sources.times import parse_time, to_datetime
+from lshdedup.store.database import Store
+from lshdedup.store.history import read_changes
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,9 @@ def recent_changes(
 ) -> Rows[Change]:
     if limit is not None and limit < 0:
         raise LshdedupError(f"The limit must be 0 or more, not {limit}.")
-    parameters = [stored_time(since), all, list(NOTABLE), limit and min(limit, sys.maxsize)]
+    start = stored_time(since)
     with store.read() as db:
-        found = db.sql(
-            """SELECT id, first_seen::TIMESTAMPTZ AS "at", change, regions, similarity, site, title FROM versions
-            WHERE first_seen >= coalesce(?::TIMESTAMP, first_seen) AND (? OR list_contains(?, change))
-            ORDER BY first_seen DESC, id, version DESC LIMIT ?""",
-            params=parameters,
-        )
-        return Rows(Change, found.to_arrow_table())
+        return Rows(Change, read_changes(db, start, all, limit and min(limit, sys.maxsize)))
 
 
 def stored_time(time: datetime | str | None) -> datetime | None:

@@ -12,7 +12,7 @@ from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS
 
 if TYPE_CHECKING:
-    from lshdedup.fingerprints import Fingerprint
+    from lshdedup.api.fingerprint import Fingerprint
 
 commands = typer.Typer()
 

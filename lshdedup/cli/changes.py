@@ -64,7 +64,7 @@ def _show_changes(found: "Sequence[Change]") -> None:
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
-    from lshdedup.changes.sites import CHANGES
+    from lshdedup.store.history import CHANGES
 
     if not sites:
         say("No sites.")

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from lshdedup.api.index import Index
 from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.index import Index
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
 if TYPE_CHECKING:
-    from lshdedup.index.rows import Additions, Matches
+    from lshdedup.ingest.rows import Additions
+    from lshdedup.search.rows import Matches
 
 commands = typer.Typer()
 

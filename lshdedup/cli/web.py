@@ -59,8 +59,8 @@ def serve(
     json: Json = False,
 ) -> None:
     """Search and browse an index from a browser or a JSON API."""
-    from lshdedup.web import server
-    from lshdedup.web.clustering import Clustering
+    from lshdedup.matching.options import Clustering
+    from lshdedup.web.server import listening
 
     def ready(url: str) -> None:
         if json:
@@ -71,4 +71,4 @@ def serve(
 
     clustering = Clustering.checked(threshold, keep, prefer or (), workers, memory)
     limits = options.limits(page_bytes, page_seconds, page_memory)
-    server.serve(lshdedup.Index(index), clustering, limits, host, port, token, ready)
+    listening.serve(index, clustering, limits, host, port, token, ready)

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from lshdedup import storage
 from lshdedup.distributed.driver import run_stages
 from lshdedup.errors import LshdedupError
-from lshdedup.job import Job
+from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs import Output
 from lshdedup.scratch import Scratch

@@ -17,10 +17,10 @@ from lshdedup.distributed import candidates, channels, deciding, shards
 from lshdedup.distributed.channels import Channel
 from lshdedup.distributed.exchange import Inbox, Post, Receipt
 from lshdedup.distributed.serving import serve
-from lshdedup.distributed.tasks import MARKER, Cluster, Run, edition, perform
+from lshdedup.distributed.tasks import MARKER, Executor, Run, edition, perform
 from lshdedup.errors import LshdedupError
-from lshdedup.job import Job
 from lshdedup.matching.greedy import KEPT
+from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs import Output
 from lshdedup.outputs.staging import writing
@@ -38,7 +38,7 @@ Calls = Iterable[tuple[Any, ...]]  # arguments of `perform`
 log = logging.getLogger(__package__)
 
 
-def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cluster: Cluster) -> Decisions:
+def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cluster: Executor) -> Decisions:
     """If this fails or is killed, the shards that were read stay in `scratch` for the same job to find."""
     sent = replace(job, inputs=(), progress=silent)
     folder = storage.join(storage.absolute(scratch), f"lshdedup-{_name_of(sent, inputs)}")
@@ -66,7 +66,7 @@ def _name_of(job: Job, inputs: Inputs) -> str:
 
 
 class _Driver:
-    def __init__(self, job: Job, inputs: Inputs, cluster: Cluster, run: Run) -> None:
+    def __init__(self, job: Job, inputs: Inputs, cluster: Executor, run: Run) -> None:
         self._job, self._sources, self._cluster, self._run = job, inputs.sources, cluster, run
         self._shards = shards.cut(inputs.sources)
         self._sizes = [sum(source.size or 0 for source in inputs.sources[shard]) for shard in self._shards]

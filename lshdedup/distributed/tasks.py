@@ -17,20 +17,20 @@ from lshdedup import storage
 from lshdedup.distributed.channels import Channel
 from lshdedup.distributed.exchange import Inbox, Outbox, Receipt, Section
 from lshdedup.errors import LshdedupError
-from lshdedup.job import Job
+from lshdedup.matching.job import Job
 from lshdedup.matching.ranking import rank
-from lshdedup.matching.sql import connect
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
 from lshdedup.settings import Settings
 from lshdedup.sources import Source
+from lshdedup.sql import connect
 
 MARKER = "shared"  # a file by which a node knows that it sees the driver's scratch folder
 # A node without these would ask Amazon for a bucket that is elsewhere. Credentials are never sent.
 S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
 
 
-class Cluster(Protocol):
+class Executor(Protocol):
     @property
     def cores(self) -> int: ...
 

@@ -1,12 +1,10 @@
 """Claiming bodies and moving entries. Each request is one transaction, and requests queue."""
 
 import os
-from dataclasses import fields
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lshdedup.errors import LshdedupError
-from lshdedup.index.store import Store
 from lshdedup.ledger.bodies import Post, read_post
 from lshdedup.ledger.resemblance import similar_entries
 from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
@@ -14,11 +12,11 @@ from lshdedup.ledger.states import EDITABLE, check_state, objection
 from lshdedup.pages import Page
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
+from lshdedup.store.database import Store
+from lshdedup.store.ledger import put_entry, read_entries, read_moves, update_entry
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
-
-SELECT_ENTRIES = "SELECT " + ", ".join(f'"{field.name}"' for field in fields(Entry)) + " FROM ledger_entries"
 
 
 class Ledger:
@@ -65,23 +63,20 @@ class Ledger:
             entry = _get(db, id)
             if reason := objection(id, entry.state, state, from_state):
                 return Outcome(**vars(entry), accepted=False, reason=reason)
-            now = datetime.now(UTC)
-            db.execute("UPDATE ledger_entries SET state = ?, updated_at = ? WHERE id = ?", [state, now, id])
-            log_move(db, id, entry.state)
+            update_entry(db, id, state=state)
             return Outcome(**vars(_get(db, id)), accepted=True, reason=None)
 
     def list(self, state: str | None = None, owner: str | None = None) -> Rows[Entry]:
         """The entries, in the order of their claims."""
-        wanted = [None if state is None else check_state(state), None if owner is None else _check_name("owner", owner)]
-        query = f"{SELECT_ENTRIES} WHERE state = coalesce(?, state) AND owner = coalesce(?, owner)"
+        state = None if state is None else check_state(state)
+        owner = None if owner is None else _check_name("owner", owner)
         with self._store.read() as db:
-            return _rows(db, Entry, f"{query} ORDER BY claimed_at, id", wanted)
+            return Rows(Entry, read_entries(db, state=state, owner=owner))
 
     def history(self, id: str) -> Rows[Move]:
         """Every move of an entry, from its claim on."""
-        query = 'SELECT id, "at", from_state, state, body_sha256 FROM ledger_moves WHERE id = ? ORDER BY step'
         with self._store.read() as db:
-            return _rows(db, Move, query, [_get(db, id).id])
+            return Rows(Move, read_moves(db, _get(db, id).id))
 
 
 def _refusal(own: Entry | None, holder: Entry | None, owner: str) -> tuple[Entry, str] | None:
@@ -114,28 +109,11 @@ def _enter(db: "Database", id: str, owner: str, post: Post, before: Entry | None
         "claimed_at": before.claimed_at if before else now,
         "updated_at": now,
     }
-    db.execute("DELETE FROM ledger_entries WHERE id = ?", [id])
-    columns = ", ".join(f'"{name}"' for name in row)
-    db.execute(f"INSERT INTO ledger_entries ({columns}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
-    log_move(db, id, before.state if before else None)
-
-
-def log_move(db: "Database", id: str, from_state: str | None) -> None:
-    db.execute(
-        """INSERT INTO ledger_moves
-        SELECT id, (SELECT count(*) FROM ledger_moves WHERE id = $1), updated_at, $2, state, body_sha256
-        FROM ledger_entries WHERE id = $1""",
-        [id, from_state],
-    )
-
-
-def _rows(db: "Database", row_type: type[Any], query: str, parameters: list[Any]) -> Rows[Any]:
-    db.execute("SET TimeZone = 'UTC'")
-    return Rows(row_type, db.sql(query, params=parameters).to_arrow_table())
+    put_entry(db, row, before.state if before else None)
 
 
 def _find(db: "Database", column: str, value: str) -> Entry | None:
-    return next(iter(_rows(db, Entry, f"{SELECT_ENTRIES} WHERE {column} = ?", [value])), None)
+    return next(iter(Rows(Entry, read_entries(db, **{column: value}))), None)
 
 
 def _get(db: "Database", id: str) -> Entry:

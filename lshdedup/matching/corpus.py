@@ -109,12 +109,12 @@ class Corpus:
     def values(self) -> NDArray[np.uint16]:
         return self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
 
-    def mains(self, estimate: bool = False) -> "Mains":
+    def mains(self) -> "Mains":
         from lshdedup.matching.similarity import Mains
 
         numbers = self._map("key", np.uint64), self._map("words", np.uint32), self._map("guard", np.uint64)
         shingles = self._map("shingles", np.uint64), self._map("offsets", np.int64)
-        return Mains(self.values, *numbers, *shingles, self.exact and not estimate)
+        return Mains(self.values, *numbers, *shingles, self.exact)
 
     def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
         """A corpus of those rows alone."""

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.greedy import KEPT, Matches
 from lshdedup.matching.matches import match
+from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import RANKED_BY, rank, reasons
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, decision_rows, dropped_rows
-from lshdedup.matching.sql import connect
 from lshdedup.progress import Progress, silent
 from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
+from lshdedup.sql import connect
 
 ROWS_AT_ONCE = 2**19
 
@@ -32,27 +33,23 @@ class Outside:
 
 def decide(
     corpus: Corpus,
+    clustering: Clustering,
     *,
-    threshold: float,
-    keep: str = "best",
-    prefer: Sequence[str] = (),
-    workers: int,
-    memory: int,
-    estimate: bool = False,
     outside: Outside | None = None,
     skipped: int = 0,
     progress: Progress = silent,
 ) -> Decisions:
+    keep, prefer = clustering.keep, clustering.prefer
     with Scratch(corpus.folder) as scratch:
         progress("Ranking", 0, None)
-        with connect(memory, workers, scratch.path / "spill") as database:
+        with connect(clustering.memory, clustering.workers, scratch.path / "spill") as database:
             order, pinned = rank(database, corpus.pages, keep, prefer), 0
             if outside is not None:
                 order = order[~np.isin(order, outside.matches["row"].to_numpy())]
                 order = order[np.argsort(~outside.pinned[order], kind="stable")]
                 pinned = int(outside.pinned[order].sum())
-            mains = corpus.mains(estimate)
-            matches = match(mains, order, pinned, threshold, workers, memory, scratch, progress)
+            mains = corpus.mains()
+            matches = match(mains, order, pinned, clustering, scratch, progress)
             del order
             verified = "exact" if mains.exact else "estimate"
             parts = (

@@ -3,13 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import kernel
+from lshdedup.compiled import inlined, kernel
 from lshdedup.tokens import mix
+
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copy_keys(keys: NDArray[np.uint64], guards: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Equal for pages with the same words."""
     return keys ^ guards
+
+
+@inlined
+def band_key(values: NDArray[np.uint16], band: int, rows: int, guard: np.uint64) -> np.uint64:
+    """A hash of one band of a signature. The search tables store its high half, so it is part of their layout."""
+    key = np.uint64(band + 1) * MULTIPLIER + guard
+    for place in range(band * rows, (band + 1) * rows):
+        key = (key ^ (key >> np.uint64(32)) ^ np.uint64(values[place])) * MULTIPLIER
+    return key
 
 
 @kernel
@@ -23,8 +34,4 @@ def fill_band_keys(
     for place in range(len(pages)):
         page = pages[place]
         for band in range(len(keys)):
-            key = guards[page] + np.uint64(band)
-            for column in range(band * rows, (band + 1) * rows):
-                key = (key ^ key >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(values[page, column])
-                key *= np.uint64(0xD6E8FEB86659FD93)
-            keys[band, place] = mix(key)
+            keys[band, place] = mix(band_key(values[page], band, rows, guards[page]))

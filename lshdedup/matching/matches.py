@@ -9,6 +9,7 @@ from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.greedy import Matches, keep_or_drop
 from lshdedup.matching.groups import Groups, link_buckets
 from lshdedup.matching.keys import copy_keys, fill_band_keys
+from lshdedup.matching.options import Clustering
 from lshdedup.matching.similarity import Mains
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
@@ -21,14 +22,13 @@ def match(
     mains: Mains,
     order: NDArray[np.int64],
     pinned: int,
-    threshold: float,
-    workers: int,
-    memory: int,
+    clustering: Clustering,
     scratch: Scratch,
     progress: Progress,
 ) -> Matches:
     """Decide the pages of `order`, best-ranked first. The first `pinned` of them are kept whatever they resemble."""
-    threads = max(1, min(workers, memory // 2 // (BYTES_TO_SORT_A_KEY * len(order) + 1)))
+    threshold, memory = clustering.threshold, clustering.memory
+    threads = max(1, min(clustering.workers, memory // 2 // (BYTES_TO_SORT_A_KEY * len(order) + 1)))
     ranges = 1 + BYTES_TO_SORT_A_KEY * len(order) // (memory // 2)
     originals = find_originals(copy_keys(mains.keys, mains.guards), order, scratch, ranges)
     distinct = order[originals[order] == order]

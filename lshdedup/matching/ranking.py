@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lshdedup.sql import shown
+
 RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "words", "key"]
 
 # A file has no URL, so its rel=canonical counts as its own if the paths end alike.
@@ -44,9 +46,9 @@ _RULES = {
 def rank(database: duckdb.DuckDBPyConnection, pages: pa.Table, keep: str, prefer: Sequence[str]) -> NDArray[np.int64]:
     """The rows of `pages` that have words, best first. Only `first`, and wholly equal pages, depend on their order."""
     tests = [f"{test} NULLS LAST" for test, _ in _tests(keep, prefer)]
-    database.register("pages", _Numbered(pages))
     query = f"SELECT place FROM pages WHERE words > 0 ORDER BY {', '.join([*tests, 'place'])}"
-    return np.array(database.execute(query).fetchnumpy()["place"], np.int64)
+    with shown(database, "pages", _numbered(pages)):
+        return np.array(database.execute(query).fetchnumpy()["place"], np.int64)
 
 
 def reasons(
@@ -56,23 +58,16 @@ def reasons(
     tests = _tests(keep, prefer)
     scores = ", ".join(["place", *(f"{test} AS t{number}" for number, (test, _) in enumerate(tests))])
     cases = [f"WHEN a.t{number} IS DISTINCT FROM b.t{number} THEN '{why}'" for number, (_, why) in enumerate(tests)]
-    database.register("winners", _Numbered(winners))
-    database.register("losers", _Numbered(losers))
     query = f"""
         SELECT CASE WHEN false THEN '' {" ".join(cases)} ELSE 'read first' END AS reason
         FROM (SELECT {scores} FROM winners) a JOIN (SELECT {scores} FROM losers) b USING (place) ORDER BY place"""
-    return pa.array(database.execute(query).fetchnumpy()["reason"], pa.string())
+    with shown(database, "winners", _numbered(winners)), shown(database, "losers", _numbered(losers)):
+        return pa.array(database.execute(query).fetchnumpy()["reason"], pa.string())
 
 
 def _tests(keep: str, prefer: Sequence[str]) -> list[tuple[str, str]]:
     return [(f"NOT id GLOB {duckdb.ConstantExpression(glob)}", "preferred") for glob in prefer] + _RULES[keep]
 
 
-class _Numbered:
-    """The ranked columns and each row's place, as a plain stream, which DuckDB reads without pyarrow.dataset."""
-
-    def __init__(self, pages: pa.Table) -> None:
-        self._table = pages.select(RANKED_BY).append_column("place", pa.array(np.arange(len(pages))))
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._table.__arrow_c_stream__(requested_schema)
+def _numbered(pages: pa.Table) -> pa.Table:
+    return pages.select(RANKED_BY).append_column("place", pa.array(np.arange(len(pages))))

@@ -47,7 +47,7 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
-class Cluster:
+class ClusterSize:
     canonical: str
     duplicates: int
 
@@ -63,7 +63,7 @@ class Summary:
     skipped: int  # files and records that are not pages
     partial: int  # kept pages that were compared with only the likeliest of very many lookalikes
     bytes: int  # of the pages read
-    largest: list[Cluster]
+    largest: list[ClusterSize]
     weakest: list[Decision]
 
 
@@ -74,7 +74,7 @@ class Decisions(Rows[Decision]):
         self, table: pa.Table, canonical_rows: NDArray[np.int64], partial: int, skipped: int = 0, size: int = 0
     ) -> None:
         super().__init__(Decision, table)
-        self._canonical_rows = canonical_rows  # (n) the row of each page's canonical, or -1 if none is here
+        self._canonical_rows = canonical_rows
         self._partial, self._skipped, self._size = partial, skipped, size
 
     @cached_property
@@ -97,9 +97,14 @@ class Decisions(Rows[Decision]):
             skipped=self._skipped,
             partial=self._partial,
             bytes=self._size,
-            largest=[Cluster(name, size) for name, size in zip(names, sizes[top].tolist(), strict=True)],
+            largest=[ClusterSize(name, size) for name, size in zip(names, sizes[top].tolist(), strict=True)],
             weakest=[self[row] for row in dropped[np.argsort(similarity[dropped], kind="stable")[:SHOWN]].tolist()],
         )
+
+
+def canonical_rows(decisions: Decisions) -> NDArray[np.int64]:
+    """(n) the row of each page's canonical, or -1 if none is here. It is no method, since users hold Decisions."""
+    return decisions._canonical_rows
 
 
 def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.Table:

@@ -78,3 +78,16 @@ def exact_similarity(shingles_a: NDArray[np.uint64], shingles_b: NDArray[np.uint
 def confirm(shingles: NDArray[np.uint64], offsets: NDArray[np.int64], a: int, b: int) -> float:
     """The exact similarity of two pages of a `Mains`."""
     return exact_similarity(shingles[offsets[a] : offsets[a + 1]], shingles[offsets[b] : offsets[b + 1]])
+
+
+@kernel
+def estimate_pairs(
+    values: NDArray[np.uint16], sketches: NDArray[np.uint64], a: NDArray[np.int64], b: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    similarities = np.empty(len(a), np.float64)
+    for pair in range(len(a)):
+        x, y = a[pair], b[pair]
+        similarities[pair] = estimate(
+            values[x], values[y], sketches[x, 0], sketches[y, 0], sketches[x, 1], sketches[y, 1]
+        )
+    return similarities

@@ -1,28 +1,26 @@
 """Bringing an index up to new rules or settings. Pages are read with the database closed, then written at once."""
 
-import json
 import os
 import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from typing import IO
 
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.regions import drop_unused_regions
-from lshdedup.index.store import Store, read_meta, write_meta, write_settings
-from lshdedup.index.tables import writing
-from lshdedup.index.versions import LIVE
-from lshdedup.migration import rebasing
-from lshdedup.migration.results import Migration, Waiting
-from lshdedup.migration.sources import outdated_pages, readings_of
+from lshdedup.migration.rereading import group_pages
+from lshdedup.migration.results import Collision, Migration, Rebased, Waiting
 from lshdedup.migration.stored import recompute_ledger, sketch_kept_texts
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
+from lshdedup.search.freshness import writing
 from lshdedup.settings import Limits, Settings, check_memory
 from lshdedup.sketches.batch import Sketches
+from lshdedup.store import migrating
+from lshdedup.store.database import Store
+from lshdedup.store.meta import changed_settings, read_meta, write_meta, write_settings
+from lshdedup.store.versions import count_live
 
 __all__ = ["Migration", "migrate"]
 
@@ -60,19 +58,17 @@ class _Job:
         meta = read_meta(db)
         self.new_rules = {} if rules is None else {"rules": rules.to_json()}
         self.rules = rules or Rules.from_json(meta["rules"])
-        old, new = json.loads(meta["settings"]), asdict(Settings())
-        self.settings = {name: [old.get(name), new.get(name)] for name in new | old if old.get(name) != new.get(name)}
+        self.settings = changed_settings(meta)
         self.renormalise = "normalization" in self.settings
         self.resketch = len(self.settings) > self.renormalise
-        self.pages = outdated_pages(db, self.rules, self.resketch, self.renormalise)
-        self.readings = readings_of(self.pages, limits)
-        ((live,),) = db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE}").fetchall()
-        self.count = live if self.resketch else len(self.pages)
+        self.pages = migrating.outdated_pages(db, self.rules, self.resketch, self.renormalise)
+        self.groups = group_pages(self.pages, limits)
+        self.count = count_live(db) if self.resketch else len(self.pages)
 
     def read(self, spool: IO[bytes], workers: int, progress: Progress) -> None:
         done = 0
-        for reading in self.readings:
-            for batch in reading.sketch(self.rules, workers):
+        for group in self.groups:
+            for batch in group.sketch(self.rules, workers):
                 pickle.dump(batch, spool)
                 done += len(batch)
                 progress("Reading again", done, len(self.pages))
@@ -81,31 +77,29 @@ class _Job:
 
     def write(self, db: Database, spool: IO[bytes], dry_run: bool) -> Migration:
         first_serial = int(read_meta(db)["next_serial"])
-        reasons = {id: reason for reading in self.readings for id, reason in reading.reasons.items()}
-        superseded = rebasing.superseded(db, self.pages)
+        reasons = {id: reason for group in self.groups for id, reason in group.reasons.items()}
+        superseded = migrating.superseded(db, self.pages)
         skipped = superseded | reasons.keys()
         if self.new_rules:
             write_meta(db, **self.new_rules)
         entries, collisions = recompute_ledger(db) if self.settings else (0, [])
         if self.settings:
             write_settings(db, Settings())
-            rebasing.mark_stale(db, (p for p in self.pages if p.id in reasons or (self.renormalise and p.is_text)))
+            migrating.mark_stale(db, (p for p in self.pages if p.id in reasons or (self.renormalise and p.is_text)))
         if self.resketch:
             write_meta(db, permutations="")
             sketch_kept_texts(db)
-        for reading in self.readings:
-            rebasing.write_pages(db, reading, _spooled(spool), self.rules, skipped)
-        if superseded:
-            drop_unused_regions(db)
-        rebasing.keep_source_names(db, first_serial)
+        for group in self.groups:
+            group.write(db, _spooled(spool), self.rules, skipped)
+        migrating.keep_source_names(db, first_serial)
         return Migration(
             dry_run=dry_run,
             settings=self.settings,
             pages=self.count - len(skipped),
             entries=entries,
-            changed=rebasing.split_differently(db, first_serial),
+            changed=[Rebased(*row) for row in migrating.split_differently(db, first_serial)],
             waiting=[Waiting(id, reasons[id]) for id in sorted(reasons.keys() - superseded)],
-            collisions=collisions + rebasing.page_collisions(db, first_serial),
+            collisions=collisions + [Collision("pages", ids) for ids in migrating.page_collisions(db, first_serial)],
         )
 
 

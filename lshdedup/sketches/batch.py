@@ -1,13 +1,16 @@
 """What to make of a batch of pages, and the result."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
-from lshdedup.settings import Limits, Settings
+from lshdedup.settings import REGIONS, Limits, Settings
 
 NO_REGION = -1
 
@@ -50,3 +53,20 @@ class Sketches:
 
     def __len__(self) -> int:
         return len(self.records)
+
+    def texts_of(self, place: int) -> dict[str, str]:
+        return {name: "" if slot == NO_REGION else self.texts[slot] for name, slot in self._slots_of(place)}
+
+    def words_of(self, place: int) -> dict[str, int]:
+        return {name: 0 if slot == NO_REGION else int(self.words[slot]) for name, slot in self._slots_of(place)}
+
+    def _slots_of(self, place: int) -> Iterable[tuple[str, int]]:
+        return zip(REGIONS, self.slots[place].tolist(), strict=True)
+
+    def take(self, places: Sequence[int]) -> Self:
+        """Some of the pages. The regions of the others stay, unused."""
+        taken: dict[str, Any] = {}
+        for name in takewhile("digests".__ne__, vars(self)):
+            column = getattr(self, name)
+            taken[name] = column[list(places)] if isinstance(column, np.ndarray) else [column[at] for at in places]
+        return replace(self, **taken)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.settings import SIGNATURE_LENGTH, Settings
 from lshdedup.tokens import hash_texts, mix
+from lshdedup.tokens.vectors import WIDTH, lower_minima
 from lshdedup.tokens.words import SLACK, TABLE, hash_into
-from lshdedup.vectors import WIDTH, lower_minima
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 BLOCK = 1024  # shingles that are scrambled at a time

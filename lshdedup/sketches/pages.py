@@ -9,7 +9,7 @@ from lshdedup.pages import Record
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_texts
-from lshdedup.sketches.reading import Reading, read_batch
+from lshdedup.sketches.reading import PageText, read_batch
 from lshdedup.tokens.forms import normalised
 
 THIN_WORDS = 10  # an HTML page with fewer in main is judged by all that it shows
@@ -36,7 +36,7 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
 
     words, keys, signatures, shingles, offsets = sketch_texts([text for text, _ in regions], plan.settings)
     guards = [
-        _guard(page) if page.is_html and (page.fallback or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
+        _guard(page) if page.is_html and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
         for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
     ]
     return Sketches(
@@ -70,6 +70,6 @@ def _shown(text: bytes, is_html: bool) -> str:
     return normalised("NFC", lines)
 
 
-def _guard(page: Reading) -> int:
+def _guard(page: PageText) -> int:
     shown = [page.title.encode("utf-8", "replace"), page.images, *(_digest(text, True) for text in page.texts)]
     return int.from_bytes(hashlib.sha256(b"\1".join(shown)).digest()[:8]) | 1

@@ -16,7 +16,7 @@ HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not co
 
 
 @dataclass(slots=True)
-class Reading:
+class PageText:
     texts: Sequence[bytes] = (b"",) * len(REGIONS)
     error: str | None = None
     sha256: bytes | None = None
@@ -27,13 +27,13 @@ class Reading:
     canonical_url: str = ""
     is_html: bool = False
     images: bytes = b""
-    fallback: bool = False
+    guess: bool = False  # main is only a guess
     markup: bytes = b""  # of a page that is parsed and not yet split
 
 
-def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[Reading]:
+def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[PageText]:
     """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
-    pages: list[Reading] = []
+    pages: list[PageText] = []
     held = first = 0
     for place, record in enumerate(records):
         starting(place)
@@ -49,14 +49,14 @@ def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None
     return pages
 
 
-def _read(record: Record, plan: Plan) -> Reading:
+def _read(record: Record, plan: Plan) -> PageText:
     if record.kind == "error":
-        return Reading(error=record.error)
+        return PageText(error=record.error)
     try:
         content = load(record, plan.limits)
         page = _parse(content, record, plan) if record.kind == "html" else _read_text(content, record, plan)
     except PageError as error:
-        return Reading(error=str(error))
+        return PageText(error=str(error))
     except MemoryError:
         return _out_of_memory(plan)
     if plan.digests:
@@ -64,24 +64,24 @@ def _read(record: Record, plan: Plan) -> Reading:
     return page
 
 
-def _out_of_memory(plan: Plan) -> Reading:
-    return Reading(error=f"parsing needs more than {format_size(plan.limits.page_memory)} of memory (--page-memory)")
+def _out_of_memory(plan: Plan) -> PageText:
+    return PageText(error=f"parsing needs more than {format_size(plan.limits.page_memory)} of memory (--page-memory)")
 
 
-def _parse(content: bytes | str, record: Record, plan: Plan) -> Reading:
+def _parse(content: bytes | str, record: Record, plan: Plan) -> PageText:
     from lshdedup.regions.html import parse_html
 
-    return Reading(markup=parse_html(content, record.content_type, record.url, record.site, plan.rules))
+    return PageText(markup=parse_html(content, record.content_type, record.url, record.site, plan.rules))
 
 
-def _split(parsed: Reading, record: Record, plan: Plan) -> Reading:
+def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
     from lshdedup.regions.html import split_markup
 
     try:
         split = split_markup(parsed.markup)
     except MemoryError:
         return _out_of_memory(plan)
-    return Reading(
+    return PageText(
         split.texts,
         sha256=parsed.sha256,
         title=split.title,
@@ -90,7 +90,7 @@ def _split(parsed: Reading, record: Record, plan: Plan) -> Reading:
         canonical_url=_resolved(split.canonical_url, record.url),
         is_html=True,
         images=split.images,
-        fallback=split.fallback,
+        guess=split.fallback,
     )
 
 
@@ -101,10 +101,10 @@ def _resolved(link: str, base: str | None) -> str:
         return link
 
 
-def _read_text(content: bytes | str, record: Record, plan: Plan) -> Reading:
+def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:
     body = read_body(content, record.content_type)
     data = body.text.encode("utf-8", "replace")
-    page = Reading((b"", b"", b"" if body.text.isspace() else data, b"", b""))
+    page = PageText((b"", b"", b"" if body.text.isspace() else data, b"", b""))
     if plan.digests:
         page.body_sha256 = hashlib.sha256(data).digest()
     if body.front_matter:

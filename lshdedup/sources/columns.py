@@ -7,7 +7,7 @@ from typing import Any
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Kind, Record, raw_bytes
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
-from lshdedup.times import parse_time
+from lshdedup.sources.times import parse_time
 
 TIME_COLUMNS = ("at", "timestamp", "date", "fetch_time", "warc_date", "crawl_date")
 NAMES_SHOWN = 30

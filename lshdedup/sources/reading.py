@@ -1,7 +1,7 @@
 """The records of one source, whatever its format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import BinaryIO
 
@@ -18,12 +18,6 @@ from lshdedup.sources.source import STDIN, TABLES, Place, ReadOptions, Source, s
 
 DUMPS = (*TABLES, "archive")
 ASSET_SUFFIXES = ("json", "csv", "tsv")  # sites are full of these, and few of them hold pages
-
-
-def read_source(source: Source, options: ReadOptions, archives: Sequence[Source] = ()) -> Iterator[Record]:
-    """One source by itself. Its revisits may refer to captures in `archives`."""
-    with closing(Originals([source], archives, options.limits)) as originals:
-        yield from read_records(source, options, originals)
 
 
 def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record]:

@@ -19,7 +19,7 @@ from lshdedup.tokens.table import (
     UNSPACED,
     load,
 )
-from lshdedup.vectors import WIDTH, eight_bytes, fold_ascii, lowest_bit, nonzero_bytes
+from lshdedup.tokens.vectors import WIDTH, eight_bytes, fold_ascii, lowest_bit, nonzero_bytes
 
 TABLE = load()
 SLACK = 18 * 5 + 3 * WIDTH  # the longest expansion of one character, and the reach of a vector

@@ -1,12 +1,11 @@
 """An index's recent changes and site verdicts, cut to what a page can show."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
+from lshdedup.changes import recent
+from lshdedup.changes.sites import site_verdicts
+from lshdedup.store.database import Store
 from lshdedup.web.views import Changes, RecentChange, Verdict
-
-if TYPE_CHECKING:
-    from lshdedup.index import Index
 
 KINDS = ("new", "content", "metadata", "template", "cosmetic", "gone", "rebased", "unchanged", "error")
 URGENCY = ("redesign", "content", "template", "quiet")
@@ -16,10 +15,10 @@ RECRAWL_SHOWN = 10
 
 
 def recent_changes(
-    index: "Index", since: datetime | None = None, all: bool = False, limit: int = CHANGES_SHOWN
+    store: Store, since: datetime | None = None, all: bool = False, limit: int = CHANGES_SHOWN
 ) -> Changes:
-    changes = index.changes(since=since, all=all, limit=limit + 1)
-    sites = sorted(index.sites(since=since), key=lambda site: URGENCY.index(site.verdict))
+    changes = recent.recent_changes(store, since, all, limit + 1)
+    sites = sorted(site_verdicts(store, since), key=lambda site: URGENCY.index(site.verdict))
     return Changes(
         changes=[RecentChange(row.id, row.at, row.change, row.regions, row.similarity) for row in changes[:limit]],
         more=len(changes) > limit,

@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.diffs import Piece, word_diff
-from lshdedup.matching.similarity import estimate, exact_similarity
+from lshdedup.comparing.diffs import Piece, word_diff
+from lshdedup.comparing.exact import text_similarity, wordless_similarity
+from lshdedup.matching.similarity import estimate
 from lshdedup.settings import REGIONS, Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
-from lshdedup.web.readings import Reading
+from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Excerpt, Pair
 
 CONTEXT_WORDS = 12
@@ -19,12 +20,12 @@ SHOWN_CHARACTERS = 100_000
 PIECE_COST = 30  # the JSON around a piece's text
 
 
-def pair_of(a: Reading, b: Reading, region: str = "main", room: int = SHOWN_CHARACTERS) -> Pair:
+def pair_of(a: ShownPage, b: ShownPage, region: str = "main", room: int = SHOWN_CHARACTERS) -> Pair:
     """`room` is about the most characters that the diff may take."""
     if a.texts is None or b.texts is None:
-        regions = {name: _estimated(a, b, name) for name in REGIONS}
+        regions: dict[str, float | None] = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
-    regions = {name: _exact(a.texts[name], b.texts[name], name) for name in REGIONS}
+    regions = {name: text_similarity(a.texts[name], b.texts[name], name) for name in REGIONS}
     diff, cut = _diff(a.texts[region], b.texts[region], room)
     return Pair(a.side, b.side, regions["main"], regions, True, region, diff, cut)
 
@@ -70,33 +71,21 @@ def _condensed(a: str, b: str) -> tuple[str, str]:
     return "".join(first), "".join(second)
 
 
-def _exact(a: str, b: str, region: str) -> float | None:
-    words, _, _, shingles, offsets = sketch_texts([a.encode(), b.encode()], Settings())
-    if not words.all():
-        return _wordless(any(words), region)
-    return float(exact_similarity(shingles[: offsets[1]], shingles[offsets[1] :]))
-
-
-def _estimated(a: Reading, b: Reading, region: str) -> float | None:
+def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
     if a.side.fingerprint is None or b.side.fingerprint is None:
         return None
     words = a.side.words[region], b.side.words[region]
     if not all(words):
-        return _wordless(any(words), region)
+        return wordless_similarity(any(words), region)
     (values_a, key_a), (values_b, key_b) = _signature(a, region), _signature(b, region)
     if values_a is None or values_b is None:
         return None
     return float(estimate(values_a, values_b, np.uint64(key_a), np.uint64(key_b), *words))  # type: ignore[arg-type]
 
 
-def _signature(reading: Reading, region: str) -> tuple[NDArray[np.uint16] | None, int]:
+def _signature(reading: ShownPage, region: str) -> tuple[NDArray[np.uint16] | None, int]:
     if reading.texts is None:
         stored = reading.stored[region]
         return None if stored.values is None else stored.values.copy(), stored.key
     _, keys, signatures, _, _ = sketch_texts([reading.texts[region].encode()], Settings())
     return shorten(signatures[0]), int(keys[0])
-
-
-def _wordless(one_has_words: bool, region: str) -> float:
-    """As `compare` has it: a part of the frame that both pages lack is alike, but pages without words match nothing."""
-    return float(not one_has_words and region != "main")

@@ -4,21 +4,20 @@ Counting a run's similarities would not do: below its threshold it has none, and
 back in become canonicals for each other.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.rows import Decisions
+from lshdedup.matching.decisions import decide
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.rows import Decisions, canonical_rows
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
-from lshdedup.web.survey import places, rows_of
+from lshdedup.web.clusters import places, rows_of
 from lshdedup.web.views import Example, Member, Place, Step, Thresholds
-
-Decide = Callable[[Corpus, float], Decisions]
 
 LEVELS = np.arange(50, 101) / 100
 EVERY_LEVEL_PAGES = 2_000  # a larger corpus is decided at every STRIDE-th level
@@ -41,26 +40,27 @@ class _Drops:
         return float(self.weights[: np.searchsorted(self.similarities, level)].sum())
 
 
-def try_thresholds(
-    corpus: Corpus, decisions: Decisions, threshold: float, decide: Decide, progress: Progress
-) -> Thresholds:
-    """`decisions` are those of the corpus at `threshold`, and `decide` makes them at another."""
+def try_thresholds(corpus: Corpus, decisions: Decisions, clustering: Clustering, progress: Progress) -> Thresholds:
+    """`decisions` are those of the corpus under `clustering`."""
+    threshold = clustering.threshold
     dropped = rows_of(decisions, "duplicate")
-    outside = dropped[decisions._canonical_rows[dropped] < 0]
+    outside = dropped[canonical_rows(decisions)[dropped] < 0]
     rows = np.setdiff1d(np.arange(len(corpus)), outside, assume_unique=True)
     weights = np.ones(len(rows))
     known = {threshold: len(dropped) - len(outside)}
     sampled = len(rows) > SAMPLE_PAGES
     progress("Trying other thresholds", 0, len(LEVELS))
     if sampled:
-        ends = {level: decisions if level == threshold else decide(corpus, level) for level in (0.5, 1.0)}
+        ends = {
+            level: decisions if level == threshold else _decide_at(corpus, clustering, level) for level in (0.5, 1.0)
+        }
         rows, weights = _sample(rows, _roots(decisions), _roots(ends[0.5]))
         if not len(outside):
             known |= {level: len(rows_of(made, "duplicate")) for level, made in ends.items()}
         del ends
     with Scratch(corpus.folder) as scratch:
         part = corpus if len(rows) == len(corpus) else corpus.take(rows, scratch.path)
-        runs = _sweep(part, rows, weights, threshold, decide, progress)
+        runs = _sweep(part, rows, weights, clustering, progress)
 
     counts, estimated = _counts(runs)
     if sampled:
@@ -79,9 +79,13 @@ def try_thresholds(
     return Thresholds(threshold, len(corpus), len(dropped), steps, method, _examples(corpus.pages, runs))
 
 
+def _decide_at(corpus: Corpus, clustering: Clustering, threshold: float) -> Decisions:
+    return decide(corpus, replace(clustering, threshold=threshold))
+
+
 def _roots(decisions: Decisions) -> NDArray[np.int64]:
     """(n) each page's canonical, or the page itself."""
-    return np.where(decisions._canonical_rows < 0, np.arange(len(decisions)), decisions._canonical_rows)
+    return np.where(canonical_rows(decisions) < 0, np.arange(len(decisions)), canonical_rows(decisions))
 
 
 def _sample(
@@ -111,26 +115,25 @@ def _sweep(
     part: Corpus,
     rows: NDArray[np.int64],
     weights: NDArray[np.float64],
-    threshold: float,
-    decide: Decide,
+    clustering: Clustering,
     progress: Progress,
 ) -> dict[int, _Drops]:
     """The drops at some places in LEVELS, the first and the last among them. `rows` map `part` to the corpus."""
     stride = 1 if len(part) <= EVERY_LEVEL_PAGES else STRIDE
     runs: dict[int, _Drops] = {}
     for place, level in enumerate(LEVELS.tolist()):
-        if place % stride and level != threshold:
+        if place % stride and level != clustering.threshold:
             continue
         last = runs[max(runs)] if runs else None
         if last and not last.below(level):  # no drop rests on a weaker match, so nothing would change
             runs[place] = last
             continue
         progress("Trying other thresholds", place, len(LEVELS))
-        made = decide(part, level)
+        made = _decide_at(part, clustering, level)
         lost = rows_of(made, "duplicate")
         similarities = made.to_arrow()["similarity"].to_numpy()
         lost = lost[np.argsort(similarities[lost], kind="stable")]
-        runs[place] = _Drops(rows[lost], rows[made._canonical_rows[lost]], similarities[lost], weights[lost])
+        runs[place] = _Drops(rows[lost], rows[canonical_rows(made)[lost]], similarities[lost], weights[lost])
     return runs
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lshdedup.diffs import word_diff
+from lshdedup.comparing.diffs import word_diff
 from tests.texts import W
 
 texts = st.lists(st.sampled_from("abcdefg"), max_size=60).map(" ".join)

@@ -7,14 +7,17 @@ import sys
 
 import pytest
 
-from lshdedup import Index, dedup, resume
+from lshdedup import Index, dedup
+from lshdedup.ingest import journal, writer
 from tests.texts import W
 
 PAGES = 10_000  # three batches
 KILLED_RUN = """
 import os, signal, sys
 from lshdedup import dedup
+from lshdedup.ingest import writer
 
+writer.FIRST_SECONDS = 3600  # a commit would end a batch early
 calls = []
 
 def progress(stage, done, total):
@@ -32,21 +35,23 @@ def write(path, first):
 
 
 @pytest.mark.parametrize(("first", "parsed"), [("aaa", PAGES - 2 * 4096), ("bbb", PAGES)], ids=["same", "edited"])
-def test_resuming(tmp_path, monkeypatch, first, parsed):
+@pytest.mark.parametrize("round_bytes", [2**30, 3 * 10**6], ids=["one commit", "commits within batches"])
+def test_resuming(tmp_path, monkeypatch, first, parsed, round_bytes):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "dump.jsonl", "aaa")
     assert subprocess.run([sys.executable, "-c", KILLED_RUN]).returncode == -signal.SIGKILL
     assert not (tmp_path / "out").exists()
     write(tmp_path / "dump.jsonl", first)
 
-    sketch_stream, sizes = resume.sketch_stream, []
+    sketch_stream, sizes = journal.sketch_stream, []
 
     def counting(*arguments):
         for sketches in sketch_stream(*arguments):
             sizes.append(len(sketches))
             yield sketches
 
-    monkeypatch.setattr(resume, "sketch_stream", counting)
+    monkeypatch.setattr(journal, "sketch_stream", counting)
+    monkeypatch.setattr(writer, "MOST_BYTES", round_bytes)
     rows = dedup("dump.jsonl", index="index", out="out", workers=1)
     assert sum(sizes) == parsed
     assert rows == dedup("dump.jsonl", workers=1)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Page
-from lshdedup.index.store import Store
+from lshdedup.store.database import Store
 from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
 
 COUNT = 160
@@ -46,9 +46,9 @@ def assert_finishes(index, stored):
 @pytest.mark.parametrize(
     ("step", "call"),
     [
-        ("lshdedup.index.store.write_settings", 1),  # while the index is made
-        ("lshdedup.index.deriving.sync", 8),  # the tables have grown, and the transaction is open
-        ("lshdedup.index.tables.publish", 3),  # committed, and searches have not been told
+        ("lshdedup.store.database.write_settings", 1),  # while the index is made
+        ("lshdedup.search.building.sync", 8),  # the tables have grown, and the transaction is open
+        ("lshdedup.search.freshness.publish", 3),  # committed, and searches have not been told
     ],
 )
 def test_a_kill_at_each_step(index, step, call):
@@ -112,8 +112,8 @@ def test_writers_queue_while_an_open_index_answers(index):
 
 
 def test_a_slow_crawl_is_committed_as_it_goes(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.index.feed.FIRST_SECONDS", 0)
-    monkeypatch.setattr("lshdedup.index.recognition.LOOKUP_SECONDS", 0.5)
+    monkeypatch.setattr("lshdedup.ingest.writer.FIRST_SECONDS", 0)
+    monkeypatch.setattr("lshdedup.ingest.unchanged.LOOKUP_SECONDS", 0.5)
 
     def crawl():
         yield from texts(range(40))

@@ -11,20 +11,20 @@ import sys
 from itertools import count
 
 from lshdedup.cli import main
-from lshdedup.index import feed
+from lshdedup.ingest import writer
 
 step, call, room = sys.argv[1:4]
 del sys.argv[1:4]
-feed.FIRST_SECONDS = 0
+writer.FIRST_SECONDS = 0
 
 
-def flush(self, more_to_come=False, flush=feed.Feed.flush):
-    rows = flush(self, more_to_come)
+def commit(self, commit=writer.Writer._commit):
+    rows = commit(self)
     print(len(rows), flush=True)
     return rows
 
 
-feed.Feed.flush = flush
+writer.Writer._commit = commit
 if step:
     owner, _, name = step.rpartition(".")
     original, calls = pkgutil.resolve_name(step), count(1)

@@ -18,9 +18,9 @@ CLOCK = '<p>This page about the town was last built at <span class="clock">{}</s
 KILLED = """
 import os, signal, sys
 from lshdedup import Index
-from lshdedup.migration import rebasing
+from lshdedup.store import migrating
 
-rebasing.page_collisions = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # after the last write
+migrating.page_collisions = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # after the last write
 Index(sys.argv[1]).migrate(sys.argv[2], workers=1)
 """
 
@@ -55,14 +55,15 @@ def made_with():
     """Run some writes as a version of lshdedup with other settings would."""
 
     def run(write, **changes):
-        from lshdedup.index import adding, regions, store
-        from lshdedup.ledger import bodies, resemblance
+        from lshdedup.index import regions
 
-        old, plan = Settings(**changes), adding.Plan
+        from lshdedup.ledger import bodies
+
+        old, plan = Settings(**changes), writer.Plan
         with pytest.MonkeyPatch.context() as patch:
-            for module in (store, regions, bodies, resemblance):
+            for module in (database, meta, regions, bodies, exact):
                 patch.setattr(module, "Settings", lambda: old)
-            patch.setattr(adding, "Plan", lambda *args, **named: replace(plan(*args, **named), settings=old))
+            patch.setattr(writer, "Plan", lambda *args, **named: replace(plan(*args, **named), settings=old))
             write(Index("index"))
         return Index("index")
 

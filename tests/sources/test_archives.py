@@ -4,8 +4,8 @@ import zlib
 import brotli
 import pytest
 
-from lshdedup.sources import Inputs, ReadOptions, read_source
-from lshdedup.times import parse_time
+from lshdedup.sources import Inputs
+from lshdedup.sources.times import parse_time
 from tests.sources.dumps import (
     DATE,
     SMALL,
@@ -195,7 +195,7 @@ def test_a_revisit_has_the_bytes_of_its_capture_in_any_file(tmp_path, by):
     inputs = Inputs(tmp_path)
     record = next(inputs.records())
     assert (record.id, record.content, record.at) == ("https://b.test/", BODY, parse_time("2024-06-01T10:00:00Z"))
-    assert list(read_source(inputs.sources[0], ReadOptions(), inputs.sources)) == [record]
+    assert list(inputs.read_again([(record.source, record.record)])) == [record]
 
 
 def test_a_revisit_of_a_revisit(archive):

@@ -6,7 +6,7 @@ import pytest
 
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs import Rewrite, rewrite
-from lshdedup.sources import Inputs, ReadOptions, read_source
+from lshdedup.sources import Inputs, ReadOptions
 from tests.sources.dumps import kinds, read, samples, save
 
 SAMPLES = samples()
@@ -64,7 +64,6 @@ def test_mutated_files(tmp_path, name):
         if any(original == (dropped.source, dropped.record) for _, original in inputs.originals.references()):
             continue
         rewrite(Rewrite(inputs.sources[0], [dropped.record], str(tmp_path / "out" / name)), ReadOptions())
-        (written,) = Inputs(tmp_path / "out" / name).sources
         expected = contents(found)
         del expected[1]
-        assert contents(pages(read_source(written, ReadOptions()))) == expected
+        assert contents(pages(Inputs(tmp_path / "out" / name).records())) == expected

@@ -11,7 +11,7 @@ import pytest
 
 from lshdedup.errors import LshdedupError
 from lshdedup.sources import Inputs
-from lshdedup.times import parse_time
+from lshdedup.sources.times import parse_time
 from tests.sources.dumps import SMALL, as_csv, jsonl, kinds, parquet, read, save, zstd
 
 ROWS = [

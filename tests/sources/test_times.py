@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from lshdedup.errors import LshdedupError
-from lshdedup.times import parse_time, to_datetime
+from lshdedup.sources.times import parse_time, to_datetime
 
 MOMENT = datetime(2024, 5, 1, 10, tzinfo=UTC)
 

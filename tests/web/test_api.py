@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from lshdedup import Index, Page
-from lshdedup.web import refreshing
+from lshdedup.web.server import refreshing
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, GUIDE, LONER, MAINS, POST, PRINT, STORY, marked, page, serving
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lshdedup import Index, Page
-from lshdedup.web import selection
+from lshdedup.web.report import selection
 from tests.texts import W
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, STORY, serving
 from tests.web.corpus import page as html_page

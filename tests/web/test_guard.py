@@ -8,7 +8,7 @@ import httpx
 import pytest
 from starlette.responses import PlainTextResponse
 
-from lshdedup.web.guard import Guard
+from lshdedup.web.server.guard import Guard
 from tests.web.corpus import MAINS, STORY
 
 JSON = {"Content-Type": "application/json"}

@@ -7,14 +7,14 @@ import pytest
 
 from lshdedup.settings import REGIONS
 from lshdedup.web.pairs import pair_of
-from lshdedup.web.readings import Reading, unread
+from lshdedup.web.texts import ShownPage, unread
 from tests.texts import W
 from tests.web.corpus import marked
 
 
 def compared(a, b, **options):
     side = unread("id", None, "", 1, "").side
-    first, second = (Reading(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
+    first, second = (ShownPage(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
     return asdict(pair_of(first, second, **options))
 
 

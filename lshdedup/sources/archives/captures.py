@@ -13,7 +13,7 @@ from lshdedup.sources.columns import failed
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.files import begins_as_html
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large
-from lshdedup.times import parse_time
+from lshdedup.sources.times import parse_time
 
 CAPTURES = (b"response", b"resource", b"conversion", b"revisit")
 PAGE_SCHEMES = ("http:", "https:", "file:", "ftp:")  # crawlers file their own logs under metadata: and urn:

@@ -14,7 +14,7 @@ from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import Fields, Frame, read_frames
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.source import Place, Source
-from lshdedup.times import parse_time
+from lshdedup.sources.times import parse_time
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

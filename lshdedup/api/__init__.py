@@ -1,0 +1,1 @@
+"""The public functions and the `Index`. Only this package joins the others."""

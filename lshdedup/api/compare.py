@@ -1,0 +1,54 @@
+"""`compare`: how alike two pages are, region by region."""
+
+import os
+from dataclasses import dataclass, field
+from itertools import islice
+
+from lshdedup.comparing.diffs import Piece, word_diff
+from lshdedup.comparing.exact import text_similarity
+from lshdedup.errors import LshdedupError
+from lshdedup.pages import Page, Record
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import REGIONS, Limits
+from lshdedup.sketches.batch import Plan
+from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.workers import sketch_stream
+
+
+@dataclass(frozen=True)
+class Comparison:
+    similarity: float  # exact, of main
+    regions: dict[str, float]  # a region of the frame that neither page has counts as 1
+    too_thin: bool  # main is too little to go by and the rest differs, so `dedup` keeps both at any similarity
+    words: dict[str, tuple[int, int]] = field(repr=False)
+    diff: list[Piece] = field(repr=False)  # of main
+
+
+def compare(
+    a: str | os.PathLike[str] | Page,
+    b: str | os.PathLike[str] | Page,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    limits: Limits | None = None,
+) -> Comparison:
+    """The exact similarity of each region of two pages, and a word diff of their main text."""
+    plan = Plan(Rules.load(config), limits=limits or Limits(), digests=False, text=True)
+    records = [_only_page(given, plan.limits) for given in (a, b)]
+    pages = [(batch, place) for batch in sketch_stream(records, plan, 1) for place in range(len(batch))]
+    for batch, place in pages:
+        if batch.errors[place]:
+            raise LshdedupError(f"{batch.records[place].id} cannot be read: {batch.errors[place]}.")
+    first, second = (batch.texts_of(place) for batch, place in pages)
+    words, other_words = (batch.words_of(place) for batch, place in pages)
+    regions = {name: text_similarity(first[name], second[name], name) for name in REGIONS}
+    too_thin = len({batch.guards[place] for batch, place in pages}) > 1
+    counts = {name: (words[name], other_words[name]) for name in REGIONS}
+    return Comparison(regions["main"], regions, too_thin, counts, word_diff(first["main"], second["main"]))
+
+
+def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:
+    records = Inputs(given, ReadOptions(limits=limits)).records()
+    pages = list(islice((record for record in records if record.is_page), 2))
+    if len(pages) != 1:
+        raise LshdedupError(f"{given} holds {'several pages' if pages else 'no page'}; compare takes one page a side.")
+    return pages[0]

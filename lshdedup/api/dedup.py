@@ -1,0 +1,183 @@
+"""`dedup`: the whole pipeline, from inputs to decisions and outputs."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.job import Job
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.rows import Decisions
+from lshdedup.pages import Record
+from lshdedup.progress import Progress, silent
+from lshdedup.regions.rules import Rules
+from lshdedup.scratch import Scratch
+from lshdedup.settings import DEFAULT_THRESHOLD, Limits
+from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.store.database import JOURNALS, Store
+from lshdedup.workers import sketch_stream
+
+if TYPE_CHECKING:
+    from lshdedup.matching.decisions import Outside
+
+PathName = str | os.PathLike[str]
+KEEP_BY_TIME = ("oldest", "newest")
+
+
+def dedup(
+    inputs: Input | Iterable[Input],
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    estimate: bool = False,
+    keep: str = "best",
+    prefer: str | Sequence[str] | None = None,
+    config: PathName | None = None,
+    out: PathName | None = None,
+    main_text: bool = False,
+    overwrite: bool = False,
+    index: PathName | None = None,
+    against: PathName | None = None,
+    report: PathName | None = None,
+    ray: str | None = None,
+    scratch: PathName | None = None,
+    base_url: str | None = None,
+    html_field: str | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+) -> Decisions:
+    """Decide for each page of `inputs` (paths, or `Page` objects) whether it is kept or is a duplicate.
+
+    The arguments are the options of `lshdedup dedup`. Nothing is written unless `out`, `index` or `report` asks for it.
+    """
+    if main_text and out is None:
+        raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
+    job = Job(
+        inputs=inputs,
+        options=ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME),
+        rules=None if config is None else Rules.load(config),
+        **vars(Clustering.checked(threshold, keep, prefer, workers, memory)),
+        estimate=estimate,
+        out=_name(out),
+        main_text=main_text,
+        overwrite=overwrite,
+        index=_name(index),
+        against=_name(against),
+        report=_name(report),
+        scratch=_name(scratch),
+        progress=progress,
+    )
+    if ray is not None:
+        from lshdedup.distributed import dedup_on_ray
+
+        return dedup_on_ray(job, ray)
+    return _dedup_here(job)
+
+
+def _name(path: PathName | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _dedup_here(job: Job) -> Decisions:
+    if job.scratch is not None and not os.path.isdir(job.scratch):
+        raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
+    with ExitStack() as stack:
+        scratch = stack.enter_context(Scratch(job.scratch))
+        reads_twice = job.report is not None or (job.out is not None and not job.main_text)
+        inputs = Inputs(job.inputs, job.options, scratch.path if reads_twice else None)
+        rules, output, writer, journal = job.rules, None, None, None
+
+        # Everything that can be refused is checked before the first page is read.
+        _check_places(job, inputs.paths)
+        if job.report is not None:
+            from lshdedup.web.report.writing import check_report_path, write_run_report
+
+            check_report_path(job.report, inputs)
+        if job.against is not None and not _feeds_what_it_searches(job):
+            rules = rules or Store(job.against).rules
+        if job.out is not None:
+            from lshdedup.outputs import Output
+
+            output = stack.enter_context(Output(job.out, inputs, job.main_text, job.overwrite))
+        if job.index is not None:
+            from lshdedup.ingest.journal import Journal
+            from lshdedup.ingest.writer import Writer
+
+            writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, job.rules)
+            rules = writer.rules
+            journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules))
+
+        plan, records = job.plan(rules), _Counted(inputs.records())
+        corpus = Corpus(scratch.path / "corpus", exact=not job.estimate)
+        if writer and journal:
+            stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))
+        else:
+            stream = sketch_stream((record for record in records if record.is_page), plan, job.workers)
+        job.progress("Reading", 0, inputs.total_bytes)
+        for sketches in stack.enter_context(closing(stream)):
+            corpus.append_sketches(sketches)
+            if output and job.main_text:
+                output.add_texts(sketches)
+            job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
+
+        from lshdedup.matching.decisions import decide
+
+        decisions = decide(corpus, job, outside=_outside(job, corpus), skipped=records.skipped, progress=job.progress)
+        if output:
+            output.write(decisions, job.workers, job.progress)
+        if job.report is not None:
+            write_run_report(job, corpus, decisions, inputs, plan)
+        if journal:
+            journal.discard()
+        return decisions
+
+
+def _check_places(job: Job, inputs: list[str]) -> None:
+    """The output is replaced as a whole, and is a copy of inputs that must not change meanwhile."""
+    if job.out is None:
+        return
+
+    def within(folder: str, path: str) -> bool:
+        return storage.contains(*(storage.resolve(storage.normalise(each)) for each in (folder, path)))
+
+    for option, path in (("--index", job.index), ("--against", job.against), ("--scratch", job.scratch)):
+        if path is not None and within(job.out, path):
+            raise LshdedupError(f"{path} lies in the output {job.out}; give {option} a folder outside it.")
+    for path in inputs:
+        if job.index is not None and not job.main_text and within(path, job.index):
+            raise LshdedupError(f"{job.index} lies in the input {path}; with --out, give --index a folder outside it.")
+
+
+def _feeds_what_it_searches(job: Job) -> bool:
+    return bool(job.index and job.against and os.path.realpath(job.index) == os.path.realpath(job.against))
+
+
+def _outside(job: Job, corpus: Corpus) -> "Outside | None":
+    if job.against is None:
+        return None
+    from lshdedup.clusters.against import match_against
+
+    keep = "first" if _feeds_what_it_searches(job) else job.keep  # what the index held before must win
+    job.progress("Searching the index", 0, None)
+    return match_against(job.against, corpus, replace(job, keep=keep), job.progress)
+
+
+class _Counted:
+    """Records, and how many of those so far were not pages."""
+
+    def __init__(self, records: Iterator[Record]) -> None:
+        self.skipped, self._records = 0, records
+
+    def __iter__(self) -> Iterator[Record]:
+        for record in self._records:
+            self.skipped += not record.is_page
+            yield record

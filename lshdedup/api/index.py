@@ -1,0 +1,246 @@
+"""The index on disk. Each method imports what it needs, so a search loads no database and `info` no compiler."""
+
+import os
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lshdedup.errors import LshdedupError
+from lshdedup.matching.options import Clustering
+from lshdedup.progress import Progress, silent
+from lshdedup.settings import (
+    DEFAULT_THRESHOLD,
+    Limits,
+    Settings,
+    check_memory,
+    check_region,
+    check_threshold,
+    check_workers,
+)
+from lshdedup.store.database import Store
+
+if TYPE_CHECKING:
+    from lshdedup.changes.history import Version
+    from lshdedup.changes.recent import Change
+    from lshdedup.changes.sites import SiteVerdict
+    from lshdedup.ingest.rows import Additions, Removal
+    from lshdedup.ledger.entries import Ledger
+    from lshdedup.matching.rows import Decisions
+    from lshdedup.migration import Migration
+    from lshdedup.regions.rules import Rules
+    from lshdedup.results import Rows
+    from lshdedup.search.freshness import CurrentTables
+    from lshdedup.search.rows import Matches
+    from lshdedup.search.similar import Search
+    from lshdedup.sources import Input
+    from lshdedup.store.info import Info
+    from lshdedup.store.pages import StoredPage
+
+Path = str | os.PathLike[str]
+Time = datetime | str
+
+
+class Index:
+    """A folder of pages' sketches and history, made by the first write.
+
+    It holds nothing open between calls, so it needs no closing, blocks no one, and may be shared by threads.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._store = Store(path)
+        self.path = self._store.path
+
+    def __repr__(self) -> str:
+        return f"Index({self._store.name!r})"
+
+    def add(
+        self,
+        inputs: "Input | Iterable[Input]",
+        *,
+        base_url: str | None = None,
+        at: Time | None = None,
+        keep_text: bool = False,
+        complete: bool = False,
+        config: Path | None = None,
+        html_field: str | None = None,
+        text_field: str | None = None,
+        id_field: str | None = None,
+        limits: Limits | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        progress: Progress = silent,
+    ) -> "Additions":
+        """Add pages, and tell how each differs from the version before. A repeated id is a later version.
+
+        `at` is the time of pages without one of their own. With `complete`, the inputs hold every page of their sites,
+        and the others are gone. A `config` becomes the index's own, for later calls too.
+        """
+        from lshdedup.ingest.writer import Writer
+        from lshdedup.regions.rules import Rules
+        from lshdedup.sources import Inputs, ReadOptions
+        from lshdedup.sources.times import parse_time
+
+        store = self._using(check_workers(workers), check_memory(memory))
+        moment = None if at is None else parse_time(at)
+        rules = None if config is None else Rules.load(config)
+        opened = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()))
+        return Writer(store, opened, rules, keep_text, moment).add(complete, progress)
+
+    def similar(
+        self,
+        inputs: "Input | Iterable[Input] | None" = None,
+        *,
+        id: str | None = None,
+        threshold: float = DEFAULT_THRESHOLD,
+        top: int | None = None,
+        region: str = "main",
+        base_url: str | None = None,
+        html_field: str | None = None,
+        text_field: str | None = None,
+        id_field: str | None = None,
+        limits: Limits | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+    ) -> "Matches":
+        """The pages like each input, or like the stored page `id`: all that reach the threshold, or the best `top`."""
+        if (inputs is None) == (id is None):
+            raise LshdedupError("Give either pages to search for or the id of a stored page, and not both.")
+        if top is not None and top < 1:
+            raise LshdedupError(f"The number of matches to show must be 1 or more, not {top}.")
+        threshold, part = check_threshold(threshold), check_region(region)
+        if workers is not None:
+            check_workers(workers)
+        if memory is not None:  # a search maps its tables, and sorts in pieces that fit the least memory allowed
+            check_memory(memory)
+        search = self._search(self._tables.get(), threshold, top, part)
+        if inputs is None:
+            return search.by_id(str(id))
+        return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
+
+    def clusters(
+        self,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        keep: str = "best",
+        prefer: str | Sequence[str] = (),
+        out: Path | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        progress: Progress = silent,
+    ) -> "Decisions":
+        """A decision for each page, as `dedup` gives, by estimate. `out` is a .parquet, .csv or .jsonl file."""
+        from lshdedup.clusters.stored import cluster
+        from lshdedup.outputs.tables import check_table_path, write_table
+
+        clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
+        if out is not None:
+            check_table_path(out)
+        decisions = cluster(self._using(clustering.workers, clustering.memory), clustering, progress)
+        if out is not None:
+            write_table(decisions.to_arrow(), out)
+        return decisions
+
+    def remove(self, ids: str | Iterable[str], *, purge: bool = False) -> "Rows[Removal]":
+        """Forget pages and their history. `purge` also rewrites the files, so that no removed page leaves a trace."""
+        from lshdedup.ingest.removal import remove
+
+        return remove(self._store, [ids] if isinstance(ids, str) else ids, purge)
+
+    def info(self) -> "Info":
+        from lshdedup.store.info import describe
+
+        return describe(self._store)
+
+    def pages(self, ids: str | Iterable[str]) -> "dict[str, StoredPage]":
+        """The latest version of each of these pages. Unknown ids are left out."""
+        from lshdedup.store.pages import read_pages
+
+        return read_pages(self._store, [ids] if isinstance(ids, str) else ids)
+
+    def changes(self, since: Time | None = None, all: bool = False, limit: int | None = None) -> "Rows[Change]":
+        """Pages that are new, gone, or changed in content or metadata, most recent first; with `all`, every kind."""
+        from lshdedup.changes.recent import recent_changes
+
+        return recent_changes(self._store, since, all, limit)
+
+    def sites(self, since: Time | None = None) -> "Rows[SiteVerdict]":
+        """What each site's recent changes amount to, and which of its pages to crawl again."""
+        from lshdedup.changes.sites import site_verdicts
+
+        return site_verdicts(self._store, since)
+
+    def history(self, id: str, since: Time | None = None) -> "Rows[Version]":
+        """One page's versions, most recent first."""
+        from lshdedup.changes.history import page_history
+
+        return page_history(self._store, id, since)
+
+    def migrate(
+        self,
+        config: Path | None = None,
+        *,
+        dry_run: bool = False,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        limits: Limits | None = None,
+        progress: Progress = silent,
+    ) -> "Migration":
+        """Recompute all that was stored under other rules or settings, in one transaction."""
+        from lshdedup.migration import migrate
+
+        return migrate(
+            self.path, config=config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
+        )
+
+    def report(
+        self,
+        out: Path,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        keep: str = "best",
+        prefer: Sequence[str] = (),
+        workers: int | None = None,
+        memory: int | str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Write one HTML file that shows the clusters and recent changes."""
+        from lshdedup.web.report.writing import write_index_report
+
+        clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
+        write_index_report(self._using(clustering.workers, clustering.memory), out, clustering, progress)
+
+    @property
+    def ledger(self) -> "Ledger":
+        from lshdedup.ledger.entries import Ledger
+
+        return Ledger(self._store)
+
+    @property
+    def settings(self) -> Settings:
+        return self._store.settings
+
+    @property
+    def rules(self) -> "Rules":
+        """The region rules by which pages and queries are read."""
+        return self._tables.rules
+
+    @property
+    def generation(self) -> int:
+        """Rises whenever a page is added, changed or removed, and costs no opening of the database."""
+        return self._tables.generation
+
+    def _using(self, workers: int, memory: int) -> Store:
+        return Store(self._store, workers=workers, memory=memory)
+
+    @cached_property
+    def _search(self) -> "type[Search]":
+        from lshdedup.search.similar import Search
+
+        return Search
+
+    @cached_property
+    def _tables(self) -> "CurrentTables":
+        from lshdedup.search.freshness import CurrentTables
+
+        return CurrentTables(self._store)

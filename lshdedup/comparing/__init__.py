@@ -1,0 +1,1 @@
+"""Two texts side by side: their exact similarity, and a word diff."""

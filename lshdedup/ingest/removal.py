@@ -1,0 +1,52 @@
+"""Forgetting pages."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.ingest.rows import Removal
+from lshdedup.results import Rows
+from lshdedup.search.freshness import catch_up, writing
+from lshdedup.sources.source import valid_text
+from lshdedup.store.database import JOURNALS, SPILL, Store
+from lshdedup.store.meta import mark_rewritten, next_generation
+from lshdedup.store.regions import drop_unused_regions
+from lshdedup.store.versions import delete_versions, load_versions, retire, serials_of
+from lshdedup.store.visits import delete_failures
+
+REMOVAL_SCHEMA = pa.schema({"id": pa.string(), "removed": pa.bool_(), "versions": pa.int64()})
+
+
+def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
+    wanted = list(dict.fromkeys(map(valid_text, ids)))
+    with store.locked():
+        if purge:
+            with store.write() as db:
+                counts = _delete(db, wanted)
+                mark_rewritten(db)
+            for folder in (JOURNALS, SPILL):
+                shutil.rmtree(store.path / folder, ignore_errors=True)
+            store.rewrite()
+            with store.read() as db:
+                catch_up(store, db)
+        else:
+            with writing(store) as db:
+                counts = _delete(db, wanted)
+    columns = [wanted, [id in counts for id in wanted], [counts[id] for id in wanted]]
+    return Rows(Removal, pa.table(columns, REMOVAL_SCHEMA))
+
+
+def _delete(db: Database, ids: list[str]) -> Counter[str]:
+    """The number of versions of each id that the index knew, if only by a failed visit."""
+    wanted = set(ids)
+    versions = [version for version in load_versions(db, serials_of(db, ids)) if version.id in wanted]
+    counts = Counter(version.id for version in versions)
+    counts.update(dict.fromkeys(delete_failures(db, ids), 0))
+    if versions:
+        delete_versions(db, versions)
+        drop_unused_regions(db, {region for version in versions for region in version.regions})
+        retire(db, [version.serial for version in versions if version.latest], next_generation(db))
+    return counts

@@ -1,0 +1,111 @@
+"""Placing a capture in its page's history, and naming what changed."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from operator import attrgetter
+
+from lshdedup.settings import MAIN
+from lshdedup.store.versions import UNSAVED, Version
+
+_metadata = attrgetter("title", "description", "robots", "canonical_url")
+_first_seen = attrgetter("first_seen")
+
+
+class Timelines:
+    """The recent versions of some pages, and what must be written once captures have been placed among them."""
+
+    def __init__(self, stored: list[Version]) -> None:
+        self.pages: dict[str, list[Version]] = {}
+        for version in stored:
+            self.pages.setdefault(version.id, []).append(version)
+        self.added: list[Version] = []
+        self.seen: set[Version] = set()  # only `last_seen` moved
+        self.moved: set[Version] = set()  # their place in the history, or their predecessor, changed
+        self.before: dict[Version, Version] = {}  # the pairs whose similarities are to be measured
+
+    def has_passed(self, capture: Version) -> bool:
+        """Whether the page once had these bytes, and a record from elsewhere has replaced them."""
+        if capture.kind is None or capture.id not in self.pages:
+            return False
+        *earlier, last = self.pages[capture.id]
+        replaced = last.sha256 != capture.sha256 and (last.path, last.record) != (capture.path, capture.record)
+        return replaced and any(version.sha256 == capture.sha256 for version in earlier)
+
+    def place(self, capture: Version, timed: bool) -> Version | None:
+        """The version that holds the capture: itself if it is a new one, or None for an unknown page that is gone.
+
+        A capture without a time of its own always follows the others, whatever the clock says.
+        """
+        history = self.pages.get(capture.id)
+        if history is None:
+            if capture.kind is None:
+                return None
+            self.pages[capture.id] = [capture]
+            self.added.append(capture)
+            return capture
+
+        last = history[-1]
+        reread = capture.sha256 == last.sha256 and capture.rules != last.rules and capture.first_seen >= last.first_seen
+        if reread or not timed:
+            capture.first_seen = capture.last_seen = max(capture.first_seen, last.last_seen)
+        at = capture.first_seen
+        place = bisect_right(history, at, key=_first_seen)
+        before = history[place - 1] if place else None
+        after = history[place] if place < len(history) else None
+
+        if before is None and capture.kind is None:
+            return None
+        if before and before.sha256 == capture.sha256 and not reread:
+            if at > before.last_seen:
+                before.last_seen = at
+                self.seen.add(before)
+            return before
+        if before and at < before.last_seen:
+            # Other bytes in the middle of a version's span cut it in two. The stored row becomes the later part,
+            # so a row that has left the searches never returns to them.
+            earlier = replace(before, serial=UNSAVED, last_seen=before.first_seen, latest=False)
+            if before in self.before:
+                self.before[earlier] = self.before[before]
+            before.first_seen = before.last_seen
+            history.insert(place - 1, earlier)
+            self.added.append(earlier)
+            before, after = earlier, before
+        elif after and after.sha256 == capture.sha256:
+            after.first_seen = at
+            self.moved.add(after)
+            return after
+
+        history.insert(place, capture)
+        self.added.append(capture)
+        self._classify(capture, before)
+        if after:
+            capture.latest = False
+            self._classify(after, capture)
+        elif before:
+            before.latest = False
+            self.moved.add(before)
+        for number, version in enumerate(history[place:], before.version + 1 if before else 1):
+            version.version = number
+            self.moved.add(version)
+        return capture
+
+    def _classify(self, version: Version, before: Version | None) -> None:
+        version.changed, version.similarities = 0, None
+        self.before.pop(version, None)
+        if version.kind is None:
+            version.change = "gone"
+            return
+        if before is None or before.kind is None:
+            version.change = "new"
+            return
+        self.before[version] = before
+        pairs = enumerate(zip(before.regions, version.regions, strict=True))
+        version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
+        if version.sha256 == before.sha256:
+            version.change = "rebased"
+        elif version.changed & 1 << MAIN:
+            version.change = "content"
+        elif _metadata(version) != _metadata(before):
+            version.change = "metadata"
+        else:
+            version.change = "template" if version.changed else "cosmetic"

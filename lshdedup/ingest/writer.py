@@ -1,0 +1,147 @@
+"""The one way by which records become page versions: in rounds, each of which ends with a durable commit."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+
+import pyarrow as pa
+
+from lshdedup.ingest.missing import Coverage
+from lshdedup.ingest.rows import ADDITION_SCHEMA, Additions
+from lshdedup.ingest.unchanged import find_unchanged
+from lshdedup.ingest.visits import Visits, now
+from lshdedup.pages import Record
+from lshdedup.progress import Progress
+from lshdedup.regions.rules import Rules
+from lshdedup.results import Failure, spilled
+from lshdedup.search.freshness import writing
+from lshdedup.sketches.batch import Plan, Sketches
+from lshdedup.sources import Inputs, Source
+from lshdedup.store.database import Store
+from lshdedup.store.meta import read_meta, write_meta
+from lshdedup.store.rules import stored_rules
+from lshdedup.workers import sketch_stream
+
+MOST_BYTES = 384 * 2**20
+MOST_RUNS = 32  # unfinished ones that are remembered
+FIRST_SECONDS, MOST_SECONDS = 2.0, 16.0  # between commits: a kill loses little, and commits cost little
+
+Visit = tuple[Record, int | None]  # with the serial number of a stored version that has the same bytes
+Sketcher = Callable[[Iterator[Record]], Generator[Sketches, None, None]]
+
+
+class Writer:
+    """Writes one run's inputs, and makes the index if need be. Given `rules` become the index's own.
+
+    Each commit records how far the run has got. If a later run is over the same untouched files, it adds no id's
+    repeats a second time.
+    """
+
+    def __init__(
+        self, store: Store, inputs: Inputs, rules: Rules | None, keep_text: bool = False, at: int | None = None
+    ) -> None:
+        store.create()
+        with store.read() as db:
+            meta = read_meta(db)
+        self.rules = stored_rules(meta["rules"]) if rules is None else rules
+        self._skipped = 0
+        self._store, self._inputs, self._keep_text = store, inputs, keep_text
+        self._at = now() if at is None else at
+        self._new_rules = {} if rules is None else {"rules": rules.to_json()}
+        self._new_visits = lambda: Visits(self.rules, inputs.options, keep_text, self._at, timed=at is not None)
+        self._visits = self._new_visits()
+        self._failures: list[Failure] = []
+
+        self._key = _run_key(inputs.sources, (inputs.options, at, self.rules.to_json(), self.rules.version("")))
+        self._stored_before, self._began, _ = json.loads(meta.get("runs", "{}")).get(self._key, (0, self._at, False))
+        self._stored = 0
+        self._seconds = FIRST_SECONDS
+        self._deadline = time.monotonic() + self._seconds
+        self._exhausted = False
+
+    def add(self, complete: bool, progress: Progress) -> Additions:
+        """Write all the inputs. Pages whose bytes the index knows are not parsed."""
+        inputs, coverage = self._inputs, Coverage(self._at)
+        plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text)
+        records = coverage.watch(inputs.records()) if complete else inputs.records()
+        visits = _with_progress(find_unchanged(records, self._store, plan, self._began), inputs, progress)
+        results = self._rounds(visits, lambda pages: sketch_stream(pages, plan, self._store.workers))
+        rows = spilled((each for each in results if isinstance(each, pa.Table)), ADDITION_SCHEMA)
+        if complete and (missing := coverage.missing(self._store, rows["id"])):
+            for record in missing:
+                self._visits.put_gone(record)
+            rows = pa.concat_tables([rows, self._commit()])
+        return Additions(rows, self._failures, self._skipped, coverage.in_doubt)
+
+    def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
+        """Write the records for a caller that needs the sketches of every page too."""
+        with closing(self._rounds(((record, None) for record in records), sketch)) as results:
+            yield from (each for each in results if isinstance(each, Sketches))
+
+    def _rounds(self, visits: Iterator[Visit], sketch: Sketcher) -> Generator[Sketches | pa.Table, None, None]:
+        """Each batch of sketches, and the rows of each commit. The database is closed while pages are read."""
+        while not self._exhausted:
+            with closing(sketch(self._until_due(visits))) as stream:
+                for sketches in stream:
+                    self._visits.fill(sketches)
+                    yield sketches
+            yield self._commit()
+
+    def _until_due(self, visits: Iterator[Visit]) -> Iterator[Record]:
+        """The records that need parsing, until a commit is due."""
+        most_bytes = min(MOST_BYTES, self._store.memory // 5)
+        for taken, (record, known) in enumerate(visits, 1):
+            if known is not None:
+                self._visits.put_known(record, known)
+            elif record.kind == "skipped":
+                self._skipped += 1
+            elif record.kind == "gone":
+                self._visits.put_gone(record)
+            else:
+                self._visits.expect(record)
+                yield record
+            if taken % 32 == 0 and (self._visits.size >= most_bytes or time.monotonic() >= self._deadline):
+                return
+        self._exhausted = True
+
+    def _commit(self) -> pa.Table:
+        repeats = max(0, self._stored_before - self._stored)
+        self._stored += len(self._visits)
+        with writing(self._store, more_to_come=not self._exhausted) as db:
+            rows = self._visits.write(db, repeats, self._began)
+            write_meta(db, runs=self._marks(read_meta(db), not self._exhausted), **self._new_rules)
+        self._failures += self._visits.failures
+        self._visits = self._new_visits()
+        self._seconds = min(2 * self._seconds, MOST_SECONDS)
+        self._deadline = time.monotonic() + self._seconds
+        return rows
+
+    def _marks(self, meta: dict[str, str], unfinished: bool) -> str:
+        """A finished run is forgotten at the next write, since adding its files after that is a new visit."""
+        others = [(key, mark) for key, mark in json.loads(meta.get("runs", "{}")).items() if mark[2]]
+        marks = dict(others[-MOST_RUNS:])
+        if self._key:
+            marks[self._key] = max(self._stored, self._stored_before), self._began, unfinished
+        return json.dumps(marks)
+
+
+def _with_progress(visits: Iterator[Visit], inputs: Inputs, progress: Progress) -> Iterator[Visit]:
+    done = 0
+    for taken, visit in enumerate(visits):
+        done += visit[0].size
+        if taken % 256 == 0:  # dumps may be compressed, and page files are listed long before they are parsed
+            progress("Adding", min(done, inputs.bytes_read), inputs.total_bytes)
+        yield visit
+    progress("Adding", min(done, inputs.bytes_read), inputs.total_bytes)
+
+
+def _run_key(sources: list[Source], options: object) -> str:
+    if not sources or any(source.size is None for source in sources):
+        return ""
+    key = hashlib.sha256(repr((os.getcwd(), options)).encode())
+    for source in sources:
+        key.update(repr((source.path, source.size, source.modified)).encode())
+    return key.hexdigest()[:32]

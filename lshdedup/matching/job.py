@@ -1,0 +1,37 @@
+"""The checked options of one `dedup` run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lshdedup.matching.options import Clustering
+from lshdedup.progress import Progress
+from lshdedup.regions.rules import Rules
+from lshdedup.sketches.batch import Plan
+from lshdedup.sources import Input, ReadOptions
+
+
+@dataclass(frozen=True)
+class Job(Clustering):
+    inputs: Input | Iterable[Input]
+    options: ReadOptions
+    rules: Rules | None  # None without --config, when an index's own rules apply
+    estimate: bool
+    out: str | None
+    main_text: bool
+    overwrite: bool
+    index: str | None
+    against: str | None
+    report: str | None
+    scratch: str | None
+    progress: Progress
+
+    def plan(self, rules: Rules | None = None) -> Plan:
+        """The least work on each page that this run needs."""
+        return Plan(
+            rules or self.rules or Rules(),
+            limits=self.options.limits,
+            all_regions=self.index is not None,
+            digests=self.index is not None or self.report is not None,
+            text=self.main_text,
+            shingles=not self.estimate,
+        )

@@ -1,0 +1,28 @@
+"""The options by which pages are clustered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from lshdedup.settings import check_keep, check_memory, check_threshold, check_workers
+
+
+@dataclass(frozen=True)
+class Clustering:
+    threshold: float
+    keep: str
+    prefer: tuple[str, ...]
+    workers: int
+    memory: int
+
+    @classmethod
+    def checked(
+        cls,
+        threshold: float,
+        keep: str,
+        prefer: str | Sequence[str] | None,
+        workers: int | None,
+        memory: int | str | None,
+    ) -> Self:
+        globs = (prefer,) if isinstance(prefer, str) else tuple(prefer or ())
+        return cls(check_threshold(threshold), check_keep(keep), globs, check_workers(workers), check_memory(memory))

@@ -1,0 +1,65 @@
+"""Reading outdated pages from where they came, and writing them as `add` would on a visit that found the same bytes."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.ingest.rereading import Rereading, Wanted
+from lshdedup.ingest.visits import Visits
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import Limits
+from lshdedup.sketches.batch import Plan, Sketches
+from lshdedup.sources import ReadOptions, read_again
+from lshdedup.store.migrating import Outdated
+from lshdedup.workers import sketch_stream
+
+WRITE_BYTES = 64 * 2**20
+REASONS = {
+    "missing": "it is no longer in {source}",
+    "changed": "{source} has changed since it was read",
+    "unreadable": "{source}: {error}",
+}
+
+
+@dataclass
+class PageGroup:
+    """Pages that were read with the same options. `reasons` says why any cannot be recomputed."""
+
+    options: ReadOptions
+    keep_text: bool
+    pages: list[Outdated] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def sketch(self, rules: Rules, workers: int) -> Iterator[Sketches]:
+        self.reasons |= {page.id: "it was not read from a file" for page in self.pages if page.path is None}
+        # Each keeps the time at which it was last seen, since this is no visit.
+        wanted = (Wanted(p.id, p.url, p.site, p.path, p.record, p.sha256, p.last_seen) for p in self.pages if p.path)
+        records = Rereading(wanted, partial(read_again, options=self.options), self.options.limits)
+        for sketches in sketch_stream(records, Plan(rules, limits=self.options.limits, text=self.keep_text), workers):
+            for record, error in zip(sketches.records, sketches.errors, strict=True):
+                if error is not None:
+                    self.reasons[record.id] = error
+            yield sketches
+        for page, loss in records.lost.items():
+            self.reasons[page.id] = REASONS[loss.cause].format(source=page.source, error=loss.error)
+
+    def write(self, db: Database, batches: Iterable[Sketches], rules: Rules, skip: set[str]) -> None:
+        visits = Visits(rules, self.options, self.keep_text)
+        for batch in batches:
+            visits.put(batch.take([place for place, record in enumerate(batch.records) if record.id not in skip]))
+            if visits.size >= WRITE_BYTES:
+                visits.write(db)
+                visits = Visits(rules, self.options, self.keep_text)
+        visits.write(db)
+
+
+def group_pages(pages: list[Outdated], limits: Limits) -> list[PageGroup]:
+    groups: dict[tuple[str, bool], PageGroup] = {}
+    for page in pages:
+        if (key := (page.read_options, page.text_kept)) not in groups:
+            groups[key] = PageGroup(ReadOptions(**json.loads(page.read_options), limits=limits), page.text_kept)
+        groups[key].pages.append(page)
+    return list(groups.values())

@@ -1,0 +1,162 @@
+"""`similar`: from queries to matches, by the search tables alone."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import kernel
+from lshdedup.errors import UnknownPageError
+from lshdedup.matching.bands import choose_bands
+from lshdedup.pages import Page
+from lshdedup.regions.body import read_body
+from lshdedup.results import Failure
+from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
+from lshdedup.search.files import Tables
+from lshdedup.search.kernels import find
+from lshdedup.search.rows import Match, Matches
+from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
+from lshdedup.sketches.batch import NO_REGION, Plan
+from lshdedup.sketches.minhash import sketch_text
+from lshdedup.sketches.signatures import shorten
+from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources.source import valid_text
+from lshdedup.store.rules import stored_rules
+from lshdedup.workers import sketch_stream
+
+SCANS_TO_PAY_FOR_A_RUN = 64
+FEW = 16
+NO_RUN = np.frombuffer(b"", np.uint64)
+SETTINGS, LIMITS = Settings(), Limits()
+NO_FIELDS = (None,) * 4
+ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
+
+_shorten = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
+
+Fields = tuple[str | None, str | None, str | None, str | None]  # those of ReadOptions before its limits
+# A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
+Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
+
+
+def _plain_text(page: Page, limits: Limits) -> str | None:
+    """The text of a page in which the readers would find nothing to convert or refuse."""
+    text = page.text
+    plain = type(page.id) is str and page.id and page.at is None
+    return text if plain and type(text) is str and 4 * len(text) <= limits.page_bytes else None
+
+
+class Search:
+    """One call's queries. Main at 0.8 or more goes by the stored runs.
+
+    Any other search compares the query with every page, until so many have come that a run of its own is cheaper.
+    """
+
+    def __init__(self, tables: Tables, threshold: float, top: int | None, region: int) -> None:
+        self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
+        self._shape = BANDS, ROWS
+        self._runs: list[Run] = []
+        self._scan_from = self._scans = 0
+        if region == MAIN and threshold >= BANDED_THRESHOLD:
+            self._runs, self._scan_from = tables.runs, tables.manifest.banded
+        self._found = np.empty((FEW, len(REGIONS) + 1))
+
+    def by_inputs(
+        self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
+    ) -> Matches:
+        limits = limits or LIMITS
+        if isinstance(inputs, Page) and fields == NO_FIELDS and (text := _plain_text(inputs, limits)) is not None:
+            return self._by_text(valid_text(inputs.id), read_body(text).text)
+
+        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=limits, digests=False)
+        pages = (record for record in Inputs(inputs, ReadOptions(*fields, limits)).records() if record.is_page)
+        matches: list[Match] = []
+        failures = []
+        for batch in sketch_stream(pages, plan, check_workers(workers)):
+            self._expect(len(batch))
+            values = shorten(batch.signatures)
+            for record, error, slots in zip(batch.records, batch.errors, batch.slots, strict=True):
+                if error is None:
+                    matches += self._matches(record.id, (slots, values, batch.keys, batch.words))
+                else:
+                    failures.append(Failure(record.id, record.source, record.record, error))
+        return Matches(matches, failures)
+
+    def _by_text(self, query: str, text: str) -> Matches:
+        """One text needs no listing, batches or workers, which would cost several times as much as the search."""
+        words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
+        return Matches(self._matches(query, (ONLY_MAIN, _shorten(signatures), keys, words)), [])
+
+    def by_id(self, id: str) -> Matches:
+        tables, serial = self._tables, self._serial_of(valid_text(id))
+        regions = tables.pages[serial]
+        held = regions != NO_REGION
+        slots = np.where(held, np.cumsum(held) - 1, NO_REGION).astype(np.int32)
+        keys, words = tables.sketches[regions[held]].T.copy()
+        sketch = slots, tables.signatures[regions[held]], keys, words.astype(np.uint32)
+        return Matches(self._matches(valid_text(id), sketch, without=serial), [])
+
+    def _serial_of(self, id: str) -> int:
+        tables = self._tables
+        digest = hashlib.md5(id.encode(), usedforsecurity=False).digest()
+        lookup = np.uint64(int.from_bytes(digest[8:], "little"))  # as DuckDB's md5_number_lower
+        banded = tables.manifest.banded
+        serials = (banded + np.flatnonzero(tables.names[banded:, 0] == lookup)).tolist()
+        for run in tables.runs:
+            serials += (run[run.searchsorted(lookup & ~LOW) : run.searchsorted(lookup | LOW)] & LOW).tolist()
+        for serial in serials:
+            if not tables.retired[serial] and tables.id_of(serial) == id:
+                return int(serial)
+        raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
+
+    def _expect(self, queries: int) -> None:
+        if self._scan_from == 0:
+            self._scans += queries
+            if self._scans > SCANS_TO_PAY_FOR_A_RUN:
+                live = np.flatnonzero(~self._tables.retired)
+                self._shape = choose_bands(self._threshold)
+                column = self._tables.pages[:, self._region]
+                self._runs = [temporary_run(self._tables.signatures, column, live, *self._shape)]
+                self._scan_from = len(column)
+
+    def _matches(self, query: str, sketch: Sketch, without: int | None = None) -> list[Match]:
+        found, id_of, region = self._find(sketch), self._tables.id_of, self._region
+        if len(found) > FEW:  # so that only the best become Python values
+            best = np.lexsort((found[:, -1], -found[:, region]))
+            found = found[best[: None if self._top is None else self._top + 1]]
+        rows = found.tolist()
+        if len(rows) > 1:
+            rows.sort(key=lambda row: (-row[region], row[-1]))
+        if without is not None:
+            rows = [row for row in rows if row[-1] != without]
+        matches = []
+        for row in rows[: self._top]:
+            header, nav, main, aside, footer, page = row
+            regions = {"header": header, "nav": nav, "main": main, "aside": aside, "footer": footer}
+            matches.append(Match(query, id_of(int(page)), row[region], regions))
+        return matches
+
+    def _find(self, sketch: Sketch) -> NDArray[np.float64]:
+        tables, scan_from, count = self._tables, self._scan_from, 0
+        bands, rows = self._shape
+        for run in self._runs or [NO_RUN]:
+            count = find(
+                run,
+                bands,
+                rows,
+                scan_from,
+                tables.pages,
+                tables.retired,
+                tables.signatures,
+                tables.sketches,
+                *sketch,
+                self._region,
+                self._threshold,
+                self._found,
+                count,
+            )
+            scan_from = len(tables.pages)
+        if count > len(self._found):
+            self._found = np.empty((count, len(REGIONS) + 1))
+            return self._find(sketch)
+        return self._found[:count]

@@ -1,0 +1,1 @@
+"""The index's database: its lock, its schema and all SQL on it."""

@@ -1,0 +1,142 @@
+"""Page versions as Python values, and their way into and out of `store.versions`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.settings import REGIONS
+from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sql import given
+
+UNSAVED = -1
+NO_REGIONS = (NO_REGION,) * len(REGIONS)
+LIVE = "latest AND change <> 'gone'"  # the versions that are searched and clustered
+HAS_TEXT = " AND ".join(f"({name} IS NULL OR {name} IN (SELECT region FROM store.texts))" for name in REGIONS)
+
+
+@dataclass(slots=True, eq=False)
+class Version:
+    """A row of `store.versions`. Times are microseconds."""
+
+    id: str
+    first_seen: int
+    last_seen: int
+    url: str | None
+    site: str
+    source: str
+    path: str | None
+    record: int
+    read_options: str
+    kind: str | None = None  # None if the page was gone
+    size: int | None = None
+    sha256: bytes | None = None
+    body_sha256: bytes | None = None
+    rules: str | None = None
+    guard: int | None = None
+    title: str | None = None
+    description: str | None = None
+    robots: str | None = None
+    canonical_url: str | None = None
+    regions: Sequence[int] = NO_REGIONS
+    serial: int = UNSAVED
+    version: int = 1
+    latest: bool = True
+    change: str = "new"
+    changed: int = 0
+    similarities: Sequence[float | None] | None = None
+
+
+FIELDS = tuple(field.name for field in fields(Version))
+CONTENT = FIELDS[FIELDS.index("kind") : FIELDS.index("serial")]
+PLACE_IN_HISTORY = ("first_seen", "last_seen", "version", "latest", "change", "changed", "similarities")
+
+_TYPES = (
+    dict.fromkeys(FIELDS, pa.string())
+    | dict.fromkeys(("first_seen", "last_seen"), pa.timestamp("us"))
+    | dict.fromkeys(("record", "size", "serial", "version", "changed"), pa.int64())
+    | dict.fromkeys(("sha256", "body_sha256"), pa.binary())
+    | {"guard": pa.uint64(), "latest": pa.bool_()}
+    | {"regions": pa.list_(pa.int32()), "similarities": pa.list_(pa.float64())}
+)
+_REGION_LIST = f"[{', '.join(f'coalesce(v.{name}, {NO_REGION})' for name in REGIONS)}]"
+_READ = {name: f"v.{name}" for name in FIELDS} | {
+    "first_seen": "epoch_us(v.first_seen)",
+    "last_seen": "epoch_us(v.last_seen)",
+    "regions": _REGION_LIST,
+    "similarities": f"[{', '.join(f'v.{name}_similarity' for name in REGIONS)}]",
+}
+_WRITE = {name: {name: f"given.{name}"} for name in FIELDS} | {
+    "regions": {name: f"nullif(given.regions[{place}], {NO_REGION})" for place, name in enumerate(REGIONS, 1)},
+    "similarities": {f"{name}_similarity": f"given.similarities[{place}]" for place, name in enumerate(REGIONS, 1)},
+}
+
+
+def serials_of(db: Database, ids: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:
+    """The serial numbers of these pages' versions. Where ids' hashes collide, it holds a few others too."""
+    with given(db, id=ids if isinstance(ids, pa.ChunkedArray) else pa.array(ids, pa.large_string())):
+        query = "SELECT serial FROM store.versions WHERE lookup IN (SELECT md5_number_lower(id) FROM given)"
+        return db.sql(query).to_arrow_table()["serial"]
+
+
+def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedArray:
+    """Of each page, the version that stood at `since` and all after it. A long history is then never read whole."""
+    serials = serials_of(db, ids)
+    if not len(serials):
+        return serials
+    with given(db, serial=serials):
+        query = f"""
+            SELECT serial FROM store.versions SEMI JOIN given USING (serial)
+            QUALIFY coalesce(epoch_us(lead(first_seen) OVER (PARTITION BY id ORDER BY version)) > {since:d}, true)
+        """
+        return db.sql(query).to_arrow_table()["serial"]
+
+
+def load_versions(db: Database, serials: Sequence[int] | pa.ChunkedArray) -> list[Version]:
+    """In each page's order of time."""
+    if not len(serials):
+        return []
+    with given(db, serial=serials):
+        columns = ", ".join(_READ.values())
+        query = f"SELECT {columns} FROM store.versions v SEMI JOIN given USING (serial) ORDER BY version"
+        return [Version(*row) for row in db.execute(query).fetchall()]
+
+
+def insert_versions(db: Database, versions: Sequence[Version]) -> None:
+    if versions:
+        with given(db, **_columns(versions, FIELDS)):
+            values = ", ".join(f'{value} AS "{column}"' for column, value in _expressions(FIELDS))
+            db.execute(f"INSERT INTO store.versions BY NAME SELECT md5_number_lower(id) AS lookup, {values} FROM given")
+
+
+def update_versions(db: Database, versions: Sequence[Version], names: Sequence[str]) -> None:
+    if versions:
+        with given(db, **_columns(versions, ("serial", *names))):
+            values = ", ".join(f"{column} = {value}" for column, value in _expressions(names))
+            db.execute(f"UPDATE store.versions v SET {values} FROM given WHERE v.serial = given.serial")
+
+
+def retire(db: Database, serials: Sequence[int] | pa.ChunkedArray, generation: int) -> None:
+    """Take versions out of the searches."""
+    if len(serials):
+        with given(db, serial=serials):
+            db.execute(f"INSERT INTO store.retired SELECT {generation:d}, serial FROM given")
+
+
+def _columns(versions: Sequence[Version], names: Iterable[str]) -> dict[str, pa.Array]:
+    return {name: pa.array(list(map(attrgetter(name), versions)), _TYPES[name]) for name in names}
+
+
+def _expressions(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [pair for name in names for pair in _WRITE[name].items()]
+
+
+def delete_versions(db: Database, versions: Sequence[Version]) -> None:
+    with given(db, serial=[version.serial for version in versions]):
+        db.execute("DELETE FROM store.versions WHERE serial IN (SELECT serial FROM given)")
+
+
+def count_live(db: Database) -> int:
+    return int(db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE}").fetchall()[0][0])

@@ -1,0 +1,172 @@
+"""The report: one file that shows as much of a run or an index as fits in it, and says what did not."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from lshdedup import storage
+from lshdedup.clusters.stored import stored_corpus
+from lshdedup.errors import LshdedupError
+from lshdedup.ingest.rereading import Wanted
+from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.decisions import decide
+from lshdedup.matching.job import Job
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.rows import Decisions
+from lshdedup.progress import Progress
+from lshdedup.settings import Limits
+from lshdedup.sketches.batch import Plan
+from lshdedup.sources import Inputs
+from lshdedup.store.database import Store
+from lshdedup.store.info import describe
+from lshdedup.store.pages import read_pages, was_read_from
+from lshdedup.web.changes import recent_changes
+from lshdedup.web.clusters import ClusterList
+from lshdedup.web.document import GENERATOR, render
+from lshdedup.web.report.selection import Budget, choose_clusters, choose_pairs, compare_pairs, shortened
+from lshdedup.web.texts import ShownPage, read_stored, read_wanted, unread
+from lshdedup.web.thresholds import try_thresholds
+from lshdedup.web.views import Changes, Cluster, Overview, Pair, Place, Thresholds
+
+DATA_BYTES = 9_500_000  # with the styles and script, under 10 MB
+
+Reader = Callable[[list[Place]], dict[int, ShownPage]]  # by row
+
+
+@dataclass(frozen=True)
+class Report:
+    written: datetime
+    overview: Overview
+    thresholds: Thresholds
+    changes: Changes | None
+    clusters: list[Cluster]
+    pairs: dict[str, Pair]  # by the rows of their pages, as "kept:other"
+    left_out: list[str]
+
+
+def check_report_path(path: str | os.PathLike[str], inputs: Inputs | None = None) -> None:
+    """Refuse, before any work, a place where the report cannot be written or would replace one of the inputs."""
+    name = storage.normalise(path)
+    entry = storage.describe(name)
+    if entry and entry.kind != "file":
+        raise LshdedupError(f"{name} is not a file; name the report like {storage.join(name, 'report.html')}.")
+    if not storage.is_remote(name):
+        folder = os.path.dirname(os.path.abspath(storage.native(name)))
+        while not os.path.lexists(folder):
+            folder = os.path.dirname(folder)
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+            raise LshdedupError(f"The report cannot be written in {folder}; name a folder that you may write to.")
+    if entry and entry.size and not name.lower().endswith((".html", ".htm")) and not _is_report(name):
+        raise LshdedupError(f"{name} is not an HTML file, and the report would replace it; name another file.")
+    if entry and inputs and not _is_report(name):
+        resolved = storage.resolve(name)
+        alike = (source.path for source in inputs.sources if source.size == entry.size)
+        if resolved in map(storage.resolve, alike):
+            raise LshdedupError(f"{name} is one of the inputs, and the report would replace it; name another file.")
+
+
+def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inputs, plan: Plan) -> None:
+    """The report of a `dedup` run, while its corpus and inputs can still be read."""
+
+    def read(places: list[Place]) -> dict[int, ShownPage]:
+        own = [place for place in places if place.row >= 0]
+        columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
+        wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
+        known = {page: _unread(place, "") for place, page in wanted.items()}
+        found = read_wanted(known, inputs.read_again, plan.rules, plan.limits, job.workers)
+        shown = {place.row: found[page] for place, page in wanted.items()}
+        if job.against and (outside := [place for place in places if place.row < 0]):
+            shown |= _read_index(Store(job.against), outside, plan.limits, job.workers)
+        return shown
+
+    store = None if job.index is None else Store(job.index)
+    _write(str(job.report), _subject(inputs.paths), _gather(corpus, decisions, job, read, store, job.progress))
+
+
+def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Clustering, progress: Progress) -> None:
+    check_report_path(out)
+    name = storage.normalise(out)
+    if storage.describe(name) and not _is_report(name) and was_read_from(store, name):
+        raise LshdedupError(f"{name} is a page of the index, and the report would replace it; name another file.")
+
+    def read(places: list[Place]) -> dict[int, ShownPage]:
+        return _read_index(store, places, Limits(), clustering.workers)
+
+    with stored_corpus(store, progress) as (corpus, _):
+        report = _gather(corpus, decide(corpus, clustering, progress=progress), clustering, read, store, progress)
+    _write(out, store.path.name, report)
+
+
+def _gather(
+    corpus: Corpus, decisions: Decisions, clustering: Clustering, read: Reader, store: Store | None, progress: Progress
+) -> Report:
+    survey = ClusterList(corpus.pages, decisions, clustering.threshold, corpus.exact)
+    thresholds = try_thresholds(corpus, decisions, clustering, progress)
+    overview, thresholds = shortened(survey.overview), shortened(thresholds)
+    changes = shortened(_history(store)) if store else None
+    budget = Budget(DATA_BYTES)
+    budget.spend([overview, thresholds, changes])
+    clusters = choose_clusters(survey, budget)
+
+    progress("Reading pages to show", 0, None)
+    wanted = choose_pairs(thresholds.examples, clusters, corpus.pages["size"].fill_null(0).to_numpy())
+    readings = read(survey.locate(corpus.pages, {row for pair in wanted for row in pair}))
+    pairs = compare_pairs(wanted, readings, budget, progress)
+    left_out = list(_left_out(overview, changes, clusters, pairs))
+    return Report(datetime.now(UTC), overview, thresholds, changes, clusters, pairs, left_out)
+
+
+def _history(store: Store) -> Changes | None:
+    """The changes, if any page was ever visited again."""
+    changes, info = recent_changes(store), describe(store)
+    again = any(site.counts.keys() - {"new", "error"} for site in changes.sites)
+    several_times = len({change.at for change in changes.changes}) > 1
+    return changes if again or several_times or info.versions > info.pages else None
+
+
+def _left_out(
+    overview: Overview, changes: Changes | None, clusters: list[Cluster], pairs: dict[str, Pair]
+) -> Iterable[str]:
+    totals = overview.totals
+    members = [f"{cluster.canonical.row}:{member.row}" for cluster in clusters for member in cluster.members]
+    parts = [
+        (len(clusters), totals.clusters, "clusters; the largest and the weakest are here"),
+        (len(members), totals.duplicate, "duplicates; the weakest of each cluster are listed"),
+        (sum(member in pairs for member in members), len(members), "comparisons of the duplicates that are listed"),
+        (sum(not pair.diff_cut for pair in pairs.values()), len(pairs), "diffs are cut short"),
+        (len(overview.sites), overview.site_count, "sites; those with the most duplicates are here"),
+        (len(overview.errors), totals.error, "unreadable pages"),
+    ]
+    if changes:
+        parts.append((len(changes.sites), changes.site_count, "site verdicts; the most pressing are here"))
+    yield from (f"{whole - shown:,} of {whole:,} {what}." for shown, whole, what in parts if shown < whole)
+    if changes and changes.more:
+        yield f"All but the latest {len(changes.changes):,} changes."
+
+
+def _read_index(store: Store, places: list[Place], limits: Limits, workers: int) -> dict[int, ShownPage]:
+    found = read_stored(read_pages(store, (place.id for place in places)).values(), store.rules, limits, workers)
+    return {place.row: found.get(place.id) or _unread(place, "it has left the index.") for place in places}
+
+
+def _unread(place: Place, why: str) -> ShownPage:
+    return unread(place.id, place.url, place.source, place.record, why)
+
+
+def _subject(paths: list[str]) -> str:
+    names = ["standard input" if path == "-" else path for path in paths] or ["pages in memory"]
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+
+
+def _is_report(path: str) -> bool:
+    with storage.open_read(path) as file:
+        return GENERATOR in file.read(2048)
+
+
+def _write(path: str | os.PathLike[str], subject: str, report: Report) -> None:
+    page = render(subject, report, live=False, report=report)
+    with storage.publish(storage.normalise(path)) as file:
+        file.write(page)

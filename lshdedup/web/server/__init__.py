@@ -1,0 +1,1 @@
+"""The server: the same page over a JSON API."""

@@ -1,0 +1,60 @@
+"""Listening for requests until told to stop."""
+
+import socket
+from collections.abc import Callable
+
+from lshdedup.errors import LshdedupError
+from lshdedup.matching.options import Clustering
+from lshdedup.pages import Page
+from lshdedup.settings import Limits
+from lshdedup.store.database import Store
+from lshdedup.web.server.answers import LiveIndex
+
+STOP_SECONDS = 2  # for requests in progress
+
+
+def serve(
+    path: str,
+    clustering: Clustering,
+    limits: Limits,
+    host: str,
+    port: int,
+    token: str | None,
+    ready: Callable[[str], None],
+) -> None:
+    """`ready` hears the server's address once it accepts requests."""
+    try:
+        import uvicorn
+
+        from lshdedup.web.server.guard import check_access
+        from lshdedup.web.server.routes import make_app
+    except ModuleNotFoundError as error:
+        raise LshdedupError(
+            f"The server needs {error.name}; install it with `pip install 'lshdedup[serve]'`."
+        ) from error
+
+    check_access(host, token)
+    live = LiveIndex(Store(path, workers=clustering.workers, memory=clustering.memory), clustering, limits)
+    live.similar(Page("", text="load the kernels"), 1, 1, "main")  # this also refuses a folder that is no index
+    config = uvicorn.Config(
+        make_app(live, host, token),
+        log_level="warning",
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=STOP_SECONDS,
+    )
+    with _listen(host, port) as listener:
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0].lower()
+        raise LshdedupError(f"Cannot listen on {host} port {port}: {cause}; give another --port or --host.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # inherited; else each answer waits 40 ms for an ACK
+    return listener
