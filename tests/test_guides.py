@@ -25,7 +25,7 @@ def test_guide(guide, tmp_path):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     text = (ROOT / guide).read_text()
     sessions = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
-    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:[^$].*\n|\n)*?)(?=\$ |\Z)", sessions, re.MULTILINE)
+    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:[^$\n].*\n|\n)*?)(?=\$ |\Z)", sessions, re.MULTILINE)
     script = f'set -e; lshdedup() {{ "{sys.executable}" -m lshdedup "$@"; }}\n'
     script += "".join(command.replace("\n> ", "\n") + "printf '\\0'\n" for command, _ in steps)
     run = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)

@@ -16,7 +16,7 @@ ORDER = """
     api __init__ cli __main__
 """.split()  # noqa: SIM905
 # These run SQL on a run's own tables, in a database that holds no index.
-SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "clusters/against.py"}
+SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "clusters/against.py", "sources/archives/revisits.py"}
 TREES = {path.relative_to(ROOT): ast.parse(path.read_text("utf-8")) for path in ROOT.rglob("*.py")}
 
 
@@ -68,6 +68,7 @@ def test_imports_run_one_way(part):
 @pytest.mark.parametrize("part", ORDER)
 def test_no_part_reads_the_private_names_of_another(part):
     foreign = {name for other in ORDER for name in assigned(other) if is_private(name)} - assigned(part)
+    foreign -= {"_fields", "_make", "_asdict", "_replace"}  # of any named tuple
     read = [(path, node.attr) for path, node in nodes(ast.Attribute, part) if getattr(node.value, "id", "") != "self"]
     assert [(path, name) for path, name in read if name in foreign] == []
     assert [(path, names) for path, names in imports(part) if names[0] != part and is_private(names[-1])] == []

@@ -44,7 +44,7 @@ def _score_dedup(pages: Iterable[tuple[Model, str, bytes, str]]) -> dict[str, fl
     for model, name, content, text in pages:
         split = _split(content, model)
         main = _main(split)
-        if split.fallback or len(hash_words(main)) < THIN_WORDS:  # matches only a page that shows the same
+        if split.guess or len(hash_words(main)) < THIN_WORDS:  # matches only a page that shows the same
             main = hashlib.sha256(repr((split.title, split.images, split.texts)).encode()).hexdigest()
         stand_ins.append(Page(name, text=main))
         truth[name] = text

@@ -26,7 +26,7 @@ class Split:
     robots: str
     canonical_url: str  # as written
     images: bytes  # the sources of images, videos and frames, in order
-    fallback: bool  # main is only a guess
+    guess: bool  # main is only a guess
 
 
 def split_html(
@@ -57,7 +57,7 @@ def split_markup(markup: bytes, model: Model | None = None) -> Split:
         robots=_line(notes[v.IS_ROBOTS]),
         canonical_url=_line(notes[v.IS_CANONICAL][:1]),
         images=b"\n".join(notes[v.IS_IMAGE]),
-        fallback=guess,
+        guess=guess,
     )
 
 

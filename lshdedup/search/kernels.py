@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.matching.keys import band_key
 from lshdedup.matching.similarity import estimate
+from lshdedup.sketches.signatures import shorten
 
 HALF = np.uint64(32)
 LOW = np.uint64(0xFFFFFFFF)
+
+shorten_few = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
 
 
 @inlined

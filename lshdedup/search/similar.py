@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import kernel
 from lshdedup.errors import UnknownPageError
 from lshdedup.matching.bands import choose_bands
 from lshdedup.pages import Page
@@ -14,7 +13,7 @@ from lshdedup.regions.body import read_body
 from lshdedup.results import Failure
 from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
 from lshdedup.search.files import Tables
-from lshdedup.search.kernels import find
+from lshdedup.search.kernels import find, shorten_few
 from lshdedup.search.rows import Match, Matches
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan
@@ -31,8 +30,6 @@ NO_RUN = np.frombuffer(b"", np.uint64)
 SETTINGS, LIMITS = Settings(), Limits()
 NO_FIELDS = (None,) * 4
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
-
-_shorten = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
 
 Fields = tuple[str | None, str | None, str | None, str | None]  # those of ReadOptions before its limits
 # A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
@@ -85,7 +82,7 @@ class Search:
     def _by_text(self, query: str, text: str) -> Matches:
         """One text needs no listing, batches or workers, which would cost several times as much as the search."""
         words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
-        return Matches(self._matches(query, (ONLY_MAIN, _shorten(signatures), keys, words)), [])
+        return Matches(self._matches(query, (ONLY_MAIN, shorten_few(signatures), keys, words)), [])
 
     def by_id(self, id: str) -> Matches:
         tables, serial = self._tables, self._serial_of(valid_text(id))

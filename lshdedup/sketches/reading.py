@@ -90,7 +90,7 @@ def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
         canonical_url=_resolved(split.canonical_url, record.url),
         is_html=True,
         images=split.images,
-        guess=split.fallback,
+        guess=split.guess,
     )
 
 

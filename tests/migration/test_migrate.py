@@ -55,9 +55,10 @@ def made_with():
     """Run some writes as a version of lshdedup with other settings would."""
 
     def run(write, **changes):
-        from lshdedup.index import regions
-
+        from lshdedup.comparing import exact
+        from lshdedup.ingest import writer
         from lshdedup.ledger import bodies
+        from lshdedup.store import database, meta, regions
 
         old, plan = Settings(**changes), writer.Plan
         with pytest.MonkeyPatch.context() as patch:

@@ -15,7 +15,7 @@ PAGES = 600
 
 def digest(html):
     found = split(html)
-    return hashlib.sha256(b"\xff".join([*found.texts, b"guess" if found.fallback else b""])).hexdigest()[:10]
+    return hashlib.sha256(b"\xff".join([*found.texts, b"guess" if found.guess else b""])).hexdigest()[:10]
 
 
 def current():

@@ -81,9 +81,9 @@ def test_a_short_main_beside_much_prose_is_a_guess():
     def page(words):
         return f'<main><div class="intro">{post("a", 60)}</div></main><div><p>{W("b", 0, words)}</p></div>'
 
-    assert (split(page(100)).fallback, split(page(2000)).fallback) == (False, True)
+    assert (split(page(100)).guess, split(page(2000)).guess) == (False, True)
 
 
 def test_a_main_that_repeats_itself_is_a_guess():
-    assert not split(framed(post("a", 300), "article")).fallback
-    assert split(framed(post("a", 300) * 3, "article")).fallback
+    assert not split(framed(post("a", 300), "article")).guess
+    assert split(framed(post("a", 300) * 3, "article")).guess

@@ -22,7 +22,7 @@ def load(tmp_path, text, encoding="utf-8"):
 def test_a_main_selector_decides_all_of_main():
     found = texts(PAGE, main=".own")
     assert (found["main"], found["header"], found["footer"]) == ("end", "top", "")
-    assert not split(PAGE, main=".own").fallback
+    assert not split(PAGE, main=".own").guess
 
 
 def test_other_selectors_take_their_part_and_leave_the_rest_to_the_model():

@@ -131,7 +131,7 @@ def test_a_nav_leaves_the_header_but_not_the_footer():
 @pytest.mark.parametrize("html", ["<nav><a>only a menu</a></nav>", "<main></main><footer>only a menu</footer>"])
 def test_a_page_that_is_all_frame_gets_a_guess(html):
     assert texts(html)["main"] == "only a menu"
-    assert split(html).fallback
+    assert split(html).guess
 
 
 @pytest.mark.parametrize("seed", range(40))
