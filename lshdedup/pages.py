@@ -42,6 +42,8 @@ class Record:
     at: int | None = None  # capture time, in microseconds since 1970 UTC
     error: str | None = None
     revisit: bool = False  # its archive holds only a reference to another capture
+    status: int | None = None  # of the HTTP answer, if that was no page
+    location: str | None = None  # where a redirect leads
 
     @property
     def is_page(self) -> bool:

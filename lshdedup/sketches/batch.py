@@ -40,6 +40,7 @@ class Sketches:
     descriptions: list[str]  # (n)
     robots: list[str]  # (n)
     canonical_urls: list[str]  # (n) rel=canonical, or ""
+    details: list[str]  # (n) what a watcher should see besides the text, such as links; a line for each
     guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share
     slots: NDArray[np.int32]  # (n, 5) each region's row in the arrays below, or NO_REGION if it has no text
 

@@ -25,6 +25,7 @@ class PageText:
     description: str = ""
     robots: str = ""
     canonical_url: str = ""
+    details: str = ""
     is_html: bool = False
     images: bytes = b""
     guess: bool = False  # main is only a guess
