@@ -44,6 +44,7 @@ class Record:
     revisit: bool = False  # its archive holds only a reference to another capture
     status: int | None = None  # of the HTTP answer, if that was no page
     location: str | None = None  # where a redirect leads
+    hides_pages: bool = False  # it is an error, and pages with other ids may stand unread behind it
 
     @property
     def is_page(self) -> bool:

@@ -89,8 +89,9 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
     return record
 
 
-def failed(record: Record, reason: str) -> Record:
+def failed(record: Record, reason: str, hides_pages: bool = False) -> Record:
     record.kind, record.content, record.error = "error", None, valid_text(reason)
+    record.hides_pages = hides_pages or record.id == f"{record.source}:{record.record}"
     return record
 
 

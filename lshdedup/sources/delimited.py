@@ -94,9 +94,12 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
         record = row_record(source, number, row, columns, options)
         if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
             counts = f"the row has {len(cells)} cells and the header has {len(names)}"
-            failed(record, f"{counts}; put quotes around text that holds {delimiter!r} or a line break")
+            failed(
+                record, f"{counts}; put quotes around text that holds {delimiter!r} or a line break", hides_pages=True
+            )
         elif valid_text(text) != text:
-            failed(record, f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8")
+            reason = f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8"
+            failed(record, reason, hides_pages=True)  # its id may be misread too
         yield record
 
 

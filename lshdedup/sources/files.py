@@ -8,7 +8,7 @@ from lshdedup.errors import PageError
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sources.compression import MAGIC
-from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
+from lshdedup.sources.source import ReadOptions, Source, format_of, host_of, too_large, valid_text
 
 SNIFF = 4096
 # After any XML declaration and comments, a doctype or a tag of those that https://mimesniff.spec.whatwg.org lists.
@@ -38,6 +38,7 @@ def read_file(source: Source, options: ReadOptions) -> Record:
         record.kind = source.format
     elif source.format == "unreadable":
         record.kind, record.error = "error", f"it cannot be read: {source.error}"
+        record.hides_pages = not (source.link and format_of(source.path) in ("html", "text"))  # it may be a folder
     elif source.format == "other":
         try:
             with source.open() as file:

@@ -63,8 +63,9 @@ class Source:
         return storage.open_read(self.spool or self.path)
 
     def entry(self, number: int, kind: Kind, error: str | None = None) -> Record:
-        """A record of a dump that has no name of its own."""
-        return Record(f"{self.path}:{number}", self.path, number, kind, site=self.folder or self.path, error=error)
+        """A record of a dump that has no name of its own. If it is an error, it may have been any page."""
+        name, site = f"{self.path}:{number}", self.folder or self.path
+        return Record(name, self.path, number, kind, site=site, error=error, hides_pages=kind == "error")
 
 
 def suffix_of(path: str) -> tuple[str, bool]:

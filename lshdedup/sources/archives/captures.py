@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from urllib.parse import urljoin
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record
@@ -22,6 +23,7 @@ PAGE_TYPES |= {b"text/plain": "text", b"text/markdown": "text", b"text/x-markdow
 VAGUE_TYPES = (b"", b"application/octet-stream", b"application/http", b"unknown/unknown", b"*/*", b"no-type")
 WHOLE_PAGE = (200, 201, 202, 203)
 NOT_MODIFIED = 304
+REDIRECTS = (300, 301, 302, 303, 307, 308)
 GONE = (404, 410)
 
 
@@ -33,7 +35,7 @@ def read_archive(source: Source, stream: Stream, options: ReadOptions, originals
             record.id = record.url = url
             record.site = host_of(url) or record.site
         if frame.problem:
-            failed(record, frame.problem)
+            failed(record, frame.problem, hides_pages=True)
         elif record_type(frame.fields) in CAPTURES and (url.lower().startswith(PAGE_SCHEMES) or ":" not in url):
             with suppress(LshdedupError):
                 record.at = parse_time(frame.fields.get(b"warc-date", b"").decode("latin-1"))
@@ -47,10 +49,8 @@ def read_archive(source: Source, stream: Stream, options: ReadOptions, originals
 def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Originals) -> None:
     response = _response(frame)
     revisit = record.revisit = record_type(frame.fields) == b"revisit"
-    if response.status in GONE:
-        record.kind = "gone"
-        return
     if response.status not in WHOLE_PAGE and not (revisit and response.status == NOT_MODIFIED):
+        _note_answer(record, response)
         return
     if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES):
         return
@@ -60,7 +60,7 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
             raise PageError("it is a revisit of a capture that is not among the inputs; add the archive that holds it")
         frame, first = original, _response(original)
         if first.status not in WHOLE_PAGE and not (frame.block and response.fields and response.status in WHOLE_PAGE):
-            record.kind = "gone" if first.status in GONE else "skipped"
+            _note_answer(record, first)
             return
         response = first
     media_type = _media_type(response)
@@ -77,6 +77,15 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
     if media_type in PAGE_TYPES or (media_type in VAGUE_TYPES and begins_as_html(content)):
         record.kind, record.content, record.size = PAGE_TYPES.get(media_type, "html"), content, len(content)
         record.content_type = response.fields.get(b"content-type", b"").decode("latin-1") or None
+
+
+def _note_answer(record: Record, response: Response) -> None:
+    """Keep what an answer that is no page says about its URL."""
+    record.kind, record.status = "gone" if response.status in GONE else "skipped", response.status
+    if response.status in REDIRECTS and (location := response.fields.get(b"location", b"").strip()):
+        record.location = location.decode("utf-8", "backslashreplace")
+        with suppress(ValueError):  # what is no URL stays as the server wrote it
+            record.location = urljoin(record.url or "", record.location)
 
 
 def _response(frame: Frame) -> Response:
