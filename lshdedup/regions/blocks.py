@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import markup as m
+from lshdedup.regions import targets as g
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.vocabulary import Bytes, Table, signed, unsigned
@@ -74,11 +75,35 @@ def _is_long(markup: Bytes, events: Table, row: int) -> bool:
     return size >= t.LONG_HIDDEN
 
 
+@inlined
+def _place_targets(
+    targets: Table, read: int, kept: int, first: int, last: int, block: int, element: int
+) -> tuple[int, int]:
+    """Keep the targets of the events from `first` to `last`, and drop earlier ones. Returns `read` and `kept` anew."""
+    while read < len(targets) and targets[read, g.BLOCK] <= last:
+        if targets[read, g.BLOCK] >= first:
+            targets[kept, g.KIND] = targets[read, g.KIND]
+            targets[kept, g.START], targets[kept, g.STOP] = targets[read, g.START], targets[read, g.STOP]
+            targets[kept, g.BLOCK], targets[kept, g.ELEMENT] = block, element
+            kept += 1
+        read += 1
+    return read, kept
+
+
 @kernel
 def read_blocks(
-    markup: Bytes, events: Table, classes: NDArray[np.uint8], elements: Table, blocks: Table, text: Bytes
-) -> tuple[int, int, int]:
-    """Fill the elements [tags + 1, 10], blocks [events + 1, 9] and text [bytes + 2], and return their sizes."""
+    markup: Bytes,
+    events: Table,
+    classes: NDArray[np.uint8],
+    elements: Table,
+    blocks: Table,
+    text: Bytes,
+    targets: Table,
+) -> tuple[int, int, int, int]:
+    """Fill the elements [tags + 1, 10], blocks [events + 1, 9] and text [bytes + 2], and return their sizes.
+
+    Also keeps only the visible targets, and returns their number.
+    """
     elements[0, :] = 0
     elements[0, CHOSEN] = m.NOT_CHOSEN
     text[0] = 0
@@ -86,7 +111,7 @@ def read_blocks(
     size = block_start = 1
     words = linked = strong = stops = commas = digits = in_word = 0
     link_end = strong_end = revealed_end = -1  # the row at which each ends
-    row = 0
+    row = targets_read = target_count = signed(0)
     while row <= len(events):
         event = events[row, m.EVENT] if row < len(events) else m.CLOSES
         pre = elements[element, WITHIN] & v.PRE != 0
@@ -135,6 +160,7 @@ def read_blocks(
             start_tag = row if event == m.OPENS else events[row, m.PARTNER]
             traits, chosen = events[start_tag, m.TRAITS], events[start_tag, m.CHOSEN]
         skipped = False
+        last_shown = row if event == m.OPENS else -1  # the last event whose targets are visible
         if event == m.OPENS:
             end = events[row, m.PARTNER]
             skipped = traits & v.UNSEEN != 0 or chosen == m.IGNORED
@@ -143,8 +169,9 @@ def read_blocks(
                 skipped = skipped and not _is_long(markup, events, row)
                 revealed_end = revealed_end if skipped else end
             if skipped:
-                elements[element, PLAYERS] += traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
-                row = end
+                plays = traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
+                elements[element, PLAYERS] += plays
+                row, last_shown = end, end if plays else -1
             elif traits & v.LINK:
                 link_end = max(link_end, end)
             elif traits & v.STRONG:
@@ -158,6 +185,9 @@ def read_blocks(
                     text[size - 1], in_word = 0 if traits & v.BREAK else m.SPACE, 0
         row += 1
         if row <= len(events) and traits & v.INLINE and (skipped or chosen == m.NOT_CHOSEN):
+            targets_read, target_count = _place_targets(
+                targets, targets_read, target_count, start_tag, last_shown, block_count, element
+            )
             continue
         if skipped and row <= len(events) and traits & v.HIDDEN:
             continue
@@ -193,7 +223,10 @@ def read_blocks(
                 events[start_tag, m.STOP],
             )
             element, element_count = new, new + 1
-    return element_count, block_count, size
+        targets_read, target_count = _place_targets(
+            targets, targets_read, target_count, start_tag, last_shown, block_count, element
+        )
+    return element_count, block_count, size, target_count
 
 
 @kernel

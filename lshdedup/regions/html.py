@@ -1,19 +1,18 @@
 """Split an HTML page into its regions and its metadata."""
 
-from codecs import BOM_UTF8
 from dataclasses import dataclass
 from html import unescape
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from w3lib.encoding import html_to_unicode
 
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import gather
 from lshdedup.regions.landmarks import sort_blocks
 from lshdedup.regions.model import Model, find_main, shipped_model
-from lshdedup.regions.outline import normalise, scan
+from lshdedup.regions.outline import scan
+from lshdedup.regions.parsing import parse_html as parse_html
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 
@@ -33,11 +32,6 @@ def split_html(
     content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
 ) -> Split:
     return split_markup(parse_html(content, content_type, url, site, rules), model)
-
-
-def parse_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> bytes:
-    """The page as regular markup."""
-    return normalise(_readable(content, content_type, url), rules.selectors(site))
 
 
 def split_markup(markup: bytes, model: Model | None = None) -> Split:
@@ -64,16 +58,6 @@ def split_markup(markup: bytes, model: Model | None = None) -> Split:
 def warm_up() -> None:
     """Load the kernels, or compile them, so that no page's time limit pays for it."""
     split_html("<main><p>Warm up</p><p class=all>the kernels.</p></main>", None, None, "", Rules())
-
-
-def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:
-    """The page without its BOM, as text or as valid UTF-8."""
-    if isinstance(content, str):
-        return content.removeprefix("\ufeff")
-    codec, text = html_to_unicode(content_type, content, url=url or None)
-    if codec == "utf-8" and "\ufffd" not in text and not text.startswith("\ufeff"):
-        return content.removeprefix(BOM_UTF8)  # spares the parser from encoding it again
-    return text.removeprefix("\ufeff")
 
 
 def _texts(text: v.Bytes, blocks: v.Table, regions: NDArray[np.int8]) -> tuple[bytes, ...]:

@@ -9,6 +9,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import targets as g
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, signed, start_hash, unsigned
@@ -26,9 +27,10 @@ NOTE_KIND, NOTE_START, NOTE_STOP = range(NOTE_COLUMNS)
 MARK = 0
 NOT_CHOSEN, IGNORED = -1, 5  # otherwise CHOSEN is a region
 
-LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, COLON = b'<>/"= !?:'
-_COMMENT_START, _COMMENT_END, _SCRIPT, _NO_DISPLAY, _URL = (
-    np.frombuffer(text, np.uint8) for text in (b"<!--", b"-->", b"<script", b"display:none", b"url(")
+LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, COLON, APOSTROPHE, CLOSING, COMMA = b"<>/\"= !?:'),"
+_COMMENT_START, _COMMENT_END, _SCRIPT, _NO_DISPLAY, _URL, _QUOT, _REFRESH = (
+    np.frombuffer(text, np.uint8)
+    for text in (b"<!--", b"-->", b"<script", b"display:none", b"url(", b"&quot;", b"refresh")
 )
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
@@ -132,6 +134,38 @@ def _note(notes: Table, count: int, kind: int, start: int, stop: int) -> int:
     return count + 1
 
 
+@inlined
+def _target(targets: Table, count: int, kind: int, row: int, start: int, stop: int) -> int:
+    """Until the blocks are read, a target's BLOCK is the row of its start tag."""
+    targets[count, g.KIND], targets[count, g.BLOCK] = kind, row
+    targets[count, g.START], targets[count, g.STOP] = start, stop
+    return count + (start < stop)
+
+
+@kernel
+def _css_url(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """The span of the address in the `url(...)` at `at`."""
+    at += len(_URL)
+    while at < stop and markup[at] <= SPACE:
+        at += 1
+    if at < stop and markup[at] == APOSTROPHE:
+        return at + 1, _find(markup, APOSTROPHE, at + 1, stop)
+    if _stands_at(markup, at, _QUOT):
+        return at + len(_QUOT), _search(markup, at + len(_QUOT), stop, _QUOT)
+    return at, _find(markup, CLOSING, at, stop)
+
+
+@kernel
+def _first_source(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """The span of the first address in a `srcset`."""
+    while at < stop and markup[at] <= SPACE:
+        at += 1
+    end = at
+    while end < stop and markup[end] > SPACE:
+        end += 1
+    return at, end - (end > at and markup[end - 1] == COMMA)
+
+
 @kernel
 def count_marks(markup: Bytes) -> tuple[int, int]:
     """How many `<` and `=` there are, which bounds the size of every table."""
@@ -144,16 +178,17 @@ def count_marks(markup: Bytes) -> tuple[int, int]:
 
 @kernel
 def read_events(
-    markup: Bytes, meanings: NDArray[np.int64], events: Table, names: NDArray[np.uint16], notes: Table
-) -> tuple[int, int, int]:
-    """Fill the three tables, and return how many rows each has.
+    markup: Bytes, meanings: NDArray[np.int64], events: Table, names: NDArray[np.uint16], notes: Table, targets: Table
+) -> tuple[int, int, int, int]:
+    """Fill the four tables, and return how many rows each has.
 
     events: int32[2 * tags + 1, 8]. A start tag's PARTNER is its end tag's row; a void element is its own partner.
     names: uint16[MOST_NAMES * tags], the weight rows of each block element's tag, classes, id and role.
     notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata and each image source.
+    targets: int32[tags + values, 5], visible or not.
     """
     size = len(markup)
-    at = count = name_count = note_count = signed(0)
+    at = count = name_count = note_count = target_count = signed(0)
     top = -1  # while an element is open, its PARTNER is the element around it
     ignored = foreign = size  # the rows of the outermost ignored and foreign elements that are open
     while at + 1 < size:
@@ -194,6 +229,7 @@ def read_events(
             names[name_count] = bucket_of(tag)
             name_count += 1
         says, chosen, kind, value_start, value_stop = 0, NOT_CHOSEN, 0, 0, 0
+        refreshes = False
         while at + 1 < size and markup[at] == SPACE:
             attribute = mix(start_hash(v.ATTRIBUTE_SEED), markup[at + 1])  # a name may start with `=`
             at += 2
@@ -228,15 +264,28 @@ def read_events(
                 traits &= ~v.HIDDEN
             elif meaning == v.STYLE:
                 traits |= v.HIDDEN if _search(markup, start, stop, _NO_DISPLAY) < stop else 0
-                if _search(markup, start, stop, _URL) < stop:
+                url = _search(markup, start, stop, _URL)
+                if url < stop:
                     note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
-            elif meaning in (v.SOURCE, v.VALUE) and traits & v.MEDIA:
+                    span = _css_url(markup, url, stop)
+                    target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
+            elif meaning in (v.SOURCE, v.SOURCES, v.HREF) and traits & v.MEDIA:
                 note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
+                span = _first_source(markup, start, stop) if meaning == v.SOURCES else (start, stop)
+                target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
+            elif meaning == v.ALT and traits & v.MEDIA:
+                target_count = _target(targets, target_count, g.ALT, count, start, stop)
+            elif meaning == v.HREF and traits & v.LINK:
+                target_count = _target(targets, target_count, g.LINK, count, start, stop)
+            elif meaning == v.EQUIV and traits & v.METADATA:
+                refreshes = _stands_at(markup, start, _REFRESH)
             elif meaning == v.KIND and traits & v.METADATA:
                 kind = meaning_of(meanings, _hash_value(markup, start, stop, signed(v.KIND_SEED)))
-            elif meaning == v.VALUE:
+            elif meaning in (v.VALUE, v.HREF):
                 value_start, value_stop = start, stop
         at += 1
+        if refreshes:
+            target_count = _target(targets, target_count, g.REFRESH, count, value_start, value_stop)
         if kind and count < foreign:
             note_count = _note(notes, note_count, kind, value_start, value_stop)
         if chosen == IGNORED or ignored < count:
@@ -258,4 +307,4 @@ def read_events(
             at = stop
     while top >= 0:
         events[top, PARTNER], top = count, events[top, PARTNER]
-    return count, name_count, note_count
+    return count, name_count, note_count, target_count

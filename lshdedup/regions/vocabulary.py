@@ -58,7 +58,7 @@ CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can me
 SAYS_SLOT = 1 << 2 * CERTAIN  # says nothing alone, but `ad-slot` is an advert, where `ad-title` may be a page's content
 
 # Attributes, and the kinds of metadata.
-CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN, HINT = range(1, 12)
+CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN, HINT, SOURCES, HREF, ALT, EQUIV = range(1, 16)
 IS_TITLE, IS_DESCRIPTION, IS_ROBOTS, IS_CANONICAL, IS_IMAGE = range(1, 6)
 
 # Each kind of word starts its hash from its own seed.
@@ -110,9 +110,13 @@ WORD_LISTS = {
         (ITEMPROP, "itemprop"),
         (HIDES, "hidden"),
         (STYLE, "style"),
-        (SOURCE, "src srcset data poster xlink:href data-src data-srcset data-original data-lazy data-lazy-src"),
+        (SOURCE, "src data poster xlink:href data-src data-original data-lazy data-lazy-src"),
+        (SOURCES, "srcset data-srcset data-lazy-srcset"),
         (KIND, "name rel"),
-        (VALUE, "content href"),
+        (VALUE, "content"),
+        (HREF, "href"),
+        (ALT, "alt"),
+        (EQUIV, "http-equiv"),
         (OPEN, "open"),
         (HINT, "aria-label data-testid data-test-id data-test data-component data-module data-widget_type"),
     ],

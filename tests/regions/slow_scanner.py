@@ -208,13 +208,13 @@ class Scan:
             return
         traits, attributes = traits_of(node), attributes_of(node)
         for attribute, value in attributes:
-            is_source = attribute in (v.SOURCE, v.VALUE) and traits & v.MEDIA
+            is_source = attribute in (v.SOURCE, v.SOURCES, v.HREF) and traits & v.MEDIA
             if is_source or (attribute == v.STYLE and "url(" in value.lower()):
                 self.notes.append((v.IS_IMAGE, value))
         if traits & v.TITLE and not foreign and node.text():
             self.notes.append((v.IS_TITLE, node.text()))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]
         if traits & v.METADATA and kind and not foreign:
-            self.notes.append((kind, dict(attributes).get(v.VALUE, "")))
+            self.notes.append((kind, dict(attributes).get(v.VALUE) or dict(attributes).get(v.HREF, "")))
         for child in children_of(node):
             self.take_notes(child, foreign or traits & v.FOREIGN)

@@ -45,7 +45,7 @@ def tag_soup(seed):
 def assert_same_scan(html, targets):
     selectors = tuple(tuple(css for css in targets if targets[css] == target) for target in range(len(TARGETS)))
     markup, slow = normalise(html, selectors), Scan(html, targets)
-    elements, blocks, names, text, notes = scan(markup)
+    elements, blocks, names, text, notes, _ = scan(markup)
     rows = {None: 0} | {element: row for row, element in enumerate(slow.elements)}
     columns = [b.PARENT, b.TRAITS, b.SAYS, b.CHOSEN, b.IMAGES, b.PLAYERS]
     assert [(*row[columns].tolist(), names[row[b.NAMES_START] : row[b.NAMES_STOP]].tolist()) for row in elements] == [
@@ -82,7 +82,7 @@ def flatten(features):
 def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
     weights, compared = shipped_model().cues, []
     for number, html in enumerate([*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>"]):
-        elements, blocks, names, text, _ = scan(normalise(html))
+        elements, blocks, names, text, *_ = scan(normalise(html))
         slow = Scan(html)
         # As in use, where the frame's blocks are set aside, some elements are left without a block.
         kept = [row for row in range(len(blocks)) if row % 7 != 6]

@@ -1,0 +1,26 @@
+"""What a page's visible content points to."""
+
+from lshdedup.regions.outline import scan
+from lshdedup.regions.parsing import normalise
+from lshdedup.regions.targets import ALT, LINK, MEDIA, REFRESH
+
+
+def targets_of(html):
+    markup = normalise(html)
+    return [(kind, block, markup[start:stop].decode()) for kind, block, _, start, stop in scan(markup).targets.tolist()]
+
+
+def test_each_kind_is_listed_in_order_with_its_block():
+    assert targets_of(
+        """<meta content="0; url=/new" http-equiv=Refresh><p>one <a href=a>two</a></p><img alt=Pier src=b data-src=c>
+        <div style='background: url("d.png")'>three<video poster=e><source src=f></video></div>
+        <img srcset=" g 1x, h 2x" alt=""><iframe src=i></iframe>"""
+    ) == [
+        *[(REFRESH, 0, "0; url=/new"), (LINK, 0, "a"), (ALT, 1, "Pier"), (MEDIA, 1, "b"), (MEDIA, 1, "c")],
+        *[(MEDIA, 1, "d.png"), (MEDIA, 2, "e"), (MEDIA, 2, "f"), (MEDIA, 2, "g"), (MEDIA, 2, "i")],
+    ]
+
+
+def test_what_is_not_shown_has_no_targets():
+    html = "<a hidden href=a>x</a><template><img src=b></template><iframe hidden src=c></iframe><a href=d>y</a>"
+    assert targets_of(html) == [(LINK, 0, "d")]
