@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from lshdedup.comparing.diffs import Piece, word_diff
-from lshdedup.comparing.exact import text_similarity
+from lshdedup.comparing.exact import text_overlap
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
 from lshdedup.regions.rules import Rules
@@ -22,6 +22,8 @@ class Comparison:
     too_thin: bool  # main is too little to go by and the rest differs, so `dedup` keeps both at any similarity
     words: dict[str, tuple[int, int]] = field(repr=False)
     diff: list[Piece] = field(repr=False)  # of main
+    a_in_b: float = 0.0  # the exact share of the shingles of A's main that B's main has too
+    b_in_a: float = 0.0
 
 
 def compare(
@@ -40,10 +42,12 @@ def compare(
             raise LshdedupError(f"{batch.records[place].id} cannot be read: {batch.errors[place]}.")
     first, second = (batch.texts_of(place) for batch, place in pages)
     words, other_words = (batch.words_of(place) for batch, place in pages)
-    regions = {name: text_similarity(first[name], second[name], name) for name in REGIONS}
+    overlaps = {name: text_overlap(first[name], second[name], name) for name in REGIONS}
+    regions = {name: overlap.similarity for name, overlap in overlaps.items()}
     too_thin = len({batch.guards[place] for batch, place in pages}) > 1
     counts = {name: (words[name], other_words[name]) for name in REGIONS}
-    return Comparison(regions["main"], regions, too_thin, counts, word_diff(first["main"], second["main"]))
+    main, diff = overlaps["main"], word_diff(first["main"], second["main"])
+    return Comparison(main.similarity, regions, too_thin, counts, diff, main.a_in_b, main.b_in_a)
 
 
 def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from lshdedup.cli import batch, changes, index, ledger, migrate, web
+from lshdedup.cli import batch, changes, compare, index, ledger, migrate, web
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(batch.commands)
+app.add_typer(compare.commands)
 app.add_typer(index.commands)
 app.add_typer(changes.commands)
 app.add_typer(migrate.commands)

@@ -4,12 +4,12 @@ import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from lshdedup.cli import options
-from lshdedup.cli.output import counted, print_diff, print_json, print_rows, print_table, progress_bar, say, warn
+from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS
+from lshdedup.settings import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from lshdedup.api.fingerprint import Fingerprint
@@ -158,31 +158,3 @@ def _show_regions(page: "Fingerprint") -> None:
             for line in region.text.expandtabs(4).split("\n"):
                 say(f"    {line}".rstrip())
     say()
-
-
-@commands.command()
-def compare(
-    a: Annotated[str, Argument(metavar="A", help="A page.")],
-    b: Annotated[str, Argument(metavar="B", help="Another page.")],
-    config: options.Config = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
-    """Show how alike two pages are, and what differs."""
-    import lshdedup
-
-    result = lshdedup.compare(a, b, config=config, limits=options.limits(page_bytes, page_seconds, page_memory))
-    if json:
-        print_json([{"similarity": result.similarity, "regions": result.regions, "too_thin": result.too_thin}])
-        return
-    rows = [(name, result.regions[name] if any(result.words[name]) else None, *result.words[name]) for name in REGIONS]
-    print_table(("region", "similarity", "words in A", "words in B"), rows)
-    say()
-    if result.too_thin:
-        say("A page has too little main text to go by, and the pages differ elsewhere, so dedup keeps both.")
-    if any(piece.kind in ("added", "removed") for piece in result.diff):
-        print_diff(result.diff)
-    else:
-        say("The main text is the same." if any(result.words["main"]) else "Neither page has any words.")
