@@ -1,5 +1,6 @@
 """The commands for a browser: `report` and `serve`."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -69,6 +70,8 @@ def serve(
             say(f"Serving {index} at {url} (Ctrl-C stops it)")
         sys.stdout.flush()
 
+    if token is None:  # typer takes an empty variable for none, which would serve without a token
+        token = os.environ.get("LSHDEDUP_TOKEN")
     clustering = Clustering.checked(threshold, keep, prefer or (), workers, memory)
     limits = options.limits(page_bytes, page_seconds, page_memory)
     listening.serve(index, clustering, limits, host, port, token, ready)

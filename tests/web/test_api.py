@@ -144,12 +144,14 @@ def test_it_answers_during_add_and_sees_the_new_pages(tmp_path):
 def test_a_slow_result_is_served_stale_while_it_is_renewed(monkeypatch):
     monkeypatch.setattr(refreshing, "PATIENCE_SECONDS", -1)
     monkeypatch.setattr(refreshing, "REST", -1)
-    result = refreshing.Refreshing(iter(["first", "second"]).__next__)
+    result = refreshing.Refreshing(iter(["first", "second", "rebuilt"]).__next__)
+    old, new, other = (refreshing.Edition(*parts) for parts in ("a1", "a2", "b1"))
 
     async def answers():
-        seen = [await result.get(1), await result.get(1), await result.get(2)]
-        while (last := await result.get(2))[1]:
+        seen = [await result.get(old), await result.get(old), await result.get(new)]
+        while (last := await result.get(new))[1]:
             await asyncio.sleep(0.001)
-        return [*seen, last]
+        return [*seen, last, await result.get(other)]
 
-    assert asyncio.run(answers()) == [("first", False), ("first", False), ("first", True), ("second", False)]
+    fresh = [("second", False), ("rebuilt", False)]
+    assert asyncio.run(answers()) == [("first", False), ("first", False), ("first", True), *fresh]

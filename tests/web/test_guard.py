@@ -63,6 +63,14 @@ def test_another_address_needs_a_token(cli, tmp_path, monkeypatch, host):
     assert run.status == 2 and "--token" in run.err
 
 
+@pytest.mark.parametrize("token", ["", " "])
+def test_an_empty_token_is_refused(cli, tmp_path, monkeypatch, token):
+    runs = [cli("serve", tmp_path / "none", "--token", token)]
+    monkeypatch.setenv("LSHDEDUP_TOKEN", token)
+    runs.append(cli("serve", tmp_path / "none"))
+    assert all(run.status == 2 and "token is empty" in run.err for run in runs)
+
+
 def test_it_says_why_it_cannot_start(cli, index, server, tmp_path, monkeypatch):
     run = cli("serve", tmp_path / "none")
     assert run.status == 2 and "no index" in run.err

@@ -21,6 +21,7 @@ from lshdedup.store.database import Store
 from lshdedup.store.pages import StoredPage, read_pages
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
+from lshdedup.web.server.refreshing import Edition
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.views import PageView, Pair, RegionChange, Revision, Thresholds
@@ -37,6 +38,11 @@ class LiveIndex:
         # Each parse takes a process. Finding a page in a dump may take long, so queries do not queue behind that.
         self._parsers, self._rereaders = (threading.Semaphore(clustering.workers) for _ in range(2))
         self._lookups = _Lookups(store)
+
+    def edition(self) -> Edition:
+        """A generation's number would not do, since an index that is built anew counts from the start again."""
+        meta = self.tables.get().manifest.meta
+        return Edition(meta["epoch"], meta["history"])
 
     def similar(self, query: Query, threshold: float, top: int, region: str) -> list[Match]:
         search = Search(self.tables.get(), threshold, top, REGIONS.index(region))

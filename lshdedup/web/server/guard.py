@@ -24,7 +24,12 @@ def is_loopback(host: str) -> bool:
 
 
 def check_access(host: str, token: str | None) -> None:
-    if not token and not is_loopback(host):
+    if token is not None and not token.strip():
+        raise LshdedupError(
+            "The token is empty, as when a variable is not set; put a secret in --token or LSHDEDUP_TOKEN, "
+            "or leave both out."
+        )
+    if token is None and not is_loopback(host):
         raise LshdedupError(
             f"Serving on {host or 'every address'} would open the index to the network; "
             "set LSHDEDUP_TOKEN or give --token."

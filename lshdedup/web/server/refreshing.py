@@ -15,11 +15,18 @@ REST = 4  # a slower one is renewed only after so many times as long as it took,
 _one_at_a_time = threading.Lock()  # each job may use all the workers and all the memory allowed
 
 
+class Edition(NamedTuple):
+    """A state of an index. The epoch is another once the index was built anew, migrated or purged."""
+
+    epoch: str
+    state: object
+
+
 class _Made(NamedTuple, Generic[Value]):
     value: Value
-    generation: int
+    edition: Edition
+    started: float
     seconds: float
-    finished: float
 
 
 class Refreshing(Generic[Value]):
@@ -30,28 +37,29 @@ class Refreshing(Generic[Value]):
         self._last: _Made[Value] | None = None
         self._running: Future[None] | None = None
 
-    async def get(self, generation: int) -> tuple[Value, bool]:
-        """The value for this generation of the index or, if that is slow to make, an older one and True."""
-        while not (last := self._last) or last.generation < generation:
-            if last and last.seconds > PATIENCE_SECONDS:
-                if time.monotonic() > last.finished + REST * last.seconds:
-                    self._start(generation)
+    async def get(self, edition: Edition) -> tuple[Value, bool]:
+        """The value for this edition or, if that is slow to make, an older one of the same epoch and True."""
+        asked = time.monotonic()
+        while not (last := self._last) or (last.edition != edition and last.started < asked):
+            if last and last.edition.epoch == edition.epoch and last.seconds > PATIENCE_SECONDS:
+                if time.monotonic() > last.started + (1 + REST) * last.seconds:
+                    self._start(edition)
                 return last.value, True
-            await asyncio.shield(asyncio.wrap_future(self._start(generation)))
+            await asyncio.shield(asyncio.wrap_future(self._start(edition)))
         return last.value, False
 
-    def _start(self, generation: int) -> "Future[None]":
+    def _start(self, edition: Edition) -> "Future[None]":
         if self._running is None or self._running.done():
             self._running = Future()
-            threading.Thread(target=self._run, args=(generation, self._running), daemon=True).start()
+            threading.Thread(target=self._run, args=(edition, self._running), daemon=True).start()
         return self._running
 
-    def _run(self, generation: int, done: "Future[None]") -> None:
+    def _run(self, edition: Edition, done: "Future[None]") -> None:
         try:
             with _one_at_a_time:
                 started = time.monotonic()
                 value = self._make()
-            self._last = _Made(value, generation, time.monotonic() - started, time.monotonic())
+            self._last = _Made(value, edition, started, time.monotonic() - started)
         except Exception as error:
             done.set_exception(error)
         else:

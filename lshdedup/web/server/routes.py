@@ -83,7 +83,7 @@ def _routes(live: LiveIndex) -> APIRouter:
         return await to_thread.run_sync(work, *arguments, limiter=threads)
 
     async def current(result: Refreshing[Value]) -> tuple[Value, bool]:
-        return await result.get(await run(lambda: live.tables.generation, threads=quick))
+        return await result.get(await run(live.edition, threads=quick))
 
     async def survey(threshold: float | None) -> tuple[ClusterList, bool]:
         return await current(surveys(threshold or live.clustering.threshold))
