@@ -45,6 +45,7 @@ class Record:
     status: int | None = None  # of the HTTP answer, if that was no page
     location: str | None = None  # where a redirect leads
     hides_pages: bool = False  # it is an error, and pages with other ids may stand unread behind it
+    rank: float | None = None  # its number in the column that `--rank` names; never NaN
 
     @property
     def is_page(self) -> bool:

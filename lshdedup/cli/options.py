@@ -28,7 +28,9 @@ Memory = Annotated[
 ]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="Name each file by this URL and its path below INPUT.")]
 HtmlField = Annotated[str | None, Option(metavar="NAME", help="The column of a table that holds HTML.")]
-TextField = Annotated[str | None, Option(metavar="NAME", help="The column of a table that holds text.")]
+TextField = Annotated[
+    list[str] | None, Option(metavar="NAME", help="The column of a table that holds text. Repeat it to join several.")
+]
 IdField = Annotated[str | None, Option(metavar="NAME", help="The column of a table that names each page.")]
 PageBytes = Annotated[str, Option("--page-bytes", metavar="SIZE", help="The largest page, after decompression.")]
 PageSeconds = Annotated[float, Option(metavar="S", help="The processor time that one page may take.")]

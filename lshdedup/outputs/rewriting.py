@@ -12,7 +12,7 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import rewrite_parquet
 from lshdedup.regions import body
-from lshdedup.sources import ReadOptions, Source, delimited, jsonl
+from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
 from lshdedup.sources.compression import Codec, Stream, compressor
 from lshdedup.sources.memory import spooled_pages
@@ -61,7 +61,7 @@ class _Dropped:
         for number in numbers:
             self._marks[number] = 1
 
-    def __contains__(self, number: int) -> bool:
+    def __contains__(self, number: Any) -> bool:
         return number < len(self._marks) and self._marks[number] == 1
 
 
@@ -99,6 +99,11 @@ def _rewrite_stream(
     packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, check)
     if source.format == "archive":
         _rewrite_archive(stream, dropped, packer, options)
+    elif source.format == "jsonl" and jsonl.is_array(stream):
+        lines = jsonl.open_lines(stream, options)
+        packer.write(lines.mark)
+        for text in arrays.without(lines, dropped):
+            packer.write(text)
     else:
         table = delimited if source.format == "csv" else jsonl
         lines = table.open_lines(stream, options)

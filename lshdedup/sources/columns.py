@@ -1,16 +1,21 @@
 """Which columns of a table hold what, and the record that a row makes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Kind, Record, raw_bytes
+from lshdedup.sources.numbers import parse_number
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 from lshdedup.sources.times import parse_time
 
 TIME_COLUMNS = ("at", "timestamp", "date", "fetch_time", "warc_date", "crawl_date")
 NAMES_SHOWN = 30
+TRIAL_ROWS = 1000  # if none of the first rows has a column, the fault is the table's and not the rows'
+TRIAL_BYTES = 64 * 2**20
+LAYOUTS = 1024
 
 
 class NoPages(LshdedupError):
@@ -22,46 +27,105 @@ class Columns:
     """Names as the table spells them."""
 
     html: str | None
-    text: str | None
+    texts: tuple[str, ...]
     id: str | None
     url: str | None
     at: str | None
+    rank: str | None = None
+
+    @property
+    def contents(self) -> list[str]:
+        return [name for name in (self.html, *self.texts) if name]
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for name in (self.html, self.text, self.id, self.url, self.at) if name))
+        return list(dict.fromkeys(name for name in (*self.contents, self.id, self.url, self.at, self.rank) if name))
 
 
-def find_columns(names: Iterable[str], options: ReadOptions) -> Columns:
-    """Match names exactly or else without regard to case and spaces around them. Raises NoPages."""
+def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = False) -> Columns:
+    """Match names exactly or else without regard to case and spaces around them. Raises NoPages.
+
+    `one_row` says that these are the keys of a single row, which may leave out some of several text columns.
+    """
     names = list(names)
     spellings = {name.strip().casefold(): name for name in reversed(names)}
 
     def find(wanted: str | None) -> str | None:
         return wanted if wanted is None or wanted in names else spellings.get(wanted.strip().casefold())
 
-    def missing(what: str, remedy: str) -> NoPages:
-        shown = ", ".join(valid_text(name.strip()[:40]) for name in names[:NAMES_SHOWN] if name.strip()) or "none"
-        more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-        return NoPages(f"no column is named {what} (found: {shown}{more}); name the right one with {remedy}")
-
     named = options.html_field or options.text_field
-    html, text = (options.html_field, options.text_field) if named else ("html", "text")
-    at = next(filter(None, map(find, TIME_COLUMNS)), None)
-    columns = Columns(find(html), find(text), find(options.id_field or "id"), find("url"), at)
-    if not (columns.html or columns.text):
-        raise missing(" or ".join(repr(name) for name in (html, text) if name), "--html-field or --text-field")
+    html, texts = (options.html_field, options.text_fields) if named else ("html", ("text",))
+    columns = Columns(
+        html=find(html),
+        texts=tuple(filter(None, map(find, texts))),
+        id=find(options.id_field or "id"),
+        url=find("url"),
+        at=next(filter(None, map(find, TIME_COLUMNS)), None),
+        rank=find(options.rank_field),
+    )
+    if not columns.contents:
+        raise missing_column(filter(None, (html, *texts)), names, "--html-field or --text-field")
+    if 0 < len(columns.texts) < len(texts) and not one_row:
+        raise missing_column((name for name in texts if not find(name)), names, "--text-field")
     if options.id_field and not columns.id:
-        raise missing(repr(options.id_field), "--id-field")
+        raise missing_column([options.id_field], names, "--id-field")
     return columns
+
+
+def missing_column(wanted: Iterable[str], names: list[str], option: str) -> NoPages:
+    what = " or ".join(map(repr, wanted))
+    shown = ", ".join(valid_text(name.strip()[:40]) for name in names[:NAMES_SHOWN] if name.strip()) or "none"
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return NoPages(f"no column is named {what} (found: {shown}{more}); name the right one with {option}")
+
+
+class Layouts:
+    """The columns of a table without a header, such as JSON Lines, where each row has keys of its own."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self.seen: dict[str, None] = {}  # the keys of the first rows
+        self._options = options
+        self._known: dict[tuple[Any, ...], Columns] = {}
+        self._on_trial = True
+
+    def columns_of(self, row: Iterable[Any]) -> Columns:
+        """Raises NoPages."""
+        if (columns := self._known.get(keys := tuple(row))) is None:
+            names = [key for key in keys if isinstance(key, str)]
+            if self._on_trial:
+                self.seen |= dict.fromkeys(names)
+            if len(self._known) == LAYOUTS:
+                self._known.clear()
+            columns = self._known[keys] = find_columns(names, self._options, one_row=True)
+        return columns
+
+    def on_trial(self, records: Iterator[Record], no_rows: NoPages | None = None) -> Iterator[Record]:
+        """The records that are being made with `columns_of`, once the first have shown all the columns.
+
+        Raises NoPages if they do not, and `no_rows` if they are all errors without so much as a key.
+        """
+        first: list[Record] = []
+        size, fault = 0, None
+        for record in islice(records, TRIAL_ROWS):
+            first.append(record)
+            fault = self._fault() if self.seen else no_rows
+            if not (fault or record.hides_pages) or (size := size + record.size) > TRIAL_BYTES:
+                break
+        if fault:
+            raise fault
+        self._on_trial = False
+        return chain(first, records)
+
+    def _fault(self) -> NoPages | None:
+        try:
+            find_columns(self.seen, self._options)
+        except NoPages as error:
+            return error
+        return None
 
 
 def row_record(source: Source, number: int, row: dict[Any, Any], columns: Columns, options: ReadOptions) -> Record:
     """This runs once for each of many millions of rows, so the usual case takes the fewest steps."""
-    kind: Kind = "html"
-    content = row.get(columns.html)
-    if not content and columns.text:
-        kind, content = "text", row.get(columns.text)
     name = row.get(columns.id)
     if not (type(name) is str and name.isascii()):
         name = _label(name)
@@ -69,6 +133,14 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
     if not url:
         url = name if name.startswith(("http://", "https://")) else None
     site = (url and host_of(url)) or source.folder or source.path
+    kind: Kind = "html"
+    column = columns.html
+    content = row.get(column)
+    if not content and columns.texts:
+        kind, column = "text", columns.texts[0]
+        content = row.get(column)
+        if type(options.text_field) is tuple:
+            column, content = _joined(row, columns.texts)
     record = Record(name or url or f"{source.path}:{number}", source.path, number, kind, None, 0, None, url, site)
     if columns.at and (at := row.get(columns.at)):
         try:
@@ -76,17 +148,31 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
         except LshdedupError as error:
             if options.by_time or columns.at == "at":
                 return failed(record, f"in column {columns.at!r}, {str(error).rstrip('.')}")
+    if columns.rank:
+        try:
+            record.rank = parse_number(row.get(columns.rank))
+        except LshdedupError as error:
+            return failed(record, f"in column {columns.rank!r}, {str(error).rstrip('.')}")
     if content is None:  # a null is the same as CSV's empty cell
         content = ""
     elif not isinstance(content, str | bytes):
-        column = columns.html if kind == "html" else columns.text
         return failed(record, f"column {column!r} holds a value of type {type(content).__name__}, not text")
-    record.size = len(content)
-    limit = options.limits.page_bytes
-    if record.size * 4 > limit and (record.size > limit or len(raw_bytes(content)) > limit):
+    record.size = len(content if content.isascii() else raw_bytes(content))
+    if record.size > options.limits.page_bytes:
         return failed(record, too_large(options.limits))
     record.content = content
     return record
+
+
+def _joined(row: dict[Any, Any], names: tuple[str, ...]) -> tuple[str | None, object]:
+    """The cells as the paragraphs of one text, or else the first cell that is no text, with its column."""
+    parts = []
+    for name in names:
+        cell = row.get(name)
+        if not isinstance(cell, str | bytes | int | float | None):  # the answer to a question may be a number
+            return name, cell
+        parts.append(cell if isinstance(cell, str) else _label(cell))
+    return None, "\n\n".join(filter(None, parts))
 
 
 def failed(record: Record, reason: str, hides_pages: bool = False) -> Record:

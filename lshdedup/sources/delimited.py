@@ -81,7 +81,7 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
     lines = open_lines(stream, options)
     _, delimiter, names, columns = _find_header(lines, options)
     places = [(name, names.index(name)) for name in columns.names]
-    needed = min(names.index(name) for name in (columns.html, columns.text) if name) + 1
+    needed = min(map(names.index, columns.contents)) + 1
     for number, text, cells, problem in split(lines, options):
         if not number:
             continue

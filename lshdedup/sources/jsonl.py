@@ -1,21 +1,28 @@
-"""JSON Lines. Each line that is not blank is a record."""
+"""JSON Lines, where each line that is not blank is a record, and JSON arrays, where each element is."""
 
 import json
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import Any
 
 import orjson
 
 from lshdedup.pages import Record
-from lshdedup.sources.columns import Columns, NoPages, find_columns, row_record
+from lshdedup.sources import arrays
+from lshdedup.sources.columns import Layouts, NoPages, row_record
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.lines import Lines, Piece
 from lshdedup.sources.source import ReadOptions, Source, suffix_of
 
-TRIAL_ROWS = 1000  # if none of the first rows holds a page, the fault is the file's and not the rows'
-LAYOUTS = 1024
-NOT_LINES = "there is not one JSON object on each line; convert it with jq -c, as in jq -c '.[]' for an array"
+NO_ROWS = "there is not one JSON object on each line, nor an array of them; pick the rows, as with jq -c '.data[]'"
+UNASKED = "the JSON array may be a site's search index; to read it, name it as an INPUT or give --text-field"
+
+
+class Document(NoPages):
+    """JSON that is no table, whatever the columns are called."""
+
+
+def is_array(stream: Stream) -> bool:
+    return bool(arrays.START.match(_start(stream)))
 
 
 def open_lines(stream: Stream, options: ReadOptions) -> Lines:
@@ -47,63 +54,71 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
-    start = stream.head.lstrip(b"\xef\xbb\xbf \t\r\n")
-    line, document = start.partition(b"\n")[0].rstrip(), suffix_of(source.path)[0] == "json"
-    if line.startswith(b"[") and not line.endswith(b"]"):
-        raise NoPages(NOT_LINES)
-    if document and b"\n" in start and line.endswith((b"{", b"[", b",")):  # though an inner line may look like a row
-        raise NoPages(NOT_LINES)
-    faults: list[NoPages] = []
-    records = _records(source, open_lines(stream, options), options, faults)
-    first = []
-    for record in islice(records, TRIAL_ROWS):
-        first.append(record)
-        if record.kind != "error" or record.id != f"{source.path}:{record.record}":
-            break
-    else:
-        if start.startswith((b"[", b"{\n", b"{\r")) or (first and not faults and document):
-            raise NoPages(NOT_LINES)
-        if faults:
-            raise faults[0]
-    return chain(first, records)
+    start, document = _start(stream), suffix_of(source.path)[0] == "json"
+    line = start.partition(b"\n")[0].rstrip()
+    if is_array(stream):
+        if document and source.folder is not None and not options.names_a_column:
+            raise NoPages(UNASKED)
+    elif line.startswith(b"[") and (document or not line.endswith(b"]")):
+        raise Document(NO_ROWS)
+    elif document and b"\n" in start and line.endswith((b"{", b",", b"[")):
+        raise Document(NO_ROWS)  # though an inner line may look like a row
+    layouts = Layouts(options)
+    no_rows = NoPages(NO_ROWS) if document or start.startswith((b"[", b"{\n", b"{\r")) else None
+    return layouts.on_trial(_records(source, stream, layouts, options), no_rows)
 
 
-def _records(source: Source, lines: Lines, options: ReadOptions, faults: list[NoPages]) -> Iterator[Record]:
-    """`faults` receives the first complaint about columns, unless a row has had the right ones."""
-    layouts: dict[tuple[str, ...], Columns] = {}
-    for number, line, _, problem in split(lines, options):
+def read_objects(stream: Stream, options: ReadOptions) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The rows that can be read, with their numbers."""
+    for number, text, _, problem in _pieces(stream, options):
+        if number and not problem and isinstance(row := _parse(text), dict):
+            yield number, row
+
+
+def _pieces(stream: Stream, options: ReadOptions) -> Iterator[Piece]:
+    lines = open_lines(stream, options)
+    return arrays.split(lines) if is_array(stream) else split(lines, options)
+
+
+def _records(source: Source, stream: Stream, layouts: Layouts, options: ReadOptions) -> Iterator[Record]:
+    for number, text, _, problem in _pieces(stream, options):
         if not number:
             continue
-        if problem:
-            yield source.entry(number, "error", problem)
+        if isinstance(row := problem or _parse(text), str):
+            yield source.entry(number, "error", row)
             continue
         try:
-            try:
-                row = orjson.loads(line)
-            except ValueError:
-                row = _parse_leniently(line)
-            if type(row) is not dict:
-                raise ValueError("it is not an object")
-            if (columns := layouts.get(names := tuple(row))) is None:
-                if len(layouts) == LAYOUTS:
-                    layouts.clear()
-                columns = layouts[names] = find_columns(names, options)
-                faults.clear()
-            if type(row.get(columns.id)) is float:  # orjson rounds integers of over 64 bits
-                row = _parse_leniently(line)
+            columns = layouts.columns_of(row)
         except NoPages as error:
-            if not (layouts or faults):
-                faults.append(error)
             yield source.entry(number, "error", str(error))
-        except UnicodeError:
-            yield source.entry(number, "error", "the row is not UTF-8; save the file in that encoding")
-        except (ValueError, RecursionError) as error:
-            cause = str(error)
-            if isinstance(error, json.JSONDecodeError):
-                cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-            yield source.entry(number, "error", f"the row is not valid JSON Lines ({cause})")
-        else:
-            yield row_record(source, number, row, columns, options)
+            continue
+        if columns.id and type(row[columns.id]) is float:  # orjson rounds integers of over 64 bits
+            row[columns.id] = _parse_leniently(text)[columns.id]
+        yield row_record(source, number, row, columns, options)
+
+
+def _start(stream: Stream) -> bytes:
+    """How the file begins, as ASCII even if it is UTF-16."""
+    head = stream.head[2:].replace(b"\0", b"") if stream.head.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.head
+    return head.lstrip(b"\xef\xbb\xbf \t\r\n")
+
+
+def _parse(text: bytes | str) -> dict[str, Any] | str:
+    """A row, or the reason that the text is none."""
+    try:
+        try:
+            row = orjson.loads(text)
+        except ValueError:
+            row = _parse_leniently(text)
+        if type(row) is not dict:
+            raise ValueError("it is not an object")
+        return row
+    except UnicodeError:
+        return "the row is not UTF-8; save the file in that encoding"
+    except json.JSONDecodeError as error:
+        return f"the row is not valid JSON Lines ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
+    except (ValueError, RecursionError) as error:
+        return f"the row is not valid JSON Lines ({error})"
 
 
 def _parse_leniently(line: bytes | str) -> Any:

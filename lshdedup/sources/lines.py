@@ -1,4 +1,4 @@
-"""What JSON Lines and CSV share: rows of bounded length that can be written back as they were."""
+"""What JSON and CSV share: rows of bounded length that can be written back as they were."""
 
 import codecs
 import io
@@ -26,11 +26,13 @@ class Lines:
         self.limit = 2 * limits.page_bytes + 2**20  # room for escapes and the other columns
         self.too_long = f"the row is longer than {format_size(self.limit)}; raise the limit with --page-bytes"
         self._errors = "replace" if marked and marked != "utf-8" else "surrogateescape"
-        self.readline: Callable[[int], Any] = stream.readline
+        file: Any = stream
         self.head = ""
         if self.encoding:
             self.head = stream.head[len(self.mark) :].decode(self.encoding, "replace")
-            self.readline = io.TextIOWrapper(stream, self.encoding, self._errors, newline="").readline
+            file = io.TextIOWrapper(stream, self.encoding, self._errors, newline="")
+        self.readline: Callable[[int], Any] = file.readline
+        self.read: Callable[[int], Any] = file.read
 
     def encode(self, text: bytes | str) -> bytes:
         return text if isinstance(text, bytes) else text.encode(self.encoding or "utf-8", self._errors)

@@ -9,8 +9,8 @@ from lshdedup.pages import Page, Record
 from lshdedup.sources.columns import Columns, row_record
 from lshdedup.sources.source import ReadOptions, Source
 
-AS_HTML = Columns("page", None, "id", "url", "at")
-AS_TEXT = Columns(None, "page", "id", "url", "at")
+AS_HTML = Columns("page", (), "id", "url", "at")
+AS_TEXT = Columns(None, ("page",), "id", "url", "at")
 
 
 def read_pages(source: Source, pages: Iterable[Page], options: ReadOptions) -> Iterator[Record]:

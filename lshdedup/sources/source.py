@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal
@@ -17,8 +18,8 @@ Place = tuple[str, int]  # a source's path and a record's number
 
 PAGE_SUFFIXES: dict[str, Format] = {"html": "html", "htm": "html", "xhtml": "html"}
 PAGE_SUFFIXES |= {"md": "text", "markdown": "text", "txt": "text"}
-DUMP_SUFFIXES: dict[str, Format] = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "csv"}
-DUMP_SUFFIXES |= {"warc": "archive", "wet": "archive", "arc": "archive"}
+DUMP_SUFFIXES: dict[str, Format] = dict.fromkeys(("jsonl", "jsonlines", "jl", "ndjson", "json"), "jsonl")
+DUMP_SUFFIXES |= {"csv": "csv", "tsv": "csv", "warc": "archive", "wet": "archive", "arc": "archive"}
 PACKED_SUFFIXES = ("gz", "gzip", "zst", "zstd", "bz2", "xz")
 TABLES = ("jsonl", "csv", "parquet")
 STDIN = "-"
@@ -28,15 +29,28 @@ HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*
 @dataclass(frozen=True)
 class ReadOptions:
     html_field: str | None = None
-    text_field: str | None = None
+    text_field: str | Sequence[str] | None = None  # several columns are joined
     id_field: str | None = None
     base_url: str | None = None
     limits: Limits = field(default_factory=Limits)
     by_time: bool = False  # times decide the result: a file has that of its last change, and a bad one is an error
+    rank_field: str | None = None
 
     def __post_init__(self) -> None:
+        # An index stores these options and groups pages by them, so the same columns must have one spelling.
+        names = self.text_fields
+        object.__setattr__(self, "text_field", names if len(names) > 1 else names[0] if names else None)
         if self.base_url is not None and not host_of(self.base_url):
             raise LshdedupError(f"The base URL {self.base_url!r} names no host; write it like https://example.org/.")
+
+    @property
+    def text_fields(self) -> tuple[str, ...]:
+        names = [self.text_field] if isinstance(self.text_field, str) else self.text_field or ()
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    @property
+    def names_a_column(self) -> bool:
+        return bool(self.html_field or self.text_field or self.id_field or self.rank_field)
 
 
 @dataclass(frozen=True, slots=True)

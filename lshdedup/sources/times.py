@@ -1,6 +1,7 @@
 """Times as they are stored: microseconds since 1970, in UTC."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
@@ -9,11 +10,16 @@ from lshdedup.errors import LshdedupError
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
+CLOCK = re.compile(r"(?:,? +|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])M)?\s*(?:UTC|GMT)?\s*(Z|[+-][\d:]+)?")
 UNIX_TIME = re.compile(r"\d{9,19}(\.\d*)?")
 
 
 def parse_time(value: datetime | str | float) -> int:
-    """Read ISO 8601, an HTTP date, an archive's 14 digits or a Unix time. A time without a zone is UTC."""
+    """Read ISO 8601, an HTTP date, an archive's 14 digits, a Unix time, or a date that has only one reading.
+
+    A time without a zone is UTC.
+    """
     try:
         moment = value if isinstance(value, datetime) else _read(str(value).strip())
         return ((moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
@@ -35,10 +41,22 @@ def _read(text: str) -> datetime:
         while seconds > 1e11:  # past the year 5000, so it counts milli-, micro- or nanoseconds
             seconds /= 1000
         return EPOCH + timedelta(seconds=seconds)
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(text)
-    except ValueError:
-        if not (day := YEAR_FIRST.match(text)):
-            return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
-        clock = text[day.end() :].upper().removesuffix(" UTC")
-        return datetime.fromisoformat(f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{clock}")
+    if found := YEAR_FIRST.match(text):
+        year, month, day = map(int, found.groups())
+    elif found := YEAR_LAST.match(text):
+        year, (month, day) = int(found[4]), sorted((int(found[1]), int(found[3])))
+        if month != day <= 12:
+            raise ValueError("either number may be the month")
+    else:
+        return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
+    return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_clock(text[found.end() :].upper())}")
+
+
+def _clock(text: str) -> str:
+    """What follows a date, as ISO 8601 has it."""
+    if not (found := CLOCK.fullmatch(text)):
+        return text.removesuffix(" UTC")
+    hour, rest, half, zone = found.groups("")
+    return f"T{int(hour) % 12 + 12 * (half == 'P') if half else int(hour):02}{rest}{zone}"

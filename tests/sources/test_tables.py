@@ -124,11 +124,6 @@ def test_odd_json_ids_become_valid_distinct_text(tmp_path):
     assert (first.id, first.url, first.kind, second.id) == ("a\\ud800", "https://\\udc00/", "text", str(2**70 + 1))
 
 
-def test_a_json_array_gets_a_remedy(tmp_path):
-    with pytest.raises(LshdedupError, match="one JSON object on each line"):
-        Inputs(save(tmp_path / "t.json", '[\n {"text": "x"}\n]'))
-
-
 def test_bad_csv_rows_are_errors_and_swallow_no_page(tmp_path):
     records = read(save(tmp_path / "t.csv", 'id,text\n1,a, b\n2\n3,"x"y\n4,fine\n5,"never closed\n6,z\n'))
     assert kinds(records) == ["error", "error", "error", "text", "error"]
