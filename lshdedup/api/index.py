@@ -62,6 +62,7 @@ class Index:
         at: Time | None = None,
         keep_text: bool = False,
         complete: bool = False,
+        passages: bool = True,
         config: Path | None = None,
         html_field: str | None = None,
         text_field: str | None = None,
@@ -74,7 +75,8 @@ class Index:
         """Add pages, and tell how each differs from the version before. A repeated id is a later version.
 
         `at` is the time of pages without one of their own. With `complete`, the inputs hold every page of their sites,
-        and the others are gone. A `config` becomes the index's own, for later calls too.
+        and the others are gone. A `config` becomes the index's own, for later calls too. A new index that is made
+        with `passages=False` is smaller, and cannot be searched for passages.
         """
         from lshdedup.ingest.writer import Writer
         from lshdedup.regions.rules import Rules
@@ -85,7 +87,7 @@ class Index:
         moment = None if at is None else parse_time(at)
         rules = None if config is None else Rules.load(config)
         opened = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()))
-        return Writer(store, opened, rules, keep_text, moment).add(complete, progress)
+        return Writer(store, opened, rules, keep_text, moment, passages).add(complete, progress)
 
     def similar(
         self,

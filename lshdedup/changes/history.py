@@ -58,18 +58,17 @@ SCHEMA = pa.schema(
 )
 
 
-def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
+def page_history(store: Store, id: str, since: datetime | str | None = None, limit: int | None = None) -> Rows[Version]:
+    """Most recent first, and only the latest `limit`."""
     start = stored_time(since) or datetime.min
     with store.read() as db:
         if not (stored := read_history(db, id.encode("utf-8", "replace").decode())):
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
-        regions = read_regions(db, {row[name] for row in stored for name in REGIONS})
-    versions = [
-        asdict(_version(row, before, regions))
-        for before, row in zip([None, *stored], stored, strict=False)
-        if row["first_seen"] >= start
-    ]
-    return Rows(_typed, pa.Table.from_pylist(versions[::-1], SCHEMA))
+        steps = [step for step in zip(stored, [None, *stored], strict=False) if step[0]["first_seen"] >= start]
+        steps = steps[::-1][:limit]
+        regions = read_regions(db, {row[name] for step in steps for row in step if row for name in REGIONS})
+    versions = [asdict(_version(row, before, regions)) for row, before in steps]
+    return Rows(_typed, pa.Table.from_pylist(versions, SCHEMA))
 
 
 def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[int, StoredRegion]) -> Version:

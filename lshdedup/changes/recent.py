@@ -1,14 +1,18 @@
 """The changes of all pages, most recent first."""
 
+import re
 import sys
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from lshdedup.errors import LshdedupError
 from lshdedup.results import Rows
 from lshdedup.sources.times import parse_time, to_datetime
 from lshdedup.store.database import Store
 from lshdedup.store.history import read_changes
+
+UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+AGO = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(UNITS)}])")
 
 
 @dataclass(frozen=True)
@@ -33,5 +37,10 @@ def recent_changes(
 
 
 def stored_time(time: datetime | str | None) -> datetime | None:
-    """A user's time as the store holds times: in UTC, without a zone."""
+    """A user's time as the store holds times: in UTC, without a zone. `90m`, `24h` and `7d` count back from now."""
+    if isinstance(time, str) and (ago := AGO.fullmatch(time.strip().lower())):
+        try:
+            time = datetime.now(UTC) - float(ago[1]) * UNITS[ago[2]]
+        except OverflowError:
+            return datetime.min
     return None if time is None else to_datetime(parse_time(time)).replace(tzinfo=None)

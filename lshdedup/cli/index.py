@@ -46,6 +46,9 @@ def add(
     complete: Annotated[
         bool, Option("--complete", help="INPUT holds all the pages of its sites, so the others are gone.")
     ] = False,
+    no_passages: Annotated[
+        bool, Option("--no-passages", help="Make a new index smaller, by leaving out what `passages` needs.")
+    ] = False,
     config: options.Config = None,
     html_field: options.HtmlField = None,
     text_field: options.TextField = None,
@@ -66,6 +69,7 @@ def add(
             at=at,
             keep_text=keep_text,
             complete=complete,
+            passages=not no_passages,
             config=config,
             html_field=html_field,
             text_field=text_field,

@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pyarrow as pa
 
+from lshdedup.errors import LshdedupError
 from lshdedup.ingest.missing import Coverage
 from lshdedup.ingest.rows import ADDITION_SCHEMA, Additions
 from lshdedup.ingest.unchanged import find_unchanged
@@ -21,7 +22,7 @@ from lshdedup.search.freshness import writing
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sources import Inputs, Source
 from lshdedup.store.database import Store
-from lshdedup.store.meta import read_meta, write_meta
+from lshdedup.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.store.rules import stored_rules
 from lshdedup.workers import sketch_stream
 
@@ -41,11 +42,22 @@ class Writer:
     """
 
     def __init__(
-        self, store: Store, inputs: Inputs, rules: Rules | None, keep_text: bool = False, at: int | None = None
+        self,
+        store: Store,
+        inputs: Inputs,
+        rules: Rules | None,
+        keep_text: bool = False,
+        at: int | None = None,
+        passages: bool = True,
     ) -> None:
-        store.create()
+        store.create(passages)
         with store.read() as db:
             meta = read_meta(db)
+        self._passages = keeps_passages(meta)
+        if self._passages and not passages:
+            raise LshdedupError(
+                f"The index at {store.name} keeps passages; --no-passages is for a new index, so leave it out."
+            )
         self.rules = stored_rules(meta["rules"]) if rules is None else rules
         self._skipped = 0
         self._store, self._inputs, self._keep_text = store, inputs, keep_text

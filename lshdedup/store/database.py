@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.settings import Settings, check_memory, check_workers
+from lshdedup.store.formats import FORMAT, READABLE, create_tables, show_upgraded, upgrade
 from lshdedup.store.lock import LOCK, FolderLock
 from lshdedup.store.meta import changed_settings, read_meta, write_meta, write_settings
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     from lshdedup.regions.rules import Rules
 
-FORMAT = 1
 DATABASE = "index.duckdb"
 DRAFT = "index.draft"  # a database that is still being written, and is renamed when whole
 SPILL = "index.spill"
@@ -27,7 +27,8 @@ JOURNALS = "resume"  # of interrupted runs of `dedup --index`
 BEFORE_DATABASE = re.compile(r"index\.(lock(\.next)?|draft(\.wal.*)?)")  # all that a killed creation leaves
 WAIT_SECONDS = 30.0
 # A commit rewrites a table's last row group, so small groups keep a small write cheap.
-FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536"
+# The storage version is pinned, so that a newer DuckDB writes files that an older one still opens.
+FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536, STORAGE_VERSION 'v2.0.0'"
 
 
 class Store:
@@ -92,14 +93,17 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator["Database"]:
-        """One transaction, durable on leaving and rolled back by an exception. Makes the index if need be."""
+        """One transaction, durable on leaving and rolled back by an exception. Makes or upgrades the index."""
         self.create()
         with self.locked(), self._open(writing=True) as db:
             db.begin()
+            if read_meta(db)["format"] != str(FORMAT):
+                upgrade(db)
             yield db
             db.commit()
 
-    def create(self) -> None:
+    def create(self, passages: bool = True) -> None:
+        """Make the index, unless it is there."""
         if self.exists():
             return
         from lshdedup.regions.rules import Rules
@@ -111,8 +115,9 @@ class Store:
             with self._drafting() as draft, self._connect() as db:
                 _attach(db, draft, "draft", FILE_OPTIONS)
                 db.execute("USE draft; BEGIN")
-                db.execute(Path(__file__).with_name("schema.sql").read_text())
-                write_meta(db, format=FORMAT, generation=0, next_serial=0, next_region=0, rules=Rules().to_json())
+                create_tables(db)
+                write_meta(db, generation=0, next_serial=0, next_region=0, rules=Rules().to_json())
+                write_meta(db, passages="yes" if passages else "no")
                 write_settings(db, Settings())
                 db.execute("COMMIT; CHECKPOINT draft")
 
@@ -205,13 +210,15 @@ class Store:
             except duckdb.CatalogException as error:
                 raise LshdedupError(f"{self.name} is not an lshdedup index; name another folder.") from error
             self.check(meta)
+            if not writing and meta["format"] != str(FORMAT):
+                show_upgraded(db, "lshdedup")
             yield db
 
     def check(self, meta: dict[str, str]) -> None:
-        if meta.get("format") != str(FORMAT):
+        if meta.get("format") not in READABLE:
             raise LshdedupError(
                 f"The index at {self.name} has format {meta.get('format')} and this version of lshdedup reads "
-                f"format {FORMAT}; upgrade lshdedup."
+                f"formats up to {FORMAT}; upgrade lshdedup."
             )
         changed = changed_settings(meta).items()
         differences = [f"{name.replace('_', ' ')} {old}, not {new}" for name, (old, new) in changed]

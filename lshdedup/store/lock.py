@@ -42,3 +42,15 @@ class FolderLock:
                 mine.add(folder)
                 stack.callback(mine.remove, folder)
             yield folder in mine
+
+    def awaited(self) -> bool:
+        """Whether someone stands at the turnstile."""
+        from filelock import FileLock, Timeout
+
+        if not os.access(self._folder, os.W_OK):
+            return False
+        try:
+            with FileLock(f"{self._folder}/{LOCK}.next").acquire(0):
+                return False
+        except Timeout:
+            return True

@@ -21,6 +21,11 @@ def write_meta(db: "Database", **values: object) -> None:
     db.execute("INSERT INTO store.meta SELECT unnest(?), unnest(?)", [names, [str(values[name]) for name in names]])
 
 
+def keeps_passages(meta: dict[str, str]) -> bool:
+    """Whether the index stores what `passages` needs. One in format 1 will, from its first write."""
+    return meta.get("passages", "yes") == "yes"
+
+
 def write_settings(db: "Database", settings: Settings) -> None:
     write_meta(db, settings=json.dumps(asdict(settings)))
     mark_rewritten(db)

@@ -54,8 +54,10 @@ def save_failures(db: Database, reasons: dict[Version, str]) -> None:
             site=[visit.site for visit in failed],
             seen=pa.array([visit.first_seen for visit in failed], pa.timestamp("us")),
             reason=[reasons[visit] for visit in failed],
+            source=[visit.source for visit in failed],
+            record=[visit.record for visit in failed],
         ):
-            db.execute("INSERT INTO store.failures FROM given")
+            db.execute("INSERT INTO store.failures BY NAME FROM given")
 
 
 def delete_failures(db: Database, ids: list[str]) -> list[str]:

@@ -1,14 +1,24 @@
-"""`format-1.zip` is an index as lshdedup 0.1 wrote it, by `fill`. Never make it again: a new format gets a new file."""
+"""Each `format-N.zip` is an index as the release of that format wrote it, by `fill`. Never make a released one again.
 
+`python -m tests.index.test_format` writes the one for the current format.
+"""
+
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import tempfile
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 from lshdedup import Index, Page
-from tests.index.pages import finds_itself, like, sql, text, texts
+from lshdedup.store.formats import FORMAT
+from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
 
+HERE = Path(__file__).parent
 FERRY = "https://harbour.example/ferry"
 POST = Page("post", text="---\ntitle: Hello\n---\nThe bridge opens on Monday.\n")
 
@@ -33,14 +43,20 @@ def fill(index, config):
     index.clusters()
 
 
+@pytest.fixture(params=sorted(HERE.glob("format-*.zip")), ids=lambda file: file.stem)
+def old(index, request):
+    shutil.unpack_archive(request.param, index.path)
+    return index
+
+
 @pytest.fixture
-def old(index):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), index.path)
+def first(index):
+    shutil.unpack_archive(HERE / "format-1.zip", index.path)
     return index
 
 
 @pytest.mark.parametrize("tables", ["kept", "deleted"])
-def test_format_1_is_searched(old, tables):
+def test_each_format_is_searched(old, tables):
     if tables == "deleted":
         shutil.rmtree(old.path / "search")
     assert finds_itself(old, range(1, 139))
@@ -48,7 +64,11 @@ def test_format_1_is_searched(old, tables):
     assert [match.id for match in old.similar(id="twin")] == ["p0"]
 
 
-def test_format_1_is_read_whole(old):
+def test_each_format_is_read_whole(old):
+    assert_whole(old)
+
+
+def assert_whole(old):
     info = old.info()
     assert (info.pages, info.gone, info.versions) == (142, 1, 146)
     assert "clock" in old.rules.to_json()
@@ -63,10 +83,63 @@ def test_format_1_is_read_whole(old):
     assert [(entry.id, entry.state, entry.title) for entry in old.ledger.list()] == [("post", "submitted", "Hello")]
 
 
-def test_format_1_is_written_to(old):
+def test_each_format_is_written_to(old):
     assert not old.ledger.claim(Page("again", text="The bridge opens on Monday."), owner="blog")
     assert old.add(texts(range(141))).counts == {"unchanged": 139, "new": 2}
     assert old.add(ferry(9, 5, 2026))[0].change in ("unchanged", "rebased")  # the latter under a newer model
     old.remove("p0", purge=True)
     assert like(Index("index"), text(0)) == ["twin"]
     assert not any(row.status == "duplicate" for row in old.clusters())
+
+
+def layout(folder):
+    columns = "schema_name, table_name, column_name, data_type, is_nullable"
+    return sql(f"SELECT {columns} FROM duckdb_columns() WHERE NOT internal ORDER BY 1, 2, column_index", folder)
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_reading_leaves_format_1_as_it_is(first, monkeypatch, writable):
+    monkeypatch.setattr(os, "access", lambda path, mode: writable or mode != os.W_OK)  # permissions do not bind root
+    before = files("index")
+    assert_whole(first)
+    assert like(first, text(0)) == ["p0", "twin"] and len(first.sites()) == 3 and first.info().format == 1
+    if writable:
+        first.migrate(dry_run=True)
+        assert first.info().format == 1
+    else:
+        assert files("index") == before
+
+
+def test_the_first_write_upgrades_format_1(first):
+    first.add([])
+    assert first.info().format == FORMAT
+    assert_whole(first)
+    Index("new").add([])
+    assert layout("index") == layout("new")
+    assert sql("SELECT value FROM store.meta WHERE name = 'passages'") == [("yes",)]
+
+
+@pytest.mark.parametrize(
+    ("step", "format"), [("lshdedup.store.formats.write_meta", 1), ("lshdedup.search.freshness.publish", FORMAT)]
+)
+def test_an_upgrade_survives_a_kill(first, step, format):
+    command = [sys.executable, HERE / "writer.py", step, "1", "", "remove", "index", "unknown"]
+    assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
+    assert first.info().format == format
+    assert_whole(first)
+    assert first.add(texts([200])).counts == {"new": 1} and finds_itself(first, [1, 200])
+
+
+def test_passages_are_turned_off_only_in_a_new_index(index, cli):
+    dump("texts.jsonl", texts([0]))
+    for options in (["--no-passages"], [], ["--no-passages"]):
+        assert cli("add", "index", "texts.jsonl", *options).status == 0
+        assert sql("SELECT value FROM store.meta WHERE name = 'passages'") == [("no",)]
+    assert cli("add", "other", "texts.jsonl").status == 0
+    assert "for a new index" in cli("add", "other", "texts.jsonl", "--no-passages").err
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        fill(Index(f"{scratch}/index"), Path(scratch, "rules.toml"))
+        print(shutil.make_archive(str(HERE / f"format-{FORMAT}"), "zip", f"{scratch}/index"))

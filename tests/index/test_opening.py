@@ -62,12 +62,12 @@ def test_only_adding_makes_an_index(index, cli):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(None, "has format 2"), ({"hash": 2}, "hash 2, not 1"), ({"shingle_size": 3}, "shingle size 3, not 5")],
+    [(None, "has format 3"), ({"hash": 2}, "hash 2, not 1"), ({"shingle_size": 3}, "shingle size 3, not 5")],
 )
 def test_another_format_or_setting_is_named(index, cli, change, message):
     index.add(texts([0]))
     settings = json.loads(sql("SELECT value FROM store.meta WHERE name = 'settings'")[0][0])
-    name, value = ("settings", json.dumps(settings | change)) if change else ("format", 2)
+    name, value = ("settings", json.dumps(settings | change)) if change else ("format", 3)
     sql(f"UPDATE store.meta SET value = '{value}' WHERE name = '{name}'")
     assert_refused(cli, message)
 

@@ -1,4 +1,4 @@
--- Format 1; see docs/index-format.md. Times are UTC.
+-- The tables of format 1, which is released: never change them here. See docs/index-format.md. Times are UTC.
 -- The large tables have no keys, as DuckDB holds those in memory. Their `lookup` column, md5_number_lower() of the
 -- id or digest, is quick to scan, and their serial numbers rise with the rows, so that min-max statistics find them.
 CREATE SCHEMA store;
@@ -93,29 +93,3 @@ CREATE TABLE ledger_moves (
     state VARCHAR NOT NULL,
     body_sha256 VARCHAR NOT NULL
 );
-
-CREATE VIEW versions AS
-SELECT
-    v.id, v.version, v.latest, v.first_seen, v.last_seen, v.change,
-    list_where(
-        ['header', 'nav', 'main', 'aside', 'footer'],
-        [v.changed & 1 > 0, v.changed & 2 > 0, v.changed & 4 > 0, v.changed & 8 > 0, v.changed & 16 > 0]
-    ) AS regions,
-    v.main_similarity AS similarity,
-    v.url, v.site, v.title, v.description, v.robots, v.canonical_url, v.size,
-    coalesce(r.words, 0) AS words, lower(hex(v.sha256)) AS sha256, lower(hex(r.digest)) AS main_digest, t.text,
-    v.rules, v.source, v.record
-FROM store.versions v
-LEFT JOIN store.regions r ON r.region = v.main
-LEFT JOIN store.texts t ON t.region = v.main;
-
-CREATE VIEW pages AS SELECT * EXCLUDE (latest) FROM versions WHERE latest AND change <> 'gone';
-
-CREATE VIEW duplicates AS
-SELECT
-    page.id, kept.id AS canonical, d.similarity, c.threshold, c.keep,
-    c.generation <> (SELECT value::BIGINT FROM store.meta WHERE name = 'generation') AS stale
-FROM store.duplicates d
-JOIN store.versions page ON page.serial = d.serial
-JOIN store.versions kept ON kept.serial = d.canonical
-CROSS JOIN store.clustering c;

@@ -1,0 +1,30 @@
+-- What format 2 adds to format 1. A new index and an upgraded one both run it, so they cannot differ.
+-- Only add tables and columns here: a format-1 index that is only read shows them as empty, or with their defaults.
+
+-- The hashes by which `passages` finds a main text.
+CREATE TABLE store.passages (region INTEGER NOT NULL, hashes BLOB NOT NULL USING COMPRESSION uncompressed);
+
+-- What a page shows besides its text, such as links and prices: a line `kind<tab>value` for each.
+CREATE TABLE store.details (key UBIGINT NOT NULL, lines VARCHAR NOT NULL);
+
+ALTER TABLE store.versions ADD COLUMN details UBIGINT;  -- their key; 0 if it has none, NULL if they were never read
+ALTER TABLE store.versions ADD COLUMN location VARCHAR;  -- where a page that moved has gone
+ALTER TABLE store.versions ADD COLUMN arrival BIGINT;  -- its place in the order of cursors; if NULL, its serial number
+
+ALTER TABLE store.failures ADD COLUMN source VARCHAR;
+ALTER TABLE store.failures ADD COLUMN record BIGINT;
+
+-- Each unbroken run of visits on which a page was unreachable. `ended` is the first visit that reached it again.
+CREATE TABLE store.outages (
+    arrival BIGINT NOT NULL,
+    id VARCHAR NOT NULL,
+    site VARCHAR NOT NULL,
+    title VARCHAR,
+    status INTEGER NOT NULL,
+    first_seen TIMESTAMP NOT NULL,
+    last_seen TIMESTAMP NOT NULL,
+    ended TIMESTAMP
+);
+
+-- The first arrival that each cursor has not passed: among the changes that are always listed, and among the others.
+CREATE TABLE store.cursors (name VARCHAR NOT NULL, notable BIGINT NOT NULL, minor BIGINT NOT NULL);
