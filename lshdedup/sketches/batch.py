@@ -16,6 +16,14 @@ NO_REGION = -1
 
 
 @dataclass(frozen=True)
+class Exclusion:
+    """The file that holds the runs of words of the excluded texts."""
+
+    path: str = field(repr=False)  # differs from run to run, and a plan's repr names its journal
+    digest: str  # of what the file holds
+
+
+@dataclass(frozen=True)
 class Plan:
     """The rules to read pages by, and which parts of the result the job needs."""
 
@@ -26,6 +34,8 @@ class Plan:
     digests: bool = True  # SHA-256 of the raw bytes, of a text's body and of each region
     text: bool = False
     shingles: bool = False
+    passages: bool = False  # the winnowed hashes of main
+    exclude: Exclusion | None = None
 
 
 @dataclass
@@ -41,6 +51,7 @@ class Sketches:
     robots: list[str]  # (n)
     canonical_urls: list[str]  # (n) rel=canonical, or ""
     details: list[str]  # (n) what a watcher should see besides the text, such as links; a line for each
+    excluded_by: list[str | None]  # (n) the excluded text with which any of its regions shares a run of words
     guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share
     slots: NDArray[np.int32]  # (n, 5) each region's row in the arrays below, or NO_REGION if it has no text
 
@@ -51,6 +62,8 @@ class Sketches:
     texts: list[str]  # (m) with a line for each block
     shingles: NDArray[np.uint64]  # all regions' shingle hashes, in text order, with repeats
     offsets: NDArray[np.int64]  # (m + 1) into shingles
+    passages: NDArray[np.uint8]  # the winnowed hashes of those regions that are a page's main, as an index stores them
+    passage_offsets: NDArray[np.int64]  # (m + 1) into passages
 
     def __len__(self) -> int:
         return len(self.records)

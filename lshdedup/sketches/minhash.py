@@ -27,9 +27,16 @@ def sketch_texts(
     texts: list[bytes], settings: Settings
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint64], NDArray[np.int64]]:
     """For m UTF-8 texts: word counts (m), keys (m), signatures (m, 128), all shingles, and their offsets (m + 1)."""
-    words, offsets = hash_texts(texts)
-    counts, keys = np.empty(len(texts), np.uint32), np.empty(len(texts), np.uint64)
-    signatures = np.empty((len(texts), SIGNATURE_LENGTH), np.uint32)
+    return sketch_words(*hash_texts(texts), settings)
+
+
+def sketch_words(
+    words: NDArray[np.uint64], offsets: NDArray[np.int64], settings: Settings
+) -> tuple[NDArray[np.uint32], NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint64], NDArray[np.int64]]:
+    """The same from the result of `hash_texts`, which it overwrites."""
+    count = len(offsets) - 1
+    counts, keys = np.empty(count, np.uint32), np.empty(count, np.uint64)
+    signatures = np.empty((count, SIGNATURE_LENGTH), np.uint32)
     _shingle(words, offsets, settings.shingle_size, counts, keys)
     _minhash(words, offsets, permutations(settings), signatures)
     return counts, keys, signatures, words[: offsets[-1]], offsets

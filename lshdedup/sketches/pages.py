@@ -4,12 +4,14 @@ import hashlib
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lshdedup.pages import Record
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.minhash import sketch_texts
+from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.reading import PageText, read_batch
+from lshdedup.tokens import hash_texts
 from lshdedup.tokens.forms import normalised
 
 THIN_WORDS = 10  # an HTML page with fewer in main is judged by all that it shows
@@ -34,7 +36,10 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
             column.append(slot)
         slots[:, part] = column
 
-    words, keys, signatures, shingles, offsets = sketch_texts([text for text, _ in regions], plan.settings)
+    hashed = hash_texts([text for text, _ in regions])
+    passages, passage_offsets = _passages(*hashed, slots[:, MAIN], plan)
+    excluded_by = _excluded_by(*hashed, slots[:, MAIN], pages, plan)
+    words, keys, signatures, shingles, offsets = sketch_words(*hashed, plan.settings)
     guards = [
         _guard(page) if page.is_html and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
         for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
@@ -49,6 +54,7 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         robots=[page.robots for page in pages],
         canonical_urls=[page.canonical_url for page in pages],
         details=[page.details for page in pages],
+        excluded_by=excluded_by,
         guards=np.array(guards, np.uint64),
         slots=slots,
         digests=[_digest(*region) for region in regions] if plan.digests else [],
@@ -58,7 +64,44 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         texts=[_shown(*region) for region in regions] if plan.text else [],
         shingles=shingles if plan.shingles else np.empty(0, np.uint64),
         offsets=offsets if plan.shingles else np.zeros_like(offsets),
+        passages=passages,
+        passage_offsets=passage_offsets,
     )
+
+
+def _passages(
+    words: NDArray[np.uint64], offsets: NDArray[np.int64], mains: NDArray[np.int32], plan: Plan
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    if not plan.passages:
+        return np.empty(0, np.uint8), np.zeros_like(offsets)
+    from lshdedup.sketches.winnowing import winnow
+
+    wanted = np.zeros(len(offsets) - 1, np.bool_)
+    wanted[mains[mains != NO_REGION]] = True
+    return winnow(words, offsets, wanted)
+
+
+def _excluded_by(
+    words: NDArray[np.uint64], offsets: NDArray[np.int64], mains: NDArray[np.int32], pages: list[PageText], plan: Plan
+) -> list[str | None]:
+    """A question is in the corpus even if it stands in a comment, so the regions around main are tested too."""
+    if plan.exclude is None:
+        return [None] * len(pages)
+    from lshdedup.sketches.exclusion import excluded_by
+
+    in_sketched = excluded_by(plan.exclude, words, offsets)
+    names = [in_sketched.get(slot) for slot in mains.tolist()]
+    around = [
+        (place, text)
+        for place, page in enumerate(pages)
+        if page.is_html
+        for part, text in enumerate(page.texts)
+        if text and part != MAIN
+    ]
+    for at, name in excluded_by(plan.exclude, *hash_texts([text for _, text in around])).items():
+        place = around[at][0]
+        names[place] = names[place] or name
+    return names
 
 
 def _digest(text: bytes, is_html: bool) -> bytes:
