@@ -62,10 +62,11 @@ class Index:
         at: Time | None = None,
         keep_text: bool = False,
         complete: bool = False,
+        max_gone: float | None = None,
         passages: bool = True,
         config: Path | None = None,
         html_field: str | None = None,
-        text_field: str | None = None,
+        text_field: str | Sequence[str] | None = None,
         id_field: str | None = None,
         limits: Limits | None = None,
         workers: int | None = None,
@@ -75,8 +76,8 @@ class Index:
         """Add pages, and tell how each differs from the version before. A repeated id is a later version.
 
         `at` is the time of pages without one of their own. With `complete`, the inputs hold every page of their sites,
-        and the others are gone. A `config` becomes the index's own, for later calls too. A new index that is made
-        with `passages=False` is smaller, and cannot be searched for passages.
+        and the others are gone, unless they are more than the share `max_gone` of their site. A `config` becomes the
+        index's own, for later calls too. A new index with `passages=False` is smaller, and has no passages to search.
         """
         from lshdedup.ingest.writer import Writer
         from lshdedup.regions.rules import Rules
@@ -84,10 +85,14 @@ class Index:
         from lshdedup.sources.times import parse_time
 
         store = self._using(check_workers(workers), check_memory(memory))
+        if max_gone is not None and not complete:
+            raise LshdedupError("--max-gone limits what --complete marks as gone; give both, or neither.")
+        if max_gone is not None and not 0 <= max_gone <= 1:
+            raise LshdedupError(f"--max-gone is a share from 0 to 1, such as 0.2, and not {max_gone:g}.")
         moment = None if at is None else parse_time(at)
         rules = None if config is None else Rules.load(config)
         opened = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()))
-        return Writer(store, opened, rules, keep_text, moment, passages).add(complete, progress)
+        return Writer(store, opened, rules, keep_text, moment, passages).add(complete, progress, max_gone)
 
     def similar(
         self,
@@ -99,7 +104,7 @@ class Index:
         region: str = "main",
         base_url: str | None = None,
         html_field: str | None = None,
-        text_field: str | None = None,
+        text_field: str | Sequence[str] | None = None,
         id_field: str | None = None,
         limits: Limits | None = None,
         workers: int | None = None,
@@ -160,11 +165,28 @@ class Index:
 
         return read_pages(self._store, [ids] if isinstance(ids, str) else ids)
 
-    def changes(self, since: Time | None = None, all: bool = False, limit: int | None = None) -> "Rows[Change]":
-        """Pages that are new, gone, or changed in content or metadata, most recent first; with `all`, every kind."""
+    def changes(
+        self,
+        since: Time | None = None,
+        all: bool = False,
+        limit: int | None = None,
+        *,
+        cursor: str | None = None,
+        diff: bool = False,
+    ) -> "Rows[Change]":
+        """Pages that are new, gone, moved, unreachable, or changed in content or metadata; with `all`, every kind.
+
+        The most recent come first. With a `cursor`, they are those that no earlier call with that name has returned,
+        in their order of arrival. With `diff`, each row tells what changed.
+        """
         from lshdedup.changes.recent import recent_changes
 
-        return recent_changes(self._store, since, all, limit)
+        if cursor is None:
+            return recent_changes(self._store, since, all, limit, diff)
+        from lshdedup.changes.cursors import unlisted_changes
+
+        with unlisted_changes(self._store, cursor, since, all, limit, diff) as rows:
+            return rows
 
     def sites(self, since: Time | None = None) -> "Rows[SiteVerdict]":
         """What each site's recent changes amount to, and which of its pages to crawl again."""

@@ -6,8 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from lshdedup.changes.edits import METADATA, FieldEdit, RegionDiff, Row, changed_regions, field_edits, region_diffs
 from lshdedup.changes.recent import stored_time
-from lshdedup.comparing.diffs import Piece, word_diff
+from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import UnknownPageError
 from lshdedup.results import Rows
 from lshdedup.settings import REGIONS
@@ -15,14 +16,6 @@ from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.store.database import Store
 from lshdedup.store.history import read_history
 from lshdedup.store.pages import StoredRegion, read_regions
-
-METADATA = ("title", "description", "robots", "canonical_url")
-
-
-@dataclass(frozen=True)
-class RegionDiff:
-    region: str
-    pieces: list[Piece]
 
 
 @dataclass(frozen=True)
@@ -33,12 +26,14 @@ class Version:
     regions: list[str]
     similarity: float | None
     last_seen: datetime
-    fingerprint: str | None  # None if the page was gone, or a migration could not recompute this version
+    fingerprint: str | None  # None if the page was gone or had moved, or a migration could not recompute this version
     title: str | None
     description: str | None
     robots: str | None
     canonical_url: str | None
     diffs: list[RegionDiff]  # for the changed regions whose text was kept on both sides
+    edits: list[FieldEdit]  # of the metadata, and of links, images, prices and watched parts
+    location: str | None  # for a page that moved
 
 
 TIME = pa.timestamp("us", "UTC")
@@ -54,6 +49,8 @@ SCHEMA = pa.schema(
         "fingerprint": pa.string(),
         **dict.fromkeys(METADATA, pa.string()),
         "diffs": pa.list_(pa.struct({"region": pa.string(), "pieces": pa.list_(PIECE)})),
+        "edits": pa.list_(pa.struct(dict.fromkeys(("field", "old", "new"), pa.string()))),
+        "location": pa.string(),
     }
 )
 
@@ -67,27 +64,24 @@ def page_history(store: Store, id: str, since: datetime | str | None = None, lim
         steps = [step for step in zip(stored, [None, *stored], strict=False) if step[0]["first_seen"] >= start]
         steps = steps[::-1][:limit]
         regions = read_regions(db, {row[name] for step in steps for row in step if row for name in REGIONS})
-    versions = [asdict(_version(row, before, regions)) for row, before in steps]
+        edits = field_edits(db, steps)
+    versions = [asdict(_version(*step, regions, own)) for step, own in zip(steps, edits, strict=True)]
     return Rows(_typed, pa.Table.from_pylist(versions, SCHEMA))
 
 
-def _version(row: dict[str, Any], before: dict[str, Any] | None, regions: dict[int, StoredRegion]) -> Version:
-    changed = [name for bit, name in enumerate(REGIONS) if row["changed"] >> bit & 1]
-    diffs = []
-    for name in changed if before and row["change"] not in ("new", "gone") else ():
-        old, new = (regions[side[name]].text if side[name] is not None else "" for side in (before or {}, row))
-        if old is not None and new is not None:
-            diffs.append(RegionDiff(name, word_diff(old, new)))
+def _version(row: Row, before: Row | None, regions: dict[int, StoredRegion], edits: list[FieldEdit]) -> Version:
     return Version(
         id=row["id"],
         at=row["first_seen"].replace(tzinfo=UTC),
         change=row["change"],
-        regions=changed,
+        regions=changed_regions(row),
         similarity=row["main_similarity"],
         last_seen=row["last_seen"].replace(tzinfo=UTC),
-        fingerprint=None if row["change"] == "gone" else _fingerprint([regions.get(row[name]) for name in REGIONS]),
+        fingerprint=None if row["kind"] is None else _fingerprint([regions.get(row[name]) for name in REGIONS]),
         **{name: row[name] for name in METADATA},
-        diffs=diffs,
+        diffs=region_diffs(row, before, regions),
+        edits=edits,
+        location=row["location"] or None,
     )
 
 
@@ -98,6 +92,6 @@ def _fingerprint(regions: list[StoredRegion | None]) -> str | None:
     )
 
 
-def _typed(diffs: list[dict[str, Any]], **fields: Any) -> Version:
+def _typed(diffs: list[dict[str, Any]], edits: list[dict[str, Any]], **fields: Any) -> Version:
     typed = [RegionDiff(diff["region"], [Piece(**piece) for piece in diff["pieces"]]) for diff in diffs]
-    return Version(**fields, diffs=typed)
+    return Version(**fields, diffs=typed, edits=[FieldEdit(**edit) for edit in edits])

@@ -5,12 +5,17 @@ import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+
 from lshdedup.errors import LshdedupError
 from lshdedup.results import Rows
 from lshdedup.sources.times import parse_time, to_datetime
 from lshdedup.store.database import Store
-from lshdedup.store.history import read_changes
+from lshdedup.store.history import read_changes, read_versions
 
+DIFFS_AT_ONCE = 512  # so that only so many pages' texts are in memory
+WITHOUT_DIFF = ("new", "gone", "moved", "unreachable")
 UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 AGO = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(UNITS)}])")
 
@@ -24,16 +29,50 @@ class Change:
     similarity: float | None  # of main, to the version before
     site: str
     title: str | None
+    location: str | None = None  # for a page that moved
+    status: int | None = None  # what an unreachable page first answered
+    diff: str | None = None  # if it was asked for: a line for each region, field of metadata or detail that changed
 
 
 def recent_changes(
-    store: Store, since: datetime | str | None = None, all: bool = False, limit: int | None = None
+    store: Store, since: datetime | str | None = None, all: bool = False, limit: int | None = None, diff: bool = False
 ) -> Rows[Change]:
+    start, limit = stored_time(since), check_limit(limit)
+    with store.read() as db:
+        return as_rows(db, read_changes(db, start, all, limit), diff)
+
+
+def check_limit(limit: int | None) -> int | None:
     if limit is not None and limit < 0:
         raise LshdedupError(f"The limit must be 0 or more, not {limit}.")
-    start = stored_time(since)
-    with store.read() as db:
-        return Rows(Change, read_changes(db, start, all, limit and min(limit, sys.maxsize)))
+    return limit and min(limit, sys.maxsize)
+
+
+def as_rows(db: Database, found: pa.Table, diff: bool) -> Rows[Change]:
+    """From what `read_changes` returns."""
+    table = found.drop_columns(["version", "arrival"])
+    if diff:
+        parts = found.select(["id", "version", "change"]).to_batches(DIFFS_AT_ONCE)
+        table = table.append_column("diff", pa.chunked_array([_diffs(db, part) for part in parts], pa.string()))
+    return Rows(Change, table)
+
+
+def _diffs(db: Database, changes: pa.RecordBatch) -> list[str]:
+    from lshdedup.changes.edits import as_text, changed_regions, field_edits, region_diffs
+    from lshdedup.store.pages import read_regions
+
+    listed = changes.to_pylist()
+    edited = [(row["id"], row["version"]) for row in listed if row["change"] not in WITHOUT_DIFF]
+    if not edited:
+        return [""] * len(listed)
+    stored = read_versions(db, edited + [(id, number - 1) for id, number in edited])
+    steps = [(stored[id, number], stored[id, number - 1]) for id, number in edited]
+    regions = read_regions(db, {row[name] for step in steps for name in changed_regions(step[0]) for row in step})
+    texts = {
+        version: as_text(region_diffs(*step, regions), edits)
+        for version, step, edits in zip(edited, steps, field_edits(db, steps), strict=True)
+    }
+    return [texts.get((row["id"], row["version"]), "") for row in listed]
 
 
 def stored_time(time: datetime | str | None) -> datetime | None:

@@ -14,7 +14,7 @@ from lshdedup.store.sites import find_revisits, judge_sites
 @dataclass(frozen=True)
 class SiteVerdict:
     site: str
-    verdict: str  # quiet, template, content or redesign
+    verdict: str  # quiet, template, content, redesign or down
     new: int
     unchanged: int  # only the last such visit to each version is stored, and counted
     cosmetic: int
@@ -22,6 +22,8 @@ class SiteVerdict:
     metadata: int
     content: int
     gone: int
+    moved: int
+    unreachable: int  # outages, however many visits each has had
     rebased: int
     error: int
     recrawl: list[str]

@@ -1,8 +1,10 @@
 """The `changes` command."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Annotated
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -17,9 +19,14 @@ if TYPE_CHECKING:
     from lshdedup.changes.history import Version
     from lshdedup.changes.recent import Change
     from lshdedup.changes.sites import SiteVerdict
+    from lshdedup.results import Rows
 
 SHOWN_CHANGES = 50
 SHOWN_IDS = 10
+LISTED = 4
+WIDTH = 100
+WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+KEEP_TEXT = "Word diffs need the text of both versions; `add --keep-text` keeps it."
 
 commands = typer.Typer()
 
@@ -27,48 +34,91 @@ commands = typer.Typer()
 @commands.command()
 def changes(
     index: IndexPath,
-    since: Annotated[str | None, Option(metavar="TIME", help="Only from this time on, such as 2026-03-01.")] = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Only from this time on, such as 2026-03-01, or 90m, 24h or 7d ago.")
+    ] = None,
     all: Annotated[bool, Option("--all", help="Include cosmetic, template and rebased versions.")] = False,
     limit: Annotated[
         int | None, Option(metavar="N", help=f"At most this many changes.  [default: {SHOWN_CHANGES}; all with --json]")
     ] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="One page's history, with its diffs.")] = None,
     sites: Annotated[bool, Option("--sites", help="A verdict for each site, and what to recrawl.")] = False,
+    cursor: Annotated[
+        str | None, Option(metavar="NAME", help="All that no earlier call with this name has listed, oldest first.")
+    ] = None,
+    diff: Annotated[bool, Option("--diff", help="Show the words, metadata, links and images that changed.")] = False,
+    exit_code: Annotated[
+        bool, Option("--exit-code", help=f"Exit with {LISTED} if anything is listed, and print nothing otherwise.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """List what changed, most recent first."""
     if (id is not None) + sites + (limit is not None) > 1:
         raise LshdedupError("--id, --sites and --limit belong to different lists; give one of them.")
+    if (cursor is not None and (sites or id is not None)) or (diff and sites):
+        raise LshdedupError("--cursor goes with neither --id nor --sites, and --diff not with --sites; leave one out.")
+
+    def show(rows: "Rows[Any]", for_people: Callable[[Any], None], nothing: str = "No changes.") -> None:
+        if json:
+            print_rows(rows)
+        elif rows:
+            for_people(rows)
+        elif not exit_code:
+            say(nothing)
+        sys.stdout.flush()  # before a cursor moves, so that it stays if the output cannot be written
+
     opened = lshdedup.Index(index)
+    found: Rows[Any]
     if sites:
-        (print_rows if json else _show_sites)(opened.sites(since))
+        show(found := opened.sites(since), _show_sites, "No sites.")
     elif id is not None:
-        (print_rows if json else _show_history)(opened.history(id, since))
-    elif json:
-        print_rows(opened.changes(since, all, limit))
-    elif limit is not None:
-        _show_changes(opened.changes(since, all, limit))
+        show(found := opened.history(id, since), _show_history)
+    elif cursor is not None:
+        from lshdedup.changes.cursors import unlisted_changes
+        from lshdedup.store.database import Store
+
+        with unlisted_changes(Store(index), cursor, since, all, limit, diff) as found:
+            show(found, _show_changes)
+    elif json or limit is not None:
+        show(found := opened.changes(since, all, limit, diff=diff), _show_changes)
     else:
-        found = opened.changes(since, all, SHOWN_CHANGES + 1)
-        _show_changes(found[:SHOWN_CHANGES])
-        if len(found) > SHOWN_CHANGES:
-            say("There are more; see them with --limit or --json.")
+        show(found := opened.changes(since, all, SHOWN_CHANGES + 1, diff=diff), _show_first_changes)
+    raise typer.Exit(LISTED if exit_code and found else 0)
+
+
+def _show_first_changes(found: "Sequence[Change]") -> None:
+    _show_changes(found[:SHOWN_CHANGES])
+    if len(found) > SHOWN_CHANGES:
+        say("There are more; see them with --limit or --json.")
 
 
 def _show_changes(found: "Sequence[Change]") -> None:
-    if not found:
-        say("No changes.")
+    if found[0].diff is None:
+        rows = ((f"{row.at:%F %T}", row.change, row.similarity, " ".join(row.regions), _named(row)) for row in found)
+        print_table(("at (UTC)", "change", "similarity", "regions", "id"), rows)
         return
-    rows = ((f"{row.at:%F %T}", row.change, row.similarity, " ".join(row.regions), row.id) for row in found)
-    print_table(("at (UTC)", "change", "similarity", "regions", "id"), rows)
+    lacks_text = False
+    for row in found:
+        say(f"{row.at:%F %T}  {row.change}  {_named(row)}")
+        lines = row.diff.split("\n") if row.diff else []
+        lacks_text |= "main" in row.regions and not any(line.startswith("main: ") for line in lines)
+        if row.change == "new" and row.title:
+            lines.append(f"title: {row.title}")
+        for line in lines:  # mail refuses very long lines
+            print(fill(printable(line), WIDTH, initial_indent="  ", subsequent_indent="    ", **WHOLE_WORDS))
+    if lacks_text:
+        print(f"\n{KEEP_TEXT}")
+
+
+def _named(row: "Change") -> str:
+    if row.status:
+        return f"{row.id} (answers {row.status})"
+    return f"{row.id} -> {row.location}" if row.location else row.id
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
     from lshdedup.store.history import CHANGES
 
-    if not sites:
-        say("No sites.")
-        return
     seen = [change for change in CHANGES if any(getattr(site, change) for site in sites)]
     rows = ((site.site or "(none)", site.verdict, *(getattr(site, change) for change in seen)) for site in sites)
     print_table(("site", "verdict", *seen), rows)
@@ -83,16 +133,12 @@ def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
 
 
 def _show_history(history: "Sequence[Version]") -> None:
-    if not history:
-        say("No changes.")
-        return
     versions = list(history)
     _show_fingerprints(versions)
-    for version, before in pairwise(versions):
-        _show_edits(version, before)
-    _show_edits(versions[-1], None)
-    if any(row.change in ("content", "template") and not row.diffs for row in versions):
-        print("\nWord diffs need the text of both versions; `add --keep-text` keeps it.")
+    for version in versions:
+        _show_edits(version)
+    if any(row.change in ("content", "template") and row.regions and not row.diffs for row in versions):
+        print(f"\n{KEEP_TEXT}")
 
 
 def _show_fingerprints(versions: "list[Version]") -> None:
@@ -118,14 +164,13 @@ def _show_fingerprints(versions: "list[Version]") -> None:
     print_styled(text)
 
 
-def _show_edits(version: "Version", before: "Version | None") -> None:
-    from lshdedup.changes.history import METADATA
-
-    for name in METADATA if before and version.change not in ("new", "gone") else ():
-        old, new = getattr(before, name), getattr(version, name)
-        if old != new:
-            print(f"\n{version.at:%F %T}  {name}")
-            print_diff((kind, printable(text)) for kind, text in (("removed", old), ("added", new)) if text)
+def _show_edits(version: "Version") -> None:
+    if version.location:
+        print()
+        say(f"{version.at:%F %T}  moved to {version.location}")
+    for edit in version.edits:
+        print(f"\n{version.at:%F %T}  {edit.field}")
+        print_diff((kind, printable(text)) for kind, text in edit.pieces)
     for diff in version.diffs:
         print(f"\n{version.at:%F %T}  {diff.region}")
         print_diff(diff.pieces)

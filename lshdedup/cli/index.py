@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 SHOWN = 10  # changed pages in a summary
+VANISHED = "they were marked gone. If the crawl was cut off, --max-gone 0.5 prevents that"
 MEANINGS = {
     "new": "not in the index before",
     "unchanged": "the same bytes",
     "cosmetic": "other bytes, the same text",
     "template": "text changed outside main",
     "metadata": "title, description, robots rule or rel=canonical changed",
-    "content": "main text changed",
+    "content": "main text changed, or a link, image, price or watched part",
     "gone": "no longer there",
+    "moved": "redirected for good",
+    "unreachable": "the server failed or refused",
     "rebased": "read again under new region rules",
     "error": "could not be read",
 }
@@ -46,6 +49,10 @@ def add(
     complete: Annotated[
         bool, Option("--complete", help="INPUT holds all the pages of its sites, so the others are gone.")
     ] = False,
+    max_gone: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="If --complete misses more of a site, such as 0.2, mark none of it gone."),
+    ] = None,
     no_passages: Annotated[
         bool, Option("--no-passages", help="Make a new index smaller, by leaving out what `passages` needs.")
     ] = False,
@@ -69,6 +76,7 @@ def add(
             at=at,
             keep_text=keep_text,
             complete=complete,
+            max_gone=max_gone,
             passages=not no_passages,
             config=config,
             html_field=html_field,
@@ -83,13 +91,16 @@ def add(
         warn_unreadable(*failure)
     if added.incomplete:
         warn("--complete marked no page as gone, since any of them may be in the part that could not be read.")
+    for site, missing, pages, refused in added.vanished:
+        outcome = "that is more than --max-gone, so none was marked gone" if refused else VANISHED
+        warn(f"{site or '(no site)'}: {missing:,} of {counted(pages, 'page')} were missing; {outcome}.")
     if not added:
         warn("the input holds no pages.")
     if json:
         print_rows(added)
     else:
         _show_additions(added, index, time.perf_counter() - started)
-    raise typer.Exit(1 if added.failures else 0)
+    raise typer.Exit(1 if added.failures or any(site.refused for site in added.vanished) else 0)
 
 
 def _show_additions(added: "Additions", index: str, seconds: float) -> None:
@@ -97,10 +108,11 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
     counts = [(name, added.counts[name], meaning) for name, meaning in MEANINGS.items()]
     counts.append(("skipped", added.skipped, "not pages"))
     width = max(len(f"{count:,}") for _, count, _ in counts)
+    names = max([10, *(len(name) + 1 for name, count, _ in counts if count)])
     for name, count, meaning in counts:
         if count:
-            say(f"  {name:10}{count:>{width},}  {meaning}")
-    notable = ("content", "metadata", "gone")
+            say(f"  {name:{names}}{count:>{width},}  {meaning}")
+    notable = ("content", "metadata", "gone", "moved", "unreachable")
     if total := sum(added.counts[name] for name in notable):
         rows = islice((row for row in added if row.change in notable), SHOWN)
         print_table(

@@ -12,7 +12,9 @@ from lshdedup.results import Rows
 from lshdedup.search.freshness import catch_up, writing
 from lshdedup.sources.source import valid_text
 from lshdedup.store.database import JOURNALS, SPILL, Store
+from lshdedup.store.details import drop_unused_details
 from lshdedup.store.meta import mark_rewritten, next_generation
+from lshdedup.store.outages import delete_outages
 from lshdedup.store.regions import drop_unused_regions
 from lshdedup.store.versions import delete_versions, load_versions, retire, serials_of
 from lshdedup.store.visits import delete_failures
@@ -47,6 +49,8 @@ def _delete(db: Database, ids: list[str]) -> Counter[str]:
     counts.update(dict.fromkeys(delete_failures(db, ids), 0))
     if versions:
         delete_versions(db, versions)
+        delete_outages(db, ids)
+        drop_unused_details(db, {version.details for version in versions})
         drop_unused_regions(db, {region for version in versions for region in version.regions})
         retire(db, [version.serial for version in versions if version.latest], next_generation(db))
     return counts

@@ -1,15 +1,28 @@
 """What adding and removing pages return."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
 from lshdedup.results import Failure, Rows
 
-Change = Literal["new", "unchanged", "cosmetic", "template", "metadata", "content", "gone", "rebased", "error"]
+Change = Literal[
+    "new",
+    "unchanged",
+    "cosmetic",
+    "template",
+    "metadata",
+    "content",
+    "gone",
+    "moved",
+    "unreachable",
+    "rebased",
+    "error",
+]
 ADDITION_SCHEMA = pa.schema(
     {
         "id": pa.string(),
@@ -17,6 +30,7 @@ ADDITION_SCHEMA = pa.schema(
         "regions": pa.list_(pa.string()),
         "similarity": pa.float64(),
         "reason": pa.string(),
+        "location": pa.string(),
     }
 )
 
@@ -27,17 +41,35 @@ class Addition:
     change: Change
     regions: list[str]  # those whose text changed
     similarity: float | None  # of main, to the version before
-    reason: str | None  # for an error
+    reason: str | None  # for an error, or a page that was unreachable
+    location: str | None = None  # for a page that moved
+
+
+class Vanished(NamedTuple):
+    """A site of which `complete` found over half missing, or more than `max_gone`."""
+
+    site: str
+    missing: int
+    pages: int  # before the run
+    refused: bool  # it was more than `max_gone`, so none of them was marked gone
 
 
 class Additions(Rows[Addition]):
     """A row for each page in the order read, then one for each page that `complete` found missing."""
 
-    def __init__(self, table: pa.Table, failures: list[Failure], skipped: int, incomplete: bool) -> None:
+    def __init__(
+        self,
+        table: pa.Table,
+        failures: list[Failure],
+        skipped: int,
+        incomplete: bool,
+        vanished: Sequence[Vanished] = (),
+    ) -> None:
         super().__init__(Addition, table)
         self.failures = failures
         self.skipped = skipped  # files and records that are not pages
         self.incomplete = incomplete  # `complete` was not applied, since an unreadable input may hold any page
+        self.vanished = list(vanished)
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from operator import attrgetter
 
 from lshdedup.settings import MAIN
+from lshdedup.store.history import NOTABLE
 from lshdedup.store.versions import UNSAVED, Version
 
 _metadata = attrgetter("title", "description", "robots", "canonical_url")
+_answer = attrgetter("sha256", "location")  # equal for two visits that found the same
 _first_seen = attrgetter("first_seen")
 
 
@@ -32,7 +34,7 @@ class Timelines:
         return replaced and any(version.sha256 == capture.sha256 for version in earlier)
 
     def place(self, capture: Version, timed: bool) -> Version | None:
-        """The version that holds the capture: itself if it is a new one, or None for an unknown page that is gone.
+        """The version that holds the capture: itself if it is a new one, or None for an unknown page that is not there.
 
         A capture without a time of its own always follows the others, whatever the clock says.
         """
@@ -45,7 +47,9 @@ class Timelines:
             return capture
 
         last = history[-1]
-        reread = capture.sha256 == last.sha256 and capture.rules != last.rules and capture.first_seen >= last.first_seen
+        reread = (
+            _answer(capture) == _answer(last) and capture.rules != last.rules and capture.first_seen >= last.first_seen
+        )
         if reread or not timed:
             capture.first_seen = capture.last_seen = max(capture.first_seen, last.last_seen)
         at = capture.first_seen
@@ -55,7 +59,7 @@ class Timelines:
 
         if before is None and capture.kind is None:
             return None
-        if before and before.sha256 == capture.sha256 and not reread:
+        if before and _answer(before) == _answer(capture) and not reread:
             if at > before.last_seen:
                 before.last_seen = at
                 self.seen.add(before)
@@ -66,11 +70,11 @@ class Timelines:
             earlier = replace(before, serial=UNSAVED, last_seen=before.first_seen, latest=False)
             if before in self.before:
                 self.before[earlier] = self.before[before]
-            before.first_seen = before.last_seen
+            before.first_seen, before.arrival = before.last_seen, None
             history.insert(place - 1, earlier)
             self.added.append(earlier)
             before, after = earlier, before
-        elif after and after.sha256 == capture.sha256:
+        elif after and _answer(after) == _answer(capture):
             after.first_seen = at
             self.moved.add(after)
             return after
@@ -80,7 +84,10 @@ class Timelines:
         self._classify(capture, before)
         if after:
             capture.latest = False
+            was_notable = after.change in NOTABLE
             self._classify(after, capture)
+            if after.change in NOTABLE and not was_notable:
+                after.arrival = None  # cursors have passed it by, and must meet it again
         elif before:
             before.latest = False
             self.moved.add(before)
@@ -93,7 +100,7 @@ class Timelines:
         version.changed, version.similarities = 0, None
         self.before.pop(version, None)
         if version.kind is None:
-            version.change = "gone"
+            version.change = "gone" if version.location is None else "moved"
             return
         if before is None or before.kind is None:
             version.change = "new"
@@ -103,9 +110,15 @@ class Timelines:
         version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
         if version.sha256 == before.sha256:
             version.change = "rebased"
-        elif version.changed & 1 << MAIN:
+        elif version.changed & 1 << MAIN or _details_differ(version, before):
             version.change = "content"
         elif _metadata(version) != _metadata(before):
             version.change = "metadata"
         else:
             version.change = "template" if version.changed else "cosmetic"
+
+
+def _details_differ(version: Version, before: Version) -> bool:
+    """Details that were never read, or were read by other rules, say nothing of what the site did."""
+    known = version.rules == before.rules and None not in (version.details, before.details)
+    return known and version.details != before.details

@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup import storage
+from lshdedup.ingest.outages import UNREACHABLE, Outages
 from lshdedup.ingest.rows import ADDITION_SCHEMA
 from lshdedup.ingest.timeline import Timelines
 from lshdedup.pages import Record
@@ -21,7 +22,10 @@ from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.source import format_of
+from lshdedup.store.details import NewDetails
+from lshdedup.store.history import next_arrival
 from lshdedup.store.meta import next_generation, read_meta, write_meta
+from lshdedup.store.outages import Outage, load_outages, save_outages
 from lshdedup.store.regions import NewRegions, read_sketches, signatures_of
 from lshdedup.store.rules import rules_version
 from lshdedup.store.versions import (
@@ -37,6 +41,7 @@ from lshdedup.store.versions import (
 )
 from lshdedup.store.visits import save_failures
 
+MOVED = (301, 308)
 REGION_NAMES = [[name for place, name in enumerate(REGIONS) if mask >> place & 1] for mask in range(2 ** len(REGIONS))]
 
 
@@ -57,12 +62,15 @@ class Visits:
     ) -> None:
         self.at = now() if at is None else at
         self.failures: list[Failure] = []
+        self.skipped = 0  # records that are no pages, and tell nothing of a known one
         self._timed = timed  # `at` is the user's word, and not the clock's
         self._rules = rules
         named = {name: getattr(options, name) for name in ("html_field", "text_field", "id_field", "base_url")}
         self._options = json.dumps(named)
         self._regions = NewRegions(keep_text)
+        self._details = NewDetails()
         self._captures: list[Version] = []
+        self._statuses: dict[Version, int] = {}  # of those that did not reach their page
         self._own_times: set[Version] = set()
         self._expected: deque[Version] = deque()
         self._parsed: list[Version] = []
@@ -78,15 +86,23 @@ class Visits:
     @property
     def size(self) -> int:
         """Roughly the memory that writing will take."""
-        return 2000 * len(self._captures) + 4 * self._regions.size
+        return 2000 * len(self._captures) + 4 * (self._regions.size + self._details.size)
 
     def put(self, sketches: Sketches) -> None:
         for record in sketches.records:
             self.expect(record)
         self.fill(sketches)
 
-    def put_gone(self, record: Record) -> None:
-        self._capture(record)
+    def put_answer(self, record: Record) -> None:
+        """Take a record that is no page, and may tell that one is gone, has moved or is unreachable."""
+        if record.kind == "gone":
+            self._capture(record)
+        elif record.status in MOVED and record.location != record.url:  # some sites redirect a page to itself once
+            self._capture(record).location = record.location or ""
+        elif record.status and record.status in UNREACHABLE:
+            self._statuses[self._capture(record)] = record.status
+        else:
+            self.skipped += 1
 
     def put_known(self, record: Record, serial: int) -> None:
         self._known[self._capture(record)] = serial
@@ -109,6 +125,7 @@ class Visits:
             capture.rules = rules_version(self._rules, record.kind, record.site)
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
+            capture.details = self._details.gather(sketches.details[place])
             self._parsed.append(capture)
 
     def _capture(self, record: Record) -> Version:
@@ -126,7 +143,7 @@ class Visits:
         return capture
 
     def write(self, db: Database, repeats: int = 0, began: int = 0) -> pa.Table:
-        """Store the visits, and return a row for each but the 404s of unknown pages.
+        """Store the visits, and return a row for each but the 404s and other such answers of unknown pages.
 
         The first `repeats` of them were stored before, by a run over the same files that `began` at that time.
         """
@@ -137,21 +154,30 @@ class Visits:
             columns = numbers[np.concatenate(self._slots)].T.tolist()
             for capture, regions in zip(self._parsed, zip(*columns, strict=True), strict=True):
                 capture.regions = regions
+            self._details.store(db)
         captures = sorted(self._captures, key=attrgetter("first_seen"))
         since = min(captures[0].first_seen, began) - 1 if repeats else captures[0].first_seen
-        stored = load_versions(db, recent_serials(db, [capture.id for capture in captures], since))
+        ids = [capture.id for capture in captures]
+        stored = load_versions(db, recent_serials(db, ids, since))
         self._copy_known(db, stored)
 
         were_live = [version for version in stored if version.latest and version.kind]
-        timelines = Timelines(stored)
+        timelines, outages = Timelines(stored), Outages(load_outages(db, ids, since) if stored else [])
         self._settled |= dict.fromkeys(filter(timelines.has_passed, self._captures[:repeats]))
         others: dict[Version, Version | None] = {}  # for a capture that is no new version, the one that holds it
         for capture in captures:
-            if capture not in self._settled:
-                holder = timelines.place(capture, self._timed or capture in self._own_times)
+            if status := self._statuses.get(capture):
+                if not outages.failed(capture, status, timelines.pages.get(capture.id, [])):
+                    others[capture] = None
+            elif capture not in self._settled:
+                timed = self._timed or capture in self._own_times
+                holder = timelines.place(capture, timed)
+                outages.reached(capture, timed)
                 if holder is not capture:
                     others[capture] = holder
         _measure_changes(db, list(timelines.before.items()))
+        _number_arrivals(db, timelines, outages)
+        save_outages(db, outages.touched)
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
         save_failures(db, {capture: reason for capture, reason in self._settled.items() if reason is not None})
         return self._rows(others)
@@ -169,17 +195,22 @@ class Visits:
                 self._settled[capture] = None  # it was unchanged, and has since been removed
 
     def _rows(self, others: dict[Version, Version | None]) -> pa.Table:
-        rows: list[tuple[str, str, list[str], float | None, str | None]] = []
+        rows: list[tuple[str, str, list[str], float | None, str | None, str | None]] = []
         for capture in self._captures:
+            location = capture.location or None
             if (reason := self._settled.get(capture)) is not None:
-                rows.append((capture.id, "error", [], None, reason))
+                rows.append((capture.id, "error", [], None, reason, None))
+            elif capture in self._statuses and capture not in others:
+                rows.append((capture.id, "unreachable", [], None, f"it answered {self._statuses[capture]}", None))
             elif capture not in others and capture not in self._settled:
                 similarity = capture.similarities[MAIN] if capture.similarities else None
-                rows.append((capture.id, capture.change, REGION_NAMES[capture.changed], similarity, None))
+                rows.append((capture.id, capture.change, REGION_NAMES[capture.changed], similarity, None, location))
             elif capture in self._settled or capture.kind:
-                rows.append((capture.id, "unchanged", [], 1.0, None))
-            elif others[capture]:
-                rows.append((capture.id, "gone", [], None, None))
+                rows.append((capture.id, "unchanged", [], 1.0, None, None))
+            elif holder := others[capture]:
+                rows.append((capture.id, holder.change, [], None, None, location))
+            elif capture in self._statuses or capture.location is not None:
+                self.skipped += 1
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
 
 
@@ -201,6 +232,17 @@ def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None
         similarities[differing] = np.where(unsigned[a] | unsigned[b], np.nan, estimates)
     for (version, _), row in zip(pairs, similarities.tolist(), strict=True):
         version.similarities = [None if value != value else value for value in row]
+
+
+def _number_arrivals(db: Database, timelines: Timelines, outages: Outages) -> None:
+    """Put the changes that no cursor has met at the end of the cursors' order."""
+    judged_again = sorted((each for each in timelines.moved if each.serial != UNSAVED), key=attrgetter("serial"))
+    changes: list[Version | Outage] = [*timelines.added, *judged_again, *outages.touched]
+    if fresh := sorted((each for each in changes if each.arrival is None), key=attrgetter("first_seen")):
+        first = next_arrival(db)
+        for arrival, change in enumerate(fresh, first):
+            change.arrival = arrival
+        write_meta(db, next_arrival=first + len(fresh))
 
 
 def _save(db: Database, timelines: Timelines, replaced: list[int]) -> None:

@@ -74,19 +74,22 @@ class Writer:
         self._deadline = time.monotonic() + self._seconds
         self._exhausted = False
 
-    def add(self, complete: bool, progress: Progress) -> Additions:
+    def add(self, complete: bool, progress: Progress, max_gone: float | None = None) -> Additions:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
-        inputs, coverage = self._inputs, Coverage(self._at)
+        inputs = self._inputs
+        coverage = Coverage(self._store, self._at, max_gone) if complete else None
         plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text)
-        records = coverage.watch(inputs.records()) if complete else inputs.records()
+        records = coverage.watch(inputs.records()) if coverage else inputs.records()
         visits = _with_progress(find_unchanged(records, self._store, plan, self._began), inputs, progress)
         results = self._rounds(visits, lambda pages: sketch_stream(pages, plan, self._store.workers))
         rows = spilled((each for each in results if isinstance(each, pa.Table)), ADDITION_SCHEMA)
-        if complete and (missing := coverage.missing(self._store, rows["id"])):
+        if coverage is None:
+            return Additions(rows, self._failures, self._skipped, False)
+        if missing := coverage.missing(rows["id"]):
             for record in missing:
-                self._visits.put_gone(record)
+                self._visits.put_answer(record)
             rows = pa.concat_tables([rows, self._commit()])
-        return Additions(rows, self._failures, self._skipped, coverage.in_doubt)
+        return Additions(rows, self._failures, self._skipped, coverage.in_doubt, coverage.vanished)
 
     def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
         """Write the records for a caller that needs the sketches of every page too."""
@@ -108,10 +111,8 @@ class Writer:
         for taken, (record, known) in enumerate(visits, 1):
             if known is not None:
                 self._visits.put_known(record, known)
-            elif record.kind == "skipped":
-                self._skipped += 1
-            elif record.kind == "gone":
-                self._visits.put_gone(record)
+            elif not record.is_page:
+                self._visits.put_answer(record)
             else:
                 self._visits.expect(record)
                 yield record
@@ -126,6 +127,7 @@ class Writer:
             rows = self._visits.write(db, repeats, self._began)
             write_meta(db, runs=self._marks(read_meta(db), not self._exhausted), **self._new_rules)
         self._failures += self._visits.failures
+        self._skipped += self._visits.skipped
         self._visits = self._new_visits()
         self._seconds = min(2 * self._seconds, MOST_SECONDS)
         self._deadline = time.monotonic() + self._seconds

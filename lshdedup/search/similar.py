@@ -1,7 +1,7 @@
 """`similar`: from queries to matches, by the search tables alone."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ SETTINGS, LIMITS = Settings(), Limits()
 NO_FIELDS = (None,) * 4
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
 
-Fields = tuple[str | None, str | None, str | None, str | None]  # those of ReadOptions before its limits
+Fields = tuple[str | None, str | Sequence[str] | None, str | None, str | None]  # those of ReadOptions before its limits
 # A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
 Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
 

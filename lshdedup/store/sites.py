@@ -7,15 +7,17 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.sql import shown
-from lshdedup.store.history import CHANGES, NOTABLE
+from lshdedup.store.history import CHANGES, EDITS
+from lshdedup.store.versions import LIVE
 
 TALLIES = ", ".join(f"count(*) FILTER (seen >= start AND change = '{change}') AS {change}" for change in CHANGES)
 COUNTS = f"""
 CREATE TEMP TABLE counts AS
 WITH seen AS (
     SELECT site, first_seen AS seen, change FROM store.versions
-    UNION ALL SELECT site, last_seen, 'unchanged' FROM store.versions WHERE last_seen > first_seen AND change <> 'gone'
-    UNION ALL SELECT site, last_seen, NULL FROM store.versions WHERE change = 'gone'
+    UNION ALL SELECT site, last_seen, 'unchanged' FROM store.versions WHERE last_seen > first_seen AND kind IS NOT NULL
+    UNION ALL SELECT site, last_seen, NULL FROM store.versions WHERE kind IS NULL
+    UNION ALL SELECT site, last_seen, 'unreachable' FROM store.outages
     UNION ALL SELECT site, seen, 'error' FROM store.failures
 ), spans AS (
     SELECT site, max(seen) AS latest, coalesce($since::TIMESTAMP, max(seen) - $window) AS start FROM seen GROUP BY site
@@ -41,29 +43,39 @@ WITH suspects AS (
         (v.nav_words + old.nav_words) / (1 + v.nav_similarity) AS navs,
         headers * v.header_similarity + navs * v.nav_similarity AS shared
     FROM sized v JOIN sized old ON old.id = v.id AND old.version = v.version - 1
-    WHERE v.change NOT IN ('new', 'gone') AND (v.rules = old.rules OR v.change = 'rebased')
+    WHERE v.change NOT IN ('new', 'gone', 'moved') AND (v.rules = old.rules OR v.change = 'rebased')
 ), frames AS (
     SELECT *, coalesce(footer_similarity < $alike AND shared < $alike * (headers + navs), false) AS replaced FROM steps
 )
 SELECT site, first_seen AS seen, id, replaced AND change <> 'rebased' AS replaced, before, footer FROM frames
 UNION ALL SELECT site, last_seen, id, false, first_seen, footer
-FROM sized WHERE last_seen > first_seen AND change <> 'gone'
+FROM sized WHERE last_seen > first_seen AND kind IS NOT NULL
 """
 
 # A page that has the new footer was seen since the redesign, if too early or too alone to count towards it.
+# Only each page's last visit says whether a site is down, so that yesterday's good visit hides no outage.
 VERDICTS = f"""
 WITH new_footers AS (
     SELECT site, footer FROM revisits JOIN redesigns USING (site) WHERE replaced AND seen BETWEEN began AND found
 ), waiting AS (
     SELECT site, list(id ORDER BY id) AS recrawl
     FROM store.versions JOIN redesigns USING (site) ANTI JOIN new_footers USING (site, footer)
-    WHERE latest AND change <> 'gone' AND last_seen < began GROUP BY site
+    WHERE {LIVE} AND last_seen < began GROUP BY site
+), failing AS (
+    SELECT site, id FROM store.outages JOIN counts USING (site) WHERE ended IS NULL AND last_seen >= start
+), visited AS (
+    SELECT site, id FROM store.versions v SEMI JOIN failing USING (site) JOIN counts USING (site)
+    WHERE v.latest AND last_seen >= start
+    UNION FROM failing
+), down AS (
+    SELECT site FROM visited LEFT JOIN failing USING (site, id) GROUP BY site HAVING 2 * count(failing.id) > count(*)
 )
 SELECT
     site,
     CASE
+        WHEN site IN (FROM down) THEN 'down'
         WHEN recrawl IS NOT NULL OR (found >= start AND NOT recrawled) THEN 'redesign'
-        WHEN {" + ".join(f'"{change}"' for change in NOTABLE)} > 0 THEN 'content'
+        WHEN {" + ".join(f'"{change}"' for change in EDITS)} > 0 THEN 'content'
         WHEN template > 0 THEN 'template'
         ELSE 'quiet'
     END AS verdict,

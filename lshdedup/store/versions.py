@@ -13,7 +13,7 @@ from lshdedup.sql import given
 
 UNSAVED = -1
 NO_REGIONS = (NO_REGION,) * len(REGIONS)
-LIVE = "latest AND change <> 'gone'"  # the versions that are searched and clustered
+LIVE = "latest AND change NOT IN ('gone', 'moved')"  # the versions that are searched and clustered
 HAS_TEXT = " AND ".join(f"({name} IS NULL OR {name} IN (SELECT region FROM store.texts))" for name in REGIONS)
 
 
@@ -30,7 +30,7 @@ class Version:
     path: str | None
     record: int
     read_options: str
-    kind: str | None = None  # None if the page was gone
+    kind: str | None = None  # None if the page was gone, or had moved
     size: int | None = None
     sha256: bytes | None = None
     body_sha256: bytes | None = None
@@ -40,6 +40,8 @@ class Version:
     description: str | None = None
     robots: str | None = None
     canonical_url: str | None = None
+    details: int | None = None  # their key; None if they were never read
+    location: str | None = None  # for a page that moved, and empty if the server named none
     regions: Sequence[int] = NO_REGIONS
     serial: int = UNSAVED
     version: int = 1
@@ -47,24 +49,26 @@ class Version:
     change: str = "new"
     changed: int = 0
     similarities: Sequence[float | None] | None = None
+    arrival: int | None = None  # its place in the order of cursors, given when it is saved
 
 
 FIELDS = tuple(field.name for field in fields(Version))
 CONTENT = FIELDS[FIELDS.index("kind") : FIELDS.index("serial")]
-PLACE_IN_HISTORY = ("first_seen", "last_seen", "version", "latest", "change", "changed", "similarities")
+PLACE_IN_HISTORY = ("first_seen", "last_seen", "version", "latest", "change", "changed", "similarities", "arrival")
 
 _TYPES = (
     dict.fromkeys(FIELDS, pa.string())
     | dict.fromkeys(("first_seen", "last_seen"), pa.timestamp("us"))
-    | dict.fromkeys(("record", "size", "serial", "version", "changed"), pa.int64())
+    | dict.fromkeys(("record", "size", "serial", "version", "changed", "arrival"), pa.int64())
     | dict.fromkeys(("sha256", "body_sha256"), pa.binary())
-    | {"guard": pa.uint64(), "latest": pa.bool_()}
+    | {"guard": pa.uint64(), "details": pa.uint64(), "latest": pa.bool_()}
     | {"regions": pa.list_(pa.int32()), "similarities": pa.list_(pa.float64())}
 )
 _REGION_LIST = f"[{', '.join(f'coalesce(v.{name}, {NO_REGION})' for name in REGIONS)}]"
 _READ = {name: f"v.{name}" for name in FIELDS} | {
     "first_seen": "epoch_us(v.first_seen)",
     "last_seen": "epoch_us(v.last_seen)",
+    "arrival": "coalesce(v.arrival, v.serial)",
     "regions": _REGION_LIST,
     "similarities": f"[{', '.join(f'v.{name}_similarity' for name in REGIONS)}]",
 }

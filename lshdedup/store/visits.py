@@ -32,6 +32,11 @@ def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) 
     return known
 
 
+def count_by_site(db: Database) -> dict[str, int]:
+    """The number of live pages."""
+    return dict(db.execute(f"SELECT site, count(*) FROM store.versions WHERE {LIVE} GROUP BY site").fetchall())
+
+
 def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> list[Record]:
     """A `gone` for each live page of these sites that is not among `visited`, nor was seen after its site's time."""
     with given(db, site=pa.array(sites, pa.string()), seen=pa.array(sites.values(), pa.int64())):
