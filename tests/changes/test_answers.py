@@ -106,9 +106,7 @@ def test_a_crawl_that_was_cut_off_is_refused_site_by_site(index, crawl, cli):
     assert index.info().pages == 7
 
 
-@pytest.mark.parametrize(
-    "options", [{"max_gone": 0.5}, *({"complete": True, "max_gone": x} for x in (50, float("nan")))]
-)
-def test_a_senseless_limit_is_refused(index, options):
+@pytest.mark.parametrize(("complete", "share"), [(False, 0.5), (True, 50), (True, float("nan"))])
+def test_a_senseless_limit_is_refused(index, complete, share):
     with pytest.raises(LshdedupError, match="max-gone"):
         index.add([], complete=complete, max_gone=share)
