@@ -1,10 +1,10 @@
 """What sketches depend on, the limits on one page, and the checks on users' options."""
 
-import os
 import re
 from dataclasses import dataclass
 
 from lshdedup.errors import LshdedupError
+from lshdedup.machine import default_workers
 
 REGIONS = ("header", "nav", "main", "aside", "footer")
 MAIN = REGIONS.index("main")
@@ -65,7 +65,7 @@ def check_memory(memory: int | str | None) -> int:
 
 def check_workers(workers: int | None) -> int:
     if workers is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return default_workers()
     if workers < 1:
         raise LshdedupError(f"The number of workers must be 1 or more, not {workers}.")
     return workers

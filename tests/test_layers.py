@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
-    errors progress settings pages results storage scratch sql compiled
+    errors progress machine settings pages scratch results storage sql compiled
     tokens sources regions sketches workers matching comparing outputs
     store search ingest
     clusters changes ledger migration web distributed

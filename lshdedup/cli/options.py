@@ -22,7 +22,7 @@ Prefer = Annotated[
 Config = Annotated[
     str | None, Option(metavar="FILE", help="TOML file of CSS selectors for regions and parts to ignore.")
 ]
-Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: all cores]")]
+Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one for each core at hand]")]
 Memory = Annotated[
     str | None, Option(metavar="SIZE", help=f"Memory to use before spilling to disk.  [default: {DEFAULT_MEMORY}]")
 ]
