@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Generic, NamedTuple, TypeVar, overload
 
 import pyarrow as pa
+
+from lshdedup.scratch import Scratch
 
 Row = TypeVar("Row")
 CHUNK = 8192
@@ -51,11 +52,11 @@ class Rows(Sequence[Row], Generic[Row]):
 
 def spilled(parts: Iterable[pa.Table], schema: pa.Schema, folder: Path | None = None) -> pa.Table:
     """The parts as one table that is mapped from a nameless file, so its size costs no memory."""
-    with TemporaryDirectory(prefix="lshdedup-", dir=folder) as scratch:
-        with pa.ipc.new_stream(f"{scratch}/rows", schema) as file:
+    with Scratch(folder) as scratch:
+        with pa.ipc.new_stream(f"{scratch.path}/rows", schema) as file:
             for part in parts:
                 file.write_table(part)
-        return pa.ipc.open_stream(pa.memory_map(f"{scratch}/rows")).read_all()
+        return pa.ipc.open_stream(pa.memory_map(f"{scratch.path}/rows")).read_all()
 
 
 class Failure(NamedTuple):

@@ -1,14 +1,13 @@
 """Keeping the search tables level with the database."""
 
 import os
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from lshdedup.errors import IndexBusyError
+from lshdedup.scratch import Scratch
 from lshdedup.search.files import FOLDER, MANIFEST, Tables, publish, read_manifest
 from lshdedup.store.database import Store
 from lshdedup.store.meta import read_meta
@@ -60,10 +59,10 @@ def catch_up(store: Store, db: "Database") -> Tables:
     if found and all(found.meta[name] == meta[name] for name in ("epoch", "history")):
         found.meta, found.stamp = meta, store.stamp()
         return Tables(folder, found)
-    with tempfile.TemporaryDirectory(prefix="lshdedup-") as elsewhere:
-        manifest = build(db, Path(elsewhere), None)
+    with Scratch() as elsewhere:
+        manifest = build(db, elsewhere.path, None)
         manifest.stamp = store.stamp()
-        return Tables(Path(elsewhere), manifest)
+        return Tables(elsewhere.path, manifest)
 
 
 class _Loaded(NamedTuple):
