@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import socket
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +16,7 @@ import ray
 from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import StorageError
 from lshdedup.errors import LshdedupError
+from lshdedup.scratch import Scratch
 
 OBJECT_STORE_BYTES = 100 * 2**20  # stages meet in scratch files, so only tasks' arguments go through the store
 CONNECT_SECONDS = 5
@@ -72,6 +72,9 @@ def joined(address: str, workers: int) -> Iterator[RayCluster]:
             if threading.current_thread() is threading.main_thread():  # Ray puts in a handler of its own
                 stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
             stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _warn))
+            # Under `uv run`, Ray would upload the working folder and install it anew for each worker. It reads its
+            # setting for that once, on import.
+            stack.enter_context(mock.patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
             if address == "local":
                 _start(workers, stack)
             else:
@@ -109,7 +112,7 @@ def _warn(news: dict[str, Any], ignore_prefix: bool) -> None:
 
 def _start(workers: int, stack: ExitStack) -> None:
     # Ray keeps sockets in this folder, and their paths may have about 100 bytes, so it cannot follow TMPDIR.
-    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
+    folder = str(stack.enter_context(Scratch("/tmp")).path)
     stack.enter_context(mock.patch.dict(os.environ, RAY_TMPDIR=folder))
     stack.enter_context(no_outside_calls())
     stack.callback(ray.shutdown)
