@@ -1,6 +1,5 @@
 """The commands that need no index."""
 
-import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +8,7 @@ from typer import Option
 from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
+from lshdedup.progress import working_clock
 from lshdedup.settings import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def dedup(
     """Find near-duplicate pages, and keep one of each cluster."""
     import lshdedup
 
-    started = time.perf_counter()
+    started = working_clock()
     with progress_bar() as progress:
         decisions = lshdedup.dedup(
             inputs,
@@ -83,7 +83,7 @@ def dedup(
     if json:
         print_rows(decisions)
     else:
-        print_summary(decisions, time.perf_counter() - started)
+        print_summary(decisions, working_clock() - started)
         written = [
             f"{what} {path}" for what, path in (("Output:", out), ("Index:", index), ("Report:", report)) if path
         ]

@@ -8,23 +8,23 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Pipe
-from pathlib import Path
 from typing import Self
 
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
+from lshdedup.progress import compiling
 from lshdedup.settings import Limits, format_size
 from lshdedup.sketches.batch import Plan, Sketches
 
 # A fresh interpreter that never imports the user's script, which therefore needs no `__main__` guard.
 BOOT = """import gc, sys
 gc.set_threshold(100_000)
-sys.path[:] = sys.argv[3:]
+sys.path[:] = sys.argv[4:]
 from lshdedup.workers.child import serve
-serve(*sys.argv[1:3])"""
+serve(*sys.argv[1:4])"""
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Without these, glibc returns each page's tree to the system and faults the memory in again for the next.
@@ -34,7 +34,7 @@ ENVIRONMENT = {
 WATCH_SECONDS = 0.5
 
 # A shared integer tells the parent what the worker is doing: a page's place in the batch, or one of these.
-STARTING = -1
+STARTING = -1  # or compiling
 BETWEEN_PAGES = -2
 STATE_BYTES = 8
 
@@ -50,36 +50,43 @@ class Death:
 
 
 class Worker:
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self) -> None:
         self.used = False
         self.channel, theirs = Pipe()
-        with theirs, tempfile.TemporaryFile() as shared:
+        self._pulse, beating = Pipe()  # the worker writes a byte here for each moment of processor time
+        with theirs, beating, tempfile.TemporaryFile() as shared:
             shared.write(STARTING.to_bytes(STATE_BYTES, sys.byteorder, signed=True))
             shared.flush()
             self.state = memoryview(mmap.mmap(shared.fileno(), STATE_BYTES)).cast("q")
-            handles = theirs.fileno(), shared.fileno()
+            handles = theirs.fileno(), shared.fileno(), beating.fileno()
             self.process = subprocess.Popen(
                 [sys.executable, "-c", BOOT, *map(str, handles), *map(str, sys.path)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=handles,
                 process_group=0,  # Ctrl-C reaches only the parent, which stops its workers
-                env=ENVIRONMENT | dict(os.environ) | ({"LSHDEDUP_QUIET": "1"} if quiet else {}),
+                env=ENVIRONMENT | dict(os.environ),
             )
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches | Death:
         folder, hung = os.getcwd(), False
-        with suppress(EOFError, OSError):  # the worker died, between messages or within one
+        with suppress(EOFError, OSError), ExitStack() as pause:  # the worker died, between messages or within one
             self.channel.send((folder, plan, batch))
-            if not (hung := self._hangs(plan.limits)):
-                sketches: Sketches = self.channel.recv()
-                return sketches
+            while not (hung := self._hangs(plan.limits)):
+                answer: Sketches | str | None = self.channel.recv()
+                if isinstance(answer, Sketches):
+                    return answer
+                pause.close()
+                if answer is not None:  # the name of a kernel, which None follows once it is compiled
+                    pause.enter_context(compiling.kernel(answer))
         self.stop()
         status, limits = self.process.returncode, plan.limits
         page = self.state[0] if self.state[0] >= 0 else None
         if hung or status == -signal.SIGPROF:
             return Death(f"parsing takes more than {limits.page_seconds:g} seconds (--page-seconds)", page, True)
         ending = signal.strsignal(-status) if status < 0 else f"status {status}"
+        if self.state[0] == STARTING:
+            return Death(f"the worker died as it started ({ending})", None, False)
         memory = format_size(limits.page_memory)
         return Death(f"the worker died ({ending}); the page may need over {memory} (--page-memory)", page, False)
 
@@ -87,21 +94,21 @@ class Worker:
         self.process.kill()
         self.process.wait()
         self.channel.close()
+        self._pulse.close()
 
     def _hangs(self, limits: Limits) -> bool:
         """Wait for the answer. A busy page is stopped by the worker's own timer; this catches one that is blocked."""
         state, blocked = self.state[0], 0.0
         while not self.channel.poll(WATCH_SECONDS):
-            moving = self.state[0] != state or self.state[0] == STARTING or self._is_running()
+            moving = self._has_worked() or self.state[0] != state or self.state[0] == STARTING
             state, blocked = self.state[0], 0.0 if moving else blocked + WATCH_SECONDS
             if blocked > 1.5 * limits.page_seconds:
                 return True
         return False
 
-    def _is_running(self) -> bool:
-        with suppress(OSError):
-            return Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2].startswith("R")
-        return False
+    def _has_worked(self) -> bool:
+        """Whether the worker has had the processor since this was last asked."""
+        return self._pulse.poll() and bool(os.read(self._pulse.fileno(), 2**20))
 
 
 _idle: list[Worker] = []  # kept between jobs, since starting one costs a second; each leaves when long unused
@@ -148,7 +155,7 @@ class Crew:
             try:
                 worker = _idle.pop()
             except IndexError:
-                worker = Worker(quiet=bool(self._busy))
+                worker = Worker()
             self._busy.add(worker)
             return worker
 
