@@ -1,18 +1,21 @@
 """The command line: a thin layer over the Python API. Commands import that API only when they run."""
 
 import gc
-import io
 import os
-import signal
 import sys
-from types import FrameType
+import traceback
 from typing import Annotated
 
 import typer
 
-from lshdedup.cli import batch, changes, compare, index, ledger, migrate, web
+from lshdedup.cli import batch, changes, compare, compiling, index, ledger, migrate, web
 from lshdedup.cli.output import warn
+from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
 from lshdedup.errors import LshdedupError
+
+CANNOT_RUN = 2
+OUR_FAULT = 70  # EX_SOFTWARE. Python's own status for a traceback is 1, which here means "done"
+READER_GONE = 141  # as if by SIGPIPE
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,6 +30,7 @@ app.add_typer(changes.commands)
 app.add_typer(migrate.commands)
 app.add_typer(web.commands)
 app.add_typer(ledger.commands)
+app.add_typer(compiling.commands)
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,35 +51,45 @@ def _program(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses its threads, which spin as numpy loads
     gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
-    signal.signal(signal.SIGTERM, _terminate)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # pages hold more characters than some terminals do
-    try:
-        status = app(prog_name="lshdedup", standalone_mode=False)
-        sys.stdout.flush()
-    except (KeyboardInterrupt, typer.Abort):
-        status = 130
-    except BrokenPipeError:  # the reader of our output, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 141
-    except LshdedupError as error:
-        status = _fail(str(error))
-    except OSError as error:
-        status = _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-    except typer.TyperException as error:
-        status, message = 2, error.format_message()
-        if message.startswith("Usage:"):  # no command was given, so this is the help
-            print(message, file=sys.stderr)
-        else:
-            warn(message)
+    with noting_signals() as received:
+        try:
+            prepare_streams()
+            with compiling.watching_compiler(sys.argv[1] if sys.argv[1:] else ""):
+                status = app(prog_name="lshdedup", standalone_mode=False)
+            sys.stdout.flush()
+        except BaseException as error:
+            # A library may turn a signal into an error of its own, as DuckDB does within a query.
+            status = 128 + received[0] if received else _explain(error)
+            drop_unwritten()
     gc.freeze()  # spares the collector a last walk over every library
     sys.exit(status or 0)
 
 
-def _fail(message: str) -> int:
-    warn(message)
-    return 2
-
-
-def _terminate(number: int, frame: FrameType | None) -> None:
-    sys.exit(128 + number)  # unwinds, so that workers and scratch files are cleaned up
+def _explain(error: BaseException) -> int:
+    """Say what went wrong, and return the exit status."""
+    if isinstance(error, SystemExit) and isinstance(error.__context__, BrokenPipeError):  # how typer and rich end
+        return READER_GONE
+    try:
+        match error:
+            case KeyboardInterrupt() | typer.Abort():
+                return 130
+            case BrokenPipeError():  # the reader of our output, such as `head`, has all that it wants
+                return READER_GONE
+            case SystemExit(code=int(status)):
+                return status
+            case LshdedupError():
+                warn(error)
+            case MemoryError():
+                warn("The memory ran out; lower --workers or --memory.")
+            case OSError():
+                warn(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+            case typer.TyperException() if error.format_message().startswith("Usage:"):  # no command, so the help
+                print(error.format_message(), file=sys.stderr)
+            case typer.TyperException():
+                warn(error.format_message())
+            case _:
+                traceback.print_exception(error)
+                return OUR_FAULT
+    except OSError:  # standard error cannot be written either
+        pass
+    return CANNOT_RUN

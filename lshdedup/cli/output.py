@@ -2,12 +2,11 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from lshdedup.progress import Progress, silent
+from lshdedup.cli.bars import progress_bar as progress_bar
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -95,32 +94,3 @@ def print_diff(pieces: Iterable[tuple[str, str]]) -> None:
         form, style = forms[kind]
         text.append(form.format("\n".join(map(printable, words.split("\n")))), style)
     print_styled(text)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A progress callback that draws a bar on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
-        yield silent
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        tasks: dict[str, progress.TaskID] = {}
-
-        def show(stage: str, done: int, total: int | None) -> None:
-            if stage not in tasks:
-                for finished in tasks.values():
-                    bar.remove_task(finished)
-                tasks.clear()
-                tasks[stage] = bar.add_task(stage, total=total)
-            bar.update(tasks[stage], completed=done, total=total)
-
-        yield show
