@@ -22,7 +22,7 @@ from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.workers import _batches, sketch_stream
 from lshdedup.workers.pool import ENVIRONMENT
 
-PLAN = Plan(all_regions=False, digests=False, shingles=True)  # as `dedup` has it
+PLAN = Plan(all_regions=False, digests=False, evidence=True)  # as `dedup` has it
 TURN_PAGES = 300
 
 

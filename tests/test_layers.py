@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
     errors progress machine settings pages scratch results storage sql compiled
-    tokens sources regions sketches workers matching comparing outputs
+    tokens sources regions evidence sketches workers matching templates comparing outputs
     store search ingest
     clusters changes ledger migration web distributed
     api __init__ cli __main__

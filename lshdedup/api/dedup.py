@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions
@@ -35,8 +35,10 @@ def dedup(
     *,
     threshold: float = DEFAULT_THRESHOLD,
     estimate: bool = False,
+    page_only: bool = False,
     keep: str = "best",
     prefer: str | Sequence[str] | None = None,
+    rank: str | None = None,
     config: PathName | None = None,
     out: PathName | None = None,
     main_text: bool = False,
@@ -48,7 +50,7 @@ def dedup(
     scratch: PathName | None = None,
     base_url: str | None = None,
     html_field: str | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     workers: int | None = None,
     memory: int | str | None = None,
@@ -63,12 +65,16 @@ def dedup(
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
     job = Job(
         inputs=inputs,
-        options=ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME),
+        options=ReadOptions(
+            html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME, rank_field=rank
+        ),
         rules=None if config is None else Rules.load(config),
         **vars(Clustering.checked(threshold, keep, prefer, workers, memory)),
         estimate=estimate,
+        page_only=page_only,
         out=_name(out),
         main_text=main_text,
+        markdown=False,
         overwrite=overwrite,
         index=_name(index),
         against=_name(against),
@@ -117,23 +123,26 @@ def _dedup_here(job: Job) -> Decisions:
             journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules))
 
         plan, records = job.plan(rules), _Counted(inputs.records())
-        corpus = Corpus(scratch.path / "corpus", exact=not job.estimate)
+        corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
             stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))
         else:
             stream = sketch_stream((record for record in records if record.is_page), plan, job.workers)
         job.progress("Reading", 0, inputs.total_bytes)
         for sketches in stack.enter_context(closing(stream)):
-            corpus.append_sketches(sketches)
+            corpus.append(Part.of_sketches(sketches))
             if output and job.main_text:
                 output.add_texts(sketches)
             job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
 
         from lshdedup.matching.decisions import decide
+        from lshdedup.templates import take_out_templates
 
+        if not job.page_only:
+            take_out_templates(corpus, job.memory, job.progress)
         decisions = decide(corpus, job, outside=_outside(job, corpus), skipped=records.skipped, progress=job.progress)
         if output:
-            output.write(decisions, job.workers, job.progress)
+            output.write(decisions, corpus, job.workers, job.progress)
         if job.report is not None:
             write_run_report(job, corpus, decisions, inputs, plan)
         if journal:

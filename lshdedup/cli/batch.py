@@ -22,8 +22,12 @@ def dedup(
     inputs: options.Inputs,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     estimate: Annotated[bool, Option("--estimate", help="Trust the signatures; do not confirm each drop.")] = False,
+    page_only: Annotated[
+        bool, Option("--page-only", help="Compare main as it is; learn no template from a site's other pages.")
+    ] = False,
     keep: options.Keep = "best",
     prefer: options.Prefer = None,
+    rank: Annotated[str | None, Option(metavar="COLUMN", help="Keep the page with the higher number here.")] = None,
     config: options.Config = None,
     out: Annotated[str | None, Option(metavar="DIR", help="Write the input here, without its duplicates.")] = None,
     main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
@@ -59,8 +63,10 @@ def dedup(
             inputs,
             threshold=threshold,
             estimate=estimate,
+            page_only=page_only,
             keep=keep,
             prefer=prefer,
+            rank=rank,
             config=config,
             out=out,
             main_text=main_text,

@@ -1,6 +1,8 @@
 """Matching a run's pages with those that an index keeps."""
 
 import os
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +11,13 @@ from numpy.typing import NDArray
 from lshdedup import storage
 from lshdedup.clusters.stored import Origins, fill_corpus
 from lshdedup.ingest.visits import lasting_path
-from lshdedup.matching.corpus import BATCH_ROWS, Corpus, take_rows
+from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.greedy import KEPT
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import rank
+from lshdedup.matching.rows import TWIN
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
 from lshdedup.sql import connect, given
@@ -37,13 +40,15 @@ NAMESAKES = """
 
 def match_against(path: str, corpus: Corpus, clustering: Clustering, progress: Progress) -> Outside:
     """Which pages the index keeps never depends on the run, so two shards cannot each be dropped for the other."""
-    keep, workers, memory = clustering.keep, clustering.workers, clustering.memory
+    workers, memory = clustering.workers, clustering.memory
     with Scratch(corpus.folder) as scratch:
         stored = Corpus(scratch.path / "stored", exact=False)
         origins = fill_corpus(Store(path, workers=workers, memory=memory), stored, progress)
         with connect(memory, workers, scratch.path / "spill") as db:
-            stored_order, run_order = rank(db, stored.pages, keep, ()), rank(db, corpus.pages, keep, ())
-        canonical = match(stored.mains(), stored_order, 0, clustering, scratch, progress).canonical
+            stored_order, run_order = (
+                rank(db, each.pages, replace(clustering, prefer=())) for each in (stored, corpus)
+            )
+        canonical = match(stored, stored_order, 0, clustering, scratch, progress).canonical
         in_run, pinned = _own_pages(stored, origins, canonical == KEPT, corpus, workers, memory, scratch)
         targets = stored_order[(canonical[stored_order] == KEPT) & ~in_run[stored_order]]
         queries = run_order[~pinned[run_order]]
@@ -51,22 +56,17 @@ def match_against(path: str, corpus: Corpus, clustering: Clustering, progress: P
         # One more pass, in which the targets lead and must be kept, shares the bands and the handling of crowds.
         both = Corpus(scratch.path / "both", exact=False)
         target_rows, query_rows = np.sort(targets), np.sort(queries)
-        _copy(stored, target_rows, both)
-        _copy(corpus, query_rows, both)
+        for part in chain(stored.parts(target_rows), corpus.parts(query_rows)):
+            both.append(part)
         order = np.concatenate(
             [np.searchsorted(target_rows, targets), len(targets) + np.searchsorted(query_rows, queries)]
         )
-        found = match(both.mains(), order, len(targets), clustering, scratch, progress)
+        found = match(both, order, len(targets), clustering, scratch, progress)
         matched = np.flatnonzero((found.canonical != KEPT) & (found.canonical < len(targets)))
-        twins = take_rows(both.pages.select(["id", "source", "record"]), found.canonical[matched])
+        twins = take_rows(both.pages.select(TWIN), found.canonical[matched])
         twins = twins.append_column("row", [query_rows[matched - len(targets)]])
+        twins = twins.append_column("how", [found.how[matched]])
         return Outside(pinned, twins.append_column("similarity", [found.similarity[matched]]))
-
-
-def _copy(corpus: Corpus, rows: NDArray[np.int64], to: Corpus) -> None:
-    for start in range(0, len(rows), BATCH_ROWS):
-        part = rows[start : start + BATCH_ROWS]
-        to.append(pa.concat_batches(take_rows(corpus.pages, part).to_batches()), corpus.values[part])
 
 
 def _is_absent(path: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lshdedup.matching.corpus import BATCH_ROWS, PAGE_SCHEMA, Corpus
+from lshdedup.matching.corpus import BATCH_ROWS, Corpus, Part
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions, canonical_rows
@@ -42,9 +42,10 @@ def fill_corpus(store: Store, corpus: Corpus, progress: Progress = silent) -> Or
                 values = np.zeros((len(batch), SIGNATURE_LENGTH), np.uint16)
                 sketches = np.zeros((len(batch), 2), np.uint64)
                 values[held], sketches[held] = tables.signatures[main[held]], tables.sketches[main[held]]
-                batch = batch.append_column("key", pa.array(sketches[:, 0]))
-                batch = batch.append_column("words", pa.array(sketches[:, 1]))
-                corpus.append(batch.select(PAGE_SCHEMA.names).cast(PAGE_SCHEMA), values)
+                columns = dict(zip(batch.column_names, batch.columns, strict=True))
+                columns |= {"key": sketches[:, 0].copy(), "words": sketches[:, 1].copy()}
+                columns |= dict.fromkeys(("rank", "excluded_by"), pa.nulls(len(batch)))
+                corpus.append(Part.of_columns(columns, values))
                 serials.append(batch["serial"].to_numpy().copy())
                 paths.append(batch["path"].dictionary_encode())
     path_type = pa.dictionary(pa.int32(), pa.string())

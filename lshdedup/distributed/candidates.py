@@ -4,23 +4,23 @@ import numpy as np
 import pyarrow as pa
 
 from lshdedup.distributed import channels
-from lshdedup.distributed.channels import Channel, groups_of, groups_table, values_of
+from lshdedup.distributed.channels import Channel, groups_of, groups_table, matrix_of
 from lshdedup.distributed.serving import ask, gather
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.groups import CROWD, Groups, cut_crowd, link
-from lshdedup.matching.keys import copy_keys, fill_band_keys
+from lshdedup.matching.groups import CROWD, TURNS, Groups, cut_crowd, link
+from lshdedup.matching.keys import fill_band_keys
 from lshdedup.matching.matches import find_originals
 
 
 def offer_originals(task: Task) -> None:
     """By part. Only the best of a part's copies travels, so a million copies cost their range one row a part."""
     pages = task.inbox.table(channels.PAGES)
-    keys, order = copy_keys(pages["key"].to_numpy(), pages["guard"].to_numpy()), task.rank(pages)
+    keys, order = pages["copy_key"].to_numpy(), task.rank(pages)
     rows, counts = np.unique(find_originals(keys, order, task.scratch)[order], return_counts=True)
     offers = take_rows(pages, rows).append_column("page", [task.run.starts[task.number] + rows])
-    offers = offers.append_column("copy_key", [keys[rows]]).append_column("count", [counts])
+    offers = offers.append_column("count", [counts])
     task.outbox.send(channels.OFFERS, offers, task.run.range_of(keys[rows]))
 
 
@@ -40,13 +40,12 @@ def send_band_keys(task: Task) -> None:
     """By part."""
     first = task.run.starts[task.number]
     distinct = np.sort(task.inbox.table(channels.DISTINCT)["page"].to_numpy()) - first
-    guards = task.inbox.table(channels.PAGES)["guard"].to_numpy()
     bands, rows = choose_bands(task.job.threshold)
     keys, start = task.scratch.array((bands, len(distinct)), np.uint64), 0
     for batch in task.inbox.stream(channels.VALUES):
         own = slice(*np.searchsorted(distinct, [start, stop := start + len(batch)]))
         some = np.empty_like(keys[:, own])
-        fill_band_keys(values_of(batch).copy(), guards[start:stop].copy(), distinct[own] - start, rows, some)
+        fill_band_keys(matrix_of(batch["values"]), matrix_of(batch["numbers"]), distinct[own] - start, rows, some)
         keys[:, own], start = some, stop
     for start in range(0, len(distinct), step := 2 * task.run.task_pages):  # once, unless a file is huge
         some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]
@@ -82,7 +81,7 @@ def link_small_buckets(task: Task) -> None:
     gathered = gather(task)
     mains, (_, rows) = gathered.corpus.mains(), choose_bands(task.job.threshold)
     buckets = gathered.rows(groups_of(task.inbox.table(channels.BUCKETS)).distinct())
-    _report(task, gathered.pages(link(mains, buckets, task.job.threshold, sliced=False)))
+    _report(task, gathered.pages(link(mains, buckets, task.job.threshold)))
 
     table = task.inbox.table(channels.CROWDS)
     if not len(table):
@@ -100,7 +99,8 @@ def link_slices(task: Task) -> None:
     """By range."""
     gathered = gather(task)
     slices = gathered.rows(groups_of(task.inbox.table(channels.SLICES)))
-    _report(task, gathered.pages(link(gathered.corpus.mains(), slices, task.job.threshold, sliced=True)))
+    tried = task.scratch.array(len(gathered.corpus) * TURNS, np.int64)
+    _report(task, gathered.pages(link(gathered.corpus.mains(), slices, task.job.threshold, tried)))
 
 
 def _hand_on(task: Task, channel: Channel, groups: Groups, by: int) -> None:

@@ -1,17 +1,19 @@
 """What the stages send each other. A page goes by its number: its place among all the run's pages, from 0."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lshdedup.matching.corpus import PAGE_SCHEMA
+from lshdedup.matching.corpus import PAGE_SCHEMA, Part
 from lshdedup.matching.groups import Groups
 from lshdedup.matching.ranking import RANKED_BY
-from lshdedup.matching.rows import DECISION_SCHEMA
-from lshdedup.outputs.texts import TEXT_SCHEMA
+from lshdedup.matching.rows import DECISION_SCHEMA, TWIN
+from lshdedup.matching.similarity import NUMBERS
+from lshdedup.outputs.texts import REVISION_SCHEMA, SPOOL_SCHEMA
 from lshdedup.settings import SIGNATURE_LENGTH
+from lshdedup.templates.frames import FRAME_VALUES
 
 
 class Channel(NamedTuple):
@@ -28,9 +30,25 @@ _RANKED = [PAGE_SCHEMA.field(name) for name in RANKED_BY]
 
 # What reading leaves, with a row for each page.
 PAGES = Channel("pages", PAGE_SCHEMA)
-VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH))
-SHINGLES = _channel("shingles", shingles=pa.large_list(pa.uint64()))
-TEXTS = Channel("texts", TEXT_SCHEMA)
+VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH), numbers=pa.list_(pa.uint64(), NUMBERS))
+EVIDENCE = _channel("evidence", evidence=_NUMBERS)
+TEXTS = Channel("texts", SPOOL_SCHEMA)
+STORED = (PAGES, VALUES, EVIDENCE)  # read by many stages; other channels by one
+_WHOLE = [*PAGE_SCHEMA, *VALUES.schema, *EVIDENCE.schema]
+
+CLAIMS = _channel("claims", key=pa.uint64())  # an address that a page names as canonical
+ADDRESSES = _channel("addresses", key=pa.uint64(), page=_NUMBER)
+NAMED = _channel("named", page=_NUMBER)
+
+_FRAME_SKETCH = pa.list_(pa.uint32(), FRAME_VALUES)
+FRAME_SKETCHES = _channel("frame sketches", sketch=_FRAME_SKETCH, page=_NUMBER)
+FRAME_KEYS = _channel("frame keys", sketch=_FRAME_SKETCH, column=pa.uint8(), copy_key=pa.uint64(), page=_NUMBER)
+SUPPORTS = _channel("supports", page=_NUMBER, column=pa.uint8(), support=pa.uint32())
+FRAMED = _channel("framed", page=_NUMBER, frame=pa.uint64())
+SAMPLES = _channel("samples", *_WHOLE, page=_NUMBER)
+OFFERED = _channel("offered", frame=pa.uint64())  # of each of those
+TEMPLATES = _channel("templates", frame=pa.uint64(), block=_NUMBER)
+REVISIONS = Channel("revisions", REVISION_SCHEMA)
 
 OFFERS = _channel("offers", *_RANKED, page=_NUMBER, copy_key=pa.uint64(), count=_NUMBER)  # a part's best of some copies
 DISTINCT = _channel("distinct", page=_NUMBER)  # the best of its copies in the whole run
@@ -45,16 +63,17 @@ GROUPS = _channel("groups", members=_NUMBERS)
 
 WANTED = _channel("wanted", page=_NUMBER, task=_NUMBER)
 WANTED_COPIES = _channel("wanted copies", copy_key=pa.uint64(), task=_NUMBER)
-SERVED = _channel("served", *PAGE_SCHEMA, *VALUES.schema, *SHINGLES.schema, page=_NUMBER)
+SERVED = _channel("served", *_WHOLE, page=_NUMBER)
 
 CUT_SHORT = _channel("cut short", page=_NUMBER)
-# The id, source and record are the canonical's.
+# The columns of TWIN are the canonical's.
 DROPPED = _channel(
     "dropped",
-    *(PAGE_SCHEMA.field(name) for name in ("id", "source", "record")),
+    *(PAGE_SCHEMA.field(name) for name in TWIN),
     page=_NUMBER,
     canonical=_NUMBER,
     similarity=pa.float64(),
+    how=pa.uint8(),
 )
 RUNNERS_UP = _channel("runners-up", *_RANKED, page=_NUMBER, canonical=_NUMBER)
 
@@ -63,13 +82,25 @@ CANONICALS = _channel("canonicals", canonical=_NUMBER)
 REFERENCES = _channel("references", source=pa.string(), record=_NUMBER, to_source=pa.string(), to_record=_NUMBER)
 
 
-def values_column(values: NDArray[np.uint16]) -> pa.Array:
-    return pa.FixedSizeListArray.from_arrays(values.ravel(), SIGNATURE_LENGTH)
+def matrix_column(matrix: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 
 
-def values_of(batch: pa.RecordBatch) -> NDArray[np.uint16]:
-    values: NDArray[np.uint16] = batch["values"].flatten().to_numpy()
-    return values.reshape(-1, SIGNATURE_LENGTH)
+def matrix_of(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    lists = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return np.array(lists.flatten()).reshape(-1, lists.type.list_size)
+
+
+def whole_batch(part: Part) -> pa.RecordBatch:
+    """The columns of PAGES, VALUES and EVIDENCE."""
+    evidence = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(part.lengths)]), part.evidence)
+    columns = [*part.pages.columns, matrix_column(part.values), matrix_column(part.numbers), evidence]
+    return pa.record_batch(columns, pa.schema(_WHOLE))
+
+
+def part_of(batch: pa.RecordBatch) -> Part:
+    evidence = batch["evidence"].flatten().to_numpy(), batch["evidence"].value_lengths().fill_null(0).to_numpy()
+    return Part(batch, matrix_of(batch["values"]), matrix_of(batch["numbers"]), *evidence)
 
 
 def groups_table(groups: Groups) -> pa.Table:

@@ -11,7 +11,6 @@ from lshdedup.distributed.tasks import Task
 from lshdedup.matching.corpus import take_rows
 from lshdedup.matching.greedy import KEPT, Matches, keep_or_drop
 from lshdedup.matching.groups import flatten, join_groups
-from lshdedup.matching.keys import copy_keys
 from lshdedup.matching.matches import find_originals
 from lshdedup.matching.ranking import RANKED_BY, reasons
 from lshdedup.matching.rows import decision_rows, dropped_rows
@@ -62,7 +61,7 @@ def decide_components(task: Task) -> None:
     gathered = gather(task)
     (corpus, numbers), scratch = gathered, task.scratch
     mains, order = corpus.mains(), task.rank(corpus.pages)
-    originals = find_originals(copy_keys(mains.keys, mains.guards), order, scratch)
+    originals = find_originals(corpus.pages["copy_key"].to_numpy(), order, scratch)
     groups = gathered.rows(groups_of(task.inbox.table(channels.GROUPS)).distinct())
     matches = Matches.none(len(corpus), scratch)
     keep_or_drop(mains, order, originals, groups, task.job.threshold, matches, scratch)
@@ -73,7 +72,8 @@ def decide_components(task: Task) -> None:
 
     lost, won = np.flatnonzero(matches.canonical != KEPT), np.flatnonzero(matches.runner_up >= 0)
     twins, rivals = matches.canonical[lost], matches.runner_up[won]
-    task.send_home(channels.DROPPED, about(twins, lost, twins).append_column("similarity", [matches.similarity[lost]]))
+    dropped = about(twins, lost, twins).append_column("similarity", [matches.similarity[lost]])
+    task.send_home(channels.DROPPED, dropped.append_column("how", [matches.how[lost]]))
     task.send_home(channels.RUNNERS_UP, about(rivals, rivals, won), by="canonical")
     task.send_home(channels.CUT_SHORT, pa.table({"page": numbers[matches.partial]}))
 
@@ -83,12 +83,12 @@ def make_rows(task: Task) -> None:
     job, first, pages = task.job, task.run.starts[task.number], task.inbox.table(channels.PAGES)
     twins = task.inbox.table(channels.DROPPED)
     lost = twins["page"].to_numpy() - first
-    dropped = dropped_rows(twins.append_column("row", [lost]), "estimate" if job.estimate else "exact")
+    dropped = dropped_rows(twins.append_column("row", [lost]))
 
     rivals = task.inbox.table(channels.RUNNERS_UP).sort_by("page")  # one from each task that shared the component
     rivals = rivals.take(task.rank(rivals))
     won, best = np.unique(rivals["canonical"].to_numpy() - first, return_index=True)
-    why = reasons(task.database, take_rows(pages, won), rivals.take(best), job.keep, job.prefer)
+    why = reasons(task.database, take_rows(pages, won), rivals.take(best), job)
     task.outbox.send(channels.ROWS, decision_rows(pages, dropped, pa.table({"row": won, "reason": why})), 0)
 
     canonical = np.full(len(pages), KEPT)

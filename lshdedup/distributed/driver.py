@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 
 from lshdedup import storage
-from lshdedup.distributed import candidates, channels, deciding, shards
-from lshdedup.distributed.channels import Channel
-from lshdedup.distributed.exchange import Inbox, Post, Receipt
+from lshdedup.distributed import candidates, channels, deciding, shards, surveying
+from lshdedup.distributed.channels import STORED, Channel
+from lshdedup.distributed.exchange import Inbox, Post, Receipt, Section
 from lshdedup.distributed.serving import serve
 from lshdedup.distributed.tasks import MARKER, Executor, Run, edition, perform
 from lshdedup.errors import LshdedupError
-from lshdedup.matching.greedy import KEPT
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs import Output
@@ -30,8 +29,7 @@ from lshdedup.sources import Inputs
 from lshdedup.sources.source import Place
 
 MEMORY_FOR_A_PAGE = 4096  # in the task that sends or sorts its band keys
-STORED = (channels.PAGES, channels.VALUES, channels.SHINGLES)  # read by many stages; other channels by one
-MATCHING_STAGES = 12
+NAMING_STAGES, TEMPLATE_STAGES, MATCHING_STAGES = 3, 5, 12
 
 Calls = Iterable[tuple[Any, ...]]  # arguments of `perform`
 
@@ -72,9 +70,7 @@ class _Driver:
         self._sizes = [sum(source.size or 0 for source in inputs.sources[shard]) for shard in self._shards]
         self._post = Post()
         self._counts: Counter[str] = Counter()
-        self._stages_done = 0
-        self._shard_starts = np.zeros(1, np.int64)  # (shards + 1) first pages
-        self._canonical = np.empty(0, np.int64)  # (pages) as in Matches
+        self._stages = self._stages_done = 0
 
     def read(self) -> None:
         folder, alone = self._run.folder, len(self._sources) == 1
@@ -94,26 +90,48 @@ class _Driver:
     def match(self) -> Decisions:
         parts, ranges, c = len(self._run.starts) - 1, self._run.ranges, channels
         stage, asked = self._stage, (c.WANTED, c.WANTED_COPIES, *STORED)
+        naming = self._counts["naming"] > 0 and self._job.keep != "first"
+        framing = self._counts["html"] > 1 and not self._job.page_only
+        self._stages = naming * NAMING_STAGES + framing * TEMPLATE_STAGES + MATCHING_STAGES
+        if naming:
+            stage("send addresses", surveying.send_addresses, parts, c.PAGES)
+            stage("find named", surveying.find_named, ranges, c.ADDRESSES, c.CLAIMS)
+            stage("mark named", surveying.mark_named, parts, c.NAMED, c.PAGES, rewrites=[c.PAGES])
+        if framing:
+            stage("send frame keys", surveying.send_frame_keys, parts, *STORED)
+            stage("count support", surveying.count_support, ranges, c.FRAME_KEYS)
+            stage("offer samples", surveying.offer_samples, parts, c.FRAME_SKETCHES, c.SUPPORTS, *STORED)
+            stage("learn templates", surveying.learn_templates, ranges, c.SAMPLES, c.OFFERED)
+            revised = [c.VALUES, c.EVIDENCE]
+            stage(
+                "take out templates",
+                surveying.take_out_templates,
+                parts,
+                c.FRAMED,
+                c.TEMPLATES,
+                *STORED,
+                rewrites=revised,
+            )
         stage("offer originals", candidates.offer_originals, parts, c.PAGES)
         stage("choose originals", candidates.choose_originals, ranges, c.OFFERS)
-        stage("send band keys", candidates.send_band_keys, parts, c.DISTINCT, c.PAGES, c.VALUES)
+        stage("send band keys", candidates.send_band_keys, parts, c.DISTINCT, c.VALUES)
         stage("find buckets", candidates.find_band_buckets, ranges, c.KEYS)
-        stage("serve buckets", partial(serve, with_shingles=False), parts, *asked)
+        stage("serve buckets", partial(serve, with_evidence=False), parts, *asked)
         stage("link buckets", candidates.link_small_buckets, ranges, c.SERVED, c.BUCKETS, c.CROWDS)
-        stage("serve slices", partial(serve, with_shingles=True), parts, *asked)
+        stage("serve slices", partial(serve, with_evidence=True), parts, *asked)
         stage("link slices", candidates.link_slices, ranges, c.SERVED, c.SLICES)
         stage("assign components", deciding.assign_components, 1, c.LINKED, c.COPIES)
-        stage("serve components", partial(serve, with_shingles=True), parts, *asked)
+        stage("serve components", partial(serve, with_evidence=True), parts, *asked)
         stage("decide", deciding.decide_components, ranges, c.SERVED, c.GROUPS)
         stage("make rows", deciding.make_rows, parts, c.PAGES, c.DROPPED, c.RUNNERS_UP, c.CUT_SHORT)
 
         inbox, counts = self._inbox(c.ROWS, c.CANONICALS), self._counts
         with Scratch() as scratch:
-            self._canonical, start = scratch.array(counts["pages"], np.int64), 0
+            canonical, start = scratch.array(counts["pages"], np.int64), 0
         for batch in inbox.stream(c.CANONICALS):
-            self._canonical[start : start + len(batch)] = batch["canonical"].to_numpy()
+            canonical[start : start + len(batch)] = batch["canonical"].to_numpy()
             start += len(batch)
-        return Decisions(inbox.table(c.ROWS), self._canonical, counts["partial"], counts["skipped"], counts["bytes"])
+        return Decisions(inbox.table(c.ROWS), canonical, counts["partial"], counts["skipped"], counts["bytes"])
 
     def write(self, output: Output, decisions: Decisions) -> None:
         done, total, staging = 0, sum(self._sizes), output.staging
@@ -121,12 +139,9 @@ class _Driver:
         calls: Calls
         if self._job.main_text:
             count = max(1, len(self._shards))  # no pages still make a table
-            mail = self._post.sections(channels.TEXTS, count)
-            canonicals = np.split(self._canonical, self._shard_starts[1:-1])
-            calls = (
-                (shards.write_shard_texts, "write", number, {channels.TEXTS.name: texts}, staging, canonical == KEPT)
-                for number, texts, canonical in zip(range(count), mail, canonicals, strict=True)
-            )
+            mails = self._mail(count, channels.TEXTS, channels.REVISIONS)
+            kept = np.split(decisions.kept, self._run.shard_starts[1:-1])
+            calls = ((shards.write_shard_texts, "write", n, mail, staging, kept[n]) for n, mail in enumerate(mails))
         else:
             rewrites = {each.source.path: each for each in output.tasks(decisions, self._references())}
             shares = (filter(None, (rewrites.get(each.path) for each in self._sources[s])) for s in self._shards)
@@ -137,11 +152,12 @@ class _Driver:
         output.publish(decisions)
 
     def _make_parts(self, receipts: Sequence[Receipt]) -> None:
-        self._shard_starts = starts = np.cumsum([0, *(receipt.counts["pages"] for receipt in receipts)])
+        starts = np.cumsum([0, *(receipt.counts["pages"] for receipt in receipts)])
         pages, task_pages = int(starts[-1]), self._job.memory // MEMORY_FOR_A_PAGE
         ranges = max(1, -(-pages // task_pages), min(self._cluster.cores, len(receipts)))
         _, firsts, parts = np.unique(starts[:-1] * ranges // (pages + 1), return_index=True, return_inverse=True)
-        self._run = replace(self._run, starts=np.append(starts[firsts], pages), ranges=ranges, task_pages=task_pages)
+        self._run = replace(self._run, starts=np.append(starts[firsts], pages), shard_starts=starts)
+        self._run = replace(self._run, ranges=ranges, task_pages=task_pages)
         for shard, receipt in enumerate(receipts):
             sections = {
                 name: spans + np.array([shard if name == channels.TEXTS.name else parts[shard], 0, 0])
@@ -150,24 +166,31 @@ class _Driver:
             self._post.add(replace(receipt, sections=sections))
             self._counts.update(receipt.counts)
 
-    def _stage(self, name: str, function: Callable[..., None], count: int, *received: Channel) -> None:
+    def _stage(
+        self, name: str, function: Callable[..., None], count: int, *received: Channel, rewrites: Sequence[Channel] = ()
+    ) -> None:
         """Run `count` tasks, each with its own sections of these channels."""
-        names = [channel.name for channel in received]
-        mails = zip(range(count), *(self._post.sections(channel, count) for channel in received), strict=False)
-        calls = ((function, f"match/{n}", n, dict(zip(names, mail, strict=True))) for n, *mail in mails)
+        calls = ((function, f"match/{n}", n, mail) for n, mail in enumerate(self._mail(count, *received)))
         for channel in received:
-            if channel not in STORED:
+            if channel not in STORED or channel in rewrites:
                 self._post.forget(channel)
         receipts: dict[int, Receipt] = {}
-        self._job.progress("Matching", self._stages_done * 100, MATCHING_STAGES * 100)
+        self._job.progress("Matching", self._stages_done * 100, self._stages * 100)
         for place, receipt in self._map(name, calls):
             receipts[place] = receipt
             done = self._stages_done * 100 + len(receipts) * 100 // count
-            self._job.progress("Matching", done, MATCHING_STAGES * 100)
+            self._job.progress("Matching", done, self._stages * 100)
         for place in range(count):  # in order, so that pages arrive in the order of their numbers
             self._counts.update(receipts[place].counts)
             self._post.add(receipts.pop(place))
         self._stages_done += 1
+
+    def _mail(self, count: int, *received: Channel) -> Iterator[dict[str, list[Section]]]:
+        names, sections = (
+            [channel.name for channel in received],
+            [self._post.sections(each, count) for each in received],
+        )
+        return (dict(zip(names, mail, strict=True)) for _, *mail in zip(range(count), *sections, strict=False))
 
     def _map(self, name: str, calls: Calls) -> Iterator[tuple[int, Receipt]]:
         moved: dict[str, Any] = {"stage": name, "tasks": 0, "read": 0, "written": 0, "most": 0}
@@ -180,7 +203,7 @@ class _Driver:
         log.info("%(stage)s: %(tasks)d tasks read %(read)d bytes, one of them %(most)d, and wrote %(written)d", moved)
 
     def _inbox(self, *received: Channel) -> Inbox:
-        return Inbox(self._run.folder, {channel.name: next(self._post.sections(channel, 1)) for channel in received})
+        return Inbox(self._run.folder, next(self._mail(1, *received)))
 
     def _references(self) -> Callable[[], Iterator[tuple[Place, Place]]]:
         if self._counts["revisits"]:

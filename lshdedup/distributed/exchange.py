@@ -81,7 +81,7 @@ class Outbox:
         self._file: BinaryIO | None = None
         self._size = 0
         self._sections: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-        self._held: dict[Channel, tuple[list[pa.RecordBatch], int]] = {}
+        self._held: dict[tuple[Channel, int], tuple[list[pa.RecordBatch], int]] = {}
 
     def send(
         self, channel: Channel, table: pa.Table, to: NDArray[Any] | int, rows: NDArray[np.int64] | None = None
@@ -98,22 +98,22 @@ class Outbox:
             for start in range(0, len(places), step):
                 self._write(channel, take_rows(table, rows[places[start : start + step]]), int(to[places[0]]))
 
-    def append(self, channel: Channel, batch: pa.RecordBatch) -> None:
-        """Add to a table that comes in many small batches, and goes whole to receiver 0."""
-        batches, size = self._held.get(channel, ([], 0))
-        batches.append(batch)
-        self._held[channel] = batches, size + batch.nbytes
+    def append(self, channel: Channel, batch: pa.RecordBatch, to: int = 0) -> None:
+        """Add to a table that comes in many small batches, and goes whole to one receiver."""
+        batches, size = self._held.get((channel, to), ([], 0))
+        batches.append(batch := batch.select(channel.schema.names))
+        self._held[channel, to] = batches, size + batch.nbytes
         if size + batch.nbytes >= SECTION_BYTES:
-            self._flush(channel)
+            self._flush(channel, to)
 
     def finish(self) -> Receipt:
-        for channel in list(self._held):
-            self._flush(channel)
+        for channel, to in list(self._held):
+            self._flush(channel, to)
         sections = {name: np.array(spans, np.int64) for name, spans in self._sections.items()}
         return Receipt(self._name, sections, self._size)
 
-    def _flush(self, channel: Channel) -> None:
-        self._write(channel, pa.table(pa.concat_batches(self._held.pop(channel)[0])), 0)
+    def _flush(self, channel: Channel, to: int) -> None:
+        self._write(channel, pa.table(pa.concat_batches(self._held.pop((channel, to))[0])), to)
 
     def _write(self, channel: Channel, table: pa.Table, to: int) -> None:
         sink = pa.BufferOutputStream()

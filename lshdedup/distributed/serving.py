@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lshdedup.distributed.channels import PAGES, SERVED, SHINGLES, VALUES, WANTED, WANTED_COPIES, values_of
+from lshdedup.distributed.channels import EVIDENCE, PAGES, SERVED, VALUES, WANTED, WANTED_COPIES, Channel, part_of
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.groups import Groups
-from lshdedup.matching.keys import copy_keys
 from lshdedup.results import spilled
 
 
@@ -32,8 +31,8 @@ def ask(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64] | int) -> No
     task.send_home(WANTED, pa.table({"page": pages, "task": to}))
 
 
-def serve(task: Task, with_shingles: bool) -> None:
-    """Answer what was asked of this part. Copies go without shingles, since their original's serve for them."""
+def serve(task: Task, with_evidence: bool) -> None:
+    """Answer what was asked of this part. Copies go without evidence, since their original's serves for them."""
     first, ranges = task.run.starts[task.number], task.run.ranges
     wanted, copies = task.inbox.table(WANTED), task.inbox.table(WANTED_COPIES)
     if not len(wanted) and not len(copies):
@@ -46,21 +45,39 @@ def serve(task: Task, with_shingles: bool) -> None:
 
     table = take_rows(pages, needed).append_column("page", [first + needed])
     values = spilled(_pick(task.inbox.stream(VALUES), needed), VALUES.schema)
-    shingles = pa.nulls(len(needed), SHINGLES.schema.types[0])
-    if with_shingles and not task.job.estimate and len(named):
+    evidence = pa.nulls(len(needed), EVIDENCE.schema.types[0])
+    if with_evidence and len(named):
         places = np.searchsorted(needed, named)
-        shingles = _spread(spilled(_pick(task.inbox.stream(SHINGLES), named), SHINGLES.schema), places, len(needed))
-    table = table.append_column("values", values["values"]).append_column("shingles", shingles)
-    task.outbox.send(SERVED, table, to, np.searchsorted(needed, rows))
+        evidence = _spread(spilled(_pick(task.inbox.stream(EVIDENCE), named), EVIDENCE.schema), places, len(needed))
+    table = table.append_column("values", values["values"]).append_column("numbers", values["numbers"])
+    task.outbox.send(SERVED, table.append_column("evidence", evidence), to, np.searchsorted(needed, rows))
 
 
-def gather(task: Task) -> Gathered:
-    corpus = Corpus(task.scratch.path / "corpus", exact=not task.job.estimate)
-    numbers = [np.empty(0, np.int64)]
-    for batch in task.inbox.stream(SERVED):
-        shingles = batch["shingles"]
-        lengths = shingles.value_lengths().fill_null(0).to_numpy()
-        corpus.append(batch, values_of(batch), shingles.flatten().to_numpy(), lengths)
+def gather(task: Task, channel: Channel = SERVED) -> Gathered:
+    return _gather(task, task.inbox.stream(channel))
+
+
+def own_pages(task: Task) -> Gathered:
+    """All the pages of this part."""
+    pages, values = task.inbox.table(PAGES), task.inbox.table(VALUES)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        start = 0
+        for evidence in task.inbox.stream(EVIDENCE):
+            numbers = task.run.starts[task.number] + start + np.arange(len(evidence))
+            table = pages.slice(start, len(evidence)).append_column("page", [numbers])
+            for name in values.column_names:
+                table = table.append_column(name, values[name].slice(start, len(evidence)))
+            yield from table.append_column("evidence", evidence["evidence"]).to_batches()
+            start += len(evidence)
+
+    return _gather(task, batches())
+
+
+def _gather(task: Task, batches: Iterable[pa.RecordBatch]) -> Gathered:
+    corpus, numbers = task.job.corpus(task.scratch.path / "corpus"), [np.empty(0, np.int64)]
+    for batch in batches:
+        corpus.append(part_of(batch))
         numbers.append(batch["page"].to_numpy())
     return Gathered(corpus, np.concatenate(numbers))
 
@@ -75,7 +92,7 @@ def _copies(pages: pa.Table, wanted: pa.Table, ranges: int) -> NDArray[np.int64]
     if not len(wanted):
         return np.empty(0, np.int64)
     wanted = wanted.sort_by("copy_key")
-    keys, sought = copy_keys(pages["key"].to_numpy(), pages["guard"].to_numpy()), wanted["copy_key"].to_numpy()
+    keys, sought = pages["copy_key"].to_numpy(), wanted["copy_key"].to_numpy()
     places = np.searchsorted(sought, keys).clip(max=len(sought) - 1)
     rows = np.flatnonzero((sought[places] == keys) & (pages["words"].to_numpy() > 0))
     pairs: NDArray[np.int64] = rows * ranges + wanted["task"].to_numpy()[places[rows]]
@@ -91,9 +108,9 @@ def _pick(batches: Iterable[pa.RecordBatch], rows: NDArray[np.int64]) -> Iterato
 
 
 def _spread(table: pa.Table, places: NDArray[np.int64], length: int) -> pa.ChunkedArray:
-    """The shingles at these ascending places of a longer column, with empty lists between. Nothing is copied."""
+    """The evidence at these ascending places of a longer column, with empty lists between. Nothing is copied."""
     chunks, done, start = [], 0, 0
-    for lists in table["shingles"].chunks:
+    for lists in table["evidence"].chunks:
         own = places[done : done + len(lists)]
         if len(own):
             done += len(own)

@@ -13,11 +13,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup import storage
-from lshdedup.distributed.channels import PAGES, REFERENCES, SHINGLES, TEXTS, VALUES, values_column
+from lshdedup.distributed.channels import REFERENCES, REVISIONS, STORED, TEXTS, whole_batch
 from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
-from lshdedup.matching.corpus import main_regions
+from lshdedup.matching.corpus import Part
+from lshdedup.matching.similarity import IS_HTML
 from lshdedup.outputs import Rewrite, rewrite, text_batch, write_texts
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
@@ -50,7 +51,7 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
     job, counts = task.job, task.counts
     _check_seen(sources)
     originals = _originals(task.run.folder, task.run.archives, job.options.limits)
-    counts |= {"pages": 0, "skipped": 0, "bytes": 0, "revisits": -originals.revisits}
+    counts |= {"pages": 0, "skipped": 0, "bytes": 0, "html": 0, "naming": 0, "revisits": -originals.revisits}
 
     def pages() -> Iterator[Record]:
         for source in sources:
@@ -64,13 +65,13 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
 
     with closing(sketch_stream(pages(), job.plan(), workers=1)) as stream:
         for sketches in stream:
-            rows, values, shingles, lengths = main_regions(sketches)
-            counts["bytes"] += int(rows["size"].to_numpy().sum())
-            task.outbox.append(PAGES, rows)
-            task.outbox.append(VALUES, pa.record_batch([values_column(values)], VALUES.schema))
-            if not job.estimate:
-                lists = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(lengths)]), shingles)
-                task.outbox.append(SHINGLES, pa.record_batch([lists], SHINGLES.schema))
+            part = Part.of_sketches(sketches)
+            counts["bytes"] += int(part.pages["size"].to_numpy().sum())
+            counts["html"] += int(part.numbers[:, IS_HTML].sum())
+            counts["naming"] += sum(map(bool, sketches.canonical_urls))
+            batch = whole_batch(part)
+            for channel in STORED:
+                task.outbox.append(channel, batch)
             if job.main_text:
                 task.outbox.append(TEXTS, text_batch(sketches))
     counts["revisits"] += originals.revisits
@@ -91,7 +92,8 @@ def write_shard(task: Task, staging: str, rewrites: Sequence[Rewrite]) -> None:
 
 def write_shard_texts(task: Task, staging: str, keep: NDArray[np.bool_]) -> None:
     _check_shared(staging)
-    write_texts(task.inbox.stream(TEXTS), keep, storage.join(staging, f"pages-{task.number:05}.parquet"))
+    destination = storage.join(staging, f"pages-{task.number:05}.parquet")
+    write_texts(task.inbox.stream(TEXTS), keep, task.inbox.table(REVISIONS), task.job.markdown, destination)
 
 
 def save_receipt(folder: str, shard: int, receipt: Receipt) -> None:

@@ -54,6 +54,7 @@ class Run:
     folder: str
     archives: tuple[Source, ...] = ()
     starts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))  # (parts + 1) first pages
+    shard_starts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))  # (shards + 1) likewise
     ranges: int = 1
     task_pages: int = 1  # about how many a task can hold
     edition: str = field(default_factory=edition)
@@ -93,7 +94,7 @@ class Task:
 
     def rank(self, pages: pa.Table) -> NDArray[np.int64]:
         """Any pages, if they stand in the order of their numbers, rank among themselves as in the whole run."""
-        return rank(self.database, pages, self.job.keep, self.job.prefer)
+        return rank(self.database, pages, self.job)
 
     def send_home(self, channel: Channel, table: pa.Table, by: str = "page") -> None:
         """Send each row to the part that holds its page."""

@@ -1,6 +1,6 @@
 """A journal of sketched batches, so that a killed run does not parse its finished pages again.
 
-An index cannot serve for this: it holds no shingles, and it folds the pages that share an id into one.
+An index cannot serve for this: it holds no evidence, and it folds the pages that share an id into one.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sources import load
 from lshdedup.workers import sketch_stream
 
-HASHES = ("sha256", "body_sha256", "digests")
+HASHES = ("sha256", "body_sha256", "digests", "pieces")
 
 
 class Journal:

@@ -1,19 +1,22 @@
 """The pages to be matched, in files that are written once and then mapped."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
+from lshdedup.evidence import page as p
+from lshdedup.evidence.page import Evidence
+from lshdedup.matching import similarity as s
+from lshdedup.matching.similarity import Mains
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH
-from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Sketches
 from lshdedup.sketches.signatures import shorten
-
-if TYPE_CHECKING:
-    from lshdedup.matching.similarity import Mains
 
 PAGE_SCHEMA = pa.schema(
     {
@@ -30,46 +33,87 @@ PAGE_SCHEMA = pa.schema(
         "sha256": pa.binary(),
         "words": pa.uint32(),
         "key": pa.uint64(),
-        "guard": pa.uint64(),
+        "copy_key": pa.uint64(),  # equal for pages that no verdict can tell apart
+        "noindex": pa.bool_(),
+        "named": pa.bool_(),  # another page names it as canonical; false until ranking looks
+        "rank": pa.float64(),
+        "excluded_by": pa.string(),
     }
 )
 BATCH_ROWS = 65536
+PART_ROWS = 1024
+NO_EVIDENCE = np.empty(0, np.int64)
+NOINDEX = r"\bnoindex\b|(^|,)\s*none\b"  # and not `max-image-preview: none`
 
 
-def main_regions(
-    sketches: Sketches,
-) -> tuple[pa.RecordBatch, NDArray[np.uint16], NDArray[np.uint64], NDArray[np.int64]]:
-    """What matching needs of n pages: their rows, values (n, 128), shingles, and the number of shingles (n) of each."""
-    has_main = sketches.slots[:, MAIN] != NO_REGION
-    slots = sketches.slots[has_main, MAIN]
+class Part(NamedTuple):
+    """What matching needs of n pages."""
 
-    def spread(column: NDArray[Any]) -> NDArray[Any]:
-        by_page = np.zeros((len(sketches), *column.shape[1:]), column.dtype)
-        by_page[has_main] = column[slots]
-        return by_page
+    pages: pa.RecordBatch
+    values: NDArray[np.uint16]  # (n, 128)
+    numbers: NDArray[np.uint64]  # (n, NUMBERS)
+    evidence: Evidence
+    lengths: NDArray[np.int64]  # (n) of each page's evidence
 
-    columns: dict[str, Any] = {
-        name: [getattr(record, name) for record in sketches.records]
-        for name in ("id", "source", "record", "url", "site", "at", "revisit", "size")
-    }
-    columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
-    columns |= {"words": spread(sketches.words), "key": spread(sketches.keys), "guard": sketches.guards}
-    # A batch holds its main regions side by side, one for each page that has one.
-    start, stop = sketches.offsets[[slots[0], slots[-1] + 1]] if len(slots) else (0, 0)
-    pages = pa.RecordBatch.from_pydict(columns, PAGE_SCHEMA)
-    return pages, spread(shorten(sketches.signatures)), sketches.shingles[start:stop], spread(np.diff(sketches.offsets))
+    @classmethod
+    def of_sketches(cls, sketches: Sketches) -> Self:
+        has_main = sketches.slots[:, MAIN] != NO_REGION
+        slots = sketches.slots[has_main, MAIN]
+
+        def spread(column: NDArray[Any]) -> NDArray[Any]:
+            by_page = np.zeros((len(sketches), *column.shape[1:]), column.dtype)
+            by_page[has_main] = column[slots]
+            return by_page
+
+        columns: dict[str, Any] = {
+            name: [getattr(record, name) for record in sketches.records]
+            for name in ("id", "source", "record", "url", "site", "at", "revisit", "size", "rank")
+        }
+        columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
+        columns |= {"robots": sketches.robots, "excluded_by": sketches.excluded_by}
+        columns |= {"words": spread(sketches.words), "key": spread(sketches.keys), "guard": sketches.guards}
+        return cls.of_columns(
+            columns, spread(shorten(sketches.signatures)), *_cut(sketches.evidence, *sketches.spans.T)
+        )
+
+    @classmethod
+    def of_columns(
+        cls,
+        columns: dict[str, Any],
+        values: NDArray[np.uint16],
+        evidence: Evidence = NO_EVIDENCE,
+        lengths: NDArray[np.int64] | None = None,
+    ) -> Self:
+        """`columns` has `guard` and `robots`, and those of PAGE_SCHEMA that do not follow from the rest."""
+        lengths = np.zeros(len(values), np.int64) if lengths is None else lengths
+        words, keys, doubts = (np.asarray(columns[name], np.uint64) for name in ("words", "key", "guard"))
+        known, heads = lengths > 0, np.zeros((len(values), p.BLOCKS), np.uint64)
+        heads[known] = evidence.view(np.uint64)[(np.cumsum(lengths) - lengths)[known, None] + np.arange(p.BLOCKS)]
+        numbers = np.empty((len(values), s.NUMBERS), np.uint64)
+        numbers[:, s.KEY], numbers[:, s.WORDS], numbers[:, s.DOUBT] = keys, words, doubts
+        numbers[:, s.GUARD] = doubts * (words < THIN_WORDS)
+        numbers[:, s.LABEL] = np.where(known, heads[:, p.TITLE], doubts)
+        numbers[:, s.IS_HTML], numbers[:, s.HOW] = heads[:, p.FLAGS] & p.HTML, known * s.EXACT
+        robots = pa.array(columns["robots"], pa.string())
+        columns = columns | {
+            "copy_key": (keys + heads[:, p.DIGEST]) ^ doubts,
+            "noindex": pc.match_substring_regex(robots, NOINDEX, ignore_case=True).fill_null(False),
+            "named": np.zeros(len(values), np.bool_),
+        }
+        return cls(pa.RecordBatch.from_pydict(columns, PAGE_SCHEMA), values, numbers, evidence, lengths)
 
 
 class Corpus:
-    """Append pages, then read them. With `exact` it also holds their shingles, about 8 bytes a word."""
+    """Append pages, then read them. Their evidence takes about 8 bytes for each word that they show."""
 
-    def __init__(self, folder: Path, exact: bool) -> None:
+    def __init__(self, folder: Path, exact: bool, cross_check: bool = False) -> None:
+        """Without `exact`, similarities are estimates even where there is evidence."""
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.exact = folder, exact
-        self._count = self._shingles = 0
+        self.folder, self.exact, self.cross_check = folder, exact, cross_check and exact
+        self._count = self._evidence = 0
         self._pending: list[pa.RecordBatch] = []
         self._pending_from = 0
-        for name in ("values", "key", "words", "guard", "shingles", "offsets"):
+        for name in ("values", "numbers", "evidence", "offsets"):
             (folder / name).write_bytes(b"")
         (folder / "pages").write_bytes(PAGE_SCHEMA.serialize())
         self._write("offsets", np.zeros(1, np.int64))
@@ -77,26 +121,13 @@ class Corpus:
     def __len__(self) -> int:
         return self._count
 
-    def append_sketches(self, sketches: Sketches) -> None:
-        self.append(*main_regions(sketches))
-
-    def append(
-        self,
-        pages: pa.RecordBatch,
-        values: NDArray[np.uint16],
-        shingles: NDArray[np.uint64] | None = None,
-        lengths: NDArray[np.int64] | None = None,
-    ) -> None:
-        pages = pages if pages.schema == PAGE_SCHEMA else pages.select(PAGE_SCHEMA.names).cast(PAGE_SCHEMA)
-        self._write("values", values)
-        for name in ("key", "words", "guard"):
-            self._write(name, pages[name].to_numpy())
-        if self.exact and shingles is not None and lengths is not None:
-            self._write("shingles", shingles)
-            self._write("offsets", self._shingles + np.cumsum(lengths))
-            self._shingles += len(shingles)
-        self._pending.append(pages)
-        self._count += len(pages)
+    def append(self, part: Part) -> None:
+        for name in ("values", "numbers", "evidence"):
+            self._write(name, getattr(part, name))
+        self._write("offsets", self._evidence + np.cumsum(part.lengths))
+        self._evidence += len(part.evidence)
+        self._pending.append(part.pages.select(PAGE_SCHEMA.names))
+        self._count += len(part.pages)
         if self._count - self._pending_from >= BATCH_ROWS:
             self._flush()
 
@@ -105,26 +136,26 @@ class Corpus:
         self._flush()
         return pa.ipc.open_stream(pa.memory_map(str(self.folder / "pages"))).read_all()
 
-    @cached_property
-    def values(self) -> NDArray[np.uint16]:
-        return self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
+    def mains(self) -> Mains:
+        """Templates change these arrays in place."""
+        values = self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
+        numbers = self._map("numbers", np.uint64).reshape(-1, s.NUMBERS)
+        evidence = self._map("evidence", np.int64), self._map("offsets", np.int64)
+        return Mains(values, numbers, *evidence, self.exact, self.cross_check)
 
-    def mains(self) -> "Mains":
-        from lshdedup.matching.similarity import Mains
-
-        numbers = self._map("key", np.uint64), self._map("words", np.uint32), self._map("guard", np.uint64)
-        shingles = self._map("shingles", np.uint64), self._map("offsets", np.int64)
-        return Mains(self.values, *numbers, *shingles, self.exact)
+    def parts(self, rows: NDArray[np.int64]) -> Iterator[Part]:
+        mains = self.mains()
+        for start in range(0, len(rows), PART_ROWS):
+            some = rows[start : start + PART_ROWS]
+            pages = pa.concat_batches(take_rows(self.pages, some).to_batches())
+            evidence = _cut(mains.evidence, mains.offsets[some], mains.offsets[some + 1])
+            yield Part(pages, mains.values[some], mains.numbers[some], *evidence)
 
     def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
         """A corpus of those rows alone."""
-        taken, mains = type(self)(folder, self.exact), self.mains()
-        for start in range(0, len(rows), 4096):
-            part = rows[start : start + 4096]
-            pages = pa.concat_batches(take_rows(self.pages, part).to_batches())
-            spans = [mains.shingles[mains.offsets[row] : mains.offsets[row + 1]] for row in part if self.exact]
-            lengths = np.array([len(span) for span in spans], np.int64)
-            taken.append(pages, self.values[part], np.concatenate([mains.shingles[:0], *spans]), lengths)
+        taken = type(self)(folder, self.exact, self.cross_check)
+        for part in self.parts(rows):
+            taken.append(part)
         return taken
 
     def _write(self, name: str, data: NDArray[Any] | pa.Buffer) -> None:
@@ -137,9 +168,16 @@ class Corpus:
         self._pending, self._pending_from = [], self._count
 
     def _map(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
-        # Mapped as writable, though nothing writes, so that kernels are compiled for one kind of array.
         path = self.folder / name
         return np.asarray(np.memmap(path, dtype, "r+")) if path.stat().st_size else np.empty(0, dtype)
+
+
+def _cut(evidence: Evidence, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> tuple[Evidence, NDArray[np.int64]]:
+    """Some spans end to end, and the length of each."""
+    if len(starts) and np.array_equal(starts[1:], stops[:-1]):
+        return evidence[starts[0] : stops[-1]], stops - starts
+    spans = [evidence[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+    return np.concatenate([NO_EVIDENCE, *spans]), stops - starts
 
 
 def take_rows(table: pa.Table, rows: NDArray[np.int64]) -> pa.Table:

@@ -1,6 +1,5 @@
 """From a corpus to a decision for each page."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
@@ -13,8 +12,8 @@ from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.greedy import KEPT, Matches
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.ranking import RANKED_BY, rank, reasons
-from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, decision_rows, dropped_rows
+from lshdedup.matching.ranking import RANKED_BY, find_named, rank, reasons
+from lshdedup.matching.rows import DECISION_SCHEMA, TWIN, Decisions, decision_rows, dropped_rows
 from lshdedup.progress import Progress, silent
 from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
@@ -28,7 +27,7 @@ class Outside:
     """What another index says of a corpus's pages."""
 
     pinned: NDArray[np.bool_]  # (n) the index keeps this very page, so others may have been dropped in its favour
-    matches: pa.Table  # row, and the id, source, record and similarity of the index's page that it duplicates
+    matches: pa.Table  # row, similarity, how, and the columns of TWIN for the index's page that it duplicates
 
 
 def decide(
@@ -39,21 +38,19 @@ def decide(
     skipped: int = 0,
     progress: Progress = silent,
 ) -> Decisions:
-    keep, prefer = clustering.keep, clustering.prefer
     with Scratch(corpus.folder) as scratch:
         progress("Ranking", 0, None)
         with connect(clustering.memory, clustering.workers, scratch.path / "spill") as database:
-            order, pinned = rank(database, corpus.pages, keep, prefer), 0
+            pages = find_named(database, corpus.pages, clustering)
+            order, pinned = rank(database, pages, clustering), 0
             if outside is not None:
                 order = order[~np.isin(order, outside.matches["row"].to_numpy())]
                 order = order[np.argsort(~outside.pinned[order], kind="stable")]
                 pinned = int(outside.pinned[order].sum())
-            mains = corpus.mains()
-            matches = match(mains, order, pinned, clustering, scratch, progress)
+            matches = match(corpus, order, pinned, clustering, scratch, progress)
             del order
-            verified = "exact" if mains.exact else "estimate"
             parts = (
-                _rows(database, corpus.pages, start, matches, verified, keep, prefer, outside)
+                _rows(database, pages, start, matches, clustering, outside)
                 for start in range(0, len(corpus), ROWS_AT_ONCE)
             )
             table = spilled(parts, DECISION_SCHEMA, scratch.path)
@@ -66,25 +63,23 @@ def _rows(
     pages: pa.Table,
     start: int,
     matches: Matches,
-    verified: str,
-    keep: str,
-    prefer: Sequence[str],
+    clustering: Clustering,
     outside: Outside | None,
 ) -> pa.Table:
     here, span = pages.slice(start, ROWS_AT_ONCE), slice(start, start + ROWS_AT_ONCE)
     canonical, runner_up = matches.canonical[span], matches.runner_up[span]
     lost, won = np.flatnonzero(canonical != KEPT), np.flatnonzero(runner_up >= 0)
 
-    twins = take_rows(pages.select(["id", "source", "record"]), canonical[lost])
+    twins = take_rows(pages.select(TWIN), canonical[lost])
     twins = twins.append_column("row", [lost]).append_column("similarity", [matches.similarity[span][lost]])
-    dropped = dropped_rows(twins, verified)
+    dropped = dropped_rows(twins.append_column("how", [matches.how[span][lost]]))
     ranked = pages.select(RANKED_BY)
-    why = reasons(database, take_rows(ranked, start + won), take_rows(ranked, runner_up[won]), keep, prefer)
+    why = reasons(database, take_rows(ranked, start + won), take_rows(ranked, runner_up[won]), clustering)
     if outside is not None:
         why = pc.if_else(outside.pinned[span][won], "kept by the index", why)
         rows = outside.matches["row"].to_numpy() - start
         known = (
             outside.matches.drop_columns("row").append_column("row", [rows]).filter((rows >= 0) & (rows < len(here)))
         )
-        dropped = pa.concat_tables([dropped, dropped_rows(known, "estimate", "already in the index")])
+        dropped = pa.concat_tables([dropped, dropped_rows(known, "already in the index")])
     return decision_rows(here, dropped, pa.table({"row": won, "reason": why}))

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.matching.similarity import Mains, confirm, estimate, least_estimate
+from lshdedup.matching.similarity import IS_HTML, LABEL, Mains, confirm, estimate_of, least_estimates
 from lshdedup.settings import SIGNATURE_LENGTH
 
 CROWD = 128  # in a bucket of more pages than this, each is compared with only some of the others:
 LEADERS = 4  # the best-ranked, which are the likeliest canonicals,
 WINDOW = 16  # and those before it in the order of
-FURTHER_VALUES = 32  # the signature values that follow the band.
+FURTHER_VALUES = 32  # the signature values that follow the band, and then of their labels.
+TURNS = 3  # it tries its likeliest leader, and the likeliest in each half of its window
 SLICE = 2048
 
 
@@ -53,13 +54,15 @@ class Groups(NamedTuple):
         return self.where(wanted)
 
 
-def link_buckets(mains: Mains, buckets: Groups, band: int, rows: int, threshold: float) -> tuple[Groups, Groups]:
+def link_buckets(
+    mains: Mains, buckets: Groups, band: int, rows: int, threshold: float, tried: NDArray[np.int64]
+) -> tuple[Groups, Groups]:
     """The linked groups in a band's buckets, whose pages are in rank order; and the buckets that were crowds."""
     is_crowd = buckets.sizes > CROWD
     crowds = buckets.where(is_crowd)
-    groups = [link(mains, buckets.where(~is_crowd), threshold, sliced=False)]
+    groups = [link(mains, buckets.where(~is_crowd), threshold)]
     for crowd in np.split(crowds.members, crowds.offsets[1:])[:-1]:
-        groups.append(link(mains, cut_crowd(mains, crowd, band, rows), threshold, sliced=True))
+        groups.append(link(mains, cut_crowd(mains, crowd, band, rows), threshold, tried))
     return Groups.joined(groups), crowds
 
 
@@ -67,7 +70,8 @@ def cut_crowd(mains: Mains, crowd: NDArray[np.int64], band: int, rows: int) -> G
     """Overlapping slices of a crowd whose pages are in rank order. Each is led by the leaders, and is linked alone."""
     leaders, others = crowd[:LEADERS], crowd[LEADERS:]
     further = mains.values[np.ix_(others, ((band + 1) * rows + np.arange(FURTHER_VALUES)) % SIGNATURE_LENGTH)]
-    text = np.ascontiguousarray(further, "<u2").view(f"S{2 * FURTHER_VALUES}").ravel()
+    further = np.hstack([further, mains.numbers[others, LABEL, None].astype("<u8").view("<u2")])
+    text = np.ascontiguousarray(further, "<u2").view(f"S{2 * further.shape[1]}").ravel()
     others = others[np.argsort(text, kind="stable")]
     slices = [
         np.concatenate([leaders, others[max(0, start - WINDOW) : start + SLICE]])
@@ -76,10 +80,13 @@ def cut_crowd(mains: Mains, crowd: NDArray[np.int64], band: int, rows: int) -> G
     return Groups.of_sizes(np.concatenate(slices), [len(part) for part in slices])
 
 
-def link(mains: Mains, buckets: Groups, threshold: float, sliced: bool) -> Groups:
-    """The connected sets in small buckets, or in slices of crowds."""
+def link(mains: Mains, buckets: Groups, threshold: float, tried: NDArray[np.int64] | None = None) -> Groups:
+    """The connected sets in small buckets or, given `tried`, in slices of crowds.
+
+    `tried` (n * TURNS), zeros at first, remembers each page's last verdicts, since most bands find a crowd again.
+    """
     roots = np.arange(len(buckets.members))
-    _link(mains, buckets.members, buckets.offsets, threshold, sliced, roots)
+    _link(mains, buckets.members, buckets.offsets, threshold, np.empty(0, np.int64) if tried is None else tried, roots)
     sizes = np.bincount(roots)
     linked = np.flatnonzero(sizes[roots] > 1)
     return Groups.of_sizes(buckets.members[linked[np.argsort(roots[linked], kind="stable")]], sizes[sizes > 1])
@@ -99,18 +106,17 @@ def _link(
     members: NDArray[np.int64],
     bounds: NDArray[np.int64],
     threshold: float,
-    sliced: bool,
+    tried: NDArray[np.int64],  # 2 * (rival + 1), and 1 more if it was confirmed
     roots: NDArray[np.int64],  # in: each place in `members`; out: the first place of its set
 ) -> None:
     """A small bucket links on the estimate alone. In a crowd, chance would link everything, so links are confirmed."""
-    values, keys, words, _, shingles, offsets, exact = mains
-    least = least_estimate(threshold, exact)
+    values, numbers, sliced = mains.values, mains.numbers, len(tried) > 0
+    least = least_estimates(threshold, mains.exact, mains.cross_check and not sliced)
     for bucket in range(len(bounds) - 1):
         first = bounds[bucket]
         for place in range(first + 1, bounds[bucket + 1]):
             page = members[place]
-            # A crowd's page tries its likeliest leader, and the likeliest in each half of its window.
-            for turn in range(3 if sliced else 1):
+            for turn in range(TURNS if sliced else 1):
                 start, stop = first, place
                 if sliced and turn == 0:
                     stop = min(place, first + LEADERS)
@@ -121,13 +127,20 @@ def _link(
                     if _root(roots, other) == _root(roots, place):
                         continue
                     rival = members[other]
-                    guess = estimate(values[page], values[rival], keys[page], keys[rival], words[page], words[rival])
-                    if guess >= least and not sliced:
+                    guess = estimate_of(values, numbers, page, rival)
+                    if guess < least[numbers[page, IS_HTML] | numbers[rival, IS_HTML]]:
+                        continue
+                    if not sliced:
                         _join(roots, place, other)
-                    elif guess >= least and guess > highest:
+                    elif (guess := guess + (numbers[page, LABEL] == numbers[rival, LABEL]) / 1024) > highest:
                         likeliest, highest = other, guess
-                if likeliest >= 0 and (not exact or confirm(shingles, offsets, page, members[likeliest]) >= threshold):
-                    _join(roots, place, likeliest)
+                if likeliest >= 0:
+                    rival, verdict = members[likeliest], tried[page * TURNS + turn]
+                    if verdict // 2 != rival + 1:
+                        verdict = 2 * (rival + 1) + (confirm(mains, page, rival, threshold)[0] > 0)
+                        tried[page * TURNS + turn] = verdict
+                    if verdict % 2:
+                        _join(roots, place, likeliest)
     flatten(roots)
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
+from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
@@ -16,8 +18,10 @@ class Job(Clustering):
     options: ReadOptions
     rules: Rules | None  # None without --config, when an index's own rules apply
     estimate: bool
+    page_only: bool
     out: str | None
     main_text: bool
+    markdown: bool
     overwrite: bool
     index: str | None
     against: str | None
@@ -33,5 +37,9 @@ class Job(Clustering):
             all_regions=self.index is not None,
             digests=self.index is not None or self.report is not None,
             text=self.main_text,
-            shingles=not self.estimate,
+            evidence=True,
+            pieces=self.main_text and not self.page_only,
         )
+
+    def corpus(self, folder: Path) -> Corpus:
+        return Corpus(folder, exact=not self.estimate, cross_check=not self.page_only)

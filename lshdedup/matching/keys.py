@@ -4,14 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.matching.similarity import GUARD
 from lshdedup.tokens import mix
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-
-def copy_keys(keys: NDArray[np.uint64], guards: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Equal for pages with the same words."""
-    return keys ^ guards
 
 
 @inlined
@@ -26,7 +22,7 @@ def band_key(values: NDArray[np.uint16], band: int, rows: int, guard: np.uint64)
 @kernel
 def fill_band_keys(
     values: NDArray[np.uint16],  # (n, 128)
-    guards: NDArray[np.uint64],  # (n)
+    numbers: NDArray[np.uint64],  # (n, NUMBERS)
     pages: NDArray[np.int64],  # (k)
     rows: int,
     keys: NDArray[np.uint64],  # out (bands, k)
@@ -34,4 +30,4 @@ def fill_band_keys(
     for place in range(len(pages)):
         page = pages[place]
         for band in range(len(keys)):
-            keys[band, place] = mix(band_key(values[page], band, rows, guards[page]))
+            keys[band, place] = mix(band_key(values[page], band, rows, numbers[page, GUARD]))

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.matching.bands import choose_bands, find_buckets
+from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.greedy import Matches, keep_or_drop
-from lshdedup.matching.groups import Groups, link_buckets
-from lshdedup.matching.keys import copy_keys, fill_band_keys
+from lshdedup.matching.groups import TURNS, Groups, link_buckets
+from lshdedup.matching.keys import fill_band_keys
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.similarity import Mains
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
 
@@ -19,7 +19,7 @@ KEYS_AT_ONCE = 2**20
 
 
 def match(
-    mains: Mains,
+    corpus: Corpus,
     order: NDArray[np.int64],
     pinned: int,
     clustering: Clustering,
@@ -27,18 +27,18 @@ def match(
     progress: Progress,
 ) -> Matches:
     """Decide the pages of `order`, best-ranked first. The first `pinned` of them are kept whatever they resemble."""
-    threshold, memory = clustering.threshold, clustering.memory
+    mains, threshold, memory = corpus.mains(), clustering.threshold, clustering.memory
     threads = max(1, min(clustering.workers, memory // 2 // (BYTES_TO_SORT_A_KEY * len(order) + 1)))
     ranges = 1 + BYTES_TO_SORT_A_KEY * len(order) // (memory // 2)
-    originals = find_originals(copy_keys(mains.keys, mains.guards), order, scratch, ranges)
+    originals = find_originals(corpus.pages["copy_key"].to_numpy(), order, scratch, ranges)
     distinct = order[originals[order] == order]
     bands, rows = choose_bands(threshold)
     keys = scratch.array((bands, len(distinct)), np.uint64)
-    fill_band_keys(mains.values, mains.guards, distinct, rows, keys)
-    matches = Matches.none(len(mains.keys), scratch)
+    fill_band_keys(mains.values, mains.numbers, distinct, rows, keys)
+    matches, tried = Matches.none(len(corpus), scratch), scratch.array(len(corpus) * TURNS, np.int64)
 
     def link_band(band: int) -> Groups:
-        groups, crowds = link_buckets(mains, _buckets(keys[band], distinct, ranges), band, rows, threshold)
+        groups, crowds = link_buckets(mains, _buckets(keys[band], distinct, ranges), band, rows, threshold, tried)
         matches.partial[crowds.members] = True
         return groups
 

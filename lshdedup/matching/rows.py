@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import take_rows
+from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.results import Rows
 
 SHOWN = 5  # clusters and matches in a summary
+TWIN = ["id", "source", "record", "url"]  # what a duplicate's row says of its canonical
 DECISION_SCHEMA = pa.schema(
     {
         "id": pa.string(),
@@ -26,16 +28,20 @@ DECISION_SCHEMA = pa.schema(
         "record": pa.int64(),
         "canonical_source": pa.string(),
         "canonical_record": pa.int64(),
+        "basis": pa.string(),
+        "url": pa.string(),
+        "kept_url": pa.string(),
+        "excluded_by": pa.string(),
     }
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """One page's fate. Only a duplicate has a canonical, a similarity and `verified`."""
+    """One page's fate. Only a duplicate has a canonical, a similarity, `verified`, `basis` and `kept_url`."""
 
     id: str
-    status: Literal["unique", "canonical", "duplicate", "empty", "error"]
+    status: Literal["unique", "canonical", "duplicate", "empty", "error", "excluded"]
     canonical: str | None
     similarity: float | None
     verified: Literal["exact", "estimate"] | None
@@ -44,6 +50,10 @@ class Decision:
     record: int
     canonical_source: str | None
     canonical_record: int | None
+    basis: Literal["main", "own"] | None = None
+    url: str | None = None
+    kept_url: str | None = None
+    excluded_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +75,7 @@ class Summary:
     bytes: int  # of the pages read
     largest: list[ClusterSize]
     weakest: list[Decision]
+    excluded: int = 0  # of the dropped
 
 
 class Decisions(Rows[Decision]):
@@ -76,6 +87,11 @@ class Decisions(Rows[Decision]):
         super().__init__(Decision, table)
         self._canonical_rows = canonical_rows
         self._partial, self._skipped, self._size = partial, skipped, size
+
+    @property
+    def kept(self) -> NDArray[np.bool_]:
+        """True for each page that stays, in the order read, so that `frame[decisions.kept]` has no duplicates."""
+        return np.array(pc.invert(is_dropped(self._table["status"])), np.bool_)
 
     @cached_property
     def summary(self) -> Summary:
@@ -89,8 +105,9 @@ class Decisions(Rows[Decision]):
         dropped = np.flatnonzero(~np.isnan(similarity))
         return Summary(
             pages=len(self),
-            kept=len(self) - counts["duplicate"],
-            dropped=counts["duplicate"],
+            kept=len(self) - counts["duplicate"] - counts["excluded"],
+            dropped=counts["duplicate"] + counts["excluded"],
+            excluded=counts["excluded"],
             empty=counts["empty"],
             failed=counts["error"],
             clusters=counts["canonical"],
@@ -102,16 +119,20 @@ class Decisions(Rows[Decision]):
         )
 
 
+def is_dropped(statuses: pa.Array) -> pa.Array:
+    return pc.is_in(statuses, pa.array(["duplicate", "excluded"]))
+
+
 def canonical_rows(decisions: Decisions) -> NDArray[np.int64]:
     """(n) the row of each page's canonical, or -1 if none is here. It is no method, since users hold Decisions."""
     return decisions._canonical_rows
 
 
 def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.Table:
-    """The rows for some pages (id, source, record, error, words).
+    """The rows for some pages of a corpus.
 
-    `dropped` (row, id, source, record, similarity, verified, reason) names the canonical of each duplicate among them,
-    and `winners` (row, reason) the canonicals among them. `row` is a place in `pages`.
+    `dropped` (row, the columns of TWIN, similarity, how, reason) names the canonical of each duplicate among them, and
+    `winners` (row, reason) the canonicals among them. `row` is a place in `pages`.
     """
 
     def spread(known: pa.Table) -> pa.Table:
@@ -119,33 +140,41 @@ def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.T
         places[known["row"].to_numpy()] = np.arange(len(known))
         return known.take(pa.array(places, mask=places < 0))
 
+    def found(way: int) -> pa.Array:
+        return pc.not_equal(pc.bit_wise_and(duplicate["how"], way), 0)
+
     duplicate, canonical = spread(dropped), spread(winners)
     cases = (
         pages["error"].is_valid(),
+        pages["excluded_by"].is_valid(),
         duplicate["row"].is_valid(),
         canonical["row"].is_valid(),
         pc.equal(pages["words"], 0),
     )
     columns = {
         "id": pages["id"],
-        "status": pc.case_when(pc.make_struct(*cases), "error", "duplicate", "canonical", "empty", "unique"),
+        "status": pc.case_when(
+            pc.make_struct(*cases), "error", "excluded", "duplicate", "canonical", "empty", "unique"
+        ),
         "canonical": duplicate["id"],
         "similarity": duplicate["similarity"],
-        "verified": duplicate["verified"],
+        "verified": pc.if_else(found(EXACT), "exact", "estimate"),
         "reason": pc.coalesce(pages["error"], canonical["reason"], duplicate["reason"]),
         "source": pages["source"],
         "record": pages["record"],
         "canonical_source": duplicate["source"],
         "canonical_record": duplicate["record"],
+        "basis": pc.if_else(found(CORRECTED), "own", "main"),
+        "url": pages["url"],
+        "kept_url": duplicate["url"],
+        "excluded_by": pages["excluded_by"],
     }
     return pa.table(columns, DECISION_SCHEMA)
 
 
-def dropped_rows(matches: pa.Table, verified: str, reason: str | None = None) -> pa.Table:
-    """The `dropped` of `decision_rows`, from a table of row, the canonical's id, source and record, and similarity."""
-    columns = {
-        name: matches[name].cast(DECISION_SCHEMA.field(name).type) for name in ("id", "source", "record", "similarity")
-    }
-    constants = {"verified": verified, "reason": reason}
-    columns |= {name: pa.repeat(pa.scalar(value, pa.string()), len(matches)) for name, value in constants.items()}
-    return pa.table({"row": matches["row"].cast(pa.int64()), **columns})
+def dropped_rows(matches: pa.Table, reason: str | None = None) -> pa.Table:
+    """The `dropped` of `decision_rows`, from a table with all its other columns."""
+    types = {name: DECISION_SCHEMA.field(name).type for name in [*TWIN, "similarity"]}
+    schema = pa.schema(types | {"row": pa.int64(), "how": pa.uint8()})
+    reasons = pa.repeat(pa.scalar(reason, pa.string()), len(matches))
+    return matches.select(schema.names).cast(schema).append_column("reason", reasons)

@@ -1,4 +1,4 @@
-"""Jaccard similarity: estimated from signatures, or exact from shingles."""
+"""Jaccard similarity: estimated from signatures, or confirmed on the pages' evidence."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.evidence.overlap import overlap
+from lshdedup.evidence.page import FLAGS, HTML, Evidence
+from lshdedup.evidence.verdict import ACCEPTED, CROSS_CHECK_GAIN, judge
+from lshdedup.regions.vocabulary import signed
 from lshdedup.settings import SIGNATURE_LENGTH, Settings
 
 SHINGLE_SIZE = Settings.shingle_size
@@ -13,16 +17,24 @@ NEARLY_ONE = 1 - 0.5 / SIGNATURE_LENGTH
 MARGIN = 3.5  # standard deviations of the estimate: a pair at the threshold falls lower about once in 3,000
 
 
+# What is known of a page besides its signature. KEY and WORDS are of its own text. Only pages with one GUARD meet.
+# DOUBT is the guard of sketches/pages.py, which holds where evidence is lacking. LABEL hashes its title, or is DOUBT.
+NUMBERS = 7
+KEY, WORDS, GUARD, DOUBT, LABEL, IS_HTML, HOW = range(NUMBERS)
+
+# How a similarity was found. A page's HOW says whether it has evidence, and whether a template changed its own text.
+EXACT, CORRECTED = 1, 2
+
+
 class Mains(NamedTuple):
-    """The main regions of n pages, as the kernels read them."""
+    """The texts by which n pages are compared, as the kernels read them."""
 
     values: NDArray[np.uint16]  # (n, 128)
-    keys: NDArray[np.uint64]  # (n)
-    words: NDArray[np.uint32]  # (n)
-    guards: NDArray[np.uint64]  # (n)
-    shingles: NDArray[np.uint64]
-    offsets: NDArray[np.int64]  # (n + 1) into shingles; unused unless `exact`
-    exact: bool
+    numbers: NDArray[np.uint64]  # (n, NUMBERS)
+    evidence: Evidence
+    offsets: NDArray[np.int64]  # (n + 1) into evidence, of which a page may have none
+    exact: bool  # otherwise evidence can only refuse a pair
+    cross_check: bool
 
 
 @inlined
@@ -53,31 +65,42 @@ def least_estimate(similarity: float, exact: bool) -> float:
     return similarity - MARGIN * (similarity * (1 - similarity) / SIGNATURE_LENGTH) ** 0.5 - 1 / SIGNATURE_LENGTH
 
 
-@kernel
 def exact_similarity(shingles_a: NDArray[np.uint64], shingles_b: NDArray[np.uint64]) -> float:
     """Jaccard similarity of two lists of shingle hashes, in any order and with repeats. It is 0 if both are empty."""
-    size = 16
-    while size < 2 * (len(shingles_a) + len(shingles_b)):
-        size *= 2
-    mask = np.uint64(size - 1)
-    table, holders = np.empty(size, np.uint64), np.zeros(size, np.uint8)  # holders: 1 for a, 2 for b, 3 for both
-    union = shared = 0
-    for holder in (1, 2):
-        for shingle in shingles_a if holder == 1 else shingles_b:
-            slot = shingle & mask
-            while holders[slot] != 0 and table[slot] != shingle:
-                slot = (slot + np.uint64(1)) & mask
-            before = holders[slot]
-            union += before == 0
-            shared += (before == 1) & (holder == 2)
-            table[slot], holders[slot] = shingle, before | holder
+    _, union, shared = overlap(shingles_a.view(np.int64), shingles_b.view(np.int64))
     return shared / max(union, 1)
 
 
 @inlined
-def confirm(shingles: NDArray[np.uint64], offsets: NDArray[np.int64], a: int, b: int) -> float:
-    """The exact similarity of two pages of a `Mains`."""
-    return exact_similarity(shingles[offsets[a] : offsets[a + 1]], shingles[offsets[b] : offsets[b + 1]])
+def estimate_of(values: NDArray[np.uint16], numbers: NDArray[np.uint64], a: int, b: int) -> float:
+    return estimate(values[a], values[b], numbers[a, KEY], numbers[b, KEY], numbers[a, WORDS], numbers[b, WORDS])
+
+
+@kernel
+def confirm(mains: Mains, a: int, b: int, threshold: float) -> tuple[float, int]:
+    """The similarity of two pages and how it was found, or 0 if it is below the threshold or the pair is refused."""
+    first = mains.evidence[mains.offsets[a] : mains.offsets[a + 1]]
+    second = mains.evidence[mains.offsets[b] : mains.offsets[b + 1]]
+    found = estimate_of(mains.values, mains.numbers, a, b)
+    if len(first) == 0 or len(second) == 0:
+        return found if found >= threshold and mains.numbers[a, DOUBT] == mains.numbers[b, DOUBT] else 0.0, 0
+    cross_check = mains.cross_check and (first[FLAGS] | second[FLAGS]) & HTML != 0
+    similarity, crossed, refusal = judge(first, second, threshold if mains.exact else 0.0, cross_check)
+    found = similarity if mains.exact else found
+    how = how_copies_compare(mains, a) | how_copies_compare(mains, b) | (CORRECTED if crossed else 0)
+    return found if found >= threshold and refusal == ACCEPTED else 0.0, how
+
+
+@inlined
+def how_copies_compare(mains: Mains, page: int) -> int:
+    return signed(mains.numbers[page, HOW]) & (EXACT | CORRECTED if mains.exact else CORRECTED)
+
+
+@inlined
+def least_estimates(threshold: float, exact: bool, cross_check: bool) -> tuple[float, float]:
+    """The lowest estimate that is worth confirming: between plain texts, and if a page is HTML."""
+    least = least_estimate(threshold, exact)
+    return least, min(least, threshold - CROSS_CHECK_GAIN) if cross_check else least
 
 
 @kernel

@@ -12,15 +12,16 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
+from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.rows import is_dropped
 from lshdedup.outputs.layout import check_apart, lay_out
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.outputs.staging import DECISIONS, Staging, writing
-from lshdedup.outputs.texts import TEXT_SCHEMA, text_batch, write_texts
+from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
 from lshdedup.progress import Progress, silent
 from lshdedup.results import Rows
 from lshdedup.sketches.batch import Sketches
@@ -71,15 +72,15 @@ class Output:
             if self._texts is None:
                 self._spool = self._stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-                self._texts = pa.ipc.new_stream(self._spool, TEXT_SCHEMA, options=options)
+                self._texts = pa.ipc.new_stream(self._spool, SPOOL_SCHEMA, options=options)
             self._texts.write_batch(text_batch(sketches))
 
-    def write(self, decisions: Rows[Any], workers: int = 1, progress: Progress = silent) -> None:
+    def write(self, decisions: Rows[Any], corpus: Corpus, workers: int = 1, progress: Progress = silent) -> None:
         with writing(self._name):
             if self._main_text:
                 progress("Writing", 0, None)
-                keep = pc.not_equal(decisions.to_arrow()["status"], "duplicate").to_numpy()
-                write_texts(self._held_texts(), keep, storage.join(self.staging, TEXTS))
+                keep = ~is_dropped(decisions.to_arrow()["status"]).to_numpy()
+                write_texts(self._held_texts(), keep, revisions(corpus), False, storage.join(self.staging, TEXTS))
             else:
                 self._run(self.tasks(decisions), workers, progress)
         self.publish(decisions)
@@ -88,7 +89,7 @@ class Output:
         """What there is to write of each source. Without `references`, the archives are read here to find them."""
         dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
         for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
-            rows = batch.filter(pc.equal(batch["status"], "duplicate"))
+            rows = batch.filter(is_dropped(batch["status"]))
             for path, number in zip(rows["source"].to_pylist(), rows["record"].to_pylist(), strict=True):
                 dropped[path].append(number)
         self._spare_originals(dropped, references or self._inputs.originals.references)
@@ -118,7 +119,7 @@ class Output:
         archives = {source.path for source in self._inputs.sources if source.format == "archive"}
         gone = {path: np.sort(numbers) for path, numbers in dropped.items() if path in archives}
 
-        def is_dropped(place: Place) -> bool:
+        def is_gone(place: Place) -> bool:
             numbers = gone.get(place[0], np.empty(0))
             return place[1] in numbers[numbers.searchsorted(place[1]) :][:1] and place not in self._spared
 
@@ -126,7 +127,7 @@ class Output:
         while gone and spared < len(self._spared):  # a record that is spared may be a revisit too
             spared = len(self._spared)
             for revisit, original in references():
-                if is_dropped(original) and not is_dropped(revisit):
+                if is_gone(original) and not is_gone(revisit):
                     self._spared.add(original)
         for path in {path for path, _ in self._spared}:
             dropped[path] = array("q", (number for number in dropped[path] if (path, number) not in self._spared))

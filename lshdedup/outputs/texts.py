@@ -9,11 +9,18 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
+from lshdedup.matching.corpus import PART_ROWS, Corpus
+from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
 from lshdedup.outputs.parquet import write_batches
+from lshdedup.regions.roles import joined_text
+from lshdedup.results import spilled
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.templates.revising import written_blocks
 
 TEXT_SCHEMA = pa.schema({"id": pa.string(), "url": pa.string(), "title": pa.string(), "text": pa.string()})
+SPOOL_SCHEMA = TEXT_SCHEMA.append(pa.field("pieces", pa.large_binary()))  # what waits until the run has decided
+REVISION_SCHEMA = pa.schema({"row": pa.int64(), "blocks": pa.large_list(pa.bool_())})
 
 
 def text_batch(sketches: Sketches) -> pa.RecordBatch:
@@ -22,20 +29,51 @@ def text_batch(sketches: Sketches) -> pa.RecordBatch:
         None if error else "" if slot == NO_REGION else sketches.texts[slot]
         for slot, error in zip(sketches.slots[:, MAIN].tolist(), sketches.errors, strict=True)
     ]
-    records = sketches.records
-    return pa.record_batch([[r.id for r in records], [r.url for r in records], sketches.titles, texts], TEXT_SCHEMA)
+    ids, urls = [record.id for record in sketches.records], [record.url for record in sketches.records]
+    return pa.record_batch([ids, urls, sketches.titles, texts, sketches.pieces], SPOOL_SCHEMA)
 
 
-def write_texts(batches: Iterable[pa.RecordBatch], keep: NDArray[np.bool_], destination: str) -> None:
+def revisions(corpus: Corpus) -> pa.Table:
+    """The pages whose text a template has changed, in order, and which of its blocks each now consists of."""
+    mains = corpus.mains()
+    changed = (mains.numbers[:, HOW] & CORRECTED != 0) | (mains.numbers[:, GUARD] != 0)
+    rows = np.flatnonzero(changed & (mains.numbers[:, IS_HTML] != 0))
+
+    def tables() -> Iterator[pa.Table]:
+        for start in range(0, len(rows), PART_ROWS):
+            some = rows[start : start + PART_ROWS]
+            yield pa.table(
+                [some, [written_blocks(mains.evidence[mains.offsets[row] :]) for row in some]], REVISION_SCHEMA
+            )
+
+    return spilled(tables(), REVISION_SCHEMA, corpus.folder)
+
+
+def write_texts(
+    batches: Iterable[pa.RecordBatch], keep: NDArray[np.bool_], revised: pa.Table, markdown: bool, destination: str
+) -> None:
     """Write the rows of some text batches for which `keep` is true, if they have a text."""
+    rows = revised["row"].to_numpy()
 
     def kept() -> Iterator[pa.RecordBatch]:
-        done = 0
+        start = 0
         for batch in batches:
-            if (done := done + len(batch)) <= len(keep):
-                yield batch.filter(pc.and_(pa.array(keep[done - len(batch) : done]), batch["text"].is_valid()))
-        if done != len(keep):
-            raise LshdedupError(f"There are texts of {done:,} pages and decisions on {len(keep):,}; run again.")
+            if (stop := start + len(batch)) <= len(keep):
+                first, last = np.searchsorted(rows, [start, stop])
+                if last > first:
+                    batch = _reworded(batch, rows[first:last] - start, revised["blocks"][first:last])
+                wanted = pc.and_(pa.array(keep[start:stop]), batch["text"].is_valid())
+                yield batch.select(TEXT_SCHEMA.names).filter(wanted)
+            start = stop
+        if start != len(keep):
+            raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(keep):,}; run again.")
 
     with storage.publish(destination) as out:
         write_batches(out, TEXT_SCHEMA, kept(), use_dictionary=False)
+
+
+def _reworded(batch: pa.RecordBatch, rows: NDArray[np.int64], blocks: pa.ChunkedArray) -> pa.RecordBatch:
+    texts = batch["text"].to_pylist()
+    for row, taken in zip(rows.tolist(), blocks, strict=True):
+        texts[row] = joined_text(batch["pieces"][row].as_py(), np.array(taken.values))
+    return batch.set_column(batch.schema.get_field_index("text"), "text", pa.array(texts, pa.string()))

@@ -13,6 +13,7 @@ from lshdedup.regions.landmarks import sort_blocks
 from lshdedup.regions.model import Model, find_main, shipped_model
 from lshdedup.regions.outline import scan
 from lshdedup.regions.parsing import parse_html as parse_html
+from lshdedup.regions.roles import Layout, lay_out
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 
@@ -24,8 +25,8 @@ class Split:
     description: str
     robots: str
     canonical_url: str  # as written
-    images: bytes  # the sources of images, videos and frames, in order
     guess: bool  # main is only a guess
+    layout: Layout
 
 
 def split_html(
@@ -50,8 +51,8 @@ def split_markup(markup: bytes, model: Model | None = None) -> Split:
         description=_line(notes[v.IS_DESCRIPTION][:1]),
         robots=_line(notes[v.IS_ROBOTS]),
         canonical_url=_line(notes[v.IS_CANONICAL][:1]),
-        images=b"\n".join(notes[v.IS_IMAGE]),
         guess=guess,
+        layout=lay_out(markup, outline, is_main),
     )
 
 

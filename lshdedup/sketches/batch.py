@@ -13,6 +13,7 @@ from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS, Limits, Settings
 
 NO_REGION = -1
+THIN_WORDS = 10  # a page with fewer in main is judged by all that it shows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Plan:
     all_regions: bool = True  # otherwise only main is sketched
     digests: bool = True  # SHA-256 of the raw bytes, of a text's body and of each region
     text: bool = False
-    shingles: bool = False
+    evidence: bool = False  # by which pairs are judged; see evidence/page.py
+    pieces: bool = False  # the text of each block of an HTML page, so that a template can be left out later
     passages: bool = False  # the winnowed hashes of main
     exclude: Exclusion | None = None
 
@@ -52,6 +54,8 @@ class Sketches:
     canonical_urls: list[str]  # (n) rel=canonical, or ""
     details: list[str]  # (n) what a watcher should see besides the text, such as links; a line for each
     excluded_by: list[str | None]  # (n) the excluded text with which any of its regions shares a run of words
+    pieces: list[bytes]  # (n)
+    spans: NDArray[np.int64]  # (n, 2) where each page's evidence starts and stops
     guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share
     slots: NDArray[np.int32]  # (n, 5) each region's row in the arrays below, or NO_REGION if it has no text
 
@@ -60,8 +64,7 @@ class Sketches:
     keys: NDArray[np.uint64]  # (m) a hash of the sequence of words
     signatures: NDArray[np.uint32]  # (m, 128)
     texts: list[str]  # (m) with a line for each block
-    shingles: NDArray[np.uint64]  # all regions' shingle hashes, in text order, with repeats
-    offsets: NDArray[np.int64]  # (m + 1) into shingles
+    evidence: NDArray[np.int64]
     passages: NDArray[np.uint8]  # the winnowed hashes of those regions that are a page's main, as an index stores them
     passage_offsets: NDArray[np.int64]  # (m + 1) into passages
 

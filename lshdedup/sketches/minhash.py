@@ -61,9 +61,10 @@ def _sketch_plain(
     signatures: NDArray[np.uint32],  # out (1, 128)
 ) -> bool:
     """False if the text needs normalising, or more room."""
-    bounds, offsets = np.array([0, len(data) - WIDTH]), np.zeros(2, np.int64)
-    folded, words = np.empty(2 * len(data) + SLACK, np.uint8), np.empty(len(data) + SLACK, np.uint64)
-    if hash_into(data, bounds, table, False, folded, words, offsets)[1]:
+    bounds, offsets, symbol_offsets = np.array([0, len(data) - WIDTH]), np.zeros(2, np.int64), np.zeros(2, np.int64)
+    room, words = np.empty((2, 2 * len(data) + SLACK), np.uint8), np.empty(len(data) + SLACK, np.uint64)
+    symbols = np.empty(len(data) + SLACK, np.int64)
+    if hash_into(data, bounds, table, False, room, words, offsets, symbols, symbol_offsets)[1]:
         return False
     _shingle(words, offsets, size, counts, keys)
     _minhash(words, offsets, affine, signatures)

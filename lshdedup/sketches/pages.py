@@ -6,15 +6,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from lshdedup.evidence.packing import laid_out_text, pack
+from lshdedup.evidence.page import GUESS, HTML, SCRIPTED
 from lshdedup.pages import Record
 from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.reading import PageText, read_batch
-from lshdedup.tokens import hash_texts
+from lshdedup.tokens import Tokens, hash_texts, tokenise
 from lshdedup.tokens.forms import normalised
-
-THIN_WORDS = 10  # an HTML page with fewer in main is judged by all that it shows
 
 
 def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], None] | None = None) -> Sketches:
@@ -36,12 +36,15 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
             column.append(slot)
         slots[:, part] = column
 
-    hashed = hash_texts([text for text, _ in regions])
+    laid_out = [laid_out_text(page.title, page.layout) for page in pages if page.layout] if plan.evidence else []
+    tokens = tokenise([text for text, _ in regions] + laid_out)
+    evidence, spans = _evidence(tokens, len(regions), slots[:, MAIN], pages, plan)
+    hashed = tokens.words[: tokens.offsets[len(regions)]], tokens.offsets[: len(regions) + 1]
     passages, passage_offsets = _passages(*hashed, slots[:, MAIN], plan)
     excluded_by = _excluded_by(*hashed, slots[:, MAIN], pages, plan)
-    words, keys, signatures, shingles, offsets = sketch_words(*hashed, plan.settings)
+    words, keys, signatures, *_ = sketch_words(*hashed, plan.settings)
     guards = [
-        _guard(page) if page.is_html and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
+        _guard(page) if page.layout and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
         for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
     ]
     return Sketches(
@@ -55,6 +58,8 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         canonical_urls=[page.canonical_url for page in pages],
         details=[page.details for page in pages],
         excluded_by=excluded_by,
+        pieces=[page.layout.text if plan.pieces and page.is_html and page.layout else b"" for page in pages],
+        spans=spans,
         guards=np.array(guards, np.uint64),
         slots=slots,
         digests=[_digest(*region) for region in regions] if plan.digests else [],
@@ -62,11 +67,23 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         keys=keys,
         signatures=signatures,
         texts=[_shown(*region) for region in regions] if plan.text else [],
-        shingles=shingles if plan.shingles else np.empty(0, np.uint64),
-        offsets=offsets if plan.shingles else np.zeros_like(offsets),
+        evidence=evidence,
         passages=passages,
         passage_offsets=passage_offsets,
     )
+
+
+def _evidence(
+    tokens: Tokens, first_laid_out: int, mains: NDArray[np.int32], pages: list[PageText], plan: Plan
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    if not plan.evidence:
+        return np.empty(0, np.int64), np.zeros((len(pages), 2), np.int64)
+    texts, flags = mains.astype(np.int64), np.zeros(len(pages), np.int64)
+    for text, (place, page) in enumerate(((at, page) for at, page in enumerate(pages) if page.layout), first_laid_out):
+        texts[place] = text
+        flags[place] = HTML * page.is_html | GUESS * page.guess | SCRIPTED * bool(page.layout and page.layout.scripted)
+    evidence, offsets = pack(tokens, texts, flags, [page.layout for page in pages])
+    return evidence, np.column_stack([offsets[:-1], offsets[1:]])
 
 
 def _passages(
@@ -115,5 +132,6 @@ def _shown(text: bytes, is_html: bool) -> str:
 
 
 def _guard(page: PageText) -> int:
-    shown = [page.title.encode("utf-8", "replace"), page.images, *(_digest(text, True) for text in page.texts)]
+    assert page.layout
+    shown = [page.title.encode("utf-8", "replace"), page.layout.targets.tobytes(), _digest(page.layout.text, True)]
     return int.from_bytes(hashlib.sha256(b"\1".join(shown)).digest()[:8]) | 1

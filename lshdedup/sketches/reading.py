@@ -1,13 +1,15 @@
 """From a batch of records to the text of each page's regions, and its metadata."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urljoin
 
 from lshdedup.errors import PageError
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.body import read_body
+from lshdedup.regions.roles import Layout, lay_out_document
 from lshdedup.settings import REGIONS, format_size
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import load
@@ -27,8 +29,8 @@ class PageText:
     canonical_url: str = ""
     details: str = ""
     is_html: bool = False
-    images: bytes = b""
     guess: bool = False  # main is only a guess
+    layout: Layout | None = None  # of HTML, and of a text with front matter
     markup: bytes = b""  # of a page that is parsed and not yet split
 
 
@@ -90,8 +92,8 @@ def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
         robots=split.robots,
         canonical_url=_resolved(split.canonical_url, record.url),
         is_html=True,
-        images=split.images,
         guess=split.guess,
+        layout=split.layout,
     )
 
 
@@ -110,4 +112,18 @@ def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:
         page.body_sha256 = hashlib.sha256(data).digest()
     if body.front_matter:
         page.title, page.description = body.field("title"), body.field("description")
+        page.layout = lay_out_document(_values(body.front_matter), data)
     return page
+
+
+def _values(front_matter: dict[str, Any]) -> Iterator[str]:
+    """Every string in it. YAML may refer to one list any number of times, or to itself, so each is read once."""
+    waiting: list[Any] = [front_matter]
+    seen = set()
+    while waiting:
+        if id(value := waiting.pop()) not in seen:
+            seen.add(id(value))
+            if isinstance(value, str):
+                yield value
+            else:
+                waiting += value.values() if isinstance(value, dict) else value

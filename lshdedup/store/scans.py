@@ -27,7 +27,7 @@ def live_regions(db: Database, start: int, stop: int) -> pa.Table:
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:
     """What matching needs to know of the same versions, with their serial, path and the number of their main."""
     columns = f"""
-        id, source, record, url, site, first_seen AS "at", canonical_url, NULL::VARCHAR AS error, size,
+        id, source, record, url, site, first_seen AS "at", canonical_url, robots, NULL::VARCHAR AS error, size,
         sha256, guard, false AS revisit, serial, path, coalesce(main, {NO_REGION}) AS main
     """
     return _live(db, columns, start, stop)

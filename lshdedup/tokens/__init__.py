@@ -4,9 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.tokens.table import CLASS_SHIFT, CODE_POINTS, IGNORED, LETTER, SEPARATOR, UNSPACED
-from lshdedup.tokens.words import TABLE, hash_texts, mix
+from lshdedup.tokens.words import TABLE, Tokens, hash_texts, mix, tokenise
 
-__all__ = ["CLASSES", "IGNORED", "LETTER", "SEPARATOR", "UNSPACED", "hash_texts", "hash_words", "mix"]
+__all__ = [
+    "CLASSES",
+    "IGNORED",
+    "LETTER",
+    "SEPARATOR",
+    "UNSPACED",
+    "Tokens",
+    "hash_texts",
+    "hash_words",
+    "mix",
+    "tokenise",
+]
 
 CLASSES = (TABLE[:CODE_POINTS] >> CLASS_SHIFT).astype(np.uint8) & np.uint8(3)
 

@@ -3,6 +3,7 @@
 None checks bounds: callers pad their arrays by the width that is read or written.
 """
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -51,6 +52,30 @@ def nonzero_bytes(typing: Any, source: Any, at: Any) -> Any:
 
 
 @intrinsic
+def copy_bytes(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+    """Copy 64 bytes."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        builder.store(text, _address(context, builder, target, values[2], values[3], BYTES), align=1)
+        return context.get_dummy_value()
+
+    return types.none(source, types.int64, target, types.int64), build
+
+
+@intrinsic
+def plain_separators(typing: Any, source: Any, at: Any) -> Any:
+    """A bit for each of 64 bytes that is a space, a line's end or the commonest punctuation."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        found = [builder.icmp_unsigned("==", text, _all(byte)) for byte in b" \n,.'\"()"]
+        return builder.bitcast(reduce(builder.or_, found), WORD)
+
+    return types.uint64(source, types.int64), build
+
+
+@intrinsic
 def eight_bytes(typing: Any, source: Any, at: Any) -> Any:
     """Eight bytes as one number, on a little-endian processor."""
 
@@ -66,6 +91,14 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
 
     return types.int64(types.uint64), build
 

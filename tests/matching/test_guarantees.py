@@ -90,7 +90,8 @@ def test_band_shapes(threshold, shape):
 
 
 def test_colliding_keys_drop_no_page(monkeypatch):
-    monkeypatch.setattr(matches, "copy_keys", lambda keys, guards: np.zeros_like(keys))
+    find = matches.find_originals
+    monkeypatch.setattr(matches, "find_originals", lambda keys, *rest: find(np.zeros_like(keys), *rest))
     rows = dedup(
         [Page(name, text=text) for name, text in zip("abc", ["one two", "three four", "one two"], strict=True)]
     )

@@ -6,9 +6,10 @@ from tests.texts import W
 TEXT = W("w", 0, 100)
 
 
-def page(name, canonical=None, extra="", **fields):
+def page(name, canonical=None, extra="", robots="", **fields):
     link = f'<link rel="canonical" href="{canonical}">' if canonical else ""
-    return Page(name, html=f"<head>{link}</head><main><p>{TEXT} {extra}</p></main>", **fields)
+    head = f'{link}<meta name="robots" content="{robots}">'
+    return Page(name, html=f"<head>{head}</head><main><p>{TEXT} {extra}</p></main>", **fields)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,15 @@ def page(name, canonical=None, extra="", **fields):
             {},
             "its duplicate names another URL as canonical",
         ),
-        (page("zz", "/z", url="https://s.example/z"), page("a", url="http://s.example/z"), {}, "https"),
+        (
+            page("zz", "/z", url="http://s.example/z"),
+            page("a", extra="and three more", url="https://scraper.example/z"),
+            {},
+            "it names itself as canonical",
+        ),
+        (page("zz"), page("a", extra="more", robots="NOINDEX, follow"), {}, "its duplicate is marked noindex"),
+        (page("zz", robots="max-image-preview: none"), page("a", robots="none"), {}, "its duplicate is marked noindex"),
+        (page("zz", url="https://s.example/z"), page("a", url="http://s.example/z"), {}, "https"),
         (page("zz", extra="more"), page("a"), {}, "longer main text"),
         (page("z"), page("aa"), {}, "shorter id"),
         (page("a"), page("b"), {}, "id sorts first"),
@@ -42,6 +51,14 @@ def test_who_wins_and_why(winner, loser, options, reason):
     lost, won = dedup([loser, winner], **options)
     assert (won.status, won.reason) == ("canonical", reason)
     assert (lost.status, lost.canonical, lost.canonical_record, lost.verified) == ("duplicate", winner.id, 2, "exact")
+
+
+def test_a_page_that_its_duplicate_names_beats_a_longer_copy():
+    original = page("zz", url="http://s.example/z")
+    copy = page("a", "https://scraper.example/z", "and three more", url="https://scraper.example/z")
+    rows = dedup([copy, page("print", "http://s.example/z", url="https://s.example/print"), original])
+    assert [row.kept_url for row in rows] == [original.url, original.url, None]
+    assert rows[2].reason == "another page names it as canonical"
 
 
 def test_first():

@@ -39,7 +39,7 @@ def test_the_innermost_match_wins_and_ignore_beats_all():
 def test_ignored_parts_are_nowhere():
     found = split("<title>At noon</title>" + PAGE, ignore=[".time", "title"])
     assert found.texts == (b"top", b"", b"story told\0more", b"", b"end")
-    assert (found.title, found.images) == ("", b"")
+    assert (found.title, len(found.layout.targets)) == ("", 0)
 
 
 @pytest.mark.parametrize("mark", ["\x005", "&#0;5", "5", "\x002", "&#x0;2"])
@@ -56,7 +56,7 @@ def test_a_page_cannot_forge_a_selectors_mark(mark):
 def test_a_sites_selectors_replace_regions_and_add_to_ignore(site, main):
     sites = {"a.example": {"main": "p,img", "ignore": "i"}, "*.example": {"main": "header"}}
     assert texts(PAGE, site, main=".more", ignore="img", sites=sites)["main"] == main
-    assert split(PAGE, site, main=".more", ignore="img", sites=sites).images == b""
+    assert split(PAGE, site, main=".more", ignore="img", sites=sites).layout.targets.size == 0
 
 
 def test_only_the_sites_that_a_change_touches_get_a_new_version(tmp_path):

@@ -71,9 +71,7 @@ def test_metadata():
         '<title> Fish &amp;\n chips </title><META content="a &quot;b&quot;" NAME=Description>'
         "<meta name=robots content=noindex><meta name=robots content=nofollow><meta name=author content=no>"
         '<link rel=stylesheet href=no><link href="/a?b&c" rel=canonical><svg><title>no</title></svg>'
-        '<img src=a.png data-src=b.png><div style="background: url(c.png)"></div>'
     )
     assert (found.title, found.description) == ("Fish & chips", 'a "b"')
     assert (found.robots, found.canonical_url) == ("noindex, nofollow", "/a?b&c")
-    assert found.images.split(b"\n") == [b"a.png", b"b.png", b"background: url(c.png)"]
     assert split("<svg><title>no</title></svg>").title == ""

@@ -1,0 +1,151 @@
+"""The part that each block and each target plays in its page, by which two pages are told apart."""
+
+from collections.abc import Iterable
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import targets as g
+from lshdedup.regions import vocabulary as v
+from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, TRAITS, WITHIN, WORDS
+from lshdedup.regions.markup import NOT_CHOSEN
+from lshdedup.regions.outline import Outline
+from lshdedup.regions.vocabulary import Bytes, Table
+from lshdedup.settings import MAIN
+from lshdedup.tokens.forms import normalised
+from lshdedup.tokens.symbols import BLOCK_END
+
+# A role holds a zone, which says how surely the page puts the thing outside its content:
+ZONE = 7
+IN_MAIN = 0
+NEAR = 1  # only the model left it out
+OUTER = 2  # it lies outside <main>
+NAMED = 3  # a class or id suggests the frame, or it is a landmark within the content
+EDGE = 4  # it is one of the page's own landmarks
+CHOSEN_FRAME = 5  # the user's selectors say so
+# A block's role also holds these.
+HEADING, H1, LINKS = 8, 16, 32  # LINKS: most of its words are links
+# A target's role is one of these, below a hash of its address.
+IS_LINK, IS_MEDIA, IS_REFRESH = 8, 16, 32
+ROLE_BITS = 16
+END = bytes([BLOCK_END])
+
+_LANDMARKS = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
+_SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER | v.SAYS_COMMENTS
+_SLASH, _COLON = b"/:"
+
+
+class Layout(NamedTuple):
+    """All that a page shows, in order."""
+
+    text: bytes  # each block, and BLOCK_END after it
+    roles: NDArray[np.uint8]  # of each block
+    targets: NDArray[np.int64]  # the links of main, the media in and near it, and where a redirect leads
+    scripted: bool = False  # scripts may show more than the markup does
+
+
+def lay_out(markup: bytes, outline: Outline, is_main: NDArray[np.bool_]) -> Layout:
+    text, roles = outline.text[1:].copy(), np.empty(len(is_main), np.uint8)
+    targets, source = np.empty(len(outline.targets), np.int64), np.frombuffer(markup, np.uint8)
+    count = _lay_out(source, outline.elements, outline.blocks, outline.targets, is_main, text, roles, targets)
+    return Layout(text.tobytes(), roles, targets[:count], b"<script" in markup)
+
+
+def lay_out_document(fields: Iterable[str], body: bytes) -> Layout:
+    """A text with front matter, whose fields stand beside its body."""
+    blocks = [*(field.encode("utf-8", "replace") for field in fields), body]
+    text = b"".join(block.replace(END, b" ") + END for block in blocks)
+    return Layout(text, np.array([NEAR] * (len(blocks) - 1) + [IN_MAIN], np.uint8), np.empty(0, np.int64))
+
+
+def joined_text(text: bytes, taken: NDArray[np.bool_]) -> str:
+    """Some of the blocks of a layout's text, with a line for each."""
+    blocks = compress(text.split(END), taken.tolist())
+    return normalised("NFC", b"\n".join(blocks).replace(b"\0", b"\n"))
+
+
+@kernel
+def _lay_out(
+    markup: Bytes,
+    elements: Table,
+    blocks: Table,
+    targets: Table,
+    is_main: NDArray[np.bool_],
+    text: Bytes,  # in and out
+    roles: NDArray[np.uint8],  # out
+    hashes: NDArray[np.int64],  # out
+) -> int:
+    zones = _find_zones(elements, blocks, is_main)
+    for at in range(len(text)):
+        text[at] = 0 if text[at] == BLOCK_END else text[at]
+    for block in range(len(blocks)):
+        element = blocks[block, ELEMENT]
+        role = IN_MAIN if is_main[block] else max(NEAR, zones[element])
+        role |= (HEADING if elements[element, WITHIN] & v.HEADING else 0) | (
+            H1 if elements[element, WITHIN] & v.H1 else 0
+        )
+        roles[block] = role | (LINKS if 2 * blocks[block, LINKED] > blocks[block, WORDS] else 0)
+        text[blocks[block, STOP] - 2] = BLOCK_END
+
+    count = 0
+    for target in range(len(targets)):
+        kind, block, zone = targets[target, g.KIND], targets[target, g.BLOCK], zones[targets[target, g.ELEMENT]]
+        if kind == g.LINK and block < len(blocks) and is_main[block] and zone < NAMED:
+            role = IS_LINK
+        elif kind == g.MEDIA and zone <= NAMED:
+            role = IS_MEDIA | zone
+        elif kind == g.REFRESH:
+            role = IS_REFRESH
+        else:
+            continue
+        hashes[count] = _hash_address(markup, targets[target, g.START], targets[target, g.STOP]) << ROLE_BITS | role
+        count += 1
+    return count
+
+
+@inlined
+def _find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """An element that holds some of main is no part of the frame, whatever it calls itself."""
+    zones, main_traits, selected = np.full(len(elements), NEAR, np.uint8), 0, False
+    zones[0] = IN_MAIN
+    for block in range(len(blocks)):
+        if is_main[block]:
+            element = blocks[block, ELEMENT]
+            main_traits |= elements[element, WITHIN]
+            selected |= elements[element, CHOSEN] == MAIN
+            while zones[element] != IN_MAIN:
+                zones[element], element = IN_MAIN, elements[element, PARENT]
+    for element in range(1, len(elements)):
+        parent, traits, chosen = elements[element, PARENT], elements[element, TRAITS], elements[element, CHOSEN]
+        if zones[element] == IN_MAIN:
+            continue
+        if chosen != MAIN and (selected or chosen != NOT_CHOSEN):
+            zone = CHOSEN_FRAME
+        elif traits & _LANDMARKS and not elements[parent, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE):
+            zone = EDGE
+        elif traits & _LANDMARKS & ~v.HEADER or elements[element, SAYS] & _SAYS_FRAME:
+            zone = NAMED
+        else:
+            zone = OUTER if main_traits & ~elements[element, WITHIN] & v.MAIN_LANDMARK else NEAR
+        zones[element] = max(zone, zones[parent])
+    return zones
+
+
+@inlined
+def _hash_address(markup: Bytes, start: int, stop: int) -> int:
+    """32 bits for a URL without its scheme and host, in which mirrors and delivery networks differ."""
+    at = start
+    while at < min(stop, start + 8) and markup[at] != _SLASH:
+        at += 1
+    if at + 1 < stop and markup[at] == markup[at + 1] == _SLASH and (at == start or markup[at - 1] == _COLON):
+        at += 2
+        while at < stop and markup[at] != _SLASH:
+            at += 1
+        start = at if at + 1 < stop else start  # the address of a home page is its host
+    hashed = 0
+    for place in range(start, stop):
+        hashed = ((hashed ^ markup[place]) * 0x01000193 + 1) & 0xFFFFFFFF
+    return hashed
