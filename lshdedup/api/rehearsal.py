@@ -75,7 +75,8 @@ def _ray_stages(folder: Path) -> None:
     options: dict[str, Any] = {field.name: None for field in fields(Job) if field.default is MISSING}
     options |= vars(Clustering.checked(DEFAULT_THRESHOLD, "best", None, 1, None))
     files = _saved(folder / "pages", _as_html(_texts()))
-    job = Job(**options | {"inputs": files, "options": ReadOptions(), "progress": silent})
+    options |= {"inputs": files, "options": ReadOptions(), "progress": silent}
+    job = Job(**options)
     run_stages(job, Inputs(job.inputs, job.options), None, str(folder), _ThisProcess())
 
 
@@ -106,7 +107,7 @@ def _as_html(posts: list[Page]) -> list[Page]:
 
 
 def _html(post: Page) -> str:
-    lines = (post.text or "").split("\n")
+    lines = str(post.text).split("\n")
     title = lines[0][:20]
     menu = "".join(f"<li><a href=/{number}>Section {number}</a>" for number in range(8))
     return (

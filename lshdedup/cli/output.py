@@ -14,11 +14,16 @@ if TYPE_CHECKING:
     from lshdedup.results import Rows
 
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS_IN_LINES = re.compile(CONTROLS.pattern + "(?<!\n)")
 
 
 def printable(value: object) -> str:
     """The value as one line that cannot move the cursor, set a colour or reverse the text around it."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(value))
+    return CONTROLS.sub(_escaped, str(value))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return ascii(found[0])[1:-1]
 
 
 def say(line: object = "") -> None:
@@ -86,11 +91,14 @@ def print_styled(text: "Text") -> None:
 
 def print_diff(pieces: Iterable[tuple[str, str]]) -> None:
     """Show a word diff as `[-removed-]` and `{+added+}`, which reads without colour too."""
-    from rich.text import Text
+    from rich.console import Console
+    from rich.style import Style
 
     forms = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green"), "same": ("{}", ""), "gap": ("{}", "dim")}
-    text = Text()
+    console = Console()  # only asked about colour: its layout of a long text takes minutes
+    coloured = console.color_system and not console.no_color
     for kind, words in pieces:
         form, style = forms[kind]
-        text.append(form.format("\n".join(map(printable, words.split("\n")))), style)
-    print_styled(text)
+        text = form.format(CONTROLS_IN_LINES.sub(_escaped, words))
+        sys.stdout.write(Style.parse(style).render(text) if coloured else text)
+    print()

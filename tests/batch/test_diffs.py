@@ -1,7 +1,12 @@
+import re
+from unittest import mock
+
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lshdedup.comparing import diffs
 from lshdedup.comparing.diffs import word_diff
+from lshdedup.comparing.words import Words
 from tests.texts import W
 
 texts = st.lists(st.sampled_from("abcdefg"), max_size=60).map(" ".join)
@@ -33,3 +38,29 @@ def test_only_the_edit_and_its_context_are_shown():
 def test_unspaced_scripts_differ_by_character():
     changes = [piece for piece in word_diff("今日は晴れです", "今日は雨れです") if piece.kind != "same"]
     assert changes == [("removed", "晴"), ("added", "雨")]
+
+
+@given(st.text("ab \n\u3000\x1c今ก😀\ud800\0", max_size=30))
+def test_words_are_cut_as_a_regular_expression_cuts_them(text):
+    expected = re.findall(r"(?:[今ก]|[^\s今ก]+)\s*", text)
+    with mock.patch("lshdedup.comparing.words.CHUNK", 4):
+        words = Words(text)
+    assert [words[at : at + 1] for at in range(len(words))] == expected
+    hashed = set(zip(map(str.rstrip, expected), words.hashes.tolist(), strict=True))
+    assert len(hashed) == len(set(words.hashes)) == len(set(map(str.rstrip, expected)))
+
+
+def test_of_two_passages_that_swap_places_the_shorter_has_moved():
+    short, long = W("s", 0, 600), W("l", 0, 900)
+    for a, b in [(f"{short} {long}", f"{long} {short}"), (f"{long} {short}", f"{short} {long}")]:
+        assert [text.strip() for kind, text in word_diff(a, b) if kind in ("removed", "added")] == [short, short]
+
+
+def test_countless_edits_give_a_coarser_diff_that_is_still_true(monkeypatch):
+    monkeypatch.setattr(diffs, "MOST_ANCHORS", 10)
+    monkeypatch.setattr(diffs, "TOTAL_BUDGET", 0)
+    old = W("w", 0, 5000)
+    new = old.replace("0 ", "x ")
+    pieces = word_diff(old, new, context=None)
+    assert 10 < len(pieces) < 40
+    assert (side(pieces, "removed"), side(pieces, "added")) == (old.split(), new.split())
