@@ -11,7 +11,7 @@ from benchmarks.measure import LSHDEDUP, Cost, work_folder
 from benchmarks.runs import PEER, Run, best_of, run
 
 OURS, FLOOR = "lshdedup", "lexbor parse alone"
-FASTEST_PEERS = ("resiliparse + rensa", "resiliparse + gaoya")
+FASTEST_PEERS = ("resiliparse + rensa", "resiliparse + gaoya", "turbohtml + gaoya", "turbohtml + FastSketchLSH")
 DEDUP = (*LSHDEDUP, "dedup", "pages", "--json", "--workers")
 PART_BYTES = 50_000_000  # about a minute of trafilatura
 DATATROVE = (
@@ -71,15 +71,11 @@ def slow_pipelines(corpus: Path) -> dict[str, Run]:
 
 
 def fast_pipelines(corpus: Path, rounds: int) -> dict[str, Run]:
-    return best_of(
-        corpus,
-        rounds,
-        {
-            OURS: [*DEDUP, "1"],
-            **{name: [*PEER, "resiliparse", "pages", "--matcher", name.split()[-1]] for name in FASTEST_PEERS},
-            FLOOR: [*PEER, "lexbor", "pages"],
-        },
-    )
+    commands = {OURS: [*DEDUP, "1"]}
+    for name in FASTEST_PEERS:
+        reader, matcher = name.lower().split(" + ")
+        commands[name] = [*PEER, reader, "pages", "--matcher", matcher]
+    return best_of(corpus, rounds, commands | {FLOOR: [*PEER, "lexbor", "pages"]})
 
 
 def two_workers(corpus: Path, rounds: int) -> tuple[Cost, Cost]:
@@ -90,5 +86,6 @@ def two_workers(corpus: Path, rounds: int) -> tuple[Cost, Cost]:
 
 def extractions(corpus: Path) -> dict[str, list[Run]]:
     """Each peer extractor's texts."""
-    whole, resiliparse = (run(corpus, reader, [*PEER, reader, "pages"]) for reader in ("whole", "resiliparse"))
-    return {"whole page": [whole], "resiliparse": [resiliparse], "trafilatura": trafilatura_parts(corpus)}
+    readers = {"whole page": "whole", "resiliparse": "resiliparse", "turbohtml": "turbohtml"}
+    quick = {name: [run(corpus, reader, [*PEER, reader, "pages"])] for name, reader in readers.items()}
+    return quick | {"trafilatura": trafilatura_parts(corpus)}

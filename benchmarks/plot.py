@@ -9,7 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 OUR_COLOUR = "#c2410c"
-PEER_STYLES = (("s", "#1d4ed8"), ("^", "#0e7490"), ("D", "#6d28d9"), ("v", "#15803d"), ("X", "#525252"))
+PEER_STYLES = (
+    ("s", "#1d4ed8"),
+    ("^", "#0e7490"),
+    ("P", "#a21caf"),
+    ("*", "#a16207"),
+    ("D", "#6d28d9"),
+    ("v", "#15803d"),
+    ("X", "#525252"),
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from benchmarks.measure import LSHDEDUP, ROOT, Cost, measure, work_folder
+from benchmarks.measure import LSHDEDUP, Cost, measure, work_folder
 from lshdedup.workers.pool import ENVIRONMENT
 
 PEER = (sys.executable, "-m", "benchmarks.peers")
@@ -51,9 +51,8 @@ def forget(corpus: Path) -> None:
 
 
 def compile_kernels() -> None:
-    """Fill numba's cache, which a user does once for each installation."""
-    for options in ([], ["--estimate"]):
-        measure([*LSHDEDUP, "dedup", ROOT / "data", *options])
+    """A user does this once for each installation."""
+    measure([*LSHDEDUP, "compile"])
 
 
 def run_parser(description: str | None) -> argparse.ArgumentParser:

@@ -1,4 +1,4 @@
-"""From text to clusters on one core: lshdedup beside gaoya and datasketch, on the debian corpus's visible text."""
+"""From text to clusters on one core: lshdedup beside MinHash libraries, on the debian corpus's visible text."""
 
 import json
 import sys
@@ -19,6 +19,7 @@ COMMANDS = {
     ESTIMATE: [*LSHDEDUP, "dedup", "--json", "--workers", "1", "--estimate"],
     EXACT: [*LSHDEDUP, "dedup", "--json", "--workers", "1"],
     "gaoya": [*PEER, "--matcher", "gaoya", "jsonl"],
+    "FastSketchLSH": [*PEER, "--matcher", "fastsketchlsh", "jsonl"],
     "datasketch": [*PEER, "--matcher", "datasketch", "jsonl"],
 }
 

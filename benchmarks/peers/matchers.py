@@ -28,19 +28,25 @@ def shingles(text: str) -> list[bytes]:
     return list(map(b" ".join, zip(*(words[start:] for start in range(SHINGLE)), strict=False)))
 
 
-def keep_first(texts: Texts, index: Any, sketch: Callable[[list[bytes]], Any]) -> Matches:
+def keep_first(
+    texts: Texts,
+    sketch: Callable[[list[bytes]], Any],
+    query: Callable[[Any], Iterable[int]],
+    insert: Callable[[int, Any], object],
+    jaccard: Callable[[Any, Any], float],
+) -> Matches:
     kept: list[tuple[str, Any]] = []
     for name, text in texts:
         if not (found := shingles(text)):
             yield name, None
             continue
         signature = sketch(found)
-        scored = ((signature.jaccard(kept[other][1]), other) for other in index.query(signature))
+        scored = ((jaccard(signature, kept[other][1]), other) for other in query(signature))
         similarity, best = max(scored, default=(0, 0))
         if similarity >= THRESHOLD:
             yield name, kept[best][0]
         else:
-            index.insert(len(kept), signature)
+            insert(len(kept), signature)
             kept.append((name, signature))
             yield name, None
 
@@ -55,7 +61,8 @@ def datasketch(texts: Texts) -> Matches:
         signature.update_batch(found)
         return signature
 
-    return keep_first(texts, MinHashLSH(num_perm=BANDS * ROWS, params=(BANDS, ROWS)), sketch)
+    index = MinHashLSH(num_perm=BANDS * ROWS, params=(BANDS, ROWS))
+    return keep_first(texts, sketch, index.query, index.insert, MinHash.jaccard)
 
 
 def rensa(texts: Texts) -> Matches:
@@ -66,7 +73,8 @@ def rensa(texts: Texts) -> Matches:
         signature.update(found)
         return signature
 
-    return keep_first(texts, RMinHashLSH(THRESHOLD, BANDS * ROWS, BANDS), sketch)
+    index = RMinHashLSH(THRESHOLD, BANDS * ROWS, BANDS)
+    return keep_first(texts, sketch, index.query, index.insert, RMinHash.jaccard)
 
 
 def gaoya(texts: Texts) -> Matches:
@@ -84,6 +92,20 @@ def gaoya(texts: Texts) -> Matches:
             index.insert_document(len(kept), text)
             kept.append(name)
             yield name, None
+
+
+def fastsketchlsh(texts: Texts) -> Matches:
+    """Its index numbers the rows itself, and its batch call spares making a Python list of each signature."""
+    from FastSketchLSH import LSH, FastSimilaritySketch, estimate_jaccard
+
+    sketcher, index = FastSimilaritySketch(BANDS * ROWS), LSH(BANDS * ROWS, BANDS, num_threads=1)
+    return keep_first(
+        texts,
+        sketch=lambda found: sketcher.batch([found], num_threads=1)[0],
+        query=index.query,
+        insert=lambda number, signature: index.insert(signature[None]),
+        jaccard=estimate_jaccard,
+    )
 
 
 def datatrove(texts: Texts) -> Matches:
@@ -126,4 +148,4 @@ def datatrove(texts: Texts) -> Matches:
         yield page.id, None if page.id in kept_names else keepers[page.metadata["minhash_cluster_id"]]
 
 
-MATCHERS = {matcher.__name__: matcher for matcher in (datasketch, rensa, gaoya, datatrove)}
+MATCHERS = {matcher.__name__: matcher for matcher in (datasketch, rensa, gaoya, fastsketchlsh, datatrove)}

@@ -51,6 +51,12 @@ def resiliparse(paths: Iterable[str]) -> Texts:
     return extracted(paths, main_text)
 
 
+def turbohtml(paths: Iterable[str]) -> Texts:
+    from turbohtml import parse
+
+    return extracted(paths, lambda page: parse(page, encoding="utf-8", positions=False).main_text())
+
+
 def trafilatura(paths: Iterable[str]) -> Texts:
     from trafilatura import extract
 
@@ -64,4 +70,4 @@ def jsonl(paths: Iterable[str]) -> Texts:
                 yield row["id"], row["text"]
 
 
-READERS = {reader.__name__: reader for reader in (lexbor, whole, resiliparse, trafilatura, jsonl)}
+READERS = {reader.__name__: reader for reader in (lexbor, whole, resiliparse, turbohtml, trafilatura, jsonl)}
