@@ -120,9 +120,9 @@ def _dedup_here(job: Job) -> Decisions:
 
             writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, job.rules)
             rules = writer.rules
-            journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules))
+            journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules, writer.passages))
 
-        plan, records = job.plan(rules), _Counted(inputs.records())
+        plan, records = job.plan(rules, bool(writer and writer.passages)), _Counted(inputs.records())
         corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
             stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))

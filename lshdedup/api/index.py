@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from lshdedup.regions.rules import Rules
     from lshdedup.results import Rows
     from lshdedup.search.freshness import CurrentTables
-    from lshdedup.search.rows import Matches
+    from lshdedup.search.passages import PassageSearch
+    from lshdedup.search.rows import Matches, PassageMatches
     from lshdedup.search.similar import Search
     from lshdedup.sources import Input
     from lshdedup.store.info import Info
@@ -111,19 +112,43 @@ class Index:
         memory: int | str | None = None,
     ) -> "Matches":
         """The pages like each input, or like the stored page `id`: all that reach the threshold, or the best `top`."""
-        if (inputs is None) == (id is None):
-            raise LshdedupError("Give either pages to search for or the id of a stored page, and not both.")
-        if top is not None and top < 1:
-            raise LshdedupError(f"The number of matches to show must be 1 or more, not {top}.")
+        _check_query(inputs, id, top, workers, memory)
         threshold, part = check_threshold(threshold), check_region(region)
-        if workers is not None:
-            check_workers(workers)
-        if memory is not None:  # a search maps its tables, and sorts in pieces that fit the least memory allowed
-            check_memory(memory)
         search = self._search(self._tables.get(), threshold, top, part)
         if inputs is None:
             return search.by_id(str(id))
         return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
+
+    def passages(
+        self,
+        inputs: "Input | Iterable[Input] | None" = None,
+        *,
+        id: str | None = None,
+        top: int | None = None,
+        min_covered: float = 0.0,
+        base_url: str | None = None,
+        html_field: str | None = None,
+        text_field: str | Sequence[str] | None = None,
+        id_field: str | None = None,
+        limits: Limits | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+    ) -> "PassageMatches":
+        """The pages that share 20 words in a row with each input, or with the stored page `id`, most covered first.
+
+        The result's `failures` name the queries that are too short, `common` the passages that stand on too many pages
+        to list, and `uncovered` counts the pages that cannot be searched yet.
+        """
+        _check_query(inputs, id, top, workers, memory)
+        tables = self._tables.get()
+        search = self._passage_search(tables, self._store.name, top, min_covered)
+        if inputs is None:
+            from lshdedup.api.passages import search_stored
+
+            search_stored(search, self._store, tables, str(id), limits or Limits())
+        else:
+            search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
+        return search.result
 
     def clusters(
         self,
@@ -264,7 +289,26 @@ class Index:
         return Search
 
     @cached_property
+    def _passage_search(self) -> "type[PassageSearch]":
+        from lshdedup.search.passages import PassageSearch
+
+        return PassageSearch
+
+    @cached_property
     def _tables(self) -> "CurrentTables":
         from lshdedup.search.freshness import CurrentTables
 
         return CurrentTables(self._store)
+
+
+def _check_query(
+    inputs: object, id: str | None, top: int | None, workers: int | None, memory: int | str | None
+) -> None:
+    if (inputs is None) == (id is None):
+        raise LshdedupError("Give either pages to search for or the id of a stored page, and not both.")
+    if top is not None and top < 1:
+        raise LshdedupError(f"The number of matches to show must be 1 or more, not {top}.")
+    if workers is not None:
+        check_workers(workers)
+    if memory is not None:  # a search maps its tables, and sorts in pieces that fit the least memory allowed
+        check_memory(memory)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lshdedup.cli import batch, changes, compare, compiling, index, ledger, migrate, web
+from lshdedup.cli import batch, changes, compare, compiling, index, ledger, migrate, passages, web
 from lshdedup.cli.output import warn
 from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
 from lshdedup.errors import LshdedupError
@@ -26,6 +26,7 @@ app = typer.Typer(
 app.add_typer(batch.commands)
 app.add_typer(compare.commands)
 app.add_typer(index.commands)
+app.add_typer(passages.commands)
 app.add_typer(changes.commands)
 app.add_typer(migrate.commands)
 app.add_typer(web.commands)

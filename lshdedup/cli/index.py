@@ -164,6 +164,8 @@ def similar(
         _show_matches(matches)
     else:
         say(f"No page's {region} is {threshold:g} or more alike.")
+        if region == "main":
+            say("This compares whole pages; `lshdedup passages` finds those that contain a part of the query.")
     raise typer.Exit(1 if matches.failures else 0)
 
 
@@ -238,6 +240,7 @@ def info(index: options.IndexPath, json: options.Json = False) -> None:
         "pages": f"{found.pages:,}" + (f", and {found.gone:,} gone" if found.gone else ""),
         "versions": f"{found.versions:,}",
         "waiting": f"{found.waiting:,} to be read again under the current region rules",
+        "passages": f"{counted(found.uncovered, 'page')} not covered" if found.passages else "off (--no-passages)",
         "size": format_size(found.bytes),
         "format": found.format,
         "settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in asdict(found.settings).items()),

@@ -53,8 +53,8 @@ class Writer:
         store.create(passages)
         with store.read() as db:
             meta = read_meta(db)
-        self._passages = keeps_passages(meta)
-        if self._passages and not passages:
+        self.passages = keeps_passages(meta)
+        if self.passages and not passages:
             raise LshdedupError(
                 f"The index at {store.name} keeps passages; --no-passages is for a new index, so leave it out."
             )
@@ -78,7 +78,7 @@ class Writer:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
         inputs = self._inputs
         coverage = Coverage(self._store, self._at, max_gone) if complete else None
-        plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text)
+        plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text, passages=self.passages)
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
         visits = _with_progress(find_unchanged(records, self._store, plan, self._began), inputs, progress)
         results = self._rounds(visits, lambda pages: sketch_stream(pages, plan, self._store.workers))

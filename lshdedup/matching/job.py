@@ -29,7 +29,7 @@ class Job(Clustering):
     scratch: str | None
     progress: Progress
 
-    def plan(self, rules: Rules | None = None) -> Plan:
+    def plan(self, rules: Rules | None = None, passages: bool = False) -> Plan:
         """The least work on each page that this run needs."""
         return Plan(
             rules or self.rules or Rules(),
@@ -39,6 +39,7 @@ class Job(Clustering):
             text=self.main_text,
             evidence=True,
             pieces=self.main_text and not self.page_only,
+            passages=passages,
         )
 
     def corpus(self, folder: Path) -> Corpus:

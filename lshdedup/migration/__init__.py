@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.migration.rereading import group_pages
 from lshdedup.migration.results import Collision, Migration, Rebased, Waiting
-from lshdedup.migration.stored import recompute_ledger, sketch_kept_texts
+from lshdedup.migration.stored import recompute_ledger, sketch_kept_texts, winnow_kept_texts
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.search.freshness import writing
@@ -19,7 +19,8 @@ from lshdedup.settings import Limits, Settings, check_memory
 from lshdedup.sketches.batch import Sketches
 from lshdedup.store import migrating
 from lshdedup.store.database import Store
-from lshdedup.store.meta import changed_settings, read_meta, write_meta, write_settings
+from lshdedup.store.meta import changed_settings, keeps_passages, read_meta, write_meta, write_settings
+from lshdedup.store.passages import uncovered_ids
 from lshdedup.store.versions import count_live
 
 __all__ = ["Migration", "migrate"]
@@ -59,16 +60,17 @@ class _Job:
         self.new_rules = {} if rules is None else {"rules": rules.to_json()}
         self.rules = rules or Rules.from_json(meta["rules"])
         self.settings = changed_settings(meta)
+        self.passages = keeps_passages(meta)
         self.renormalise = "normalization" in self.settings
         self.resketch = len(self.settings) > self.renormalise
         self.pages = migrating.outdated_pages(db, self.rules, self.resketch, self.renormalise)
         self.groups = group_pages(self.pages, limits)
-        self.count = count_live(db) if self.resketch else len(self.pages)
+        self.count = count_live(db) if self.resketch else len({page.id for page in self.pages} | uncovered_ids(db))
 
     def read(self, spool: IO[bytes], workers: int, progress: Progress) -> None:
         done = 0
         for group in self.groups:
-            for batch in group.sketch(self.rules, workers):
+            for batch in group.sketch(self.rules, self.passages, workers):
                 pickle.dump(batch, spool)
                 done += len(batch)
                 progress("Reading again", done, len(self.pages))
@@ -91,6 +93,7 @@ class _Job:
             sketch_kept_texts(db)
         for group in self.groups:
             group.write(db, _spooled(spool), self.rules, skipped)
+        winnow_kept_texts(db)
         migrating.keep_source_names(db, first_serial)
         return Migration(
             dry_run=dry_run,

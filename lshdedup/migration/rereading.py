@@ -33,12 +33,13 @@ class PageGroup:
     pages: list[Outdated] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
 
-    def sketch(self, rules: Rules, workers: int) -> Iterator[Sketches]:
+    def sketch(self, rules: Rules, passages: bool, workers: int) -> Iterator[Sketches]:
         self.reasons |= {page.id: "it was not read from a file" for page in self.pages if page.path is None}
         # Each keeps the time at which it was last seen, since this is no visit.
         wanted = (Wanted(p.id, p.url, p.site, p.path, p.record, p.sha256, p.last_seen) for p in self.pages if p.path)
         records = Rereading(wanted, partial(read_again, options=self.options), self.options.limits)
-        for sketches in sketch_stream(records, Plan(rules, limits=self.options.limits, text=self.keep_text), workers):
+        plan = Plan(rules, limits=self.options.limits, text=self.keep_text, passages=passages)
+        for sketches in sketch_stream(records, plan, workers):
             for record, error in zip(sketches.records, sketches.errors, strict=True):
                 if error is not None:
                     self.reasons[record.id] = error

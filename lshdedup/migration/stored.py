@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import numpy as np
+import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.ledger.bodies import normalise_again, signatures_of
@@ -10,17 +12,27 @@ from lshdedup.pages import content_hash
 from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.winnowing import winnow_texts
 from lshdedup.store.ledger import read_entries, update_entry, update_signatures
-from lshdedup.store.migrating import drop_signatures, kept_texts, ledger_bodies, update_sketches
+from lshdedup.store.migrating import BATCH_BYTES, drop_signatures, kept_texts, ledger_bodies, update_sketches
+from lshdedup.store.passages import backfill, drop_passages, unhashed_texts
 
 
 def sketch_kept_texts(db: Database) -> None:
     """Sketch every region whose text was kept. The others lose their signatures, which no longer compare."""
     drop_signatures(db)
+    drop_passages(db)
     for rows in kept_texts(db):
         words, keys, signatures, _, _ = sketch_texts([text.encode() for _, text in rows], Settings())
         values = [row.tobytes() for row in shorten(signatures).astype("<u2")]
         update_sketches(db, region=[region for region, _ in rows], words=words, key=keys, signature=values)
+
+
+def winnow_kept_texts(db: Database) -> None:
+    """Give its passages to each page that lacks them and whose text was kept."""
+    for rows in unhashed_texts(db, BATCH_BYTES):
+        hashes = pa.array(winnow_texts([text.encode() for _, text in rows]), pa.large_binary())
+        backfill(db, np.array([region for region, _ in rows], np.int32), hashes)
 
 
 def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:

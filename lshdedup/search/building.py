@@ -9,10 +9,11 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.search.bands import BANDS, LOW, PIECE, ROWS, band_run, merged
-from lshdedup.search.files import COLUMNS, Manifest, Tables, append, new_file, sweep, sync
+from lshdedup.search.files import COLUMNS, File, Manifest, Tables, append, new_file, sweep, sync
+from lshdedup.search.passage_building import extend_passages, merge_passages
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.store.meta import read_meta
+from lshdedup.store.meta import keeps_passages, read_meta
 from lshdedup.store.regions import signatures_of
 from lshdedup.store.scans import live_regions, region_sketches, retired_since
 
@@ -45,8 +46,12 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
     _append(folder, manifest, {"retired": retired_since(db, since, versions)})
 
     _extend_runs(folder, manifest)
-    if not more_to_come or len(manifest.runs) > MOST_RUNS:
-        _merge_runs(folder, manifest)
+    if (first := _first_to_merge(manifest.runs, more_to_come)) is not None:
+        _merge_runs(folder, manifest, first)
+    if keeps_passages(meta):
+        extend_passages(db, folder, manifest, versions, since)
+    if (first := _first_to_merge(manifest.passage_runs, more_to_come)) is not None:
+        merge_passages(folder, manifest, first)
     for file in manifest.files:
         if synced.get(file.name) != file.size:
             sync(folder, file)
@@ -89,11 +94,14 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     names = np.zeros((stop - start, 2), np.uint64)
     names[places, 0], names[places, 1] = table["lookup"].to_numpy(), np.diff(ends)
     names[:, 1] = np.cumsum(names[:, 1]) + np.uint64(ids_size)
+    guards = np.zeros(stop - start, np.uint64)
+    guards[places] = table["guard"].to_numpy()
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False
     return {
         "pages": pages,
         "names": names,
+        "guards": guards,
         "ids": np.frombuffer(ids.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
         "retired": np.flatnonzero(retired) + start,
     }
@@ -116,10 +124,14 @@ def _extend_runs(folder: Path, manifest: Manifest) -> None:
     manifest.banded = stop
 
 
-def _merge_runs(folder: Path, manifest: Manifest) -> None:
-    sizes = [file.size for file in manifest.runs]
-    first = next((run for run in range(len(sizes) - 1) if sizes[run] <= GROWTH * sum(sizes[run + 1 :])), None)
-    if first is not None:
-        tables, file = Tables(folder, manifest), new_file("bands")
-        append(folder, file, merged(tables.runs[first:], tables.retired if tables.retired.any() else None))
-        manifest.runs[first:] = [file]
+def _first_to_merge(runs: list[File], more_to_come: bool) -> int | None:
+    if more_to_come and len(runs) <= MOST_RUNS:
+        return None
+    sizes = [file.size for file in runs]
+    return next((run for run in range(len(sizes) - 1) if sizes[run] <= GROWTH * sum(sizes[run + 1 :])), None)
+
+
+def _merge_runs(folder: Path, manifest: Manifest, first: int) -> None:
+    tables, file = Tables(folder, manifest), new_file("bands")
+    append(folder, file, merged(tables.runs[first:], tables.retired if tables.retired.any() else None))
+    manifest.runs[first:] = [file]

@@ -1,5 +1,6 @@
 """The files under `search/`, and the manifest that says how much of each is valid."""
 
+import hashlib
 import json
 import mmap
 import os
@@ -9,6 +10,7 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
@@ -16,11 +18,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from lshdedup.errors import UnknownPageError
+from lshdedup.search.bands import LOW
+from lshdedup.search.passage_runs import PassageRun
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 1
+LAYOUT = 2
 ALWAYS_CHECKED_BYTES = 2**20
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
@@ -31,6 +36,8 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "names": (np.uint64, (2,)),  # the hash of each version's id, and where it ends in `ids`
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
+    "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
+    "guards": (np.uint64, ()),  # of each version
 }
 
 
@@ -49,6 +56,7 @@ class Manifest:
     meta: dict[str, str]  # of the database, as of these files
     columns: dict[str, File]
     runs: list[File] = field(default_factory=list)
+    passage_runs: list[File] = field(default_factory=list)
     banded: int = 0  # the versions from this serial number on are in no run yet
     stamp: list[int] = field(default_factory=list)  # of the database file
     layout: int = LAYOUT
@@ -59,7 +67,7 @@ class Manifest:
 
     @property
     def files(self) -> list[File]:
-        return [*self.columns.values(), *self.runs]
+        return [*self.columns.values(), *self.runs, *self.passage_runs]
 
 
 def new_file(kind: str) -> File:
@@ -73,8 +81,8 @@ def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
         if int(checksum) != zlib.crc32(text) or (stored := json.loads(text))["layout"] != LAYOUT:
             return None
         columns = {name: File(**file) for name, file in stored.pop("columns").items()}
-        runs = [File(**file) for file in stored.pop("runs")]
-        manifest = Manifest(columns=columns, runs=runs, **stored)
+        runs = {kind: [File(**file) for file in stored[kind]] for kind in ("runs", "passage_runs")}
+        manifest = Manifest(columns=columns, **stored | runs)
         return manifest if all(_is_whole(folder, file, growing) for file in manifest.files) else None
     except (OSError, ValueError):
         return None
@@ -147,17 +155,38 @@ class Tables:
         maps = {file.name: _map(folder, file) for file in manifest.files}
         self._sizes = [file.size for file in manifest.files]
         self._ids = maps[manifest.columns["ids"].name]
-        self.signatures, self.sketches, self.pages, self.names, _, retired = (
+        self.signatures, self.sketches, self.pages, self.names, _, retired, self.unhashed, self.guards = (
             np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
             for name, (dtype, shape) in COLUMNS.items()
         )
         self.runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs]
+        self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
         self.retired = np.zeros(len(self.pages), np.bool_)
         self.retired[retired] = True
 
     def resized(self) -> bool:
         """Whether a file has grown or been cut. Reading past a new end would kill the process."""
         return list(map(os.lseek, self._handles, repeat(0), repeat(os.SEEK_END))) != self._sizes
+
+    @cached_property
+    def uncovered(self) -> int:
+        """The number of live pages whose passages cannot be found yet."""
+        waiting = self.unhashed[~self.retired[self.unhashed]]
+        for run in self.passage_runs if len(waiting) else ():
+            waiting = waiting[~np.isin(waiting, run.serials)]
+        return len(waiting)
+
+    def serial_of(self, id: str) -> int:
+        digest = hashlib.md5(id.encode(), usedforsecurity=False).digest()
+        lookup = np.uint64(int.from_bytes(digest[8:], "little"))  # as DuckDB's md5_number_lower
+        banded = self.manifest.banded
+        serials = (banded + np.flatnonzero(self.names[banded:, 0] == lookup)).tolist()
+        for run in self.runs:
+            serials += (run[run.searchsorted(lookup & ~LOW) : run.searchsorted(lookup | LOW)] & LOW).tolist()
+        for serial in serials:
+            if not self.retired[serial] and self.id_of(serial) == id:
+                return int(serial)
+        raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
 
     def id_of(self, serial: int) -> str:
         start = self.names.item(serial - 1, 1) if serial else 0

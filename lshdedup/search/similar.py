@@ -1,46 +1,32 @@
 """`similar`: from queries to matches, by the search tables alone."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.errors import UnknownPageError
 from lshdedup.matching.bands import choose_bands
-from lshdedup.pages import Page
-from lshdedup.regions.body import read_body
 from lshdedup.results import Failure
-from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
+from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Run, temporary_run
 from lshdedup.search.files import Tables
 from lshdedup.search.kernels import find, shorten_few
+from lshdedup.search.queries import Fields, read_queries, single_text
 from lshdedup.search.rows import Match, Matches
-from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
-from lshdedup.sketches.batch import NO_REGION, Plan
+from lshdedup.settings import MAIN, REGIONS, Limits, Settings
+from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.minhash import sketch_text
 from lshdedup.sketches.signatures import shorten
-from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources import Input
 from lshdedup.sources.source import valid_text
-from lshdedup.store.rules import stored_rules
-from lshdedup.workers import sketch_stream
 
 SCANS_TO_PAY_FOR_A_RUN = 64
 FEW = 16
 NO_RUN = np.frombuffer(b"", np.uint64)
-SETTINGS, LIMITS = Settings(), Limits()
-NO_FIELDS = (None,) * 4
+SETTINGS = Settings()
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
 
-Fields = tuple[str | None, str | Sequence[str] | None, str | None, str | None]  # those of ReadOptions before its limits
 # A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
 Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
-
-
-def _plain_text(page: Page, limits: Limits) -> str | None:
-    """The text of a page in which the readers would find nothing to convert or refuse."""
-    text = page.text
-    plain = type(page.id) is str and page.id and page.at is None
-    return text if plain and type(text) is str and 4 * len(text) <= limits.page_bytes else None
 
 
 class Search:
@@ -61,15 +47,12 @@ class Search:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> Matches:
-        limits = limits or LIMITS
-        if isinstance(inputs, Page) and fields == NO_FIELDS and (text := _plain_text(inputs, limits)) is not None:
-            return self._by_text(valid_text(inputs.id), read_body(text).text)
+        if single := single_text(inputs, fields, limits):
+            return self._by_text(*single)
 
-        plan = Plan(stored_rules(self._tables.manifest.meta["rules"]), limits=limits, digests=False)
-        pages = (record for record in Inputs(inputs, ReadOptions(*fields, limits)).records() if record.is_page)
         matches: list[Match] = []
         failures = []
-        for batch in sketch_stream(pages, plan, check_workers(workers)):
+        for batch in read_queries(self._tables, inputs, fields, limits, workers):
             self._expect(len(batch))
             values = shorten(batch.signatures)
             for record, error, slots in zip(batch.records, batch.errors, batch.slots, strict=True):
@@ -80,31 +63,17 @@ class Search:
         return Matches(matches, failures)
 
     def _by_text(self, query: str, text: str) -> Matches:
-        """One text needs no listing, batches or workers, which would cost several times as much as the search."""
         words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
         return Matches(self._matches(query, (ONLY_MAIN, shorten_few(signatures), keys, words)), [])
 
     def by_id(self, id: str) -> Matches:
-        tables, serial = self._tables, self._serial_of(valid_text(id))
+        tables, serial = self._tables, self._tables.serial_of(valid_text(id))
         regions = tables.pages[serial]
         held = regions != NO_REGION
         slots = np.where(held, np.cumsum(held) - 1, NO_REGION).astype(np.int32)
         keys, words = tables.sketches[regions[held]].T.copy()
         sketch = slots, tables.signatures[regions[held]], keys, words.astype(np.uint32)
         return Matches(self._matches(valid_text(id), sketch, without=serial), [])
-
-    def _serial_of(self, id: str) -> int:
-        tables = self._tables
-        digest = hashlib.md5(id.encode(), usedforsecurity=False).digest()
-        lookup = np.uint64(int.from_bytes(digest[8:], "little"))  # as DuckDB's md5_number_lower
-        banded = tables.manifest.banded
-        serials = (banded + np.flatnonzero(tables.names[banded:, 0] == lookup)).tolist()
-        for run in tables.runs:
-            serials += (run[run.searchsorted(lookup & ~LOW) : run.searchsorted(lookup | LOW)] & LOW).tolist()
-        for serial in serials:
-            if not tables.retired[serial] and tables.id_of(serial) == id:
-                return int(serial)
-        raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
 
     def _expect(self, queries: int) -> None:
         if self._scan_from == 0:

@@ -2,7 +2,11 @@
 -- Only add tables and columns here: a format-1 index that is only read shows them as empty, or with their defaults.
 
 -- The hashes by which `passages` finds a main text.
-CREATE TABLE store.passages (region INTEGER NOT NULL, hashes BLOB NOT NULL USING COMPRESSION uncompressed);
+CREATE TABLE store.passages (
+    region INTEGER NOT NULL,
+    hashes BLOB NOT NULL USING COMPRESSION uncompressed,
+    backfilled BIGINT  -- the generation in which they were stored, if that was later than the region
+);
 
 -- What a page shows besides its text, such as links and prices: a line `kind<tab>value` for each.
 CREATE TABLE store.details (key UBIGINT NOT NULL, lines VARCHAR NOT NULL);

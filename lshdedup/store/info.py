@@ -9,7 +9,8 @@ import pyarrow as pa
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import Settings
 from lshdedup.store.database import Store
-from lshdedup.store.meta import read_meta
+from lshdedup.store.meta import keeps_passages, read_meta
+from lshdedup.store.passages import count_uncovered
 from lshdedup.store.rules import rules_version
 from lshdedup.store.versions import LIVE
 
@@ -23,6 +24,8 @@ class Info:
     bytes: int
     format: int
     settings: Settings
+    passages: bool  # false if it was made with --no-passages
+    uncovered: int  # pages that `passages` cannot find, until their next visit or a migration
 
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_pylist([asdict(self)])
@@ -36,6 +39,7 @@ def describe(store: Store) -> Info:
         groups = db.execute(f"""
             SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL
         """).fetchall()
+        uncovered = count_uncovered(db)
     rules = Rules.from_json(meta["rules"])
     waiting = sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
     size = 0
@@ -43,4 +47,5 @@ def describe(store: Store) -> Info:
         with suppress(FileNotFoundError):  # a writer may be replacing it
             size += file.stat().st_size if file.is_file() else 0
     settings = Settings(**json.loads(meta["settings"]))
-    return Info(pages, known - pages, versions, waiting, size, int(meta["format"]), settings)
+    format, passages = int(meta["format"]), keeps_passages(meta)
+    return Info(pages, known - pages, versions, waiting, size, format, settings, passages, uncovered)

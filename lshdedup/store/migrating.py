@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Database
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 from lshdedup.sql import given
+from lshdedup.store.passages import uncovered_sql
 from lshdedup.store.rules import rules_version
 from lshdedup.store.versions import HAS_TEXT, LIVE
 
@@ -34,7 +35,7 @@ class Outdated(NamedTuple):
 
 
 def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool) -> list[Outdated]:
-    """Those read by other rules, those whose sketches need more than the kept text, and texts to normalise."""
+    """Those read by other rules, those that need more than their kept text, and texts to normalise."""
     kinds = db.execute(f"SELECT DISTINCT kind, site FROM store.versions WHERE {LIVE}").fetchall()
     columns = [kind for kind, _ in kinds], [site for _, site in kinds], [rules_version(rules, *pair) for pair in kinds]
     kind, site, current = (pa.array(column, pa.string()) for column in columns)
@@ -44,7 +45,8 @@ def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool
             kind = 'text', kept AND worded
         FROM (SELECT *, {HAS_TEXT} AS kept, coalesce({", ".join(REGIONS)}) IS NOT NULL AS worded FROM store.versions)
         JOIN given USING (kind, site)
-        WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text'))
+        WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text')
+            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)))
     """
     with given(db, kind=kind, site=site, current=current):
         return list(map(Outdated._make, db.execute(query).fetchall()))

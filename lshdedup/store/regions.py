@@ -14,6 +14,7 @@ from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.signatures import shorten
 from lshdedup.sql import given
 from lshdedup.store.meta import mark_rewritten, read_meta, write_meta
+from lshdedup.store.passages import NewPassages
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
 # A region without a signature gets values that match nothing.
@@ -35,9 +36,14 @@ class NewRegions:
     """The distinct regions of several batches, gathered outside the database."""
 
     keep_text: bool
+    _size: int = 0
     places: dict[bytes, int] = field(default_factory=dict)
     batches: list[pa.RecordBatch] = field(default_factory=list)
-    size: int = 0
+    passages: NewPassages = field(default_factory=NewPassages)
+
+    @property
+    def size(self) -> int:
+        return self._size + self.passages.size
 
     def gather(self, sketches: Sketches) -> NDArray[np.int32]:
         """(n, 5) the place here of each region of each of the batch's pages, or NO_REGION."""
@@ -60,7 +66,8 @@ class NewRegions:
             if self.keep_text:
                 batch = batch.append_column("text", pa.array(sketches.texts, pa.large_string()).take(fresh))
             self.batches.append(batch)
-            self.size += batch.nbytes
+            self._size += batch.nbytes
+        self.passages.gather(sketches, places[:-1])
         return places[sketches.slots]
 
     def store(self, db: Database) -> NDArray[np.int32]:
@@ -92,6 +99,7 @@ class NewRegions:
                 db.execute(
                     "INSERT INTO store.texts SELECT region, text FROM given ANTI JOIN store.texts USING (region)"
                 )
+        self.passages.store(db, numbers, first)
         write_meta(db, next_region=first + len(new))
         return numbers
 
@@ -120,12 +128,12 @@ def _check_permutations(db: Database, meta: dict[str, str]) -> None:
 
 
 def drop_unused_regions(db: Database, among: Iterable[int]) -> None:
-    """Delete those of these regions, and their texts, that no version refers to."""
+    """Delete those of these regions, with their texts and hashes, that no version refers to."""
     used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
     with given(db, region=pa.array(among, pa.int32())):
         unused = db.sql(f"SELECT region FROM given ANTI JOIN ({used}) USING (region)").to_arrow_table()["region"]
     with given(db, region=unused):
-        for table in ("regions", "texts"):
+        for table in ("regions", "texts", "passages"):
             db.execute(f"DELETE FROM store.{table} WHERE region IN (SELECT region FROM given)")
 
 

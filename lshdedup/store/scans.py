@@ -19,9 +19,9 @@ def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader
 
 
 def live_regions(db: Database, start: int, stop: int) -> pa.Table:
-    """The serial, lookup, id and five region numbers of the live versions with these serial numbers."""
+    """The serial, lookup, id, guard and five region numbers of the live versions with these serial numbers."""
     regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
-    return _live(db, f"serial, lookup, id, {regions}", start, stop)
+    return _live(db, f"serial, lookup, id, guard, {regions}", start, stop)
 
 
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:

@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.pages import Record
 from lshdedup.sql import given
+from lshdedup.store.passages import lacking_passages
 from lshdedup.store.versions import HAS_TEXT, LIVE, Version, recent_serials
 
 
@@ -19,16 +20,22 @@ class StoredBytes(NamedTuple):
 
 
 def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
-    """The bytes that each page has had since a time, latest first. `with_text` leaves out versions without text."""
+    """The bytes that each page has had since a time, latest first.
+
+    Versions that lack their passages are left out, and with `with_text` those that lack their text.
+    """
     query = f"""
-        SELECT id, serial, size, sha256, rules FROM store.versions SEMI JOIN given USING (serial)
+        SELECT id, main, serial, size, sha256, rules FROM store.versions SEMI JOIN given USING (serial)
         WHERE kind IS NOT NULL AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
     """
     known: dict[str, list[StoredBytes]] = {}
     if len(serials := recent_serials(db, ids, since)):
         with given(db, serial=serials):
-            for row in db.execute(query).fetchall():
-                known.setdefault(row[0], []).append(StoredBytes._make(row[1:]))
+            rows = db.execute(query).fetchall()
+        lacking = set(lacking_passages(db, [row[1] for row in rows]).tolist())
+        for row in rows:
+            if row[1] not in lacking:
+                known.setdefault(row[0], []).append(StoredBytes._make(row[2:]))
     return known
 
 

@@ -13,8 +13,9 @@ from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
 from lshdedup.search.freshness import CurrentTables
+from lshdedup.search.queries import NO_FIELDS
 from lshdedup.search.rows import Match
-from lshdedup.search.similar import NO_FIELDS, Search
+from lshdedup.search.similar import Search
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.store.database import Store

@@ -1,0 +1,92 @@
+"""The `passages` command."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from lshdedup.api.index import Index
+from lshdedup.cli import options
+from lshdedup.cli.output import counted, print_json, print_table, say, warn
+from lshdedup.cli.summary import warn_unreadable
+from lshdedup.settings import PASSAGE_WORDS
+
+if TYPE_CHECKING:
+    from lshdedup.search.rows import PassageMatch, PassageMatches
+
+SHOWN_CHARACTERS = 72
+
+commands = typer.Typer()
+
+
+@commands.command()
+def passages(
+    index: options.IndexPath,
+    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT...]", help="Texts or pages to search for.")] = None,
+    id: Annotated[str | None, Option("--id", metavar="ID", help="Search for this page of the index instead.")] = None,
+    top: Annotated[int | None, Option(metavar="K", help="Show the best K for each query.  [default: all]")] = None,
+    min_covered: Annotated[
+        float, Option(metavar="SHARE", help="Show only pages that hold this share of the query, from 0 to 1.")
+    ] = 0,
+    base_url: options.BaseUrl = None,
+    html_field: options.HtmlField = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    page_bytes: options.PageBytes = options.PAGE_BYTES,
+    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
+    page_memory: options.PageMemory = options.PAGE_MEMORY,
+    json: options.Json = False,
+) -> None:
+    """Find the pages of an index that share 20 words in a row with the given ones."""
+    found = Index(index).passages(
+        inputs or None,
+        id=id,
+        top=top,
+        min_covered=min_covered,
+        base_url=base_url,
+        html_field=html_field,
+        text_field=text_field,
+        id_field=id_field,
+        workers=workers,
+        memory=memory,
+        limits=options.limits(page_bytes, page_seconds, page_memory),
+    )
+    _warn_of_gaps(found, index)
+    if json:
+        print_json(found)
+    elif found:
+        for query, rows in groupby(found, lambda match: match.query):
+            print_table(("covered", "passages", "id", "longest"), map(_cells, rows), f"Passages of {query}")
+    elif not found.failures:
+        held = f"{min_covered:g} or more of" if min_covered else f"{PASSAGE_WORDS} words in a row from"
+        say(f"No page's main holds {held} the query.")
+    raise typer.Exit(1 if found.failures else 0)
+
+
+def _warn_of_gaps(found: "PassageMatches", index: str) -> None:
+    for failure in found.failures:
+        warn_unreadable(*failure)
+    if found.uncovered:
+        warn(
+            f"{counted(found.uncovered, 'page')} from an earlier version of lshdedup could not be searched; "
+            f"run `lshdedup migrate {index}`, or add them again."
+        )
+    for common in found.common:
+        passage = "a passage" if common.text is None else f'"{_shortened(common.text)}"'
+        warn(
+            f"{common.query}: {passage} stands on about {common.pages:,} pages, and some that share only such "
+            f"common text were left out; --top {common.pages} reaches them."
+        )
+
+
+def _cells(match: "PassageMatch") -> tuple[float, int, str, str]:
+    longest = max(match.passages, key=lambda passage: passage.words)
+    return match.covered, len(match.passages), match.id, _shortened(longest.text or "")
+
+
+def _shortened(text: str) -> str:
+    line, half = " ".join(text.split()), SHOWN_CHARACTERS // 2
+    return line if len(line) <= SHOWN_CHARACTERS else f"{line[:half]}…{line[-half:]}"
