@@ -20,7 +20,9 @@ warnings go to standard error. Sizes such as `2GB` are in powers of 1024.
 | 1 | Done, but some input could not be read. Each such page is named on standard error. |
 | 2 | It could not run. One line gives the cause. |
 | 3 | The ledger refused a claim or a move. |
-| 130, 143 | Stopped by Ctrl-C, or by SIGTERM. |
+| 70 | A fault in lshdedup. The traceback is for a bug report. |
+| 129, 130, 143 | Stopped by SIGHUP, Ctrl-C or SIGTERM. |
+| 141 | The reader of the output, such as `head`, has gone. |
 """
 
 

@@ -48,6 +48,8 @@ class Store:
         self.path = Path(path).absolute()
         if "?" in str(self.path):  # DuckDB takes what follows for a URL's query, and misplaces its log
             raise LshdedupError(f"An index cannot have a question mark in its path, as {self.path} does; rename it.")
+        if os.fsencode(self.path).decode(errors="replace") != str(self.path):  # DuckDB takes no other paths
+            raise LshdedupError(f"The path of an index must be UTF-8, and {self.path} is not; rename it.")
         self.file = self.path / DATABASE
         self._checked = checked
         self.workers = check_workers(workers)
