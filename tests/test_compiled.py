@@ -217,3 +217,13 @@ for command in {[list(map(str, command)) for command in commands]}:
     before = set(kernels.iterdir())
     later = subprocess.run([sys.executable, "-c", script], env=settings, capture_output=True, text=True)
     assert (later.returncode, later.stderr, set(kernels.iterdir()) - before) == (0, "", set())
+
+
+def test_a_kernel_returns_arrays_when_it_is_loaded_after_its_caller(tmp_path):
+    (tmp_path / "pair").mkdir()
+    source = KERNEL.format("import numpy as np", "made", "np.ones(2)") + KERNEL.format("", "caller", "len(made())")
+    (tmp_path / "pair" / "__init__.py").write_text(source)
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", "import pair; print(pair.caller(), pair.made())"]
+    for _ in ("compiled", "loaded"):
+        assert subprocess.check_output(command, cwd=tmp_path, env=settings) == b"2 [1. 1.]\n"

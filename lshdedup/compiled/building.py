@@ -9,12 +9,14 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core import ir, types
 from numba.core.codegen import JITCodeLibrary
+from numba.core.environment import Environment
 from numba.core.lowering import Lower
 from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import BaseNativeLowering, NativeLowering
@@ -45,17 +47,23 @@ class Part(CPUDispatcher):
         with _making_parts():
             self.compile(arguments)
             part = self.overloads[arguments]
-            context, description = part.target_context, part.fndesc
+            context, description = part.target_context, copy(part.fndesc)
+            # The wrapper keeps Python objects, such as the dtypes of results, in an environment that is found by name.
+            # It must not be the part's, since the part's callers are cached with copies that lack those objects.
+            description.env_name += "_wrapper"
+            environment = Environment.from_fndesc(description)
             library = _Program(context.codegen(), description.qualname)
             library.entry = description.llvm_cpython_wrapper_name
             library.enable_object_caching()
             library.add_linking_library(part.library)
             with context.push_code_library(library):
-                context.create_cpython_wrapper(library, description, part.environment, part.call_helper, True)
-            entry = context.get_executable(library, description, part.environment)
-        built = part._replace(library=library, entry_point=entry, type_annotation="")
-        for environment in built._find_referenced_environments():
-            context.codegen().set_env(environment.env_name, environment)
+                context.create_cpython_wrapper(library, description, environment, part.call_helper, True)
+            entry = context.get_executable(library, description, environment)
+        built = part._replace(
+            library=library, entry_point=entry, fndesc=description, environment=environment, type_annotation=""
+        )
+        for each in built._find_referenced_environments():
+            context.codegen().set_env(each.env_name, each)
         return built
 
 
