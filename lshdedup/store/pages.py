@@ -1,7 +1,7 @@
 """What an index holds of single pages."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,7 +18,7 @@ from lshdedup.sources.source import valid_text
 from lshdedup.sources.times import to_datetime
 from lshdedup.sql import given
 from lshdedup.store.database import Store
-from lshdedup.store.versions import Version, load_versions, recent_serials
+from lshdedup.store.versions import LIVE, Version, load_versions, recent_serials, serials_of
 
 END_OF_TIME = 2**62
 
@@ -89,6 +89,36 @@ def _page(version: Version, regions: dict[int, StoredRegion]) -> StoredPage:
         fingerprint=fingerprint_of(parts) if version.kind else None,
         regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
     )
+
+
+def count_versions(store: Store, id: str) -> int:
+    with store.read() as db:
+        query = "SELECT count(*) FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1"
+        return int(db.execute(query, [id]).fetchall()[0][0])
+
+
+def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, str]]:
+    """The id, URL and title of those of these pages that the index has."""
+    wanted = set(map(valid_text, ids))
+    with store.read() as db, given(db, serial=serials_of(db, list(wanted))):
+        query = "SELECT id, url, coalesce(title, '') FROM store.versions SEMI JOIN given USING (serial) WHERE latest"
+        return [row for row in db.execute(query).fetchall() if row[0] in wanted]
+
+
+def id_with_url(store: Store, urls: list[str]) -> str | None:
+    """A live page that has the first of these URLs that any has, as its URL or as its id."""
+    query = f"""
+        SELECT id FROM store.versions WHERE {LIVE} AND (url IN (SELECT unnest($1)) OR id IN (SELECT unnest($1)))
+        ORDER BY least(list_position($1, url), list_position($1, id)), serial DESC LIMIT 1
+    """
+    with store.read() as db:
+        return next((id for (id,) in db.execute(query, [urls]).fetchall()), None)
+
+
+def read_failures(store: Store) -> pa.Table:
+    """The id, reason, source and record of each page whose latest visit could not be read."""
+    with store.read() as db:
+        return db.sql("SELECT id, reason, source, record FROM store.failures ORDER BY 3, 4, 1").to_arrow_table()
 
 
 def was_read_from(store: Store, file: str) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from lshdedup.changes import recent
 from lshdedup.changes.sites import site_verdicts
 from lshdedup.store.database import Store
+from lshdedup.store.pages import read_names
 from lshdedup.web.views import Changes, RecentChange, Verdict
 
 KINDS = ("new", "content", "metadata", "template", "cosmetic", "gone", "rebased", "unchanged", "error")
@@ -15,12 +16,16 @@ RECRAWL_SHOWN = 10
 
 
 def recent_changes(
-    store: Store, since: datetime | None = None, all: bool = False, limit: int = CHANGES_SHOWN
+    store: Store, since: datetime | str | None = None, all: bool = False, limit: int = CHANGES_SHOWN
 ) -> Changes:
     changes = recent.recent_changes(store, since, all, limit + 1)
     sites = sorted(site_verdicts(store, since), key=lambda site: URGENCY.index(site.verdict))
+    urls = {id: url for id, url, _ in read_names(store, [row.id for row in changes])}
     return Changes(
-        changes=[RecentChange(row.id, row.at, row.change, row.regions, row.similarity) for row in changes[:limit]],
+        changes=[
+            RecentChange(row.id, urls.get(row.id), row.title or "", row.at, row.change, row.regions, row.similarity)
+            for row in changes[:limit]
+        ],
         more=len(changes) > limit,
         sites=[
             Verdict(

@@ -1,5 +1,6 @@
 """One clustering, arranged for browsing: its totals, its sites, and its clusters in either order."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -7,16 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.matching.corpus import take_rows
+from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.ranking import RANKED_BY, reasons
 from lshdedup.matching.rows import Decisions, canonical_rows
-from lshdedup.web.views import Cluster, Clusters, Member, Overview, Place, SiteShare, Totals, Unreadable
+from lshdedup.scratch import Scratch
+from lshdedup.sql import connect
+from lshdedup.web.addresses import readable
+from lshdedup.web.unreadable import with_unreadable
+from lshdedup.web.views import Cluster, Clusters, Excluded, Member, Overview, Place, SiteShare, Totals
 
 Order = Literal["largest", "weakest"]
 
 PLACE_COLUMNS = ["id", "url", "source", "record"]
-STATUSES = ("unique", "canonical", "duplicate", "empty", "error")
+STATUSES = ("unique", "canonical", "duplicate", "empty", "error", "excluded")
+BY_THE_INDEX = ("already in the index", "kept by the index")  # reasons that hold against every duplicate
 SITES_SHOWN = 200
-ERRORS_SHOWN = 100
+EXCLUDED_SHOWN = 1_000
 
 
 def places(pages: pa.Table, rows: NDArray[np.int64]) -> pa.Table:
@@ -29,10 +37,13 @@ def rows_of(decisions: Decisions, status: str) -> NDArray[np.int64]:
 
 
 class ClusterList:
-    """Copies what it needs, so it outlives the corpus. A canonical from another index has a negative row."""
+    """Copies what it needs, so it outlives the corpus. A canonical from another index has a negative row.
 
-    def __init__(self, pages: pa.Table, decisions: Decisions, threshold: float, exact: bool) -> None:
-        table = decisions.to_arrow()
+    `members` holds the duplicates, cluster after cluster and the weakest first, and `heads` a row for each cluster.
+    """
+
+    def __init__(self, corpus: Corpus, decisions: Decisions, clustering: Clustering) -> None:
+        pages, table = corpus.pages, decisions.to_arrow()
         dropped = rows_of(decisions, "duplicate")
         owners = canonical_rows(decisions)[dropped].astype(np.int64)
         outside = owners < 0
@@ -42,16 +53,20 @@ class ClusterList:
         similarities = table["similarity"].take(dropped).to_numpy()
         order = np.lexsort((similarities, owners))
         dropped, owners, similarities = dropped[order], owners[order], similarities[order]
-        self._members = places(pages, dropped).append_column("similarity", pa.array(similarities)).combine_chunks()
-        kept, self._starts, self._counts = np.unique(owners, return_index=True, return_counts=True)
-        self._canonicals = _canonicals(pages, table, kept, dropped[self._starts])
+        kept, self._starts, self.counts = np.unique(owners, return_index=True, return_counts=True)
         sizes = pages["size"].fill_null(0).to_numpy()
-        self._saved = np.add.reduceat(sizes[dropped], self._starts)
-        self._weakest = similarities[self._starts]
-        self._orders = {
-            "largest": np.lexsort((self._weakest, -self._counts)),
-            "weakest": np.lexsort((-self._counts, self._weakest)),
-        }
+        saved, weakest = np.add.reduceat(sizes[dropped], self._starts), similarities[self._starts]
+        self.canonicals, why = _canonicals(pages, table, kept, dropped[self._starts])
+        self.heads = pa.table({"reason": why, "duplicates": self.counts, "weakest": weakest, "saved": saved})
+        why = why.take(np.repeat(np.arange(len(kept)), self.counts))
+        ranked = _reasons(pages, np.maximum(owners, 0), dropped, clustering)
+        self.members = (
+            places(pages, dropped)
+            .append_column("similarity", pa.array(similarities))
+            .append_column("reason", pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked))
+            .combine_chunks()
+        )
+        self._orders = {"largest": np.lexsort((weakest, -self.counts)), "weakest": np.lexsort((-self.counts, weakest))}
 
         totals = Totals(
             pages=len(pages),
@@ -59,72 +74,96 @@ class ClusterList:
             outside=int(outside.sum()),
             clusters=len(kept),
             bytes=int(sizes.sum()),
-            saved=int(self._saved.sum()),
+            saved=int(saved.sum()),
         )
-        errors = table.select(["id", "reason"]).take(rows_of(decisions, "error")[:ERRORS_SHOWN])
         sites = _sites(pages["site"], sizes, dropped)
-        self.overview = Overview(
-            threshold=threshold,
-            exact=exact,
+        overview = Overview(
+            threshold=clustering.threshold,
+            exact=corpus.exact,
             partial=decisions.summary.partial,
             totals=totals,
             sites=[SiteShare(**site) for site in sites[:SITES_SHOWN].to_pylist()],
             site_count=len(sites),
-            errors=[Unreadable(**error) for error in errors.to_pylist()],
+            excluded=_excluded(pages, decisions),
         )
+        errors = take_rows(table.select(["id", "reason", "source", "record"]), rows_of(decisions, "error"))
+        self.overview = with_unreadable(overview, errors)
 
-    def clusters(self, order: Order, limit: int, members: int, offset: int = 0, filter: str = "") -> Clusters:
-        """Clusters with a page whose id or URL holds `filter`. Members that do are listed before the others."""
+    def clusters(
+        self, order: Order, limit: int, members: int, offset: int = 0, filter: str = "", page: str | None = None
+    ) -> Clusters:
+        """The cluster of the page with the id `page`, or else those with a page whose id or URL holds `filter`.
+
+        Members that pass the filter are listed before the others, and `page` is always among those listed.
+        """
         numbers = self.ordered(order)
-        wanted = None
+        wanted = chosen = np.zeros(len(self.members), bool)
         if filter:
-            wanted = _matching(self._members, filter)
-            passes = _matching(self._canonicals, filter) | np.logical_or.reduceat(wanted, self._starts)
-            numbers = numbers[passes[numbers]]
-        found = [self.cluster(number, members, wanted) for number in numbers[offset : offset + limit].tolist()]
+            canonical, wanted = (_matching(names, readable(filter), filter) for names in self._names)
+            numbers = self._holding(numbers, canonical, wanted)
+        if page is not None:
+            canonical, chosen = (pc.equal(each["id"], page).to_numpy() for each in (self.canonicals, self.members))
+            numbers = self._holding(self.ordered(order), canonical, chosen)
+        found = [self._cluster(number, members, wanted, chosen) for number in numbers[offset : offset + limit].tolist()]
         return Clusters(self.overview.threshold, len(numbers), found)
 
     def ordered(self, order: Order) -> NDArray[np.int64]:
         """The numbers of the clusters."""
         return self._orders[order]
 
-    def cluster(self, number: int, most: int, wanted: NDArray[np.bool_] | None = None) -> Cluster:
-        start, count = int(self._starts[number]), int(self._counts[number])
-        members = self._members.slice(start, count)
-        if wanted is not None:
-            members = members.take(np.argsort(~wanted[start : start + count], kind="stable")[:most])
-        canonical = self._canonicals.slice(number, 1).to_pylist()[0]
-        return Cluster(
-            reason=canonical.pop("reason"),
-            canonical=Place(**canonical),
-            duplicates=count,
-            weakest=float(self._weakest[number]),
-            saved=int(self._saved[number]),
-            members=[Member(**member) for member in members[:most].to_pylist()],
-        )
-
-    def member(self, number: int, place: int) -> Member:
-        return Member(**self._members.slice(self._starts[number] + place, 1).to_pylist()[0])
-
     def locate(self, pages: pa.Table, rows: set[int]) -> list[Place]:
         """Where these pages were read: those of the corpus, and canonicals from another index."""
         wanted = np.array(sorted(rows), np.int64)
-        outside = self._canonicals.filter(pc.is_in(self._canonicals["row"], pa.array(wanted[wanted < 0])))
-        tables = outside.drop_columns("reason"), places(pages, wanted[wanted >= 0])
-        return [Place(**place) for table in tables for place in table.to_pylist()]
+        outside = self.canonicals.filter(pc.is_in(self.canonicals["row"], pa.array(wanted[wanted < 0])))
+        return [
+            Place(**place) for table in (outside, places(pages, wanted[wanted >= 0])) for place in table.to_pylist()
+        ]
+
+    @cached_property
+    def _names(self) -> list[list[pa.ChunkedArray]]:
+        """What the filter looks at, of the canonicals and of the members."""
+        stored = [[table["id"], table["url"]] for table in (self.canonicals, self.members)]
+        return [[*columns, *map(_readable, filter(_has_escapes, columns))] for columns in stored]
+
+    def _holding(
+        self, numbers: NDArray[np.int64], canonicals: NDArray[np.bool_], members: NDArray[np.bool_]
+    ) -> NDArray[np.int64]:
+        return numbers[(canonicals | np.logical_or.reduceat(members, self._starts))[numbers]]
+
+    def _cluster(self, number: int, most: int, wanted: NDArray[np.bool_], chosen: NDArray[np.bool_]) -> Cluster:
+        listed = np.arange(self._starts[number], self._starts[number] + self.counts[number])
+        listed = listed[np.argsort(~wanted[listed], kind="stable")]
+        if not chosen[listed[:most]].any():
+            listed = listed[np.argsort(~chosen[listed], kind="stable")]
+        return Cluster(
+            canonical=Place(**self.canonicals.slice(number, 1).to_pylist()[0]),
+            **self.heads.slice(number, 1).to_pylist()[0],
+            members=[Member(**member) for member in self.members.take(listed[:most]).to_pylist()],
+        )
 
 
-def _canonicals(pages: pa.Table, decisions: pa.Table, kept: NDArray[np.int64], members: NDArray[np.int64]) -> pa.Table:
-    """A row for each cluster, given its canonical's row and one of its members'."""
+def _reasons(pages: pa.Table, kept: NDArray[np.int64], dropped: NDArray[np.int64], clustering: Clustering) -> pa.Array:
+    ranked = pages.select(RANKED_BY)
+    with Scratch() as scratch, connect(clustering.memory, clustering.workers, scratch.path) as database:
+        winners, losers = take_rows(ranked, kept), take_rows(ranked, dropped)
+        return reasons(database, winners, losers, clustering.keep, clustering.prefer)
+
+
+def _excluded(pages: pa.Table, decisions: Decisions) -> list[Excluded]:
+    rows = rows_of(decisions, "excluded")[:EXCLUDED_SHOWN]
+    listed = zip(rows.tolist(), take_rows(pages.select(PLACE_COLUMNS), rows).to_pylist(), strict=True)
+    return [Excluded(**page, excluded_by=decisions.to_arrow()["excluded_by"][row].as_py()) for row, page in listed]
+
+
+def _canonicals(
+    pages: pa.Table, decisions: pa.Table, kept: NDArray[np.int64], members: NDArray[np.int64]
+) -> tuple[pa.Table, pa.Array]:
+    """Each cluster's canonical and the reason for it, given its row and one of its members'."""
     own = pa.array(kept, mask=kept < 0)
     named = decisions.select(["canonical", "canonical_source", "canonical_record"]).take(members)
-    return (
-        named.rename_columns(["id", "source", "record"])
-        .append_column("url", pages["url"].take(own))
-        .append_column("row", pa.array(kept))
-        .append_column("reason", decisions["reason"].take(own).cast(pa.string()).fill_null("already in the index"))
-        .combine_chunks()
-    )
+    named = named.rename_columns(["id", "source", "record"]).append_column("url", pages["url"].take(own))
+    why = decisions["reason"].take(own).cast(pa.string()).fill_null(BY_THE_INDEX[0])
+    return named.append_column("row", pa.array(kept)).combine_chunks(), why.combine_chunks()
 
 
 def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: NDArray[np.int64]) -> pa.Table:
@@ -136,6 +175,14 @@ def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: NDArray[np
     return shares.sort_by([("duplicates", "descending"), ("pages", "descending"), ("site", "ascending")])
 
 
-def _matching(table: pa.Table, text: str) -> NDArray[np.bool_]:
-    in_id, in_url = (pc.match_substring(table[name], text, ignore_case=True).fill_null(False) for name in ("id", "url"))
-    return np.asarray(pc.or_(in_id, in_url).to_numpy())
+def _has_escapes(names: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(names, "%")).as_py())
+
+
+def _readable(names: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array([[name and readable(name) for name in names.to_pylist()]], pa.string())
+
+
+def _matching(columns: list[pa.ChunkedArray], *texts: str) -> NDArray[np.bool_]:
+    found = (pc.match_substring(names, text, ignore_case=True) for names in columns for text in set(texts))
+    return np.asarray(np.any([each.fill_null(False).to_numpy() for each in found], axis=0))

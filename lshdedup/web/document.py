@@ -12,9 +12,10 @@ from lshdedup.settings import REGIONS
 
 GENERATOR = b'<meta name="generator" content="lshdedup">'  # by which an earlier report is known
 STYLES = ("base", "views")
+BASE_SCRIPTS = ("elements", "address", "names")
 VIEW_SCRIPTS = ("pair", "overview", "thresholds", "clusters", "changes")
-REPORT_SCRIPTS = ("elements", "embedded", *VIEW_SCRIPTS, "routes")
-LIVE_SCRIPTS = ("elements", "live", *VIEW_SCRIPTS, "search", "page", "routes")
+REPORT_SCRIPTS = (*BASE_SCRIPTS, "embedded", *VIEW_SCRIPTS, "routes")
+LIVE_SCRIPTS = (*BASE_SCRIPTS, "live", *VIEW_SCRIPTS, "search", "page", "routes")
 
 
 def embedded_json(value: object) -> bytes:

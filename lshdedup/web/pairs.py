@@ -1,5 +1,8 @@
 """Two pages side by side: exactly where both texts are at hand, and by their signatures where not."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,25 +19,32 @@ CONTEXT_WORDS = 12
 CONTEXT_CHARACTERS = 200
 OPENING_CHARACTERS = 300  # of a text that is the same on both sides
 COMPARED_CHARACTERS = 500_000  # of each text, from a little before the first difference
-SHOWN_CHARACTERS = 100_000
 PIECE_COST = 30  # the JSON around a piece's text
 
 
-def pair_of(a: ShownPage, b: ShownPage, region: str = "main", room: int = SHOWN_CHARACTERS) -> Pair:
-    """`room` is about the most characters that the diff may take."""
+def pair_of(a: ShownPage, b: ShownPage, region: str = "main") -> Pair:
     if a.texts is None or b.texts is None:
         regions: dict[str, float | None] = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
     regions = {name: text_similarity(a.texts[name], b.texts[name], name) for name in REGIONS}
-    diff, cut = _diff(a.texts[region], b.texts[region], room)
+    diff, cut = _diff(a.texts[region], b.texts[region])
     return Pair(a.side, b.side, regions["main"], regions, True, region, diff, cut)
 
 
-def excerpts(pieces: list[Piece], room: int = SHOWN_CHARACTERS) -> tuple[list[Excerpt], bool]:
+def abridged(pair: Pair, room: int) -> Pair:
+    """The pair with a diff of about `room` characters at most."""
+    if pair.diff is None:
+        return pair
+    diff, cut = excerpts(pair.diff, room)
+    return replace(pair, diff=diff, diff_cut=cut or pair.diff_cut)
+
+
+def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt], bool]:
     """As much of a diff as fits, and whether any is left out. No long piece crowds out the one that replaces it."""
     shown: list[Excerpt] = []
-    longest, cut = room // 3, False
-    for kind, text in pieces:
+    fits = sum(len(piece.text) + PIECE_COST for piece in pieces) <= room
+    longest, cut = room if fits else room // 3, False
+    for kind, text in ((piece.kind, piece.text) for piece in pieces):
         if room <= 0 and kind != "added":
             return shown, True
         if len(text) > longest:
@@ -44,7 +54,7 @@ def excerpts(pieces: list[Piece], room: int = SHOWN_CHARACTERS) -> tuple[list[Ex
     return shown, cut
 
 
-def _diff(a: str, b: str, room: int) -> tuple[list[Excerpt], bool]:
+def _diff(a: str, b: str) -> tuple[list[Excerpt], bool]:
     if a == b:
         opening = [Excerpt("same", a[:OPENING_CHARACTERS])] if a else []
         return opening + [Excerpt("gap", "…")] * (len(a) > OPENING_CHARACTERS), False
@@ -53,8 +63,7 @@ def _diff(a: str, b: str, room: int) -> tuple[list[Excerpt], bool]:
         start += step
     stop = start + COMPARED_CHARACTERS
     pieces = word_diff(*_condensed(a[start:stop], b[start:stop]), CONTEXT_WORDS)
-    shown, cut = excerpts(pieces, room)
-    return shown, cut or max(len(a), len(b)) > stop
+    return [Excerpt(*piece) for piece in pieces], max(len(a), len(b)) > stop
 
 
 def _condensed(a: str, b: str) -> tuple[str, str]:

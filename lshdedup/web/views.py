@@ -1,6 +1,6 @@
 """What the page shows. The report embeds these values as JSON, and the server answers with the same ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -15,6 +15,7 @@ class Totals:
     duplicate: int
     empty: int
     error: int
+    excluded: int
     outside: int
     clusters: int
     bytes: int
@@ -31,13 +32,35 @@ class SiteShare:
 
 @dataclass(frozen=True)
 class Unreadable:
+    """An index of format 1 did not record the `source` and `record`."""
+
     id: str
     reason: str
+    source: str | None
+    record: int | None
+
+
+@dataclass(frozen=True)
+class FileErrors:
+    source: str
+    errors: int
+
+
+@dataclass(frozen=True)
+class Excluded:
+    id: str
+    url: str | None
+    source: str
+    record: int
+    excluded_by: str
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`stale` means that the index has changed since, and `partial` counts pages whose search was cut short."""
+    """`stale` means that the index has changed since, and `partial` counts pages whose search was cut short.
+
+    An index's `errors` are pages whose latest visit could not be read. They are not among its `totals`.
+    """
 
     threshold: float
     exact: bool
@@ -45,7 +68,11 @@ class Overview:
     totals: Totals
     sites: list[SiteShare]
     site_count: int
-    errors: list[Unreadable]
+    excluded: list[Excluded]
+    errors: list[Unreadable] = field(default_factory=list)
+    error_count: int = 0
+    error_files: list[FileErrors] = field(default_factory=list)
+    error_file_count: int = 0
     stale: bool = False
 
 
@@ -62,14 +89,16 @@ class Place:
 
 @dataclass(frozen=True)
 class Member(Place):
-    """A duplicate, with its similarity to its canonical."""
+    """A duplicate, with its similarity to its canonical, what that was measured on, and why the canonical won."""
 
     similarity: float
+    basis: str = "main"
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
 class Cluster:
-    """A canonical, why it won, and some or all of its duplicates, weakest first."""
+    """A canonical, why it won over the runner-up, and some or all of its duplicates, weakest first."""
 
     canonical: Place
     reason: str
@@ -181,8 +210,14 @@ class PageView:
 
 
 @dataclass(frozen=True)
-class RecentChange:
+class Name:
     id: str
+    url: str | None
+    title: str
+
+
+@dataclass(frozen=True)
+class RecentChange(Name):
     at: datetime
     change: str
     regions: list[str]

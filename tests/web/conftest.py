@@ -5,8 +5,8 @@ import socket
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lshdedup import Index
-from tests.web.corpus import LONER, MAINS, SELECTORS, page, serving, write_rows
+from lshdedup import Index, Page
+from tests.web.corpus import GUIDE, LONER, MAINS, SELECTORS, page, serving, write_rows
 
 QUIET_CHROMIUM = [
     "--disable-gpu",
@@ -35,13 +35,14 @@ def crawl(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def index(tmp_path_factory, crawl, config):
-    """The crawl without its text, and two later versions of one page with theirs."""
+    """The crawl without its text, two later versions of one page with theirs, and a cosmetic one of another."""
     folder = tmp_path_factory.mktemp("index")
     index = Index(folder / "index")
     index.add(crawl, config=config, at="2025-01-01", workers=1)
     for month, word in ((2, "before"), (3, "after")):
         visit = write_rows(folder / "visit.jsonl", [{"url": LONER, "html": page(f"{MAINS[LONER]} {word}")}])
         index.add(visit, at=f"2025-0{month}-01", keep_text=True, workers=1)
+    index.add(Page(GUIDE, html=f"{page(MAINS[GUIDE])}\n", url=GUIDE), at="2025-04-01", keep_text=True, workers=1)
     return index
 
 
@@ -82,3 +83,30 @@ def chromium():
     expect.set_options(timeout=60_000)  # a cold machine compiles kernels during the first requests
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def tab(chromium):
+    context = chromium.new_context()
+    tab = context.new_page()
+    tab.faults, requests = [], []
+    tab.on("pageerror", lambda error: tab.faults.append(str(error)))
+    tab.on("console", lambda line: line.text.startswith("Failed to load") or tab.faults.append(line.text))
+    tab.on("dialog", lambda dialog: (tab.faults.append("a script ran"), dialog.dismiss()))
+    context.on("request", lambda request: requests.append(request.url))
+    yield tab
+    context.close()
+    assert tab.faults == []
+    assert [url for url in requests if not url.startswith(requests[0])] == []
+
+
+@pytest.fixture(scope="session")
+def report(index, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    index.report(path, workers=1)
+    return path.as_uri()
+
+
+@pytest.fixture(params=["report", "server"])
+def either(request, chromium):
+    return request.getfixturevalue(request.param)

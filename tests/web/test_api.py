@@ -5,11 +5,17 @@ import base64
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import httpx
 import pytest
 
 from lshdedup import Index, Page
+from lshdedup.matching.options import Clustering
+from lshdedup.settings import Limits
+from lshdedup.store import database
 from lshdedup.web.server import refreshing
+from lshdedup.web.server.answers import LiveIndex
+from lshdedup.web.server.routes import make_app
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, GUIDE, LONER, MAINS, POST, PRINT, STORY, marked, page, serving
 
@@ -63,6 +69,9 @@ def test_clusters(api):
     assert canonicals(offset=1) == [POST]
     assert canonicals(filter="MIRROR.") == [STORY]
     assert canonicals(filter=".*") == canonicals(threshold=1, filter="blog") == []
+    assert (canonicals(page=COPY), canonicals(page=POST), canonicals(page=STORY[:-1])) == ([STORY], [POST], [])
+    [cluster] = api.get("clusters", params={"page": PRINT, "members": 1}).json()["clusters"]
+    assert [member["id"] for member in cluster["members"]] == [PRINT]
     [cluster] = api.get("clusters", params={"filter": "?print", "members": 1}).json()["clusters"]
     assert (cluster["duplicates"], [member["id"] for member in cluster["members"]]) == (2, [PRINT])
 
@@ -70,6 +79,7 @@ def test_clusters(api):
 def test_changes(api):
     recent = api.get("changes", params={"since": "2025-02-15"}).json()
     assert [(change["id"], change["change"]) for change in recent["changes"]] == [(LONER, "content")]
+    assert api.get("changes", params={"since": "24h"}).json()["changes"] == []
     assert api.get("changes", params={"limit": 2}).json()["more"]
 
 
@@ -139,6 +149,26 @@ def test_it_answers_during_add_and_sees_the_new_pages(tmp_path):
         assert ids(api.post("similar", json={"text": text})) == set()
         assert api.get("thresholds").json()["pages"] == 0
         assert api.get("clusters", params={"filter": "a", "threshold": 0.9}).json()["total"] == 0
+
+
+def test_sql_gets_in_between_requests_and_is_named_in_a_503(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.2)
+    Index(tmp_path / "index").add(Page("a", text=W("a", 0, 50)), keep_text=True)
+    store = database.Store(tmp_path / "index")
+    app = make_app(LiveIndex(store, Clustering.checked(0.8, "best", (), 1, None), Limits()))
+
+    async def answers(*paths):
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost/api/") as api:
+            return await asyncio.gather(*map(api.get, paths))
+
+    assert asyncio.run(answers("page?id=a"))[0].status_code == 200
+    with store.locked():  # which the server gives up at once
+        session = duckdb.connect(store.file)
+    with session:
+        found, *refused = asyncio.run(answers("similar?id=a", "page?id=a", "compare?a=a&b=a", "changes", "overview"))
+    assert found.status_code == 200
+    assert all(answer.status_code == 503 and "is held by" in answer.json()["detail"] for answer in refused)
+    assert {answer.status_code for answer in asyncio.run(answers("page?id=a", "overview"))} == {200}
 
 
 def test_a_slow_result_is_served_stale_while_it_is_renewed(monkeypatch):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from lshdedup import Index, Page
 from lshdedup.web.report import selection
 from tests.texts import W
+from tests.web.browsing import choices, search, settle, visit
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, STORY, serving
 from tests.web.corpus import page as html_page
 
@@ -26,33 +27,6 @@ CONTRAST = """() => {
 }"""  # WCAG's ratio: the page's luminance, and the weakest contrast of any text
 
 
-@pytest.fixture
-def tab(chromium):
-    context = chromium.new_context()
-    tab = context.new_page()
-    tab.faults, requests = [], []
-    tab.on("pageerror", lambda error: tab.faults.append(str(error)))
-    tab.on("console", lambda line: line.text.startswith("Failed to load") or tab.faults.append(line.text))
-    tab.on("dialog", lambda dialog: (tab.faults.append("a script ran"), dialog.dismiss()))
-    context.on("request", lambda request: requests.append(request.url))
-    yield tab
-    context.close()
-    assert tab.faults == []
-    assert [url for url in requests if not url.startswith(requests[0])] == []
-
-
-@pytest.fixture(scope="module")
-def report(index, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    index.report(path, workers=1)
-    return path.as_uri()
-
-
-@pytest.fixture(params=["report", "server"])
-def either(request, chromium):
-    return request.getfixturevalue(request.param)
-
-
 @pytest.fixture(scope="module")
 def hostile(chromium, tmp_path_factory, trap, config):
     """The addresses of a report and a server whose every string is markup, and that markup."""
@@ -68,26 +42,6 @@ def hostile(chromium, tmp_path_factory, trap, config):
     index.report(folder / "report.html", workers=1)
     with serving(index.path, "--workers", "1") as url:
         yield {"report": (folder / "report.html").as_uri(), "server": url, "markup": markup}
-
-
-def visit(tab, address):
-    tab.goto(address)
-    settle(tab)
-
-
-def settle(tab):
-    tab.evaluate("new Promise(setTimeout)")
-    expect(tab.locator("[aria-busy]")).to_have_count(0)
-
-
-def choices(tab, label):
-    return tab.get_by_role("list", name=label).get_by_role("button")
-
-
-def search(tab, text):
-    tab.fill("#query", text)
-    tab.press("#query", "Control+Enter")
-    settle(tab)
 
 
 def test_the_slider_moves_the_count_and_the_examples(tab, either):
@@ -159,6 +113,7 @@ def test_every_view_is_legible_in_light_dark_and_narrow(tab, either, server):
         visit(tab, f"{either}#{view}")
         expect(tab.locator(f"#{view.partition('?')[0]}-view .name").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
+        assert tab.locator(".scroll").evaluate_all("all => all.every((at) => at.scrollWidth <= at.clientWidth)"), view
         for scheme in ("light", "dark"):
             tab.emulate_media(color_scheme=scheme)
             luminance, contrast = tab.evaluate(CONTRAST)

@@ -6,16 +6,16 @@ from dataclasses import asdict
 import pytest
 
 from lshdedup.settings import REGIONS
-from lshdedup.web.pairs import pair_of
+from lshdedup.web.pairs import abridged, pair_of
 from lshdedup.web.texts import ShownPage, unread
 from tests.texts import W
 from tests.web.corpus import marked
 
 
-def compared(a, b, **options):
+def compared(a, b, room=10**6):
     side = unread("id", None, "", 1, "").side
     first, second = (ShownPage(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
-    return asdict(pair_of(first, second, **options))
+    return asdict(abridged(pair_of(first, second), room))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -127,16 +127,35 @@ def test_a_sampled_slider_is_close_and_says_so(tmp_path, monkeypatch):
 
 
 def test_a_full_report_stays_in_its_budget_and_counts_what_it_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(reports, "DATA_BYTES", 300_000)
+    monkeypatch.setattr(reports, "DATA_BYTES", 120_000)
     giants = [Page("<" * 100_000 + end, text=W("giant", 0, 50)) for end in "abc"]
     dedup([*twins(900), *giants], report=tmp_path / "r.html", workers=1)
     data, page = data_of(tmp_path / "r.html"), (tmp_path / "r.html").read_bytes()
-    assert len(page) < 300_000 + 60_000
+    assert len(page) < 120_000 + 80_000
     total, shown = data["overview"]["totals"]["clusters"], len(data["clusters"])
     assert 0 < shown < total
     assert f"<li>{total - shown} of {total} clusters".encode() in page
     assert max(each["duplicates"] for each in data["clusters"]) == 2
     assert min(each["weakest"] for each in data["clusters"]) == pytest.approx(0.8)
+
+
+def test_a_long_diff_is_whole_while_there_is_room(tmp_path):
+    words = W("w", 0, 30_000).split()
+    edited = [f"new{at}" if at % 70 == 0 else word for at, word in enumerate(words)]
+    pages = [Page("a", text=" ".join(words)), Page("b", text=" ".join(edited))]
+    dedup([*pages, *(Page(f"copy/{number}", text=W("c", 0, 30)) for number in range(300))], report=tmp_path / "r.html")
+    data = data_of(tmp_path / "r.html")
+    assert (marked(pair_for(data, "b"), "added"), data["left_out"]) == (edited[::70], [])
+
+
+def test_a_ruined_file_hides_no_other(tmp_path):
+    files = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
+    for file, damaged in zip(files, (300, 2), strict=True):
+        file.write_text('{"text": "whole"}\n' + '{"text": oops}\n' * damaged)
+    dedup(files, report=tmp_path / "r.html")
+    overview = data_of(tmp_path / "r.html")["overview"]
+    assert overview["error_files"] == [{"source": str(files[0]), "errors": 300}, {"source": str(files[1]), "errors": 2}]
+    assert [error["record"] for error in overview["errors"] if error["source"] == str(files[1])] == [2, 3]
 
 
 @pytest.mark.parametrize("name", ["", "notes.txt", "page.html", "notes.txt/r.html"])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -22,16 +22,27 @@ from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
 from lshdedup.store.database import Store
 from lshdedup.store.info import describe
-from lshdedup.store.pages import read_pages, was_read_from
+from lshdedup.store.pages import read_failures, read_pages, was_read_from
 from lshdedup.web.changes import recent_changes
 from lshdedup.web.clusters import ClusterList
-from lshdedup.web.document import GENERATOR, render
-from lshdedup.web.report.selection import Budget, choose_clusters, choose_pairs, compare_pairs, shortened
+from lshdedup.web.document import GENERATOR, embedded_json, render
+from lshdedup.web.report.selection import (
+    Budget,
+    Fields,
+    Listing,
+    choose_clusters,
+    choose_pairs,
+    compare_pairs,
+    shortened,
+)
 from lshdedup.web.texts import ShownPage, read_stored, read_wanted, unread
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.views import Changes, Cluster, Overview, Pair, Place, Thresholds
+from lshdedup.web.unreadable import with_unreadable
+from lshdedup.web.views import Changes, Overview, Pair, Place, Thresholds
 
 DATA_BYTES = 9_500_000  # with the styles and script, under 10 MB
+SUMMARY_SHARE = 0.3  # of that, for all but clusters and comparisons; if they need more, long names are cut
+CROWDED_NAME = 300
 
 Reader = Callable[[list[Place]], dict[int, ShownPage]]  # by row
 
@@ -42,7 +53,9 @@ class Report:
     overview: Overview
     thresholds: Thresholds
     changes: Changes | None
-    clusters: list[Cluster]
+    all_changes: Changes | None  # of every kind, without the verdicts
+    clusters: list[Fields]
+    usual: Fields
     pairs: dict[str, Pair]  # by the rows of their pages, as "kept:other"
     left_out: list[str]
 
@@ -83,7 +96,8 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
         return shown
 
     store = None if job.index is None else Store(job.index)
-    _write(str(job.report), _subject(inputs.paths), _gather(corpus, decisions, job, read, store, job.progress))
+    report = _gather(corpus, decisions, ClusterList(corpus, decisions, job), job, read, store, job.progress)
+    _write(str(job.report), _subject(inputs.paths), report)
 
 
 def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Clustering, progress: Progress) -> None:
@@ -96,27 +110,38 @@ def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Cl
         return _read_index(store, places, Limits(), clustering.workers)
 
     with stored_corpus(store, progress) as (corpus, _):
-        report = _gather(corpus, decide(corpus, clustering, progress=progress), clustering, read, store, progress)
+        decisions = decide(corpus, clustering, progress=progress)
+        survey = ClusterList(corpus, decisions, clustering)
+        survey.overview = with_unreadable(survey.overview, read_failures(store))
+        report = _gather(corpus, decisions, survey, clustering, read, store, progress)
     _write(out, store.path.name, report)
 
 
 def _gather(
-    corpus: Corpus, decisions: Decisions, clustering: Clustering, read: Reader, store: Store | None, progress: Progress
+    corpus: Corpus,
+    decisions: Decisions,
+    survey: ClusterList,
+    clustering: Clustering,
+    read: Reader,
+    store: Store | None,
+    progress: Progress,
 ) -> Report:
-    survey = ClusterList(corpus.pages, decisions, clustering.threshold, corpus.exact)
     thresholds = try_thresholds(corpus, decisions, clustering, progress)
-    overview, thresholds = shortened(survey.overview), shortened(thresholds)
-    changes = shortened(_history(store)) if store else None
-    budget = Budget(DATA_BYTES)
-    budget.spend([overview, thresholds, changes])
-    clusters = choose_clusters(survey, budget)
+    changes = _history(store) if store else None
+    all_changes = replace(recent_changes(store, all=True), sites=[]) if store and changes else None
+    whole = Report(datetime.now(UTC), survey.overview, thresholds, changes, all_changes, [], {}, {}, [])
+    report = shortened(whole)
+    if len(embedded_json(report)) > DATA_BYTES * SUMMARY_SHARE:
+        report = shortened(whole, CROWDED_NAME)
+    budget = Budget(DATA_BYTES - len(embedded_json(report)))
+    listing = choose_clusters(survey, budget)
 
     progress("Reading pages to show", 0, None)
-    wanted = choose_pairs(thresholds.examples, clusters, corpus.pages["size"].fill_null(0).to_numpy())
+    wanted = choose_pairs(thresholds.examples, listing, corpus.pages["size"].fill_null(0).to_numpy(), budget)
     readings = read(survey.locate(corpus.pages, {row for pair in wanted for row in pair}))
     pairs = compare_pairs(wanted, readings, budget, progress)
-    left_out = list(_left_out(overview, changes, clusters, pairs))
-    return Report(datetime.now(UTC), overview, thresholds, changes, clusters, pairs, left_out)
+    left_out = list(_left_out(report.overview, changes, listing, pairs))
+    return replace(report, clusters=listing.clusters, usual=listing.usual, pairs=pairs, left_out=left_out)
 
 
 def _history(store: Store) -> Changes | None:
@@ -127,18 +152,17 @@ def _history(store: Store) -> Changes | None:
     return changes if again or several_times or info.versions > info.pages else None
 
 
-def _left_out(
-    overview: Overview, changes: Changes | None, clusters: list[Cluster], pairs: dict[str, Pair]
-) -> Iterable[str]:
+def _left_out(overview: Overview, changes: Changes | None, listing: Listing, pairs: dict[str, Pair]) -> Iterable[str]:
     totals = overview.totals
-    members = [f"{cluster.canonical.row}:{member.row}" for cluster in clusters for member in cluster.members]
+    members = [f"{kept}:{other}" for kept, other in listing.pairs()]
     parts = [
-        (len(clusters), totals.clusters, "clusters; the largest and the weakest are here"),
+        (len(listing.clusters), totals.clusters, "clusters; the largest and the weakest are here"),
         (len(members), totals.duplicate, "duplicates; the weakest of each cluster are listed"),
         (sum(member in pairs for member in members), len(members), "comparisons of the duplicates that are listed"),
         (sum(not pair.diff_cut for pair in pairs.values()), len(pairs), "diffs are cut short"),
         (len(overview.sites), overview.site_count, "sites; those with the most duplicates are here"),
-        (len(overview.errors), totals.error, "unreadable pages"),
+        (len(overview.errors), overview.error_count, "unreadable pages"),
+        (len(overview.excluded), totals.excluded, "excluded pages"),
     ]
     if changes:
         parts.append((len(changes.sites), changes.site_count, "site verdicts; the most pressing are here"))

@@ -7,25 +7,27 @@ const VERDICTS = {
   redesign: "Header and footer are both new.",
 };
 
-function changesView({ sites, site_count, changes, more }) {
+function changesView({ sites, site_count, changes, more }, { since, all }) {
   const seen = (site) => Object.entries(site.counts).map(([change, count]) => `${number(count)} ${change}`).join(" · ");
   const recrawl = (site) => site.recrawl_count
     ? h("details", h("summary", counted(site.recrawl_count, "page")), site.recrawl.map((id) => h("div", name(id))),
       site.recrawl.length < site.recrawl_count && h("p.hint", h("code", "lshdedup changes --sites"), " lists them all."))
     : "–";
   const someSites = sites.length < site_count ? ` The ${number(sites.length)} most pressing of ${number(site_count)} are shown.` : "";
+  const span = since && DATA.live ? `the visits since ${since}` : "the 24 hours up to the site's latest visit";
+  const kinds = all ? "Every new version of a page." : "Pages that are new, gone, or changed in content or metadata.";
   return [
-    card("Site verdicts", `Each covers the 24 hours up to the site's latest visit.${someSites}`,
-      sites.length ? table([
+    card("Site verdicts", `Each covers ${span}.${someSites}`,
+      sites.length ? table("Site verdicts", [
         ["Site", (site) => name(site.site || "(no site)")],
         ["Verdict", (site) => [tag(site.verdict), " ", h("span.hint", VERDICTS[site.verdict])]],
         ["Pages seen", seen],
         ["To recrawl", recrawl],
-      ], sites) : nothing("The index has no pages yet.")),
-    card("Recent changes", `Pages that are new, gone, or changed in content or metadata.${more ? ` The latest ${number(changes.length)} are shown.` : ""}`,
-      changes.length ? table([
+      ], sites) : nothing(since ? "No site was visited in that time." : "The index has no pages yet.")),
+    card("Recent changes", `${kinds}${more ? ` The latest ${number(changes.length)} are shown.` : ""}`,
+      changes.length ? table("Recent changes", [
         ["When", (change) => time(change.at)],
-        ["Page", pageLink],
+        ["Page", pageCell],
         ["Change", (change) => tag(change.change)],
         ["Regions", (change) => change.regions.map((region) => tag(region))],
         ["Main, to before", (change) => similarity(change.similarity), "number"],
@@ -33,4 +35,14 @@ function changesView({ sites, site_count, changes, more }) {
   ];
 }
 
-const showChanges = () => load($("changes-body"), source.changes(), changesView);
+function showChanges(state) {
+  const query = { ...(state.get("since") && { since: state.get("since") }), all: state.has("all") };
+  $("changes-since").value = query.since ?? "";
+  $("changes-all").checked = query.all;
+  return load($("changes-body"), source.changes(query), (changes) => changesView(changes, query));
+}
+
+$("changes-controls")?.addEventListener("change", () => {
+  remember("changes", { since: $("changes-since").value.trim(), all: $("changes-all").checked });
+  showChanges(parameters());
+});

@@ -1,21 +1,36 @@
 // The list of clusters, and one cluster with any of its members beside the canonical.
 
 const CLUSTERS_AT_ONCE = 50;
+const MOST_CLUSTERS = 10_000;
+const MEMBERS_SHOWN = 500;
 
-function clusterDetail({ canonical, reason, duplicates, saved, members }) {
-  const comparison = h("div");
-  const { list, add, chooseFirst } = choices("Duplicates");
+/** How the address names a page. In a run ids may repeat, and in an index rows may move. */
+const keyOf = (page) => (DATA.live ? page.id : String(page.row));
+
+function clusterQuery() {
+  const threshold = DATA.live && parameters().get("threshold");
+  return { order: $("cluster-order").value, filter: $("cluster-filter").value.trim(), ...(threshold && { threshold }) };
+}
+
+function clusterDetail({ canonical, duplicates, saved, members }, threshold, page) {
+  const [comparison, reason] = [h("div"), h("bdi.name")];
+  const { list, add, choose } = choices("Duplicates");
   for (const member of members) {
-    add([name(member.id), score(member.similarity)], () => showPair(comparison, canonical, member, ["Kept", "Dropped"]));
+    add([h("span.lines", name(member.id), about(member)), score(member.similarity)], (byUser) => {
+      if (byUser) remember("clusters", { page: keyOf(member), diff: null });
+      fill(reason, member.reason);
+      showPair(comparison, canonical, { ...member, threshold }, ["Kept", "Dropped"], "clusters");
+    });
   }
-  chooseFirst();
+  choose(Math.max(0, members.findIndex((member) => keyOf(member) === page)));
   const how = DATA.overview?.exact ? "" : ", by estimate";
-  const some = members.length < duplicates ? `; ${number(members.length)} are listed${DATA.live ? ", and the filter finds any other" : ""}` : "";
+  const some = members.length < duplicates ? `; ${number(members.length)} are listed, and the filter finds ${DATA.live ? "any other" : "the others that this report holds"}` : "";
   return [
     h("section.card",
       h("div.canonical",
         h("h2", pageLink(canonical)),
-        h("p", tag("kept", "Why it was kept"), " ", h("bdi.name", reason)),
+        about(canonical, urlLink),
+        h("p", tag("kept", "Kept over the chosen duplicate"), " ", reason),
       ),
       h("div.members-head", h("h3", counted(duplicates, "duplicate")), h("span.hint", `${size(saved)}, weakest first${how}${some}`)),
       h("div.boxed.members", list),
@@ -24,45 +39,77 @@ function clusterDetail({ canonical, reason, duplicates, saved, members }) {
   ];
 }
 
-function clusterList(first, query) {
-  const { list, add, chooseFirst } = choices("Clusters");
-  const more = h("button.more", "Show more");
-  const append = ({ clusters, total }) => {
-    const added = clusters.map((cluster) => add([
-      h("span.lines", name(cluster.canonical.id), h("span.hint", `${counted(cluster.duplicates, "duplicate")} · weakest ${similarity(cluster.weakest)}`)),
-    ], (byUser) => {
-      fill($("cluster-detail"), clusterDetail(cluster));
-      if (byUser) reveal($("cluster-detail"));
-    }));
-    more.hidden = list.children.length >= total;
-    return added;
-  };
-  const problem = h("div");
-  more.onclick = () => load(problem, source.clusters({ ...query, offset: list.children.length }), (page) => append(page)[0]?.focus());
+/** The cluster of one page. `mark` hears its canonical, if it has one. */
+function showCluster(page, mark = () => {}) {
+  const answer = page === undefined ? null : source.clusters({ ...clusterQuery(), page, limit: 1, members: MEMBERS_SHOWN });
+  return load($("cluster-detail"), answer, (found) => {
+    if (!found) return null;
+    const [cluster] = found.clusters;
+    mark(cluster?.canonical);
+    if (cluster) return clusterDetail(cluster, found.threshold, page);
+    return h("p.card", { role: "status" },
+      DATA.live ? [pageLink({ id: page }), ` has no duplicates at ${level(found.threshold)}.`] : "This report does not hold the page that the link names.");
+  });
+}
 
-  const held = !DATA.live && DATA.clusters.length < DATA.overview.totals.clusters;
-  fill($("cluster-count"), `${counted(first.total, "cluster")} at ${level(first.threshold)}`,
-    held && `; the run has ${number(DATA.overview.totals.clusters)}`);
+/** What a report that could not hold every duplicate must say. */
+function incompleteNotice() {
+  if (DATA.live) return null;
+  const [listed, all] = [DATA.clusters.reduce((sum, { members }) => sum + members.length, 0), DATA.overview.totals.duplicate];
+  return listed < all && h("p.notice", `This report is incomplete: it lists ${number(listed)} of ${counted(all, "duplicate")}, `,
+    "so a page that is not found here may still have been dropped. The rows of ", h("code", DATA.overview.exact ? "dedup --json" : "clusters --json"), " name them all.");
+}
+
+function clusterList(answer, filter) {
+  const { clusters, total, threshold } = answer;
+  const { list, add, mark } = choices("Clusters");
+  for (const { canonical, duplicates, weakest } of clusters) {
+    const summary = h("span.hint", `${counted(duplicates, "duplicate")} · weakest ${similarity(weakest)}`);
+    add(h("span.lines", name(canonical.id), about(canonical), summary), () => {
+      remember("clusters", { page: keyOf(canonical), diff: null });
+      showCluster(keyOf(canonical)).then(() => reveal($("cluster-detail")));
+    });
+  }
+  const page = parameters().get("page") ?? (clusters[0] && keyOf(clusters[0].canonical));
+  showCluster(page, (kept) => mark(clusters.findIndex(({ canonical }) => canonical.row === kept?.row)));
+
+  // The whole list is asked for again, since the index may have changed under the part that is on show.
+  const showMore = async () => {
+    remember("clusters", { shown: clusters.length + CLUSTERS_AT_ONCE });
+    await listClusters();
+    [...$("cluster-list").querySelectorAll("li button")].slice(0, clusters.length + 1).at(-1)?.focus();
+  };
+  const more = clusters.length < Math.min(total, MOST_CLUSTERS) && h("button.more", { onclick: showMore }, "Show more");
+  const incomplete = incompleteNotice();
+  fill($("cluster-count"), `${counted(total, "cluster")} at ${level(threshold)}`,
+    incomplete && `; the run has ${number(DATA.overview.totals.clusters)}`);
+  const none = filter ? `No cluster${incomplete ? " in this report" : ""} matches the filter.` : "No page has a duplicate.";
+  return [staleNotice(answer), incomplete, total ? [list, more] : nothing(none)];
+}
+
+function listClusters() {
+  const limit = Math.min(Math.max(parseInt(parameters().get("shown")) || 0, CLUSTERS_AT_ONCE), MOST_CLUSTERS);
+  const query = { ...clusterQuery(), limit, members: 0 };
+  return load($("cluster-list"), source.clusters(query), (answer) => clusterList(answer, query.filter), "Clustering the index…");
+}
+
+function showClusters(state) {
+  $("cluster-filter").value = state.get("filter") ?? "";
+  select($("cluster-order"), state.get("order"));
+  if (DATA.live) $("cluster-threshold").value = state.get("threshold") ?? DATA.threshold;
   fill($("cluster-detail"));
-  append(first);
-  chooseFirst();
-  const none = query.filter ? `No cluster${held ? " in this report" : ""} matches the filter.` : "No page has a duplicate.";
-  return first.total ? [staleNotice(first), list, more, problem] : [staleNotice(first), nothing(none)];
+  return listClusters();
 }
 
-function showClusters(parameters) {
-  const [filter, order] = [$("cluster-filter"), $("cluster-order")];
-  if (parameters.has("filter")) filter.value = parameters.get("filter");
-  const refresh = () => {
-    const query = { order: order.value, filter: filter.value.trim(), offset: 0, limit: CLUSTERS_AT_ONCE };
-    if (parameters.has("threshold")) query.threshold = parameters.get("threshold");
-    return load($("cluster-list"), source.clusters(query), (page) => clusterList(page, query), "Clustering the index…");
-  };
-  let typing;
-  filter.oninput = () => {
-    clearTimeout(typing);
-    typing = setTimeout(refresh, DATA.live ? 200 : 0);
-  };
-  order.onchange = refresh;
-  return refresh();
+function changeClusters(changes) {
+  remember("clusters", { shown: null, ...changes });
+  listClusters();
 }
+
+let typing;
+$("cluster-filter").oninput = ({ target }) => {
+  clearTimeout(typing);
+  typing = setTimeout(changeClusters, DATA.live ? 200 : 50, { filter: target.value, page: null, diff: null });
+};
+$("cluster-order").onchange = ({ target }) => changeClusters({ order: target.value, page: null, diff: null });
+if (DATA.live) $("cluster-threshold").onchange = ({ target }) => target.reportValidity() && changeClusters({ threshold: target.value });

@@ -27,14 +27,18 @@ const number = (value) => value.toLocaleString("en-US");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 const level = (threshold) => (String(threshold).length > 4 ? String(threshold) : threshold.toFixed(2));
-// Rounded down, so that a pair never seems to reach a threshold that it misses.
-const similarity = (value) => (value === null ? "–" : (Math.floor(value * 1000 + 1e-9) / 1000).toFixed(3));
 const score = (value) => h("span.score", similarity(value));
 const tag = (kind, label = kind) => h(`span.tag.${kind}`, label);
 const nothing = (text) => h("p.nothing", text);
 const meter = (share) => h("span.meter", h("span", { style: { width: `${100 * share}%` } }));
 const time = (at) => h("time", { datetime: at }, `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`);
-const route = (view, parameters) => `#${view}?${new URLSearchParams(parameters)}`;
+
+/** As the terminal prints it: only equal texts show as 1.000, and an exact half, such as 0.8125, goes to the even digit. */
+function similarity(value) {
+  if (value === null) return "–";
+  const halfDown = Number.isInteger(value * 16) && (value * 2000) % 4 === 1;
+  return (value < 1 ? Math.min(value - halfDown / 2000, 0.999) : value).toFixed(3);
+}
 
 function size(bytes) {
   const units = ["bytes", "KB", "MB", "GB", "TB"];
@@ -43,37 +47,18 @@ function size(bytes) {
   return `${value.toFixed(power && value < 10 ? 1 : 0)} ${units[power]}`;
 }
 
-/** An id, with its folder dimmed, and with any character that could disguise it spelled out. */
-function name(id) {
-  const escaped = (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const shown = id.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
-  const cut = shown.lastIndexOf("/", shown.length - 2) + 1;
-  const folders = shown.slice(0, cut).split(/(?<=\/)/).map((part) => [part, h("wbr")]);
-  return h("bdi.name", h("span.folder", folders), h("span.leaf", shown.slice(cut)));
-}
-
-/** A link out, for http and https only. */
-function outward(url, label) {
-  if (!/^https?:\/\//i.test(url ?? "")) return null;
-  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, label);
-}
-
-/** A page's id, leading to its own view on the server, or else to its URL. */
-function pageLink({ id, url }) {
-  return DATA.live ? h("a", { href: route("page", { id }) }, name(id)) : (outward(url ?? id, name(id)) ?? name(id));
-}
-
 function card(title, hint, ...body) {
   return h("section.card", h("div.card-head", h("div", h("h2", title), hint && h("p.hint", hint))), body);
 }
 
-/** Columns are [heading, cell of a row, class]. Rows past `first` wait behind a button. */
-function table(columns, rows, first = 12) {
-  const cell = (kind, style, content) => h(style ? `${kind}.${style}` : kind, content);
-  const line = (row) => h("tr", columns.map(([, content, style]) => cell("td", style, content(row))));
+/** Columns are [heading, cell of a row, class]. Rows past `first` wait behind a button. In a narrow window rows are stacks. */
+function table(label, columns, rows, first = 12) {
+  const cell = (kind, style, ...content) => h(style ? `${kind}.${style}` : kind, ...content);
+  const line = (row) => h("tr", columns.map(([heading, content, style]) =>
+    cell("td", style, { "data-heading": heading }, h("div", content(row)))));
   const body = h("tbody", rows.slice(0, first).map(line));
   const head = h("thead", h("tr", columns.map(([heading, , style]) => cell("th", style, heading))));
-  const scroller = h("div.scroll", { tabindex: -1 }, h("table", head, body));
+  const scroller = h("div.scroll", { tabindex: 0, role: "region", "aria-label": label }, h("table", head, body));
   const showAll = ({ target }) => {
     body.append(...rows.slice(first).map(line));
     scroller.focus({ preventScroll: true });
@@ -96,20 +81,28 @@ function choices(label) {
     event.preventDefault();
     all[to]?.focus();
   });
-  return {
-    list,
-    add(content, choose) {
-      const onclick = (event) => {
-        list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-        button.setAttribute("aria-current", "true");
-        choose(event.isTrusted);
-      };
-      const button = h("button", { type: "button", tabindex: list.firstChild ? -1 : 0, onclick }, content);
-      list.append(h("li", button));
-      return button;
-    },
-    chooseFirst: () => buttons()[0]?.click(),
+  const actions = [];
+  const mark = (at) => {
+    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const button = buttons()[at];
+    if (!button) return;
+    button.setAttribute("aria-current", "true");
+    if (!list.contains(document.activeElement)) enter(button);
+    requestAnimationFrame(() => list.contains(document.activeElement) || scrollWithin(list.parentElement, button));
   };
+  const choose = (at, byUser = false) => (mark(at), actions[at]?.(byUser));
+  const add = (content, action) => {
+    const at = actions.push(action) - 1;
+    list.append(h("li", h("button", { type: "button", tabindex: at ? -1 : 0, onclick: () => choose(at, true) }, content)));
+  };
+  return { list, add, mark, choose };
+}
+
+/** Bring an item into sight in its box, and leave the window where it is. */
+function scrollWithin(box, item) {
+  if (!box) return;
+  const [outer, inner] = [box.getBoundingClientRect(), item.getBoundingClientRect()];
+  if (inner.top >= outer.bottom || inner.bottom <= outer.top) box.scrollTop += inner.top - outer.top;
 }
 
 /** In a narrow window the detail lies under its list, out of sight. */

@@ -17,31 +17,44 @@ function totalsView(overview) {
       exact ? "Every drop was confirmed exactly." : "Similarities are estimated from signatures.",
       totals.outside > 0 && ` ${counted(totals.outside, "page")} matched the index given with --against.`),
     staleNotice(overview),
+    overview.error_count > 0 && h("p.notice", `${counted(overview.error_count, "page")} could not be read; see the foot of this view.`),
     overview.partial > 0 && h("p.notice", `${counted(overview.partial, "kept page")} had very many lookalikes and met only the likeliest of them, so a duplicate may remain.`),
     h("dl.tiles",
       tile("Pages", number(totals.pages), `${size(totals.bytes)} on ${counted(overview.site_count, "site")}`),
-      tile("Kept", number(totals.pages - totals.duplicate), listed(kept)),
+      tile("Kept", number(totals.pages - totals.duplicate - totals.excluded), listed(kept)),
       tile("Duplicates", number(totals.duplicate), `${percent(totals.duplicate, totals.pages)} of pages, in ${counted(totals.clusters, "cluster")}`, "figure.goes"),
+      totals.excluded > 0 && tile("Excluded", number(totals.excluded), "hold a passage given with --exclude", "figure.goes"),
       tile("Space saved", size(totals.saved), `${percent(totals.saved, totals.bytes)} of the pages' bytes`),
     ),
   ];
 }
 
-function overviewTables({ sites, site_count, errors, totals }) {
+function overviewTables({ sites, site_count, excluded, errors, error_count, error_files, error_file_count, totals }) {
   const share = (site) => h("span.share", meter(site.duplicates / site.pages), percent(site.duplicates, site.pages));
   const some = (shown, all, which) => shown < all && `The ${number(shown)} ${which}, of ${number(all)}.`;
   return [
-    sites.length > 0 && card("Duplicates by site", some(sites.length, site_count, "sites with the most duplicates"), table([
+    sites.length > 0 && card("Duplicates by site", some(sites.length, site_count, "sites with the most duplicates"), table("Sites", [
       ["Site", (site) => name(site.site || "(no site)")],
       ["Pages", (site) => number(site.pages), "number"],
       ["Duplicates", (site) => number(site.duplicates), "number"],
       ["Share", share, "number"],
       ["Saved", (site) => size(site.saved), "number"],
     ], sites)),
-    errors.length > 0 && card("Unreadable pages, all kept", some(errors.length, totals.error, "first"), table([
-      ["Page", (error) => name(error.id)],
-      ["Cause", (error) => h("bdi.name", error.reason)],
-    ], errors)),
+    excluded.length > 0 && card("Excluded pages", some(excluded.length, totals.excluded, "first"), table("Excluded pages", [
+      ["Page", pageCell],
+      ["Holds a passage of", (page) => name(page.excluded_by)],
+      ["Read from", origin],
+    ], excluded)),
+    errors.length > 0 && card("Unreadable pages by file", some(error_files.length, error_file_count, "files with the most"), table("Files", [
+      ["File", (file) => name(file.source || "(no file)")],
+      ["Unreadable", (file) => number(file.errors), "number"],
+    ], error_files)),
+    errors.length > 0 && card(totals.error ? "Unreadable pages, all kept" : "Pages whose latest visit could not be read",
+      some(errors.length, error_count, "first of their files"), table("Unreadable pages", [
+        ["Page", (error) => name(error.id)],
+        ["Read from", origin],
+        ["Cause", (error) => h("bdi.name", plain(error.reason))],
+      ], errors)),
   ];
 }
 

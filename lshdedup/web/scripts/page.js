@@ -3,7 +3,7 @@
 function regionBlock(region, words, text) {
   return h(`div.region.${region}`,
     h("div", h("h3", region), h("p.hint", counted(words, "word"))),
-    text && h("div.prose", { dir: "auto" }, text),
+    text && h("div.prose", { dir: "auto", tabindex: 0, role: "region", "aria-label": `Text of ${region}` }, text),
   );
 }
 
@@ -18,18 +18,18 @@ function versionView(version, before) {
 }
 
 function pageView({ page, site, texts, history, versions }) {
-  $("page-title").textContent = page.title || "Page";
+  $("page-title").textContent = plain(page.title) || "Page";
   const fact = (label, value) => value && [h("dt", label), h("dd", value)];
   return [
     h("p.lede", name(page.id)),
     h("section.card.pair",
       h("dl.facts",
-        fact("URL", page.url && (outward(page.url, name(page.url)) ?? name(page.url))),
+        fact("URL", page.url && urlLink(page.url)),
         fact("Site", site && name(site)),
-        fact("Read from", page.source && [name(page.source), page.record > 1 && `, record ${number(page.record)}`]),
-        fact("See also", [
-          h("a", { href: route("search", { id: page.id }) }, "Similar pages"), " · ",
-          h("a", { href: route("clusters", { filter: page.id }) }, "Its cluster"),
+        fact("Read from", origin(page)),
+        fact("See also", history[0]?.change !== "gone" && [
+          h("a", { href: onward("search", { id: page.id }) }, "Similar pages"), " · ",
+          h("a", { href: onward("clusters", { page: page.id }) }, "Its cluster"),
         ]),
       ),
       page.fingerprint && fingerprints([["Fingerprint", page.fingerprint]]),
@@ -42,8 +42,8 @@ function pageView({ page, site, texts, history, versions }) {
   ];
 }
 
-function showPage(parameters) {
+function showPage(state) {
   $("page-title").textContent = "Page";
   fill($("page-body"));
-  return load($("page-body"), source.page(parameters.get("id") ?? ""), pageView);
+  return load($("page-body"), source.page(state.get("id") ?? ""), pageView);
 }

@@ -56,8 +56,9 @@ function regionScores({ a, b, regions, region: shown }, choose) {
 function diffHeads(pages, labels) {
   const head = (page, at) => h("div",
     tag(at ? "dropped" : "kept", labels[at]),
-    page.id === null ? page.title : pageLink(page),
-    page.record > 1 && h("span.hint", `record ${number(page.record)}`, page.source && [" of ", name(page.source)]),
+    page.id !== null && pageLink(page),
+    about(page, urlLink) || titleOf(page),
+    page.id !== null && page.source !== page.id && h("span.hint", origin(page)),
     page.missing && h("span.missing", `No text: ${page.missing}`),
   );
   return h("div.hunk.heads", pages.map(head));
@@ -68,13 +69,28 @@ function diffBody({ diff, diff_cut, region }) {
   if (!diff.some(differs)) {
     return [h("p.hint", `The ${region} text is the same in both.`), diff.length > 0 && h("p.prose", { dir: "auto" }, diff.map(piece))];
   }
-  return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here; ", h("code", "lshdedup compare"), " shows all of it.")];
+  return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here. ", DATA.live ? "Each page's own view has its whole text." : whereToSeeMore())];
 }
 
-function pairView(pair, labels, choose) {
+const whereToSeeMore = () => [h("code", "lshdedup serve"), " shows any pair at length", DATA.overview.exact && [", once ", h("code", "lshdedup add"), " has put the pages in an index"], "."];
+
+/** Why the similarity that a page was listed at is not the one that its comparison shows. */
+function listedNotice(pair, { similarity: listed, basis, threshold, region = "main" }) {
+  const shown = pair.regions[region];
+  if (basis === "own") {
+    return h("p.notice", `Listed at ${similarity(listed)}, measured on the pages' own text. The site's template or the other page `,
+      "showed that main, as first found, held too much or too little. The figures below are of the regions as first found.");
+  }
+  return pair.exact && similarity(shown) !== similarity(listed) && h("p.notice",
+    `Listed at ${similarity(listed)}, an estimate from the signatures, which is all that an index keeps for matching. The exact similarity is ${similarity(shown)}`,
+    shown < threshold ? [`, below the threshold of ${level(threshold)}. `, h("code", "dedup"), " confirms each pair exactly."] : ".");
+}
+
+function pairView(pair, listed, labels, choose) {
   const sides = [pair.a, pair.b];
   const known = sides.every((side) => side.fingerprint);
   return h("div.pair",
+    listedNotice(pair, listed),
     known && [
       h("h3", "Similarity of each region ", h("span.hint.folder", pair.exact ? "exact" : "estimated from signatures")),
       regionScores(pair, pair.diff && choose),
@@ -86,20 +102,20 @@ function pairView(pair, labels, choose) {
   );
 }
 
-/** The server compares any two pages in any region, and its region tiles choose which. */
-async function showLivePair(target, a, b, labels, region = "main") {
+/** The server compares a query with a listed page in any region. The tiles choose which, and `view` remembers it. */
+async function showLivePair(target, query, listed, labels, view, region = view && parameters().get("diff")) {
   const choose = async (next) => {
-    await showLivePair(target, a, b, labels, next);
+    if (view) remember(view, { diff: next });
+    await showLivePair(target, query, listed, labels, view, next);
     target.querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
   };
-  await load(target, source.compare(a, b, region), (pair) => pairView(pair, labels, choose));
+  const answer = source.compare(query, { id: listed.id }, region || listed.region);
+  await load(target, answer, (pair) => pairView(pair, listed, labels, choose));
 }
 
-function showPair(target, kept, other, labels) {
-  if (DATA.live) return showLivePair(target, { id: kept.id }, { id: other.id }, labels);
-  const leftOut = () => h("div.pair",
-    h("div.diff", diffHeads([kept, other], labels),
-      h("p.hint", "This comparison was left out to keep the report small. ", h("code", "lshdedup compare"), " and ",
-        h("code", "lshdedup serve"), " show any pair.")));
-  return load(target, source.pair(kept, other), (pair) => (pair ? pairView(pair, labels) : leftOut()));
+function showPair(target, kept, other, labels, view) {
+  if (DATA.live) return showLivePair(target, { id: kept.id }, other, labels, view);
+  const leftOut = () => h("div.pair", h("div.diff",
+    diffHeads([kept, other], labels), h("p.hint", "This comparison was left out to keep the report small. ", whereToSeeMore())));
+  return load(target, source.pair(kept, other), (pair) => (pair ? pairView(pair, other, labels) : leftOut()));
 }

@@ -1,4 +1,4 @@
-// The address's fragment names the view, so Back, reload and bookmarks work.
+// Showing the view that the address names.
 
 const VIEWS = {
   ...(DATA.live && { search: showSearch, page: showPage }),
@@ -8,16 +8,19 @@ const VIEWS = {
 };
 
 function showView() {
-  const [, wanted, query] = location.hash.match(/^#?([^?]*)\??(.*)/s);
+  const wanted = location.hash.match(/^#?([^?]*)/)[1];
   const view = Object.hasOwn(VIEWS, wanted) ? wanted : Object.keys(VIEWS)[0];
   $("pair-dialog").close();
-  for (const other of Object.keys(VIEWS)) $(`${other}-view`).hidden = other !== view;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
-  VIEWS[view](new URLSearchParams(query));
+  for (const other of Object.keys(VIEWS)) {
+    $(`${other}-view`).hidden = other !== view;
+    tabOf(other)?.setAttribute("aria-current", other === view && "page");
+  }
+  if (view === wanted) tabOf(view)?.setAttribute("href", location.hash);
+  VIEWS[view](parameters());
   return $(`${view}-view`);
 }
 
-addEventListener("hashchange", () => {
+addEventListener("popstate", () => {
   showView().querySelector("h1").focus();
   scrollTo(0, 0);
 });

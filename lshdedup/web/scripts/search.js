@@ -1,82 +1,107 @@
-// The search box and its results.
+// The search box and its results. The server decides what an input is, unless "Read as" says.
 
 const RESULTS_SHOWN = 50;
-let chosenFile = null; // searched again when an option changes, until the user types
+const LONGEST_IN_ADDRESS = 200_000; // characters, once encoded; browsers refuse an address of a megabyte
+const READ_AS = { id: "this page", html: "this HTML", text: "this text" };
 
-function resultsView({ query, label, region, threshold, matches }) {
-  const summary = `${counted(matches.length, "page")} at least ${level(threshold)} like ${label}, in ${region}`;
-  const own = query.id !== undefined && h("p.lede", "Searched for the stored page ", pageLink(query));
+// What no address can hold, {name, content} of a file or {name, typed}, lies in the tab's history, and here.
+let held = null;
+
+function resultsView({ query, label, region, threshold, id, matches, notes }) {
+  const summary = `at least ${level(threshold)} like ${label}, in ${region}`;
+  const preface = [id !== null && h("p.lede", "Searched for the stored page ", pageLink({ id })), notes.map((note) => h("p.notice", note))];
   if (!matches.length) {
-    return [own, h("div.card", { role: "status" }, `No page is at least ${level(threshold)} like ${label}, in ${region}.`,
-      threshold > 0.5 && " A lower threshold may find some.")];
+    return [preface, h("div.card", { role: "status" }, `No page is ${summary}.`, threshold > 0.5 && " A lower threshold may find some.")];
   }
   const comparison = h("div");
-  const { list, add, chooseFirst } = choices("Similar pages");
+  const { list, add, choose } = choices("Similar pages");
+  const lines = new Map(matches.map((match) => [match.id, h("span.lines", name(match.id))]));
   for (const match of matches) {
-    add([name(match.id), score(match.similarity)], (byUser) => {
-      showLivePair(comparison, query, { id: match.id }, ["Query", "Match"], region);
+    add([lines.get(match.id), score(match.similarity)], (byUser) => {
+      if (byUser) remember("search", { match: match.id, diff: null });
+      showLivePair(comparison, query, { ...match, region }, ["Query", "Match"], "search");
       if (byUser) reveal(comparison);
     });
   }
-  chooseFirst();
-  const note = matches.length === RESULTS_SHOWN ? `The best ${summary}` : summary;
-  return [own, h("div.split",
-    h("div.card.flush.browser", h("p.hint", { role: "status" }, `${note}, by estimate`), h("div", list)),
+  choose(Math.max(0, matches.findIndex((match) => match.id === parameters().get("match"))));
+  // Names come from the database, for which a search does not wait.
+  source.names([...lines.keys()]).then((pages) => pages.forEach((page) => lines.get(page.id).append(...present([about(page)]))), () => {});
+  return [preface, h("div.split",
+    h("div.card.flush.browser",
+      h("p.hint", { role: "status" }, matches.length === RESULTS_SHOWN && "The best ", `${counted(matches.length, "page")} ${summary}, by estimate`),
+      h("div", list)),
     h("section.card", { "aria-label": "The query beside the chosen page" }, comparison),
   )];
 }
 
-/** The file's own bytes go to the server, which knows how to find their encoding. */
-async function fileQuery(file, kind) {
-  if (file.size > DATA.page_bytes) throw new Error(`${file.name} is larger than the page limit of ${size(DATA.page_bytes)}.`);
-  const reader = new FileReader();
-  await new Promise((resolve, reject) => {
-    reader.onload = resolve;
-    reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
-    reader.readAsDataURL(new Blob([file]));
-  });
-  const field = kind === "text" || (kind !== "html" && /\.(md|txt)$/i.test(file.name)) ? "text" : "html";
-  return { [field]: reader.result.split(",")[1] ?? "", base64: true };
+/** The page that the address names, as the API takes it. */
+function askedPage(state) {
+  if (state.has("id")) return { id: state.get("id") };
+  if (state.has("held") && !held) throw new Error(`A link cannot carry ${state.get("held")}; choose or paste it again.`);
+  const kind = $("query-kind").value;
+  if (held?.content !== undefined) return kind && kind !== "id" ? { [kind]: held.content, base64: true } : { file: held };
+  const typed = $("query").value;
+  return { [kind || "typed"]: kind === "id" ? typed.trim() : typed };
 }
 
-async function findSimilar() {
+async function findPages(state) {
   const options = { region: $("query-region").value, threshold: $("query-threshold").valueAsNumber };
-  const ask = async (query, label) => ({ query, label, ...options, ...(await source.similar({ ...query, ...options, top: RESULTS_SHOWN })) });
-  const [kind, typed] = [$("query-kind").value, $("query").value];
-  if (chosenFile) return ask(await fileQuery(chosenFile, kind), chosenFile.name);
-  if (!typed.trim()) throw new Error("Paste some text or HTML, give an id, or choose a file.");
-  if (kind === "html" || (!kind && /^\s*<[!?a-z]/i.test(typed))) return ask({ html: typed }, "this HTML");
-  if (kind === "id" || (!kind && /^.{1,2000}$/.test(typed.trim()))) {
-    try {
-      return await ask({ id: typed.trim() }, "this page");
-    } catch (error) {
-      // One line may be an id or a text, but nobody means a lone path or URL as text.
-      if (kind || error.status !== 404 || /^\S*[/.]\S+$/.test(typed.trim())) throw error;
-    }
-  }
-  return ask({ text: typed }, "this text");
+  const { typed, ...page } = { ...askedPage(state), url: $("query-url").value };
+  const found = await source.search({ typed, ...page, ...options, top: RESULTS_SHOWN });
+  const query = found.id !== null ? { id: found.id } : { ...page, ...(typed !== undefined && { [found.read_as]: typed }) };
+  return { ...found, ...options, query, label: held?.content !== undefined ? held.name : READ_AS[found.read_as] };
 }
 
-const search = () => load($("search-results"), findSimilar(), resultsView, "Searching…");
+function showSearch(state) {
+  held = [history.state, held].find((each) => each && each.name === state.get("held")) ?? null;
+  if (held) history.replaceState(held, "");
+  $("query").value = held?.typed ?? state.get("id") ?? state.get("q") ?? "";
+  fill($("query-held"), held && [h("bdi", held.name), " is kept for reload and Back, but a copied link cannot carry it."]);
+  select($("query-kind"), state.get("as"));
+  select($("query-region"), state.get("region"));
+  $("query-url").value = state.get("url") ?? "";
+  $("query-threshold").value = state.get("threshold") ?? DATA.threshold;
+  const asked = ["id", "q", "held"].some((key) => state.has(key));
+  return load($("search-results"), asked && findPages(state), (found) => found && resultsView(found), "Searching…");
+}
 
+/** Go to the address of what the form holds. */
+function submitSearch() {
+  const typed = $("query").value;
+  if (!held && !typed.trim()) return refuse("Paste some text or HTML, give an id or URL, or choose a file.");
+  if (!held && String(new URLSearchParams({ typed })).length > LONGEST_IN_ADDRESS) held = { name: "The pasted text", typed };
+  const unlessUsual = (value, usual) => value !== usual && value;
+  const address = route("search", {
+    as: $("query-kind").value,
+    region: unlessUsual($("query-region").value, "main"),
+    threshold: unlessUsual($("query-threshold").valueAsNumber, DATA.threshold),
+    url: $("query-url").value.trim(),
+    ...(held ? { held: held.name } : { q: typed }),
+  });
+  history[address === location.hash && !held ? "replaceState" : "pushState"](held, "", address);
+  showView();
+}
+
+const refuse = (why) => load($("search-results"), Promise.reject(new Error(why)));
+
+/** The file's own bytes go to the server, which knows how to find their format and encoding. */
 function searchFile(file) {
   if (!file) return;
-  chosenFile = file;
-  $("query").value = "";
-  location.hash = "#search";
-  search();
+  if ($("search-view").hidden) history.pushState(null, "", "#search"), showView();
+  if (file.size > DATA.page_bytes) return refuse(`${file.name} is larger than the page limit of ${size(DATA.page_bytes)}.`);
+  const reader = new FileReader();
+  reader.onerror = () => refuse(`${file.name} could not be read.`);
+  reader.onload = () => {
+    held = { name: file.name, content: reader.result.split(",")[1] ?? "" };
+    $("query-kind").value = ""; // it was chosen for another input
+    submitSearch();
+  };
+  reader.readAsDataURL(new Blob([file]));
 }
 
-function showSearch(parameters) {
-  if (!parameters.has("id")) return;
-  chosenFile = null;
-  $("query").value = parameters.get("id");
-  return search();
-}
-
-$("search-form").onsubmit = (event) => (event.preventDefault(), search());
+$("search-form").onsubmit = (event) => (event.preventDefault(), submitSearch());
 $("search-form").onchange = ({ target }) => target.closest("label") && $("search-results").firstChild && $("search-form").requestSubmit();
-$("query").oninput = () => (chosenFile = null);
+$("query").oninput = () => ((held = null), fill($("query-held")));
 $("query").onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && $("search-form").requestSubmit();
 $("choose-file").onclick = () => $("query-file").click();
 $("query-file").onchange = ({ target }) => (searchFile(target.files[0]), (target.value = ""));

@@ -25,7 +25,7 @@ function exampleList(examples, none) {
   if (!examples.length) return nothing(none);
   const { list, add } = choices("Example pairs");
   for (const { kept, other } of examples.slice(0, EXAMPLES_SHOWN)) {
-    add([h("span.lines.twins", name(kept.id), name(other.id)), score(other.similarity)], () => {
+    add([h("span.lines.twins", [kept, other].map((page) => h("span.lines", name(page.id), about(page)))), score(other.similarity)], () => {
       fill($("pair-dialog-body"));
       showPair($("pair-dialog-body"), kept, other, ["Preferred", "Lookalike"]);
       $("pair-dialog").showModal();
@@ -56,7 +56,8 @@ function showThresholds(curve) {
     fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(), "No pair was found below this threshold."));
     fill($("examples-above"), exampleList(curve.examples.filter(goes), "No pair reaches this threshold."));
   };
-  if ($("threshold-body").hidden) slider.value = curve.threshold;
+  slider.onchange = () => remember("overview", { slider: slider.value });
+  slider.value = parseFloat(parameters().get("slider")) || curve.threshold;
   $("threshold-body").hidden = false;
   slider.oninput();
   return staleNotice(curve);

@@ -1,7 +1,6 @@
 """The server's answers, from an index that others may be writing to."""
 
 import threading
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -19,7 +18,8 @@ from lshdedup.search.similar import Search
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.store.database import Store
-from lshdedup.store.pages import StoredPage, read_pages
+from lshdedup.store.pages import StoredPage, count_versions, read_pages
+from lshdedup.store.shared import SharedStore
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
 from lshdedup.web.server.refreshing import Edition
@@ -30,15 +30,16 @@ from lshdedup.web.views import PageView, Pair, RegionChange, Revision, Threshold
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
 VERSIONS_SHOWN = 50
+VERSION_CHARACTERS = 100_000  # of each diff in a history
 
 
 class LiveIndex:
     def __init__(self, store: Store, clustering: Clustering, limits: Limits) -> None:
         self.store, self.clustering, self.limits = store, clustering, limits
         self.tables = CurrentTables(store)
+        self.shared = SharedStore(store)  # for short reads
         # Each parse takes a process. Finding a page in a dump may take long, so queries do not queue behind that.
         self._parsers, self._rereaders = (threading.Semaphore(clustering.workers) for _ in range(2))
-        self._lookups = _Lookups(store)
 
     def edition(self) -> Edition:
         """A generation's number would not do, since an index that is built anew counts from the start again."""
@@ -55,14 +56,22 @@ class LiveIndex:
             raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
         return list(found)
 
+    def has(self, id: str) -> bool:
+        """Whether this is a current page, by the search tables alone."""
+        try:
+            self.similar(id, 1, 1, "main")
+        except UnknownPageError:
+            return False
+        return True
+
     def compare(self, a: Query, b: Query, region: str) -> Pair:
-        stored = self._read_stored(self._lookups.get([query for query in (a, b) if isinstance(query, str)]))
-        first, second = (stored[query] if isinstance(query, str) else self._read(query) for query in (a, b))
+        stored = self._read_stored(self._pages([query for query in (a, b) if isinstance(query, str)]))
+        first, second = (stored[query] if isinstance(query, str) else self.read(query) for query in (a, b))
         return pair_of(first, second, region)
 
     def page(self, id: str) -> PageView:
-        [page] = self._lookups.get([id])
-        reading, history = self._read_stored([page])[id], page_history(self.store, id)
+        [page] = self._pages([id])
+        reading, history = self._read_stored([page])[id], page_history(self.shared, id, limit=VERSIONS_SHOWN)
         revisions = [
             Revision(
                 at=version.at,
@@ -70,25 +79,26 @@ class LiveIndex:
                 regions=version.regions,
                 similarity=version.similarity,
                 fingerprint=version.fingerprint,
-                diffs=[RegionChange(diff.region, excerpts(diff.pieces)[0]) for diff in version.diffs],
+                diffs=[
+                    RegionChange(diff.region, excerpts(diff.pieces, VERSION_CHARACTERS)[0]) for diff in version.diffs
+                ],
             )
-            for version in history[:VERSIONS_SHOWN]
+            for version in history
         ]
-        return PageView(reading.side, page.site, reading.texts, revisions, len(history))
+        versions = len(history) if len(history) < VERSIONS_SHOWN else count_versions(self.shared, id)
+        return PageView(reading.side, page.site, reading.texts, revisions, versions)
 
     def survey(self, threshold: float) -> ClusterList:
+        clustering = replace(self.clustering, threshold=threshold)
         with stored_corpus(self.store) as (corpus, _):
-            decisions = decide(corpus, replace(self.clustering, threshold=threshold))
-            return ClusterList(corpus.pages, decisions, threshold, corpus.exact)
+            decisions = decide(corpus, clustering)
+            return ClusterList(corpus, decisions, clustering)
 
     def thresholds(self) -> Thresholds:
         with stored_corpus(self.store) as (corpus, _):
             return try_thresholds(corpus, decide(corpus, self.clustering), self.clustering, silent)
 
-    def _parser(self, query: Page) -> AbstractContextManager[object]:
-        return nullcontext() if query.html is None else self._parsers
-
-    def _read(self, query: Page) -> ShownPage:
+    def read(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
         with self._parser(query):
             [reading] = read_records(records, self.tables.rules, self.limits, 1)
@@ -96,36 +106,16 @@ class LiveIndex:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
 
-    def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
-        with self._rereaders:
-            return read_stored(pages, self.tables.rules, self.limits, 1)
+    def _parser(self, query: Page) -> AbstractContextManager[object]:
+        return nullcontext() if query.html is None else self._parsers
 
-
-class _Lookups:
-    """Reads stored pages. The database serves one caller at a time, so all who wait for it share the next read."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._turn, self._joining = threading.Lock(), threading.Lock()
-        self._next: tuple[set[str], Future[dict[str, StoredPage]]] | None = None
-
-    def get(self, ids: list[str]) -> list[StoredPage]:
-        if not ids:
-            return []
-        with self._joining:
-            leads = self._next is None
-            wanted, answer = self._next = self._next or (set(), Future())
-            wanted.update(ids)
-        if leads:
-            with self._turn:
-                with self._joining:
-                    self._next = None
-                try:
-                    answer.set_result(read_pages(self._store, wanted))
-                except Exception as error:
-                    answer.set_exception(error)
-        found = answer.result()
+    def _pages(self, ids: list[str]) -> list[StoredPage]:
+        found = read_pages(self.shared, ids) if ids else {}
         for id in ids:
             if id not in found:
                 raise UnknownPageError(f"The index has no page with the id {id!r}; give it as `add` printed it.")
         return [found[id] for id in ids]
+
+    def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
+        with self._rereaders:
+            return read_stored(pages, self.tables.rules, self.limits, 1)

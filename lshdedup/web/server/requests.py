@@ -2,31 +2,57 @@
 
 import base64
 import binascii
-from datetime import UTC, datetime
-from typing import Annotated, Literal, Self
+from datetime import datetime
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from lshdedup.errors import PageError
+from lshdedup.changes.recent import stored_time
+from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
-from lshdedup.sources.source import valid_text
+from lshdedup.settings import Limits
+from lshdedup.sources.source import host_of, valid_text
+from lshdedup.web.server.uploads import page_in
+
+
+def _time(given: datetime | str | None) -> datetime | None:
+    try:
+        return stored_time(given)
+    except LshdedupError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+
 
 Region = Literal["header", "nav", "main", "aside", "footer"]
 Threshold = Annotated[float | None, Field(ge=0.5, le=1, description="By default, the server's.")]
 Top = Annotated[int, Field(ge=1, le=10_000, description="The most matches to return.")]
-Since = Annotated[datetime | None, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))]
+Since = Annotated[
+    datetime | str | None,
+    Field(union_mode="left_to_right", description="A time, or a span such as `24h`."),
+    AfterValidator(_time),
+]
 
 DEFAULT_TOP = 100
 
 
-class PageQuery(BaseModel):
-    """One page: the `id` of a stored one, or its `text`, or its `html`."""
+class File(BaseModel):
+    """A file's `content` in base64. Its `name` tells its format, as on the command line."""
 
     model_config = ConfigDict(extra="forbid")
+
+    name: Annotated[str, Field(max_length=1000)]
+    content: str
+
+
+class PageQuery(BaseModel):
+    """One page: the `id` of a stored one, or its `text`, its `html` or its `file`."""
+
+    model_config = ConfigDict(extra="forbid")
+    FORMS: ClassVar[tuple[str, ...]] = ("id", "text", "html", "file")
 
     id: str | None = None
     text: str | None = None
     html: str | None = None
+    file: File | None = None
     url: str | None = Field(default=None, description="Chooses the site's selectors. It is never fetched.")
     base64: bool = Field(
         default=False, description="`text` or `html` holds a file's bytes, whose encoding is then detected."
@@ -34,22 +60,31 @@ class PageQuery(BaseModel):
 
     @model_validator(mode="after")
     def _one_page(self) -> Self:
-        if [self.id, self.text, self.html].count(None) != 2:
-            raise ValueError("give exactly one of id, text and html")
+        if sum(getattr(self, form) is not None for form in self.FORMS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(self.FORMS)}")
         return self
 
-    def page(self) -> str | Page:
+    def page(self, limits: Limits) -> str | Page:
         if self.id is not None:
             return valid_text(self.id)
-        return Page("query", html=self._content(self.html), text=self._content(self.text), url=self.url)
+        if self.file is not None:
+            return page_in(valid_text(self.file.name), _decoded(self.file.content), self.address(), limits)
+        return Page("query", html=self._content(self.html), text=self._content(self.text), url=self.address())
+
+    def address(self) -> str | None:
+        """The URL, though it was typed without its scheme."""
+        url = (self.url or "").strip()
+        return (url if host_of(url) else f"https://{url}") if url else None
 
     def _content(self, given: str | None) -> str | bytes | None:
-        if given is None or not self.base64:
-            return given
-        try:
-            return base64.b64decode(given, validate=True)
-        except (binascii.Error, ValueError) as error:
-            raise PageError("The page is not valid base64; encode it, or leave `base64` out.") from error
+        return _decoded(given) if given is not None and self.base64 else given
+
+
+def _decoded(content: str) -> bytes:
+    try:
+        return base64.b64decode(content, validate=True)
+    except (binascii.Error, ValueError) as error:
+        raise PageError("The page is not valid base64; encode it, or leave `base64` out.") from error
 
 
 class SimilarQuery(PageQuery):
@@ -58,6 +93,20 @@ class SimilarQuery(PageQuery):
     threshold: Threshold = None
     top: Top = DEFAULT_TOP
     region: Region = "main"
+
+
+class SearchQuery(SimilarQuery):
+    """The same, or whatever someone `typed`: an id, the URL of a stored page, HTML or text."""
+
+    FORMS = (*PageQuery.FORMS, "typed")
+
+    typed: str | None = None
+
+
+class NamesQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    ids: Annotated[list[str], Field(max_length=1000)]
 
 
 class CompareQuery(BaseModel):

@@ -14,14 +14,27 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from lshdedup.errors import LshdedupError, PageError, UnknownPageError
 from lshdedup.search.rows import Match
 from lshdedup.sources.source import valid_text
+from lshdedup.store.pages import read_failures, read_names
 from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
 from lshdedup.web.clusters import ClusterList, Order
 from lshdedup.web.document import render
+from lshdedup.web.server import searching
 from lshdedup.web.server.answers import LiveIndex
 from lshdedup.web.server.guard import Guard
-from lshdedup.web.server.refreshing import Refreshing
-from lshdedup.web.server.requests import DEFAULT_TOP, CompareQuery, Region, SimilarQuery, Since, Threshold, Top
-from lshdedup.web.views import Changes, Clusters, Overview, PageView, Pair, Thresholds
+from lshdedup.web.server.refreshing import Edition, Refreshing
+from lshdedup.web.server.requests import (
+    DEFAULT_TOP,
+    CompareQuery,
+    NamesQuery,
+    Region,
+    SearchQuery,
+    SimilarQuery,
+    Since,
+    Threshold,
+    Top,
+)
+from lshdedup.web.unreadable import with_unreadable
+from lshdedup.web.views import Changes, Clusters, Name, Overview, PageView, Pair, Thresholds
 
 Value = TypeVar("Value")
 
@@ -62,8 +75,8 @@ def make_app(live: LiveIndex, host: str = "127.0.0.1", token: str | None = None)
     app.add_exception_handler(LshdedupError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.include_router(_routes(live), prefix="/api", responses=PROBLEMS)
-    data = {"live": True, "page_bytes": live.limits.page_bytes}
-    document = render(live.store.path.name, data, live=True, threshold=live.clustering.threshold)
+    data = {"live": True, "page_bytes": live.limits.page_bytes, "threshold": live.clustering.threshold}
+    document = render(live.store.path.name, data, live=True)
 
     @app.get("/", include_in_schema=False)
     async def home() -> HTMLResponse:
@@ -78,6 +91,7 @@ def _routes(live: LiveIndex) -> APIRouter:
     quick, slow = CapacityLimiter(SEARCH_THREADS), CapacityLimiter(SLOW_THREADS)
     surveys = lru_cache(SURVEYS_KEPT)(lambda threshold: Refreshing(partial(live.survey, threshold)))
     curve = Refreshing(live.thresholds)
+    failures = Refreshing(partial(read_failures, live.shared))
 
     async def run(work: Callable[..., Value], *arguments: object, threads: CapacityLimiter = slow) -> Value:
         return await to_thread.run_sync(work, *arguments, limiter=threads)
@@ -92,8 +106,13 @@ def _routes(live: LiveIndex) -> APIRouter:
     async def similar(query: SimilarQuery) -> Similar:
         """The pages like a text, some HTML or a stored page, which is itself left out."""
         options = query.threshold or live.clustering.threshold, query.top, query.region
-        threads = quick if query.html is None else slow
-        return Similar(await run(live.similar, query.page(), *options, threads=threads))
+        threads = quick if query.html is None and query.file is None else slow
+        return Similar(await run(lambda: live.similar(query.page(live.limits), *options), threads=threads))
+
+    @routes.post("/search")
+    async def search(query: SearchQuery) -> searching.Found:
+        """What the search box finds. The server decides what the input is."""
+        return await run(searching.search, live, query)
 
     @routes.get("/similar")
     async def similar_by_id(
@@ -105,7 +124,7 @@ def _routes(live: LiveIndex) -> APIRouter:
     @routes.post("/compare")
     async def compare(query: CompareQuery) -> Pair:
         """The similarity of each region of two pages, their fingerprints, and a word diff."""
-        return await run(live.compare, query.a.page(), query.b.page(), query.region)
+        return await run(lambda: live.compare(query.a.page(live.limits), query.b.page(live.limits), query.region))
 
     @routes.get("/compare")
     async def compare_by_id(a: str, b: str, region: Region = "main") -> Pair:
@@ -117,24 +136,31 @@ def _routes(live: LiveIndex) -> APIRouter:
         """A stored page: the text of each region, and its history."""
         return await run(live.page, id)
 
+    @routes.post("/names")
+    async def names(query: NamesQuery) -> list[Name]:
+        """The URL and title of each of these pages that the index has."""
+        return [Name(*row) for row in await run(read_names, live.shared, query.ids)]
+
     @routes.get("/clusters")
     async def clusters(
         threshold: Threshold = None,
         order: Order = "largest",
-        filter: Annotated[str, Query(max_length=4000, description="Part of an id or URL, in any letter case.")] = "",
+        filter: Annotated[str, Query(max_length=16_000, description="Part of an id or URL, in any letter case.")] = "",
+        page: Annotated[str | None, Query(description="Only the cluster of the page with this very id.")] = None,
         offset: Annotated[int, Query(ge=0)] = 0,
-        limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
         members: Annotated[int, Query(ge=0, le=1000, description="The most duplicates to list of each.")] = 100,
     ) -> Clusters:
         """Canonicals with their duplicates."""
         made, stale = await survey(threshold)
-        return replace(await run(made.clusters, order, limit, members, offset, filter), stale=stale)
+        return replace(await run(made.clusters, order, limit, members, offset, filter, page), stale=stale)
 
     @routes.get("/overview")
     async def overview(threshold: Threshold = None) -> Overview:
-        """The totals, and the duplicates of each site."""
+        """The totals, the duplicates of each site, and the pages that could not be read."""
         made, stale = await survey(threshold)
-        return replace(made.overview, stale=stale)
+        errors, old = await failures.get(Edition("", live.store.stamp()))  # a failed visit changes no page
+        return replace(await run(with_unreadable, made.overview, errors), stale=stale or old)
 
     @routes.get("/thresholds")
     async def thresholds() -> Thresholds:
@@ -149,7 +175,7 @@ def _routes(live: LiveIndex) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=10_000)] = CHANGES_SHOWN,
     ) -> Changes:
         """Recent changes, and a verdict on each site."""
-        return await run(recent_changes, live.store, since, all, limit)
+        return await run(recent_changes, live.shared, since, all, limit)
 
     return routes
 

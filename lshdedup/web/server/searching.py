@@ -1,0 +1,73 @@
+"""The one search box: what its input is, what it finds, and why if that is nothing."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from lshdedup.errors import UnknownPageError
+from lshdedup.pages import Page
+from lshdedup.search.rows import Match
+from lshdedup.sources.source import valid_text
+from lshdedup.store.pages import id_with_url
+from lshdedup.web.addresses import spellings
+from lshdedup.web.server.answers import LiveIndex, Query
+from lshdedup.web.server.requests import SearchQuery
+
+MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
+NAME = re.compile(r"[a-z][a-z0-9+.-]*://\S+|(?=.*[/.]\w)[!-~]+", re.IGNORECASE)  # a lone URL or path
+
+
+@dataclass(frozen=True)
+class Found:
+    """What the query was read as, and its `id` if it is a stored page. `notes` say what may have been missed."""
+
+    read_as: Literal["id", "html", "text"]
+    id: str | None
+    matches: list[Match]
+    notes: list[str] = field(default_factory=list)
+
+
+def search(live: LiveIndex, asked: SearchQuery) -> Found:
+    if asked.typed is None:
+        return _explained(live, asked, asked.page(live.limits))
+    typed = valid_text(asked.typed)
+    name = typed.strip()
+    for id in dict.fromkeys([typed, name]):
+        if live.has(id):
+            return _explained(live, asked, id)
+    as_text = Page("query", text=typed)
+    if MARKUP.match(typed):
+        found = _explained(live, asked, Page("query", html=typed, url=asked.address()))
+        if not _any(found) and _any(other := _found(live, asked, as_text)):  # Markdown may begin with a tag too
+            return other
+        return found
+    if not NAME.fullmatch(name):
+        return _explained(live, asked, as_text)
+    if (known := id_with_url(live.shared, spellings(name))) is not None:
+        return _explained(live, asked, known)
+    if _any(found := _found(live, asked, as_text)):
+        return found
+    raise UnknownPageError(f"The index has no current page with the id or URL {name[:200]!r}.")
+
+
+def _any(found: Found) -> bool:
+    return bool(found.matches)
+
+
+def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
+    matches = live.similar(query, asked.threshold or live.clustering.threshold, asked.top, asked.region)
+    if isinstance(query, str):
+        return Found("id", query, matches)
+    return Found("text" if query.html is None else "html", None, matches)
+
+
+def _explained(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
+    found = _found(live, asked, query)
+    if found.matches or isinstance(query, str):
+        return found
+    notes = list(found.notes)
+    if not live.read(query).side.words[asked.region]:
+        notes.append(f"The query has no words in {asked.region}.")
+    if query.html is not None and not query.url and live.tables.rules.sites:
+        notes.append("This index reads some sites by selectors of their own. If the page is from one, give its URL.")
+    return replace(found, notes=notes)

@@ -1,0 +1,131 @@
+"""What the screen says of a page is so: why it went, what it is called, and that a search finds it."""
+
+import gzip
+import random
+from importlib.resources import files
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from lshdedup import Index, Page, dedup
+from lshdedup.cli.output import print_table
+from lshdedup.web.report import writing
+from tests.texts import W, jaccard
+from tests.web.browsing import choices, search, visit
+from tests.web.corpus import data_of, page, serving, write_rows
+
+HARBOUR = "https://news.example/2024/harbour-story"
+ARABIC = "https://ar.example/أخبار/الميناء"
+ENCODED, LONG = quote(ARABIC, ":/"), f"https://ar.example/?session={'x' * 3000}&end"
+CHINESE = "港口今年的货运量增长了3.5个百分点，主要来自新开通的两条远洋航线和内河驳船业务"
+NOTES = f"# Notes\n\nRead [the guide](https://docs.example/{W('path', 0, 40).replace(' ', '/')}). {W('n', 0, 40)}"
+SHOP = f"<title>Kettle</title><div id=own>{W('k', 0, 40)}</div><main><p>{W('terms', 0, 200)}</main>"
+MAINS = {
+    **dict.fromkeys([HARBOUR, "http://n.example/h", f"{HARBOUR}?print=1"], W("h", 0, 100)),
+    **dict.fromkeys([ENCODED, LONG], W("r", 0, 100)),
+}
+
+
+@pytest.fixture(scope="module")
+def varied(chromium, tmp_path_factory):
+    """The addresses of a report and a server of one index."""
+    folder = tmp_path_factory.mktemp("varied")
+    (folder / "regions.toml").write_text('main = "main"\n[sites."shop.example"]\nmain = "#own"\nfooter = "main"\n')
+    rows = [{"id": url, "url": url, "html": page(main)} for url, main in MAINS.items()]
+    rows += [{"id": "17", "url": "https://shop.example/kettle", "html": SHOP}]
+    for id, words in (("tide-a", 104), ("tide-b", 91)):
+        rows += [{"id": id, "url": f"https://sea.example/é/{id}", "html": page(W("t", 0, words), "Tide tables")}]
+    dump = write_rows(folder / "dump.jsonl", [*rows, {"id": "broken", "html": 5}])
+    index = Index(folder / "index")
+    texts = [Page("zh", text=CHINESE), Page("notes", text=NOTES)]
+    index.add([dump, *texts], keep_text=True, config=folder / "regions.toml", workers=1)
+    index.report(folder / "report.html", workers=1)
+    with serving(index.path, "--workers", "1") as url:
+        yield {"report": (folder / "report.html").as_uri(), "server": url}
+
+
+@pytest.mark.parametrize("kind", ["report", "server"])
+def test_reasons_names_and_errors(tab, varied, kind):
+    visit(tab, f"{varied[kind]}#clusters")
+    for duplicate, reason in (("n.example", "https"), ("?print=1", "shorter id")):
+        choices(tab, "Duplicates").filter(has_text=duplicate).click()
+        expect(tab.locator(".canonical p")).to_have_text(f"Kept over the chosen duplicate {reason}")
+
+    for words in ("الميناء", quote("الميناء").lower(), "x&end"):
+        visit(tab, f"{varied[kind]}#clusters?filter={quote(words)}")
+        expect(choices(tab, "Clusters").locator(".name")).to_have_text([ARABIC])
+    expect(choices(tab, "Duplicates")).to_contain_text([LONG])
+    first, second = (tab.locator(".canonical").get_by_text(part).bounding_box() for part in ARABIC.split("/")[-2:])
+    assert first["x"] < second["x"]
+
+    visit(tab, f"{varied[kind]}#clusters?filter=tide")
+    expect(choices(tab, "Clusters")).to_contain_text(["https://sea.example/é/tide-a"])
+    expect(tab.locator(".heads > div").last).to_contain_text("tide-bTide tableshttps://sea.example/é/tide-b")
+    listed = choices(tab, "Duplicates").locator(".score").inner_text()
+    exact = f"{jaccard(W('t', 0, 104), W('t', 0, 91)):.3f}"
+    expect(tab.locator(".pair .notice")).to_contain_text(f"Listed at {listed}, an estimate")
+    expect(tab.locator(".pair .notice")).to_contain_text(f"The exact similarity is {exact}")
+
+    visit(tab, f"{varied[kind]}#overview")
+    expect(tab.get_by_role("region", name="Files").locator("td")).to_contain_text(["dump.jsonl", "1"])
+    expect(tab.get_by_role("region", name="Unreadable pages")).to_contain_text("dump.jsonl, record 9")
+
+
+def test_the_server_decides_what_an_input_is(tab, varied):
+    def choose(name, content):
+        tab.set_input_files("#query-file", {"name": name, "mimeType": "application/octet-stream", "buffer": content})
+
+    found = choices(tab, "Similar pages")
+    visit(tab, varied["server"])
+    search(tab, CHINESE)
+    expect(found).to_contain_text(["zh"])
+    search(tab, "sea.example/%C3%A9/tide-a#top")
+    expect(found).to_contain_text(["tide-bTide tableshttps://sea.example/é/tide-b"])
+    search(tab, ARABIC)
+    expect(found).to_contain_text([LONG])
+
+    tab.select_option("#query-kind", "text")
+    visit(tab, f"{varied['server']}#page?id=tide-a")
+    tab.get_by_role("link", name="Similar pages").click()
+    expect(found).to_contain_text(["tide-b"])
+    tab.select_option("#query-kind", "text")
+    choose("kettle", SHOP.encode())
+    expect(tab.locator("#search-results")).to_contain_text("give its URL")
+    tab.fill("#query-url", "shop.example/kettle")
+    tab.press("#query-url", "Enter")
+    expect(found).to_contain_text(["17Kettle"])
+    expect(tab.locator("#search-results .main .score")).to_have_text("1.000")
+
+    choose("notes.markdown", NOTES.encode())
+    expect(found).to_have_text(["notes1.000"])
+    for name, content, cause in (
+        ("page.html", gzip.compress(SHOP.encode()), "compressed with gzip"),
+        ("paper.pdf", b"%PDF-1.7", "not HTML, Markdown or plain text"),
+        ("crawl.warc.gz", b"", "an archive"),
+    ):
+        choose(name, content)
+        expect(tab.get_by_role("alert")).to_contain_text(cause)
+
+
+def test_a_report_finds_every_duplicate_or_says_that_it_cannot(tab, tmp_path, monkeypatch):
+    pages = [Page(f"copy/{number:03}", text=W("c", 0, 20)) for number in range(700)]
+    dedup(pages, report=tmp_path / "r.html", workers=1)
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters?filter=copy/650")
+    expect(choices(tab, "Duplicates").first).to_have_text("copy/6501.000")
+    expect(tab.locator("#cluster-list .notice")).to_have_count(0)
+
+    monkeypatch.setattr(writing, "DATA_BYTES", 20_000)
+    dedup(pages, report=tmp_path / "r.html", workers=1)
+    tab.reload()
+    listed = len(data_of(tmp_path / "r.html")["clusters"][0]["members"])
+    expect(tab.locator("#cluster-list")).to_contain_text(f"incomplete: it lists {listed} of 699 duplicates")
+
+
+def test_similarities_print_as_in_the_terminal(tab, capsys):
+    values = [*(step / 128 for step in range(129)), 0.9996, 0.8005, *(random.Random(n).random() for n in range(50))]
+    print_table(["similarity"], [[value] for value in values])
+    script = (files("lshdedup.web") / "scripts/elements.js").read_text()
+    tab.set_content('<script type="application/json" id="data">{}</script>')
+    shown = tab.evaluate(f"(values) => {{ {script}; return values.map(similarity) }}", values)
+    assert shown == capsys.readouterr().out.split()[1:]
