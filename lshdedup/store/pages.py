@@ -97,6 +97,13 @@ def count_versions(store: Store, id: str) -> int:
         return int(db.execute(query, [id]).fetchall()[0][0])
 
 
+def read_open_outages(store: Store, id: str) -> list[tuple[datetime, int]]:
+    """The start and status of the outage that a page is in, if it is in one."""
+    with store.read() as db:
+        query = "SELECT epoch_us(first_seen), status FROM store.outages WHERE id = ? AND ended IS NULL"
+        return [(to_datetime(start), status) for start, status in db.execute(query, [id]).fetchall()]
+
+
 def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, str]]:
     """The id, URL and title of those of these pages that the index has."""
     wanted = set(map(valid_text, ids))

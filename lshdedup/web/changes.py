@@ -5,11 +5,11 @@ from datetime import datetime
 from lshdedup.changes import recent
 from lshdedup.changes.sites import site_verdicts
 from lshdedup.store.database import Store
+from lshdedup.store.history import CHANGES
 from lshdedup.store.pages import read_names
 from lshdedup.web.views import Changes, RecentChange, Verdict
 
-KINDS = ("new", "content", "metadata", "template", "cosmetic", "gone", "rebased", "unchanged", "error")
-URGENCY = ("redesign", "content", "template", "quiet")
+URGENCY = ("down", "redesign", "content", "template", "quiet")
 CHANGES_SHOWN = 200
 SITES_SHOWN = 100
 RECRAWL_SHOWN = 10
@@ -23,7 +23,17 @@ def recent_changes(
     urls = {id: url for id, url, _ in read_names(store, [row.id for row in changes])}
     return Changes(
         changes=[
-            RecentChange(row.id, urls.get(row.id), row.title or "", row.at, row.change, row.regions, row.similarity)
+            RecentChange(
+                id=row.id,
+                url=urls.get(row.id),
+                title=row.title or "",
+                at=row.at,
+                change=row.change,
+                regions=row.regions,
+                similarity=row.similarity,
+                location=row.location,
+                status=row.status,
+            )
             for row in changes[:limit]
         ],
         more=len(changes) > limit,
@@ -31,7 +41,7 @@ def recent_changes(
             Verdict(
                 site=site.site,
                 verdict=site.verdict,
-                counts={kind: count for kind in KINDS if (count := getattr(site, kind))},
+                counts={kind: count for kind in CHANGES if (count := getattr(site, kind))},
                 recrawl=site.recrawl[:RECRAWL_SHOWN],
                 recrawl_count=len(site.recrawl),
             )

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.ranking import RANKED_BY, reasons
+from lshdedup.matching.ranking import pair_reasons
 from lshdedup.matching.rows import Decisions, canonical_rows
-from lshdedup.scratch import Scratch
-from lshdedup.sql import connect
 from lshdedup.web.addresses import readable
 from lshdedup.web.unreadable import with_unreadable
 from lshdedup.web.views import Cluster, Clusters, Excluded, Member, Overview, Place, SiteShare, Totals
@@ -59,10 +57,11 @@ class ClusterList:
         self.canonicals, why = _canonicals(pages, table, kept, dropped[self._starts])
         self.heads = pa.table({"reason": why, "duplicates": self.counts, "weakest": weakest, "saved": saved})
         why = why.take(np.repeat(np.arange(len(kept)), self.counts))
-        ranked = _reasons(pages, np.maximum(owners, 0), dropped, clustering)
+        ranked = pair_reasons(pages, np.maximum(owners, 0), dropped, clustering)
         self.members = (
             places(pages, dropped)
             .append_column("similarity", pa.array(similarities))
+            .append_column("basis", table["basis"].take(dropped))
             .append_column("reason", pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked))
             .combine_chunks()
         )
@@ -142,17 +141,9 @@ class ClusterList:
         )
 
 
-def _reasons(pages: pa.Table, kept: NDArray[np.int64], dropped: NDArray[np.int64], clustering: Clustering) -> pa.Array:
-    ranked = pages.select(RANKED_BY)
-    with Scratch() as scratch, connect(clustering.memory, clustering.workers, scratch.path) as database:
-        winners, losers = take_rows(ranked, kept), take_rows(ranked, dropped)
-        return reasons(database, winners, losers, clustering.keep, clustering.prefer)
-
-
 def _excluded(pages: pa.Table, decisions: Decisions) -> list[Excluded]:
     rows = rows_of(decisions, "excluded")[:EXCLUDED_SHOWN]
-    listed = zip(rows.tolist(), take_rows(pages.select(PLACE_COLUMNS), rows).to_pylist(), strict=True)
-    return [Excluded(**page, excluded_by=decisions.to_arrow()["excluded_by"][row].as_py()) for row, page in listed]
+    return [Excluded(**page) for page in take_rows(pages.select([*PLACE_COLUMNS, "excluded_by"]), rows).to_pylist()]
 
 
 def _canonicals(

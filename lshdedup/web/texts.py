@@ -24,7 +24,7 @@ LOSSES = {
     "changed": "its source has changed since it was read, and its text was not kept (--keep-text).",
     "unreadable": "{error}.",
 }
-GONE = "the page is gone."
+GONE = "the page is gone, or has moved."
 
 
 @dataclass(frozen=True)

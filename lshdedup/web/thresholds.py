@@ -34,6 +34,7 @@ class _Drops:
     rows: NDArray[np.int64]
     canonicals: NDArray[np.int64]
     similarities: NDArray[np.float64]
+    bases: pa.ChunkedArray
     weights: NDArray[np.float64]
 
     def below(self, level: float) -> float:
@@ -133,7 +134,8 @@ def _sweep(
         lost = rows_of(made, "duplicate")
         similarities = made.to_arrow()["similarity"].to_numpy()
         lost = lost[np.argsort(similarities[lost], kind="stable")]
-        runs[place] = _Drops(rows[lost], rows[canonical_rows(made)[lost]], similarities[lost], weights[lost])
+        bases = made.to_arrow()["basis"].take(lost)
+        runs[place] = _Drops(rows[lost], rows[canonical_rows(made)[lost]], similarities[lost], bases, weights[lost])
     return runs
 
 
@@ -170,9 +172,9 @@ def _examples(pages: pa.Table, runs: dict[int, _Drops]) -> list[Example]:
         start, stop = np.searchsorted(run.similarities, [level, LEVELS[place + 1] if level < 1 else np.inf])
         firsts = start + np.sort(np.unique(run.canonicals[start:stop], return_index=True)[1])
         for at in firsts[:: max(1, len(firsts) // EXAMPLES_PER_LEVEL)][:EXAMPLES_PER_LEVEL]:
-            chosen.append((run.canonicals[at], run.rows[at], float(run.similarities[at])))
+            chosen.append((run.canonicals[at], run.rows[at], float(run.similarities[at]), run.bases[at].as_py()))
     both = places(pages, np.array([pair[:2] for pair in chosen], np.int64).ravel()).to_pylist()
     return [
-        Example(Place(**kept), Member(**other, similarity=similarity))
-        for kept, other, (_, _, similarity) in zip(both[::2], both[1::2], chosen, strict=True)
+        Example(Place(**kept), Member(**other, similarity=similarity, basis=basis))
+        for kept, other, (_, _, similarity, basis) in zip(both[::2], both[1::2], chosen, strict=True)
     ]

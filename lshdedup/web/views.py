@@ -59,7 +59,7 @@ class Excluded:
 class Overview:
     """`stale` means that the index has changed since, and `partial` counts pages whose search was cut short.
 
-    An index's `errors` are pages whose latest visit could not be read. They are not among its `totals`.
+    An index's `errors` are pages whose latest visit could not be read, and its `totals` count no errors.
     """
 
     threshold: float
@@ -187,8 +187,16 @@ class RegionChange:
 
 
 @dataclass(frozen=True)
+class FieldChange:
+    """Of the metadata, or of a link, image, price or watched part."""
+
+    field: str
+    pieces: list[Excerpt]
+
+
+@dataclass(frozen=True)
 class Revision:
-    """A version against the one before. It has `diffs` where the text of both was kept."""
+    """A version against the one before. It has `diffs` where both texts were kept, and a `location` if it moved."""
 
     at: datetime
     change: str
@@ -196,6 +204,16 @@ class Revision:
     similarity: float | None
     fingerprint: str | None
     diffs: list[RegionChange]
+    edits: list[FieldChange]
+    location: str | None
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The page has been unreachable on every visit `since`, on the first with this `status`."""
+
+    since: datetime
+    status: int
 
 
 @dataclass(frozen=True)
@@ -207,6 +225,7 @@ class PageView:
     texts: dict[str, str] | None
     history: list[Revision]
     versions: int
+    outage: Outage | None
 
 
 @dataclass(frozen=True)
@@ -218,10 +237,14 @@ class Name:
 
 @dataclass(frozen=True)
 class RecentChange(Name):
+    """A page that moved has a `location`, and an unreachable one the `status` that it first answered."""
+
     at: datetime
     change: str
     regions: list[str]
     similarity: float | None
+    location: str | None
+    status: int | None
 
 
 @dataclass(frozen=True)

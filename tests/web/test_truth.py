@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from functools import partial
 from importlib.resources import files
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 from lshdedup import Index, Page, dedup
 from lshdedup.cli.output import print_table
 from lshdedup.web.report import writing
+from tests.sources.dumps import response
 from tests.texts import W, jaccard
 from tests.web.browsing import choices, search, visit
 from tests.web.corpus import data_of, page, serving, write_rows
@@ -25,6 +27,18 @@ MAINS = {
     **dict.fromkeys([HARBOUR, "http://n.example/h", f"{HARBOUR}?print=1"], W("h", 0, 100)),
     **dict.fromkeys([ENCODED, LONG], W("r", 0, 100)),
 }
+DOWN, MOVED, RENAMED = "https://down.example/", "https://up.example/old", "https://up.example/renamed"
+VISITS = [
+    [
+        partial(response, url, page(W(word, 0, 30)).encode())
+        for url, word in ((DOWN, "d"), (MOVED, "m"), (RENAMED, "e"))
+    ],
+    [
+        partial(response, DOWN, b"", status=503),
+        partial(response, MOVED, b"", "Location: /new", status=301),
+        partial(response, RENAMED, page(W("e", 0, 30), "Another title").encode()),
+    ],
+]
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +54,9 @@ def varied(chromium, tmp_path_factory):
     index = Index(folder / "index")
     texts = [Page("zh", text=CHINESE), Page("notes", text=NOTES)]
     index.add([dump, *texts], keep_text=True, config=folder / "regions.toml", workers=1)
+    for month, answers in enumerate(VISITS, 1):
+        (folder / "visit.warc").write_bytes(b"".join(answer(date=f"2025-0{month}-01T00:00:00Z") for answer in answers))
+        index.add(folder / "visit.warc", workers=1)
     index.report(folder / "report.html", workers=1)
     with serving(index.path, "--workers", "1") as url:
         yield {"report": (folder / "report.html").as_uri(), "server": url}
@@ -70,6 +87,21 @@ def test_reasons_names_and_errors(tab, varied, kind):
     visit(tab, f"{varied[kind]}#overview")
     expect(tab.get_by_role("region", name="Files").locator("td")).to_contain_text(["dump.jsonl", "1"])
     expect(tab.get_by_role("region", name="Unreadable pages")).to_contain_text("dump.jsonl, record 9")
+
+    visit(tab, f"{varied[kind]}#changes")
+    expect(tab.get_by_role("region", name="Site verdicts").locator("tbody .tag").first).to_have_text("down")
+    expect(tab.get_by_role("row").filter(has_text="answered 503")).to_contain_text(f"{DOWN}unreachable")
+    expect(tab.get_by_role("row").filter(has_text=f"{MOVED}moved")).to_contain_text("to https://up.example/new")
+
+
+def test_a_page_tells_of_its_outage_its_move_and_its_edits(tab, varied):
+    for url, part, text in (
+        (DOWN, ".notice", "Unreachable since 2025-02-01 00:00 UTC, when it answered 503"),
+        (MOVED, ".version", "moved to https://up.example/new"),
+        (RENAMED, ".version .diff", "title A pageAnother title"),
+    ):
+        visit(tab, f"{varied['server']}#page?id={url}")
+        expect(tab.locator(f"#page-body {part}").first).to_contain_text(text)
 
 
 def test_the_server_decides_what_an_input_is(tab, varied):

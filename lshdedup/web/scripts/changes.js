@@ -5,7 +5,13 @@ const VERDICTS = {
   template: "Only the frame changed.",
   content: "Some pages are new or changed.",
   redesign: "Header and footer are both new.",
+  down: "Over half of the visits were refused or failed.",
 };
+
+/** The kind of a change, with where the page went or what its server answered. */
+function changeLabel({ change, location, status }) {
+  return [tag(change), location && h("span.hint", " to ", urlLink(location)), status && h("span.hint", ` answered ${status}`)];
+}
 
 function changesView({ sites, site_count, changes, more }, { since, all }) {
   const seen = (site) => Object.entries(site.counts).map(([change, count]) => `${number(count)} ${change}`).join(" · ");
@@ -15,7 +21,7 @@ function changesView({ sites, site_count, changes, more }, { since, all }) {
     : "–";
   const someSites = sites.length < site_count ? ` The ${number(sites.length)} most pressing of ${number(site_count)} are shown.` : "";
   const span = since && DATA.live ? `the visits since ${since}` : "the 24 hours up to the site's latest visit";
-  const kinds = all ? "Every new version of a page." : "Pages that are new, gone, or changed in content or metadata.";
+  const kinds = all ? "Every new version of a page." : "Pages that are new, gone, moved, unreachable, or changed in content or metadata.";
   return [
     card("Site verdicts", `Each covers ${span}.${someSites}`,
       sites.length ? table("Site verdicts", [
@@ -28,7 +34,7 @@ function changesView({ sites, site_count, changes, more }, { since, all }) {
       changes.length ? table("Recent changes", [
         ["When", (change) => time(change.at)],
         ["Page", pageCell],
-        ["Change", (change) => tag(change.change)],
+        ["Change", changeLabel],
         ["Regions", (change) => change.regions.map((region) => tag(region))],
         ["Main, to before", (change) => similarity(change.similarity), "number"],
       ], changes, 25) : nothing("Nothing has changed.")),

@@ -4,8 +4,9 @@ import threading
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
-from lshdedup.changes.history import page_history
+from lshdedup.changes.history import Version, page_history
 from lshdedup.clusters.stored import stored_corpus
+from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import PageError, UnknownPageError
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
@@ -18,14 +19,14 @@ from lshdedup.search.similar import Search
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.store.database import Store
-from lshdedup.store.pages import StoredPage, count_versions, read_pages
+from lshdedup.store.pages import StoredPage, count_versions, read_open_outages, read_pages
 from lshdedup.store.shared import SharedStore
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
 from lshdedup.web.server.refreshing import Edition
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.views import PageView, Pair, RegionChange, Revision, Thresholds
+from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, RegionChange, Revision, Thresholds
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
@@ -72,21 +73,9 @@ class LiveIndex:
     def page(self, id: str) -> PageView:
         [page] = self._pages([id])
         reading, history = self._read_stored([page])[id], page_history(self.shared, id, limit=VERSIONS_SHOWN)
-        revisions = [
-            Revision(
-                at=version.at,
-                change=version.change,
-                regions=version.regions,
-                similarity=version.similarity,
-                fingerprint=version.fingerprint,
-                diffs=[
-                    RegionChange(diff.region, excerpts(diff.pieces, VERSION_CHARACTERS)[0]) for diff in version.diffs
-                ],
-            )
-            for version in history
-        ]
         versions = len(history) if len(history) < VERSIONS_SHOWN else count_versions(self.shared, id)
-        return PageView(reading.side, page.site, reading.texts, revisions, versions)
+        outage = next((Outage(*row) for row in read_open_outages(self.shared, id)), None)
+        return PageView(reading.side, page.site, reading.texts, list(map(_revision, history)), versions, outage)
 
     def survey(self, threshold: float) -> ClusterList:
         clustering = replace(self.clustering, threshold=threshold)
@@ -119,3 +108,19 @@ class LiveIndex:
     def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:
             return read_stored(pages, self.tables.rules, self.limits, 1)
+
+
+def _revision(version: Version) -> Revision:
+    def shown(pieces: list[Piece]) -> list[Excerpt]:
+        return excerpts(pieces, VERSION_CHARACTERS)[0]
+
+    return Revision(
+        at=version.at,
+        change=version.change,
+        regions=version.regions,
+        similarity=version.similarity,
+        fingerprint=version.fingerprint,
+        diffs=[RegionChange(diff.region, shown(diff.pieces)) for diff in version.diffs],
+        edits=[FieldChange(edit.field, shown(edit.pieces)) for edit in version.edits],
+        location=version.location,
+    )
