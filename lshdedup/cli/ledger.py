@@ -25,16 +25,20 @@ EntryId = Annotated[str, Argument(metavar="ID", help="The entry.")]
 @commands.command()
 def claim(
     index: IndexPath,
-    file: Annotated[str, Argument(metavar="FILE", help="A Markdown or text file, or - for standard input.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A Markdown, text or HTML file, or - for standard input.")],
     id: Annotated[str, Option("--id", metavar="ID", help="The name of the entry.")],
     owner: Annotated[str, Option(metavar="NAME", help="Whose entry it is.")],
     threshold: Threshold = DEFAULT_THRESHOLD,
     refuse_similar: Annotated[bool, Option("--refuse-similar", help="Refuse a near-duplicate too.")] = False,
+    against: Annotated[
+        str | None, Option(metavar="INDEX", help="Also compare with this index's pages, such as those published.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Enter a body, unless some entry holds it already. A refusal exits with 3."""
     post = lshdedup.Page("standard input", text=sys.stdin.buffer.read(Limits.page_bytes + 1)) if file == "-" else file
-    result = lshdedup.Index(index).ledger.claim(post, id, owner, threshold=threshold, refuse_similar=refuse_similar)
+    ledger = lshdedup.Index(index).ledger
+    result = ledger.claim(post, id, owner, threshold=threshold, refuse_similar=refuse_similar, against=against)
     _show(result, json)
     if result.similar and not json:
         rows = ((entry.similarity, entry.id, entry.owner, entry.state) for entry in result.similar)

@@ -1,4 +1,4 @@
-"""From a Markdown file to what the ledger stores of it."""
+"""From a Markdown or HTML file to what the ledger stores of it."""
 
 import codecs
 import os
@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lshdedup.errors import LshdedupError, PageError
+from lshdedup.ledger.visible import looks_like_html
 from lshdedup.pages import Page, Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.settings import Limits, Settings
 from lshdedup.sketches.signatures import shorten
 from lshdedup.sources import load
+from lshdedup.sources.source import format_of
 
 
 @dataclass(frozen=True)
 class Post:
-    """The columns of an entry that come from its file."""
+    """The columns of an entry that come from its file, and what kind of file that is."""
 
     body: str
     body_sha256: str
@@ -25,15 +27,17 @@ class Post:
     tags: list[str]
     author: str | None
     date: str | None
+    html: bool
 
 
 def read_post(file: str | os.PathLike[str] | Page) -> Post:
     if isinstance(file, Page):
-        if file.text is None:
-            raise LshdedupError(f"Page {file.id!r} holds HTML, and the ledger takes Markdown; give it as text=.")
-        record = Record(file.id, "", 1, "text", file.text, len(file.text))
+        content = file.html or file.text or ""
+        record = Record(file.id, "", 1, "text", content, len(content))
+        named = "other" if file.html is None else "html"
     elif isinstance(file, str | os.PathLike):
         record = Record(os.fspath(file), os.fspath(file), 1, "text")
+        named = format_of(record.source)
     else:
         raise LshdedupError(f"A value of type {type(file).__name__} cannot be claimed; give a path or a Page.")
     try:
@@ -53,6 +57,7 @@ def read_post(file: str | os.PathLike[str] | Page) -> Post:
         tags=_tags(fields.get("tags")),
         author=", ".join(_strings(fields.get("author"))) or None,
         date=", ".join(_strings(fields.get("date"))) or None,
+        html=named == "html" or (named != "text" and looks_like_html(text)),
     )
 
 

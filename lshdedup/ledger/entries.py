@@ -1,15 +1,18 @@
 """Claiming bodies and moving entries. Each request is one transaction, and requests queue."""
 
 import os
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from lshdedup.errors import LshdedupError
 from lshdedup.ledger.bodies import Post, read_post
-from lshdedup.ledger.resemblance import similar_entries
+from lshdedup.ledger.resemblance import complete_visible, similar_entries, similar_pages, store_visible
 from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
 from lshdedup.ledger.states import EDITABLE, check_state, objection
+from lshdedup.ledger.visible import visible_texts
 from lshdedup.pages import Page
+from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
 from lshdedup.store.database import Store
@@ -33,24 +36,36 @@ class Ledger:
         *,
         threshold: float = DEFAULT_THRESHOLD,
         refuse_similar: bool = False,
+        against: str | os.PathLike[str] | None = None,
     ) -> Claim:
-        """Enter a Markdown file's body under `id`, unless some entry holds it. A Page brings its own id."""
+        """Enter a Markdown or HTML file's body under `id`, unless some entry holds it. A Page brings its own id.
+
+        The pages of the index `against` count as similar entries too.
+        """
         id = _check_name("id", file.id if id is None and isinstance(file, Page) else id)
         owner = _check_name("owner", owner)
         threshold = check_threshold(threshold)
         post = read_post(file)
+        rules = self._store.rules if post.html and self._store.exists() else Rules()
+        [seen] = visible_texts([(post.body, post.html)], rules)
+        if seen.error:
+            raise LshdedupError(f"{id} cannot be claimed: {seen.error}.")
+        post = replace(post, title=post.title or seen.title or None)
+        published = {} if against is None else similar_pages(Store(against), post, threshold)
         with self._store.write() as db:
-            own, holder = _find(db, "id", id), _find(db, "body_sha256", post.body_sha256)
-            similar = similar_entries(db, id, post, threshold)
-            if holder:
-                similar = [entry for entry in similar if entry.id != holder.id]
+            complete_visible(db)
+            own, holder = _find(db, id), _holder(db, post.body_sha256)
+            entries = similar_entries(db, id, post, seen, threshold)
+            similar = [*(entry for entry in entries if not holder or entry.id != holder.id), *published]
+            similar.sort(key=lambda entry: (-entry.similarity, entry.id))
             refusal = _refusal(own, holder, owner)
             if not refusal and refuse_similar and similar:
-                nearest = _get(db, similar[0].id)
+                nearest = published.get(similar[0]) or _get(db, similar[0].id)
                 refusal = nearest, f"{_described(nearest)} is {similar[0].similarity:.3f} alike."
             if refusal:
                 return Claim(**vars(refusal[0]), accepted=False, reason=refusal[1], similar=similar)
             _enter(db, id, owner, post, own)
+            store_visible(db, [(id, post.body)], [seen])
             return Claim(**vars(_get(db, id)), accepted=True, reason=None, similar=similar)
 
     def set(self, id: str, state: str, from_state: str | None = None) -> Outcome:
@@ -87,6 +102,8 @@ def _refusal(own: Entry | None, holder: Entry | None, owner: str) -> tuple[Entry
         return None
     if own.owner != owner:
         return own, f"{_described(own)} belongs to another owner."
+    if own.state == "cancelled":
+        return own, f"{_described(own)} is final; claim the body under a new id."
     if holder and own.state == "unknown":
         return own, f"{_described(own)} may have been published; set its true state before a retry."
     if holder and own.state != "failed":
@@ -97,7 +114,7 @@ def _refusal(own: Entry | None, holder: Entry | None, owner: str) -> tuple[Entry
 
 
 def _described(entry: Entry) -> str:
-    return f"{entry.id} ({entry.owner}, {entry.state})"
+    return f"{entry.id} ({', '.join(filter(None, (entry.owner, entry.state)))})"
 
 
 def _enter(db: "Database", id: str, owner: str, post: Post, before: Entry | None) -> None:
@@ -109,15 +126,21 @@ def _enter(db: "Database", id: str, owner: str, post: Post, before: Entry | None
         "claimed_at": before.claimed_at if before else now,
         "updated_at": now,
     }
+    del row["html"]
     put_entry(db, row, before.state if before else None)
 
 
-def _find(db: "Database", column: str, value: str) -> Entry | None:
-    return next(iter(Rows(Entry, read_entries(db, **{column: value}))), None)
+def _find(db: "Database", id: str) -> Entry | None:
+    return next(iter(Rows(Entry, read_entries(db, id=id))), None)
+
+
+def _holder(db: "Database", body_sha256: str) -> Entry | None:
+    entries = Rows(Entry, read_entries(db, body_sha256=body_sha256))
+    return next((entry for entry in entries if entry.state != "cancelled"), None)
 
 
 def _get(db: "Database", id: str) -> Entry:
-    entry = _find(db, "id", _check_name("id", id))
+    entry = _find(db, _check_name("id", id))
     if entry is None:
         raise LshdedupError(f"The ledger has no entry {id!r}; `lshdedup ledger list` shows those that it has.")
     return entry

@@ -4,14 +4,16 @@ from lshdedup.errors import LshdedupError
 
 # Nothing leads from `submitted` back to `queued`: a body that may be public goes out again only after `failed`.
 MOVES = {
-    "queued": ("draft", "submitted", "approved", "failed", "unknown"),
-    "draft": ("queued", "submitted", "approved", "failed", "unknown"),
+    "queued": ("draft", "submitted", "approved", "failed", "unknown", "cancelled"),
+    "draft": ("queued", "submitted", "approved", "failed", "unknown", "cancelled"),
     "submitted": ("approved", "failed", "unknown"),
     "approved": (),
-    "failed": ("queued", "unknown"),
+    "failed": ("queued", "unknown", "cancelled"),
     "unknown": ("queued", "draft", "submitted", "approved", "failed"),
+    "cancelled": (),
 }
 EDITABLE = ("queued", "draft")
+PUBLISHED = "published"  # no entry has this state: it marks a page of the index that `against` names
 
 
 def check_state(state: str) -> str:

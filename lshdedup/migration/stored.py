@@ -13,7 +13,7 @@ from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
 from lshdedup.sketches.winnowing import winnow_texts
-from lshdedup.store.ledger import read_entries, update_entry, update_signatures
+from lshdedup.store.ledger import drop_texts, read_entries, update_entry, update_signatures
 from lshdedup.store.migrating import BATCH_BYTES, drop_signatures, kept_texts, ledger_bodies, update_sketches
 from lshdedup.store.passages import backfill, drop_passages, unhashed_texts
 
@@ -37,12 +37,16 @@ def winnow_kept_texts(db: Database) -> None:
 
 def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:
     """The number of entries, and those whose bodies collide. Of those, all but one keep their old body and hash."""
-    old = {entry["id"]: entry["body_sha256"] for entry in read_entries(db, id=None).to_pylist()}
+    entries = read_entries(db, id=None).to_pylist()
+    old = {entry["id"]: entry["body_sha256"] for entry in entries}
+    cancelled = {entry["id"] for entry in entries if entry["state"] == "cancelled"}
     new = {id: content_hash(normalise_again(body)).hex() for rows in ledger_bodies(db) for id, body in rows}
     rivals = defaultdict(list)
     for id in sorted(old, key=lambda id: old[id] != new[id]):  # an entry that has the hash already must keep it
-        rivals[new[id]].append(id)
-    holders = {ids[0] for ids in rivals.values()}
+        if id not in cancelled:
+            rivals[new[id]].append(id)
+    holders = {ids[0] for ids in rivals.values()} | cancelled
+    drop_texts(db)
     for rows in ledger_bodies(db):
         ids = [id for id, _ in rows]
         bodies = [normalise_again(body) if id in holders else body for id, body in rows]

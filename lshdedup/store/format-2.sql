@@ -1,5 +1,5 @@
 -- What format 2 adds to format 1. A new index and an upgraded one both run it, so they cannot differ.
--- Only add tables and columns here: a format-1 index that is only read shows them as empty, or with their defaults.
+-- Never take a column away here: a format-1 index that is only read shows them as empty, or with their defaults.
 
 -- The hashes by which `passages` finds a main text.
 CREATE TABLE store.passages (
@@ -32,3 +32,29 @@ CREATE TABLE store.outages (
 
 -- The first arrival that each cursor has not passed: among the changes that are always listed, and among the others.
 CREATE TABLE store.cursors (name VARCHAR NOT NULL, notable BIGINT NOT NULL, minor BIGINT NOT NULL);
+
+-- The ledger, with a constraint that lets a cancelled entry give up its body. DuckDB cannot alter a constraint.
+CREATE TEMPORARY TABLE entries AS FROM ledger_entries;
+DROP TABLE ledger_entries;
+CREATE TABLE ledger_entries (
+    id VARCHAR PRIMARY KEY,
+    owner VARCHAR NOT NULL,
+    state VARCHAR NOT NULL,
+    title VARCHAR,
+    body_sha256 VARCHAR NOT NULL,
+    normalization INTEGER NOT NULL,
+    tags VARCHAR[] NOT NULL,
+    author VARCHAR,
+    "date" VARCHAR,
+    claimed_at TIMESTAMPTZ NOT NULL,
+    updated_at TIMESTAMPTZ NOT NULL,
+    body VARCHAR NOT NULL,
+    signature BLOB NOT NULL,
+    freed_by VARCHAR NOT NULL DEFAULT '',  -- its own id, once it is cancelled
+    UNIQUE (body_sha256, freed_by)
+);
+INSERT INTO ledger_entries BY NAME FROM entries;
+DROP TABLE entries;
+
+-- What a reader sees of each entry, by which HTML is compared. `text` is NULL if that is the body itself.
+CREATE TABLE store.ledger_texts (id VARCHAR NOT NULL, html BOOLEAN NOT NULL, text VARCHAR, signature BLOB NOT NULL);

@@ -10,12 +10,13 @@ from duckdb import DuckDBPyConnection as Database
 from lshdedup.sql import given
 
 BODIES_AT_ONCE = 256
+HOLDS_BODY = "state <> 'cancelled'"
 
 
 def read_entries(db: Database, **wanted: str | None) -> pa.Table:
     """The entries with these values in these columns, in the order of their claims. None stands for any value."""
     tests = " AND ".join(f"{column} = coalesce(?, {column})" for column in wanted)
-    query = f"SELECT * EXCLUDE (body, signature) FROM ledger_entries WHERE {tests} ORDER BY claimed_at, id"
+    query = f"SELECT * EXCLUDE (body, signature, freed_by) FROM ledger_entries WHERE {tests} ORDER BY claimed_at, id"
     return _in_utc(db, query, list(wanted.values()))
 
 
@@ -25,18 +26,42 @@ def read_moves(db: Database, id: str) -> pa.Table:
     )
 
 
-def read_signatures(db: Database, without: str) -> list[tuple[str, bytes]]:
-    """The id and signature of each entry that has words, but for one id."""
-    return db.execute(
-        "SELECT id, signature FROM ledger_entries WHERE id <> ? AND signature <> ''", [without]
-    ).fetchall()
+def read_signatures(db: Database, without: str, html: bool) -> list[tuple[str, bool, bytes]]:
+    """For each other entry that holds a body with words: its id, whether its visible text counts, and its signature."""
+    query = f"""
+        SELECT id, html OR $html AS visible, if(visible, t.signature, e.signature) AS compared
+        FROM ledger_entries e JOIN store.ledger_texts t USING (id) WHERE id <> $id AND compared <> '' AND {HOLDS_BODY}
+    """
+    return db.execute(query, {"id": without, "html": html}).fetchall()
 
 
-def read_bodies(db: Database, ids: list[str]) -> Iterator[tuple[str, str, str, str]]:
-    """The id, owner, state and body of these entries."""
-    db.execute("SELECT id, owner, state, body FROM ledger_entries WHERE id IN (SELECT unnest(?::VARCHAR[]))", [ids])
+def read_compared(db: Database, ids: list[str], html: bool) -> Iterator[tuple[str, str, str, bool, str]]:
+    """The id, owner and state of these entries, whether the visible text counts, and that text or else the body."""
+    query = """
+        SELECT id, owner, state, html OR $html AS visible, if(visible, coalesce(text, body), body)
+        FROM ledger_entries JOIN store.ledger_texts USING (id) WHERE id IN (SELECT unnest($ids::VARCHAR[]))
+    """
+    db.execute(query, {"ids": ids, "html": html})
     while entries := db.fetchmany(BODIES_AT_ONCE):
         yield from entries
+
+
+def bodies_without_text(db: Database) -> list[tuple[str, str]]:
+    """The id and body of some entries whose visible text is not stored."""
+    lacking = f"SELECT id FROM ledger_entries ANTI JOIN store.ledger_texts USING (id) LIMIT {BODIES_AT_ONCE}"
+    ids = [id for (id,) in db.execute(lacking).fetchall()]
+    query = "SELECT id, body FROM ledger_entries WHERE id IN (SELECT unnest(?::VARCHAR[]))"
+    return db.execute(query, [ids]).fetchall() if ids else []
+
+
+def put_texts(db: Database, ids: list[str], html: list[bool], texts: list[str | None], signatures: list[bytes]) -> None:
+    with given(db, id=ids, html=html, text=pa.array(texts, pa.large_string()), signature=signatures):
+        db.execute("DELETE FROM store.ledger_texts WHERE id IN (SELECT id FROM given)")
+        db.execute("INSERT INTO store.ledger_texts FROM given")
+
+
+def drop_texts(db: Database) -> None:
+    db.execute("DELETE FROM store.ledger_texts")
 
 
 def put_entry(db: Database, row: dict[str, object], from_state: str | None) -> None:
@@ -50,6 +75,8 @@ def put_entry(db: Database, row: dict[str, object], from_state: str | None) -> N
 def update_entry(db: Database, id: str, **values: str) -> None:
     """Change some columns of an entry, and log the move."""
     [(state,)] = db.execute("SELECT state FROM ledger_entries WHERE id = ?", [id]).fetchall()
+    if values.get("state") == "cancelled":
+        values["freed_by"] = id
     changes = ", ".join(f"{column} = ?" for column in (*values, "updated_at"))
     db.execute(f"UPDATE ledger_entries SET {changes} WHERE id = ?", [*values.values(), datetime.now(UTC), id])
     _log_move(db, id, state)

@@ -85,6 +85,8 @@ def assert_whole(old):
 
 def test_each_format_is_written_to(old):
     assert not old.ledger.claim(Page("again", text="The bridge opens on Monday."), owner="blog")
+    as_html = Page("html", html="<main><p>The bridge opens on Monday.</p></main>")
+    assert old.ledger.claim(as_html, owner="blog", refuse_similar=True).id == "post"
     assert old.add(texts(range(141))).counts == {"unchanged": 139, "new": 2}
     assert old.add(ferry(9, 5, 2026))[0].change in ("unchanged", "rebased")  # the latter under a newer model
     old.remove("p0", purge=True)

@@ -145,7 +145,7 @@ def test_the_database_itself_refuses_a_second_holder(ledger, tmp_path):
         (lambda ledger: ledger.claim("missing.md", "a", "blog"), "missing.md"),
         (lambda ledger: ledger.claim(Page("a", text=b"\x89PNG\0\0"), owner="blog"), "not text"),
         (lambda ledger: ledger.claim(Page("a", text="x".encode("utf-16-le")), owner="blog"), "NUL"),
-        (lambda ledger: ledger.claim(Page("a", html="<p>x"), owner="blog"), "HTML"),
+        (lambda ledger: ledger.claim(Page("a", text="x"), owner="blog", against="nowhere"), "no index at nowhere"),
         (lambda ledger: ledger.claim(Page("a", text="x"), owner=" "), "owner"),
         (lambda ledger: ledger.claim(Page("a", text="x"), "\udcff", "blog"), "id"),
         (lambda ledger: ledger.set("a", "posted"), "not a state"),

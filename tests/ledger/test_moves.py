@@ -71,6 +71,17 @@ def test_a_body_changes_only_while_queued_or_draft(ledger):
         assert (edit.accepted, edit.state) == (state in ("queued", "draft"), state)
 
 
+def test_a_cancelled_entry_is_final_and_frees_its_body(ledger):
+    assert [state for state in MOVES if not objection("a", state, "cancelled", None)] == ["queued", "draft", "failed"]
+    assert ledger.set("a", "cancelled")
+    assert not ledger.set("a", "queued") and not ledger.claim(Page("a", text="one"), owner="blog")
+    assert ledger.claim(Page("b", text="one"), owner="news", refuse_similar=True).accepted
+    assert ledger.set("b", "cancelled") and ledger.claim(Page("c", text="one"), owner="news")
+    assert ledger.claim(Page("d", text="one"), owner="news").id == "c"
+    assert [entry.state for entry in ledger.list()] == ["cancelled", "cancelled", "queued"]
+    assert len({entry.body_sha256 for entry in ledger.list()}) == 1
+
+
 def test_of_racing_processes_exactly_one_wins(tmp_path):
     """The first round also races to create the index."""
     racers = [
