@@ -12,6 +12,7 @@ KEEP_RULES = ("best", "first", "oldest", "newest", "longest")
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_MEMORY = "2GB"
 SIGNATURE_LENGTH = 128
+EXCLUDED_WORDS = 13  # the run of words by which `--exclude` drops a page
 PASSAGE_WORDS = 20  # the shortest run of words that an index can find
 
 

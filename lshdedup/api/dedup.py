@@ -13,12 +13,12 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import Decisions
+from lshdedup.matching.rows import Decisions, with_exclusion
 from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
-from lshdedup.settings import DEFAULT_THRESHOLD, Limits
+from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
 from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.store.database import JOURNALS, Store
 from lshdedup.workers import sketch_stream
@@ -39,6 +39,9 @@ def dedup(
     keep: str = "best",
     prefer: str | Sequence[str] | None = None,
     rank: str | None = None,
+    exclude: Input | Iterable[Input] | None = None,
+    exclude_field: str | Sequence[str] | None = None,
+    passage: int = EXCLUDED_WORDS,
     config: PathName | None = None,
     out: PathName | None = None,
     main_text: bool = False,
@@ -63,6 +66,8 @@ def dedup(
     """
     if main_text and out is None:
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
+    if exclude is None and (exclude_field or passage != EXCLUDED_WORDS):
+        raise LshdedupError("--passage and --exclude-field say how to use --exclude; give that too.")
     job = Job(
         inputs=inputs,
         options=ReadOptions(
@@ -82,11 +87,22 @@ def dedup(
         scratch=_name(scratch),
         progress=progress,
     )
-    if ray is not None:
-        from lshdedup.distributed import dedup_on_ray
+    if ray is None and job.scratch is not None and not os.path.isdir(job.scratch):
+        raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
+    if exclude is None:
+        return _run(job, ray)
+    from lshdedup.api.excluding import excluding
 
-        return dedup_on_ray(job, ray)
-    return _dedup_here(job)
+    with excluding(job, exclude, exclude_field, passage, job.scratch if ray is None else None) as exclusion:
+        return with_exclusion(_run(replace(job, exclude=exclusion), ray), exclusion)
+
+
+def _run(job: Job, ray: str | None) -> Decisions:
+    if ray is None:
+        return _dedup_here(job)
+    from lshdedup.distributed import dedup_on_ray
+
+    return dedup_on_ray(job, ray)
 
 
 def _name(path: PathName | None) -> str | None:
@@ -94,8 +110,6 @@ def _name(path: PathName | None) -> str | None:
 
 
 def _dedup_here(job: Job) -> Decisions:
-    if job.scratch is not None and not os.path.isdir(job.scratch):
-        raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
     with ExitStack() as stack:
         scratch = stack.enter_context(Scratch(job.scratch))
         reads_twice = job.report is not None or (job.out is not None and not job.main_text)

@@ -19,11 +19,8 @@ from lshdedup.pages import Page
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_THRESHOLD
-from lshdedup.sketches.batch import Exclusion
-from lshdedup.sketches.exclusion import excluded_by, list_runs, write_runs
 from lshdedup.sketches.winnowing import winnow_texts
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.tokens import hash_texts
 
 
 def rehearse(kinds: Iterable[str], parent: str | Path) -> None:
@@ -42,11 +39,8 @@ def _index_texts(folder: Path) -> None:
 
 
 def _passages(folder: Path) -> None:
-    texts = [str(page.text).encode() for page in _texts()]
-    winnow_texts(texts)
-    with open(folder / "runs", "wb") as file:
-        write_runs(list_runs(*hash_texts(texts[:1]), [b"first"], 13), file)
-    excluded_by(Exclusion(file.name, ""), *hash_texts(texts))
+    winnow_texts([str(page.text).encode() for page in _texts()])
+    dedup(_texts(), exclude=_texts()[0], scratch=folder, workers=1)
 
 
 def _pages(folder: Path) -> None:

@@ -9,7 +9,7 @@ from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
 from lshdedup.progress import working_clock
-from lshdedup.settings import DEFAULT_THRESHOLD
+from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS
 
 if TYPE_CHECKING:
     from lshdedup.api.fingerprint import Fingerprint
@@ -28,6 +28,14 @@ def dedup(
     keep: options.Keep = "best",
     prefer: options.Prefer = None,
     rank: Annotated[str | None, Option(metavar="COLUMN", help="Keep the page with the higher number here.")] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="INPUT", help="Also drop pages that hold a passage of these texts. May be repeated."),
+    ] = None,
+    exclude_field: Annotated[
+        list[str] | None, Option(metavar="NAME", help="The column that holds those texts. Repeat it to join several.")
+    ] = None,
+    passage: Annotated[int, Option(metavar="N", help="The words in a row that exclude a page.")] = EXCLUDED_WORDS,
     config: options.Config = None,
     out: Annotated[str | None, Option(metavar="DIR", help="Write the input here, without its duplicates.")] = None,
     main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
@@ -67,6 +75,9 @@ def dedup(
             keep=keep,
             prefer=prefer,
             rank=rank,
+            exclude=exclude or None,
+            exclude_field=exclude_field,
+            passage=passage,
             config=config,
             out=out,
             main_text=main_text,

@@ -28,6 +28,10 @@ def name_failures(decisions: "Decisions") -> int:
             f"{counted(summary.partial, 'kept page')} stood among very many lookalikes, and the search was cut short"
             " to the likeliest of them. A few twins may remain."
         )
+    if summary.exclude_too_short:
+        warn(f"--exclude passed over {counted(summary.exclude_too_short, 'text')} with too few words to use.")
+    elif summary.exclude_texts == 0:
+        warn("--exclude was given no texts, and excluded nothing.")
     return summary.failed
 
 
@@ -35,19 +39,21 @@ def print_summary(decisions: "Decisions", seconds: float) -> None:
     summary = decisions.summary
     speed = f"{summary.pages / seconds:,.0f} pages/s, {format_size(summary.bytes / seconds)}/s"
     say(f"Read {counted(summary.pages, 'page')} ({format_size(summary.bytes)}) in {seconds:.1f} s: {speed}.")
-    share = (
-        f"{summary.dropped / summary.pages:.1%}, in {counted(summary.clusters, 'cluster')}" if summary.dropped else ""
-    )
+    duplicates = summary.dropped - summary.excluded
+    share = f"{duplicates / summary.pages:.1%}, in {counted(summary.clusters, 'cluster')}" if duplicates else ""
     counts = [
         ("kept", summary.kept, ""),
-        ("dropped", summary.dropped, share),
+        ("dropped", duplicates, share),
         ("empty", summary.empty, "no words to compare; kept"),
         ("failed", summary.failed, "could not be read; kept"),
         ("skipped", summary.skipped, "not pages"),
     ]
-    width = max(len(f"{count:,}") for _, count, _ in counts)
+    if summary.exclude_texts is not None:
+        note = f"dropped for a passage of the {counted(summary.exclude_texts, 'excluded text')}"
+        counts.insert(2, ("excluded", summary.excluded, note))
+    width, names = max(len(f"{count:,}") for _, count, _ in counts), max(len(name) for name, _, _ in counts) + 1
     for name, count, note in counts if summary.skipped else counts[:-1]:
-        say(f"  {name:8}{count:>{width},}  {note if count else ''}".rstrip())
+        say(f"  {name:{names}}{count:>{width},}  {note if count else ''}".rstrip())
     if summary.partial:
         say(f"The search was cut short for {counted(summary.partial, 'kept page')} among very many lookalikes.")
     if summary.largest:

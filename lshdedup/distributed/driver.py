@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import posixpath
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -42,6 +43,10 @@ def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cl
     folder = storage.join(storage.absolute(scratch), f"lshdedup-{_name_of(sent, inputs)}")
     with writing(scratch), storage.open_write(storage.join(folder, MARKER)):
         pass
+    if job.exclude is not None:
+        sent = replace(sent, exclude=replace(job.exclude, path=(shared := storage.join(folder, "excluded"))))
+        with writing(scratch), open(job.exclude.path, "rb") as runs, storage.publish(shared) as copy:
+            shutil.copyfileobj(runs, copy)
     archives = tuple(source for source in inputs.sources if source.format == "archive")
     driver = _Driver(job, inputs, cluster, Run(sent, folder, archives))
     driver.read()

@@ -8,7 +8,7 @@ from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
-from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sources import Input, ReadOptions
 
 
@@ -28,6 +28,7 @@ class Job(Clustering):
     report: str | None
     scratch: str | None
     progress: Progress
+    exclude: Exclusion | None = None
 
     def plan(self, rules: Rules | None = None, passages: bool = False) -> Plan:
         """The least work on each page that this run needs."""
@@ -40,6 +41,7 @@ class Job(Clustering):
             evidence=True,
             pieces=self.main_text and not self.page_only,
             passages=passages,
+            exclude=self.exclude,
         )
 
     def corpus(self, folder: Path) -> Corpus:

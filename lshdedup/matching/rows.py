@@ -1,6 +1,7 @@
 """What a run decided about each page, and its summary."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from lshdedup.matching.corpus import take_rows
 from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.results import Rows
+from lshdedup.sketches.batch import Exclusion
 
 SHOWN = 5  # clusters and matches in a summary
 TWIN = ["id", "source", "record", "url"]  # what a duplicate's row says of its canonical
@@ -76,6 +78,8 @@ class Summary:
     largest: list[ClusterSize]
     weakest: list[Decision]
     excluded: int = 0  # of the dropped
+    exclude_texts: int | None = None  # those of `exclude` that pages were tested against
+    exclude_too_short: int = 0  # its other texts, which have too few words to exclude a page
 
 
 class Decisions(Rows[Decision]):
@@ -87,6 +91,7 @@ class Decisions(Rows[Decision]):
         super().__init__(Decision, table)
         self._canonical_rows = canonical_rows
         self._partial, self._skipped, self._size = partial, skipped, size
+        self._exclusion: Exclusion | None = None
 
     @property
     def kept(self) -> NDArray[np.bool_]:
@@ -108,6 +113,8 @@ class Decisions(Rows[Decision]):
             kept=len(self) - counts["duplicate"] - counts["excluded"],
             dropped=counts["duplicate"] + counts["excluded"],
             excluded=counts["excluded"],
+            exclude_texts=self._exclusion.texts if self._exclusion else None,
+            exclude_too_short=self._exclusion.too_short if self._exclusion else 0,
             empty=counts["empty"],
             failed=counts["error"],
             clusters=counts["canonical"],
@@ -126,6 +133,14 @@ def is_dropped(statuses: pa.Array) -> pa.Array:
 def canonical_rows(decisions: Decisions) -> NDArray[np.int64]:
     """(n) the row of each page's canonical, or -1 if none is here. It is no method, since users hold Decisions."""
     return decisions._canonical_rows
+
+
+def with_exclusion(decisions: Decisions, exclusion: Exclusion) -> Decisions:
+    """The same rows, with a summary that counts the excluded texts."""
+    noted = copy(decisions)
+    vars(noted).pop("summary", None)
+    noted._exclusion = exclusion
+    return noted
 
 
 def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.Table:

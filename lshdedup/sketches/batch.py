@@ -22,6 +22,8 @@ class Exclusion:
 
     path: str = field(repr=False)  # differs from run to run, and a plan's repr names its journal
     digest: str  # of what the file holds
+    texts: int = 0
+    too_short: int = 0  # further texts, which exclude nothing
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Sketches:
     robots: list[str]  # (n)
     canonical_urls: list[str]  # (n) rel=canonical, or ""
     details: list[str]  # (n) what a watcher should see besides the text, such as links; a line for each
-    excluded_by: list[str | None]  # (n) the excluded text with which any of its regions shares a run of words
+    excluded_by: list[str | None]  # (n) the excluded text with which it shares a run of words
     pieces: list[bytes]  # (n)
     spans: NDArray[np.int64]  # (n, 2) where each page's evidence starts and stops
     guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share

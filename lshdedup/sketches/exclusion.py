@@ -73,7 +73,7 @@ def open_runs(exclusion: Exclusion) -> Runs:
     for dtype, count in zip(DTYPES, counts.tolist(), strict=True):
         arrays.append(np.frombuffer(data, dtype, count, at))
         at += arrays[-1].nbytes
-    return Runs(*arrays)  # type: ignore[arg-type]
+    return Runs(*arrays)
 
 
 def excluded_by(exclusion: Exclusion, words: NDArray[np.uint64], offsets: NDArray[np.int64]) -> dict[int, str]:

@@ -13,7 +13,7 @@ from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.reading import PageText, read_batch
-from lshdedup.tokens import Tokens, hash_texts, tokenise
+from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
 
 
@@ -36,12 +36,14 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
             column.append(slot)
         slots[:, part] = column
 
-    laid_out = [laid_out_text(page.title, page.layout) for page in pages if page.layout] if plan.evidence else []
+    laid_out = [
+        laid_out_text(page.title, page.layout) for page in pages if page.layout and (plan.evidence or plan.exclude)
+    ]
     tokens = tokenise([text for text, _ in regions] + laid_out)
     evidence, spans = _evidence(tokens, len(regions), slots[:, MAIN], pages, plan)
     hashed = tokens.words[: tokens.offsets[len(regions)]], tokens.offsets[: len(regions) + 1]
     passages, passage_offsets = _passages(*hashed, slots[:, MAIN], plan)
-    excluded_by = _excluded_by(*hashed, slots[:, MAIN], pages, plan)
+    excluded_by = _excluded_by(tokens, len(regions), slots[:, MAIN], pages, plan)
     words, keys, signatures, *_ = sketch_words(*hashed, plan.settings)
     guards = [
         _guard(page) if page.layout and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
@@ -99,25 +101,20 @@ def _passages(
 
 
 def _excluded_by(
-    words: NDArray[np.uint64], offsets: NDArray[np.int64], mains: NDArray[np.int32], pages: list[PageText], plan: Plan
+    tokens: Tokens, first_laid_out: int, mains: NDArray[np.int32], pages: list[PageText], plan: Plan
 ) -> list[str | None]:
-    """A question is in the corpus even if it stands in a comment, so the regions around main are tested too."""
+    """A question is in the corpus even if it stands in a comment or a title, so all that a page shows is tested.
+
+    So is main alone, in which a question is whole again if an advertisement stood in the middle of it.
+    """
     if plan.exclude is None:
         return [None] * len(pages)
     from lshdedup.sketches.exclusion import excluded_by
 
-    in_sketched = excluded_by(plan.exclude, words, offsets)
-    names = [in_sketched.get(slot) for slot in mains.tolist()]
-    around = [
-        (place, text)
-        for place, page in enumerate(pages)
-        if page.is_html
-        for part, text in enumerate(page.texts)
-        if text and part != MAIN
-    ]
-    for at, name in excluded_by(plan.exclude, *hash_texts([text for _, text in around])).items():
-        place = around[at][0]
-        names[place] = names[place] or name
+    found = excluded_by(plan.exclude, tokens.words, tokens.offsets)
+    names = [found.get(slot) for slot in mains.tolist()]
+    for text, place in enumerate((at for at, page in enumerate(pages) if page.layout), first_laid_out):
+        names[place] = names[place] or found.get(text)
     return names
 
 

@@ -236,3 +236,15 @@ def test_refusals_come_before_any_work(tmp_path, cli, cluster, arguments, messag
 def test_pages_in_memory_are_refused():
     with pytest.raises(LshdedupError, match="Page objects"):
         dedup([Page("a", text="a")], ray="local")
+
+
+def test_excluded_pages(tmp_path):
+    filler, question = W("f", 0, 300), W("q", 0, 13)
+    (tmp_path / "pages").mkdir()
+    for name, text in {"a": f"{filler} {question}", "b": filler, "c": f"{filler} more", "d": question}.items():
+        (tmp_path / "pages" / f"{name}.txt").write_text(text)
+    options = {"exclude": Page("test", text=question), "keep": "first"}
+    decisions = dedup("pages", ray="local", out="out", **options)
+    assert [row.status for row in decisions] == ["excluded", "canonical", "duplicate", "excluded"]
+    assert decisions.summary == dedup("pages", workers=1, **options).summary
+    assert [file.name for file in (tmp_path / "out").rglob("*.txt")] == ["b.txt"]

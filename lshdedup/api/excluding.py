@@ -1,0 +1,152 @@
+"""Reading the texts of `dedup --exclude` into the file of runs that the workers test pages against."""
+
+import hashlib
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError, PageError
+from lshdedup.matching.job import Job
+from lshdedup.pages import Record
+from lshdedup.regions.body import read_body
+from lshdedup.regions.rules import Rules
+from lshdedup.scratch import Scratch
+from lshdedup.sketches.batch import Exclusion, Plan
+from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_runs
+from lshdedup.sources import Input, Inputs, ReadOptions, load
+from lshdedup.sources.archives.revisits import Originals
+from lshdedup.sources.listing import list_sources
+from lshdedup.sources.reading import read_records
+from lshdedup.sources.source import STDIN, TABLES
+from lshdedup.tokens import hash_texts
+from lshdedup.workers import sketch_stream
+
+LONGEST_RUN = 1000
+QUESTION_COLUMNS = ("question", "prompt", "problem")  # as test sets name theirs
+BATCH_TEXTS = 2048
+
+
+@contextmanager
+def excluding(
+    job: Job, texts: Input | Iterable[Input], field: str | Sequence[str] | None, length: int, scratch: str | None
+) -> Iterator[Exclusion]:
+    """Any text that cannot be read refuses the run, whose output would otherwise pass for clean."""
+    if not 1 <= length <= LONGEST_RUN:
+        raise LshdedupError(f"--passage is a number of words from 1 to {LONGEST_RUN:,}, not {length}.")
+    if _names_stdin(texts) and _names_stdin(job.inputs):
+        raise LshdedupError("Standard input can be read only once; save the pages or the excluded texts to a file.")
+    job.progress("Reading the excluded texts", 0, None)
+    names: list[bytes] = []
+    words, sizes = [np.empty(0, np.uint64)], [np.zeros(1, np.int64)]
+    with closing(_main_texts(_records(texts, _choices(job.options, field)), job)) as stream:
+        while batch := list(islice(stream, BATCH_TEXTS)):
+            hashes, offsets = hash_texts([text.encode("utf-8", "replace") for _, text in batch])
+            names += [name.encode() for name, _ in batch]
+            words.append(hashes)
+            sizes.append(np.diff(offsets))
+    if sum(map(len, words)) > MOST_WORDS:
+        raise LshdedupError(f"--exclude takes at most {MOST_WORDS:,} words; split the texts over several runs.")
+    runs = list_runs(np.concatenate(words), np.cumsum(np.concatenate(sizes)), names, length)
+    digest = hashlib.sha256()
+    for array in (runs.lengths, runs.words, runs.offsets, runs.name_offsets, runs.names):
+        digest.update(array.data)
+    used = int(runs.lengths.sum())
+    with Scratch(scratch) as folder:
+        with open(folder.path / "runs", "wb") as file:
+            write_runs(runs, file)
+        del runs, words
+        try:
+            yield Exclusion(file.name, digest.hexdigest(), used, len(names) - used)
+        finally:
+            open_runs.cache_clear()
+
+
+def _names_stdin(inputs: object) -> bool:
+    return isinstance(inputs, str | list | tuple) and STDIN in _split(inputs)[0]
+
+
+def _split(texts: Any) -> tuple[list[str], Any]:
+    """The paths, and whatever is held in memory."""
+    if isinstance(texts, str | os.PathLike | Iterator):
+        texts = list(texts) if isinstance(texts, Iterator) else [texts]
+    if not isinstance(texts, list | tuple):
+        return [], texts
+    paths = [storage.normalise(item) for item in texts if isinstance(item, str | os.PathLike)]
+    return paths, [item for item in texts if not isinstance(item, str | os.PathLike)]
+
+
+def _choices(run: ReadOptions, field: str | Sequence[str] | None) -> list[ReadOptions]:
+    """The ways to read a table of excluded texts. The first whose columns it has is taken."""
+    plain = ReadOptions(limits=run.limits)
+    if field:
+        columns = [replace(plain, text_field=field)]
+    else:
+        columns = [replace(plain, html_field=run.html_field, text_field=run.text_field), plain]
+        columns += [replace(plain, text_field=name) for name in QUESTION_COLUMNS]
+    return list(dict.fromkeys(replace(each, id_field=id) for each in columns for id in (run.id_field, None)))
+
+
+def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iterator[Record]:
+    paths, held = _split(texts)
+    sources = list(chain.from_iterable(list_sources(paths)))
+    plain = ReadOptions(limits=choices[0].limits)
+    with closing(Originals(sources, (), plain.limits)) as originals:
+        for source in sources:
+            if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
+                read = partial(read_records, replace(source, folder=None), originals=originals, strict=True)
+                once = [plain if plain in choices else choices[-1]]
+                yield from _first_that_fits(read, choices if source.size is not None else once, source.path)
+                continue
+            for record in read_records(source, plain, originals):
+                if record.kind == "skipped" and source.folder is None and source.format != "archive":
+                    raise LshdedupError(f"--exclude cannot read {source.path}, which is of no known format.")
+                yield record
+    yield from _first_that_fits(lambda options: Inputs(held, options).records(), choices, "the given rows")
+
+
+def _first_that_fits(
+    read: Callable[[ReadOptions], Iterator[Record]], choices: list[ReadOptions], name: str
+) -> Iterator[Record]:
+    causes = []
+    for options in choices:
+        try:
+            records = read(options)
+            return chain(list(islice(records, 1)), records)
+        except LshdedupError as error:
+            causes.append(str(error).rstrip("."))
+    cause = next(cause for cause in causes if "--id-field" not in cause)
+    cause = cause.replace("--html-field or ", "").replace("--text-field", "--exclude-field")
+    raise LshdedupError(f"--exclude cannot read {name}: {cause}.")
+
+
+def _main_texts(records: Iterator[Record], job: Job) -> Generator[tuple[str, str], None, None]:
+    """The id and text of each. Of HTML only main counts, or a site's footer would exclude all its pages."""
+    limits, pages = job.options.limits, []
+    for record in records:
+        if record.kind == "text":  # which needs no sketch, and no worker
+            try:
+                yield record.id, read_body(load(record, limits), record.content_type).text
+            except PageError as error:
+                raise _unreadable(record, error) from None
+        elif record.kind == "error":
+            raise _unreadable(record, record.error)
+        elif record.is_page:
+            pages.append(record)
+    plan = Plan(job.rules or Rules(), limits=limits, all_regions=False, digests=False, text=True)
+    with closing(sketch_stream(pages, plan, job.workers)) as batches:
+        for batch in batches:
+            for place, record in enumerate(batch.records):
+                if batch.errors[place] is not None:
+                    raise _unreadable(record, batch.errors[place])
+                yield record.id, batch.texts_of(place)["main"]
+
+
+def _unreadable(record: Record, cause: object) -> LshdedupError:
+    return LshdedupError(f"--exclude cannot read {record.source or record.id}, record {record.record}: {cause}.")
