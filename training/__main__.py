@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -14,18 +15,22 @@ from training.held_out import held_out_figures
 from training.layouts import layout_examples
 from training.manuals import manual_examples
 from training.sites import FOLDS, fold_of_url
-from training.splices import cut_pages, spliced_examples
+from training.splices import cut_pages, old_news_examples, spliced_examples
 
 HELD_OUT = Path(__file__).with_name("held_out.json")
 LAYOUTS = 5000
 
 
-def examples(labelled: list[Labelled]) -> Iterator[Example]:
+def examples(labelled: list[Labelled], news: list[Labelled]) -> Iterator[Example]:
     prose = []
     for fold in range(FOLDS):
         pages = [page for page in labelled if fold_of_url(page.url) == fold]
         yield from (label_by_text(page.id, "web", fold, page.html, page.main) for page in pages)
-        yield from spliced_examples(list(cut_pages(pages)), fold)
+        stories = [page for page in news if fold_of_url(page.url) == fold]
+        yield from (label_by_text(page.id, "news", fold, page.html, page.main) for page in stories)
+        cuts = list(cut_pages(pages))
+        yield from spliced_examples(cuts, fold)
+        yield from old_news_examples([*cuts, *cut_pages(stories)], fold, random.Random(fold))
         prose.append([escape(word) for page in pages if page.type == "article" for word in page.main.split()])
     yield from manual_examples()
     yield from layout_examples(LAYOUTS, prose)
@@ -34,8 +39,10 @@ def examples(labelled: list[Labelled]) -> Iterator[Example]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("wcxb", type=Path, help="a WCXB checkout, or a .jsonl.xz of one")
-    labelled = read_labelled(parser.parse_args().wcxb)
-    trainer = Trainer(lessons_of(examples(labelled)))
+    parser.add_argument("news", type=Path, help="a .jsonl.xz of Fundus's parser test pages")
+    arguments = parser.parse_args()
+    labelled, news = read_labelled(arguments.wcxb), read_labelled(arguments.news)
+    trainer = Trainer(lessons_of(examples(labelled, news)))
     trainer.fit().save(WEIGHTS)
     print(f"Wrote {WEIGHTS}. If it changed, raise MODEL_VERSION in rules.py.", flush=True)
     figures = held_out_figures(trainer.fit_folds(), labelled)

@@ -23,6 +23,8 @@ SEED = 1
 # How much one page of each kind counts.
 PAGE_WEIGHTS = {
     "web": 1.0,
+    "news": 2.0,
+    "old news": 0.5,
     "repost": 0.4,
     "post": 0.3,
     "note": 0.15,
@@ -33,7 +35,7 @@ PAGE_WEIGHTS = {
 }
 EPOCHS, STEP, DAMPING, FORGET = 4, 0.25, 0.02, 0.15
 FEWEST_PAGES = 3  # a cue must stand on this many real pages
-ROWS = 450_000  # about how many blocks are drawn for the trees
+ROWS = 400_000  # about how many blocks are drawn for the trees
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Lesson:
 def lessons_of(examples: Iterable[Example]) -> list[Lesson]:
     lessons = []
     for example in examples:
-        elements, blocks, names, text, _ = example.outline
+        elements, blocks, names, text, *_ = example.outline
         standing, to_judge, _ = find_candidates(elements, blocks)
         if to_judge:
             live = standing != FRAME
@@ -102,7 +104,7 @@ class Trainer:
         lessons = [lesson for lesson in self.lessons if lesson.fold not in held_out]
         pages = np.zeros((1 << BUCKET_BITS, 3), np.int32)
         for lesson in lessons:
-            if lesson.kind in ("web", "manual", "layout"):
+            if lesson.kind in ("web", "news", "manual", "layout"):
                 pages[lesson.names, FAR] += 1
                 pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
         pages[:, NEAR], pages[0] = pages[:, FAR], 0

@@ -7,7 +7,9 @@ from itertools import pairwise
 
 from benchmarks.corpora import main_node, parse
 from benchmarks.wcxb import Labelled
-from training.examples import Example, label_by_selectors
+from training.ageing import aged
+from training.examples import Example, label_by_selectors, label_by_text
+from training.trimmings import Trimmings
 
 Cut = tuple[str, str, str, str]  # a page's id, its frame around SLOT, its content's markup, and its main text
 SLOT, OWN = "CONTENT-GOES-HERE", "[data-own]"
@@ -27,13 +29,27 @@ def spliced_examples(cuts: list[Cut], fold: int) -> Iterator[Example]:
     """For each frame: another page's content, a short post, and a very short one or a gallery."""
     pick = random.Random(fold)
     for name, frame, _, _ in cuts * ROUNDS:
-        contents = {"repost": pick.choice(cuts)[2], "post": _post(pick, pick.choice(cuts)[3], pick.randint(40, 180))}
+        _, _, content, main = pick.choice(cuts)
+        yield label_by_text(name, "repost", fold, frame.replace(SLOT, content), main)
+        contents = {"post": _post(pick, pick.choice(cuts)[3], pick.randint(40, 180))}
         if pick.random() < 0.75:
             contents["note"] = _post(pick, pick.choice(cuts)[3], pick.randint(5, 40))
         else:
             contents["gallery"] = '<img src="photo.jpg">' * pick.randint(1, 9)
         for kind, content in contents.items():
             yield label_by_selectors(name, kind, fold, frame.replace(SLOT, content), OWN)
+
+
+def old_news_examples(cuts: list[Cut], fold: int, pick: random.Random) -> Iterator[Example]:
+    """Each article, or a short report in its place, with comments or teasers after it, in old markup."""
+    for name, frame, content, main in cuts:
+        if pick.random() < 0.5:
+            content = _post(pick, main, pick.randint(70, min(400, len(main.split()) - 1)))
+            main = parse(content).text()
+        others = pick.sample([cut[3] for cut in cuts if cut[0] != name], 3)
+        after = Trimmings(pick, escape(" ".join(others)).split()).after_article()
+        content = pick.choice(["<div>{}</div>", "<div>{}</div>", "{}"]).format(content) + after
+        yield label_by_text(name, "old news", fold, *aged(frame.replace(SLOT, content), main, pick))
 
 
 def _post(pick: random.Random, text: str, length: int) -> str:
