@@ -23,6 +23,7 @@ URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 TO_ESCAPE = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
 REMOTE_BUFFER = 8 * 2**20  # each read of an object is a request
+COPY_STEP = 64 * 2**20
 
 
 class Entry(NamedTuple):
@@ -93,7 +94,8 @@ def filesystem(path: str) -> tuple[Any, str]:
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
     key = path.removeprefix(S3)
-    return _s3(key.partition("/")[0], endpoint, region, os.environ.get("AWS_ACCESS_KEY_ID")), key
+    anonymous = os.environ.get("AWS_NO_SIGN_REQUEST", "").lower() in ("1", "true", "yes", "on")
+    return _s3(key.partition("/")[0], endpoint, region, anonymous, os.environ.get("AWS_ACCESS_KEY_ID")), key
 
 
 def describe(path: str) -> Entry | None:
@@ -167,10 +169,13 @@ def open_write(path: str) -> BinaryIO:
 def publish(path: str) -> Iterator[BinaryIO]:
     """Write a file that appears whole, in place of any other, or not at all."""
     draft = posixpath.join(posixpath.dirname(path), f".lshdedup-{secrets.token_hex(6)}.partial")
+    if is_remote(path) and not describe(path):
+        draft = path  # an object appears only once it is closed, and moving it would be a copy
     try:
         with open_write(draft) as file:
             yield file
-        move(draft, path)
+        if draft != path:
+            move(draft, path)
     except BaseException:
         with suppress(OSError, LshdedupError):
             remove(draft)
@@ -183,7 +188,11 @@ def move(path: str, destination: str) -> None:
         return
     system, key = filesystem(path)
     if system.get_file_info(key).is_file:
-        system.move(key, destination.removeprefix(S3))
+        try:
+            system.copy_file(key, destination.removeprefix(S3))
+        except OSError:  # Amazon copies no more than 5 GiB in one request, and pyarrow knows no other way to ask
+            _upload_again(path, destination)
+        system.delete_file(key)
         return
     for entry in walk(path):
         move(entry.path, destination + entry.path.removeprefix(path))
@@ -202,6 +211,20 @@ def remove(path: str) -> None:
         os.unlink(local)
 
 
+def _upload_again(path: str, destination: str) -> None:
+    with open_read(path) as file:
+        copy = open_write(destination)
+        try:
+            with copy:
+                while data := file.read(COPY_STEP):
+                    copy.write(data)
+                    copy.flush()  # or parts would pile up in memory, where reading is the faster
+        except BaseException:
+            with suppress(OSError, LshdedupError):
+                remove(destination)  # pyarrow cannot abandon an upload, so closing has made an object of the part
+            raise
+
+
 def _escape(name: str) -> str:
     if name.isascii() and "\\" not in name:
         return name
@@ -209,13 +232,13 @@ def _escape(name: str) -> str:
 
 
 @cache
-def _s3(bucket: str, endpoint: str | None, region: str | None, identity: str | None) -> Any:
+def _s3(bucket: str, endpoint: str | None, region: str | None, anonymous: bool, identity: str | None) -> Any:
     """A connection. `identity` is only there so that new credentials get a new one."""
     from pyarrow import fs
 
     if endpoint:
-        return fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1")
-    return fs.S3FileSystem(region=region or fs.resolve_s3_region(bucket))
+        return fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1", anonymous=anonymous)
+    return fs.S3FileSystem(region=region or fs.resolve_s3_region(bucket), anonymous=anonymous)
 
 
 def _local_entry(path: str, status: os.stat_result, link: bool) -> Entry:

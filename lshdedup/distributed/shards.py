@@ -127,7 +127,7 @@ def _originals(folder: str, archives: tuple[Source, ...], limits: Limits) -> Ori
 def _check_seen(sources: Sequence[Source]) -> None:
     """A node without the input would call all its pages unreadable. One file that it finds shows that it has them."""
     for one in {source.folder or source.path: source for source in sources if source.size}.values():
-        if storage.describe(one.path) is None:
+        if storage.describe(one.file) is None:
             raise LshdedupError(f"A node does not see {one.path}; the input must have the same path on every node.")
 
 

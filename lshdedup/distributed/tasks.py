@@ -27,7 +27,7 @@ from lshdedup.sql import connect
 
 MARKER = "shared"  # a file by which a node knows that it sees the driver's scratch folder
 # A node without these would ask Amazon for a bucket that is elsewhere. Credentials are never sent.
-S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
+S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_NO_SIGN_REQUEST")
 
 
 class Executor(Protocol):

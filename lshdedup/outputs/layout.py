@@ -6,7 +6,7 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.staging import DECISIONS, is_decisions
 from lshdedup.sources import Source
-from lshdedup.sources.source import STDIN
+from lshdedup.sources.source import IN_MEMORY, STDIN
 
 
 def check_apart(out: str, destination: str, paths: list[str], sources: list[Source]) -> None:
@@ -17,7 +17,7 @@ def check_apart(out: str, destination: str, paths: list[str], sources: list[Sour
             raise LshdedupError(f"The output {out} overlaps the input {path}; give --out a folder outside it.")
     if storage.describe(destination):
         for source in sources:
-            if source.link and storage.contains(destination, storage.resolve(source.path)):
+            if source.link and storage.contains(destination, storage.resolve(source.file)):
                 raise LshdedupError(f"The input {source.path} is a link into {out}; give --out another folder.")
 
 
@@ -49,7 +49,7 @@ def _unrooted(folder: str) -> str:
 
 
 def _stream_name(source: Source) -> str:
-    if source.format == "pages":
-        return "pages.jsonl"
+    if source.format in IN_MEMORY:
+        return "pages.jsonl" if source.format == "pages" else "pages.parquet"
     name = "stdin" if source.path == STDIN else source.below
     return name if "." in name else f"{name}.jsonl"

@@ -1,6 +1,7 @@
-"""Writing Parquet in bounded memory."""
+"""Writing Parquet and Arrow in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -8,7 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from lshdedup.sources import Source, arrow
+from lshdedup.sources.batches import BATCH_ROWS, Batches
+from lshdedup.sources.frames import spooled_batches
 from lshdedup.sources.parquet import open_parquet, read_batches
+from lshdedup.sources.types import as_type, common_fields, storable
 
 GROUP_BYTES = 32 * 2**20
 WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
@@ -30,24 +35,76 @@ def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordB
 def rewrite_parquet(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:
     """Keeps the schema, its metadata and the compression. Returns whether every row could be read."""
     table = open_parquet(file)
-    keep = np.ones(max(dropped) + 1, bool)
-    keep[np.asarray(dropped)] = False
-    complete = True
-
-    def kept() -> Iterator[pa.RecordBatch]:
-        nonlocal complete
-        for first, batch in read_batches(table):
-            check()
-            if isinstance(batch, str):
-                complete = False
-            else:
-                yield from _select(batch, keep[first : first + len(batch)])
-
+    int96 = [column.path.partition(".")[0] for column in table.schema if column.physical_type == "INT96"]
+    if int96 and _fit_nanoseconds(file, int96):
+        table = open_parquet(file, "ns")
     codec = table.metadata.row_group(0).column(0).compression
-    int96 = any(table.schema.column(place).physical_type == "INT96" for place in range(len(table.schema)))
     compression = codec if codec in WRITABLE_CODECS else "none"
-    write_batches(out, table.schema_arrow, kept(), compression=compression, use_deprecated_int96_timestamps=int96)
-    return complete
+    kept = _Kept(read_batches(table), dropped, check)
+    write_batches(out, table.schema_arrow, kept, compression=compression, use_deprecated_int96_timestamps=bool(int96))
+    return kept.complete
+
+
+def rewrite_arrow(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:
+    """A stream stays a stream, and a file a file. Returns whether every row could be read."""
+    reader = arrow.open_arrow(file)
+    kept = _Kept(arrow.read_batches(file), dropped, check)
+    new = pa.ipc.new_stream if isinstance(reader, pa.RecordBatchReader) else pa.ipc.new_file
+    with new(out, reader.schema, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)) as writer:
+        for batch in kept:
+            writer.write_batch(batch)
+    return kept.complete
+
+
+def write_frames(source: Source, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> None:
+    """The rows of data frames. A column's type may differ from batch to batch, as one of Python objects does."""
+    schemas = [schema for schema, _ in groupby(batch.schema for _, batch in spooled_batches(source))]
+    schema = pa.schema({name: storable(kind) for name, kind in common_fields(schemas).items()})
+    if schemas and schemas[0].types == schema.types:
+        schema = schema.with_metadata(schemas[0].metadata or {})  # by which pandas and datasets restore their types
+
+    def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
+        own = dict(zip(reversed(batch.schema.names), reversed(batch.columns), strict=True))
+        columns = [as_type(own.get(each.name, pa.nulls(len(batch))), each.type) for each in schema]
+        return pa.record_batch(columns, schema)
+
+    write_batches(out, schema, map(conformed, _Kept(spooled_batches(source), dropped, check)))
+
+
+class _Kept:
+    """Batches without some of their rows."""
+
+    def __init__(self, batches: Batches, dropped: Sequence[int], check: Callable[[], None]) -> None:
+        self._batches, self._check = batches, check
+        self._keep = np.ones(max(dropped, default=0) + 1, bool)
+        self._keep[np.asarray(dropped, np.int64)] = False
+        self.complete = True
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        for first, batch in self._batches:
+            self._check()
+            if isinstance(batch, str):
+                self.complete = False
+                continue
+            for start in range(0, len(batch), BATCH_ROWS):  # a filter copies, and a batch may be a whole file
+                part = batch.slice(start, BATCH_ROWS)
+                yield from _select(part, self._keep[first + start : first + start + len(part)])
+
+
+def _fit_nanoseconds(file: BinaryIO, names: list[str]) -> bool:
+    """Whether these INT96 columns hold only times that Arrow can count in nanoseconds. Microseconds hold any year."""
+
+    def fit(column: pa.Array) -> bool:
+        if pa.types.is_timestamp(column.type):
+            counts = column.drop_null().cast(pa.int64()).to_numpy()
+            return column.type.unit != "us" or bool((np.abs(counts) < 2**63 // 1000).all())
+        if pa.types.is_struct(column.type):
+            return all(map(fit, column.flatten()))
+        return not column.type.num_fields or fit(column.values)
+
+    table = open_parquet(file)
+    batches = read_batches(table, None if set(names) - set(table.schema_arrow.names) else list(dict.fromkeys(names)))
+    return all(isinstance(batch, str) or all(map(fit, batch.columns)) for _, batch in batches)
 
 
 def _select(batch: pa.RecordBatch, keep: NDArray[np.bool_]) -> list[pa.RecordBatch]:

@@ -1,5 +1,6 @@
 """Writing one source again, without some of its records."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,12 +11,13 @@ import orjson
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs.parquet import rewrite_parquet
+from lshdedup.outputs.parquet import rewrite_arrow, rewrite_parquet, write_frames
+from lshdedup.pages import Page
 from lshdedup.regions import body
 from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
 from lshdedup.sources.compression import Codec, Stream, compressor
-from lshdedup.sources.memory import spooled_pages
+from lshdedup.sources.memory import plain, spooled_pages
 from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.source import suffix_of, valid_text
 
@@ -34,19 +36,23 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
     source = task.source
     check()
     if source.size is not None:
-        now = storage.describe(source.path)
-        if now is None or (now.size, now.modified) != (source.size, source.modified):
+        now = storage.describe(source.file)
+        if now is None or now.modified != source.modified or (now.size != source.size and not source.member):
             raise LshdedupError(f"{source.path} changed during the run; run again once nothing is writing to it.")
     dropped = _Dropped(task.dropped)
     if source.format == "pages":
         with storage.publish(task.destination) as out:
             _write_pages(source, dropped, out)
+    elif source.format == "frames":
+        with storage.publish(task.destination) as out:
+            write_frames(source, task.dropped, out, check)
     elif source.size is not None and not len(task.dropped):
         _copy(source, task.destination, check)
     elif source.format in DUMPS:
         with source.open() as file, storage.publish(task.destination) as out:
-            if source.format == "parquet":
-                complete = rewrite_parquet(file, task.dropped, out, check)
+            if source.format in ("parquet", "arrow"):
+                rewriter = rewrite_parquet if source.format == "parquet" else rewrite_arrow
+                complete = rewriter(file, task.dropped, out, check)
             else:
                 complete = _rewrite_stream(source, Stream(file), dropped, out, options, check)
         if not complete:  # what cannot be unpacked cannot be written again, and must not be lost
@@ -134,13 +140,24 @@ def _rewrite_archive(stream: Stream, dropped: _Dropped, packer: _Packer, options
 def _write_pages(source: Source, dropped: _Dropped, out: BinaryIO) -> None:
     from w3lib.encoding import html_to_unicode
 
-    for number, page in enumerate(spooled_pages(source.spool) if source.spool else (), 1):
-        if number not in dropped:
+    def spell(value: Any) -> Any:
+        """What JSON has no type for. Bytes in a row are most likely its page."""
+        if isinstance(value, bytes):
+            return html_to_unicode(None, value)[1]
+        return valid_text(str(value)) if plain(value) is value else plain(value)
+
+    for number, page in enumerate(spooled_pages(source), 1):
+        if number in dropped:
+            continue
+        if isinstance(page, Page):
             html = html_to_unicode(None, page.html, url=page.url)[1] if isinstance(page.html, bytes) else page.html
             text = body.decode_text(page.text, None) if isinstance(page.text, bytes) else page.text
             cells = {"id": page.id, "url": page.url, "at": page.at, "html": html, "text": text}
-            row = {name: valid_text(str(value)) for name, value in cells.items() if value is not None}
-            out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+            page = {name: valid_text(str(value)) for name, value in cells.items() if value is not None}
+        try:
+            out.write(orjson.dumps(page, spell, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS))
+        except TypeError:  # a lone surrogate, or an integer of over 64 bits
+            out.write(f"{json.dumps(page, default=spell, skipkeys=True)}\n".encode())
 
 
 def _copy(source: Source, destination: str, check: Callable[[], None]) -> None:

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.sources.parquet import FAILURES, holds_decisions, open_parquet
+from lshdedup.sources.batches import FAILURES
+from lshdedup.sources.parquet import holds_decisions, open_parquet
 
 DECISIONS = "decisions.parquet"
 DRAFT = ".lshdedup-draft-"

@@ -15,7 +15,8 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.staging import writing
-from lshdedup.sources.parquet import FAILURES, open_parquet
+from lshdedup.sources.batches import FAILURES
+from lshdedup.sources.parquet import open_parquet
 from lshdedup.sources.source import suffix_of
 
 ROWS = 8192

@@ -45,7 +45,7 @@ class Columns:
 def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = False) -> Columns:
     """Match names exactly or else without regard to case and spaces around them. Raises NoPages.
 
-    `one_row` says that these are the keys of a single row, which may leave out some of several text columns.
+    `one_row` says that these are the keys of a single row, which may lack its rank and some of several text columns.
     """
     names = list(names)
     spellings = {name.strip().casefold(): name for name in reversed(names)}
@@ -69,6 +69,8 @@ def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = Fal
         raise missing_column((name for name in texts if not find(name)), names, "--text-field")
     if options.id_field and not columns.id:
         raise missing_column([options.id_field], names, "--id-field")
+    if options.rank_field and not (columns.rank or one_row):
+        raise missing_column([options.rank_field], names, "--rank")
     return columns
 
 
@@ -153,10 +155,10 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
             record.rank = parse_number(row.get(columns.rank))
         except LshdedupError as error:
             return failed(record, f"in column {columns.rank!r}, {str(error).rstrip('.')}")
-    if content is None:  # a null is the same as CSV's empty cell
-        content = ""
-    elif not isinstance(content, str | bytes):
-        return failed(record, f"column {column!r} holds a value of type {type(content).__name__}, not text")
+    if not isinstance(content, str | bytes):
+        if content is not None and content == content:
+            return failed(record, f"column {column!r} holds a value of type {type(content).__name__}, not text")
+        content = ""  # a null is the same as CSV's empty cell, and so is the NaN that stands for one in a data frame
     record.size = len(content if content.isascii() else raw_bytes(content))
     if record.size > options.limits.page_bytes:
         return failed(record, too_large(options.limits))

@@ -1,8 +1,10 @@
 """Compressed streams, read in bounded steps and past any damage."""
 
 import io
+import re
+import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 Codec = Literal["gzip", "zstd", "bzip2", "xz"]
@@ -14,6 +16,8 @@ DICTIONARY_LIMIT = 8 * 2**20
 READ = 2**16
 STEP = 2**18
 HEAD = 2**16
+SEARCH = 2**25
+BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 STRAY_BYTES = "stray bytes follow the compressed data"
 
 
@@ -33,17 +37,76 @@ class Stream(io.BufferedReader):
         self.lossy = False
         super().__init__(self._pieces, STEP)
 
+    def close(self) -> None:
+        """The file is its opener's to close, and a text wrapper that is let go must not end the stream."""
+
     def resume(self) -> str | None:
         """After a short read: if damage was the cause, go past it and say what it was."""
         damage, self._pieces.damage = self._pieces.damage, None
         self.lossy |= bool(damage and damage.lossy)
         return damage.reason if damage else None
 
+    def find_damage(self) -> str | None:
+        """Read on for a while. What seemed to be the wrong content may be the work of damage that shows only later."""
+        for _ in range(SEARCH // STEP if self.codec else 0):
+            if not self.read(STEP):
+                break
+        return self.resume()
+
 
 def codec_of(start: bytes) -> Codec | None:
     if start[1:4] == ZSTD_SKIPPABLE and start[0] >> 4 == 5:
         return "zstd"
     return next((codec for codec, magic in MAGIC.items() if start.startswith(magic)), None)
+
+
+def looks_binary(content: bytes) -> bool:
+    return bool(BINARY.search(content, 0, 1024)) and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def packed_with(content: bytes) -> str | None:
+    """The compression of what should have been text, as when a server's answer was saved as it came."""
+    if not looks_binary(content):
+        return None
+    if codec := codec_of(content):
+        return codec
+    for coding, name in (("deflate", "deflate"), ("br", "brotli")):
+        start, _ = unpack_bare(content[:HEAD], coding, 1024)
+        if len(start) >= min(len(content), 1024) and not looks_binary(start):
+            return name
+    return None
+
+
+def unpack_bare(data: bytes, coding: str, limit: int) -> tuple[bytes, bool]:
+    """For HTTP's codings without a magic number: the content, to a little over `limit`, and whether it is sound."""
+    content = b""
+    if coding == "br":
+        from fastwarc.stream_io import BrotliReader
+
+        reader, pieces = BrotliReader(io.BytesIO(data)), bytearray()
+        try:
+            while len(pieces) <= limit and (piece := reader.read(1024)):  # a read that fails loses all it had
+                pieces += piece
+        except OSError:
+            return bytes(pieces), False
+        return bytes(pieces), True
+    if coding == "deflate":
+        for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):  # servers send it with and without zlib's header
+            try:
+                content = (inflater := zlib.decompressobj(window)).decompress(data, limit + 1)
+            except zlib.error:
+                continue
+            return content, inflater.eof or len(content) > limit
+    return content, False
+
+
+def read_up_to(read: Callable[[int], bytes], limit: int) -> bytes:
+    """At most a little over `limit` bytes. Asking for them at once would allocate them."""
+    pieces, size = [], 0
+    while size <= limit and (piece := read(STEP)):
+        pieces.append(piece)
+        size += len(piece)
+    return b"".join(pieces)
 
 
 def compressor(codec: Codec) -> Any:

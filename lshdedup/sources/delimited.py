@@ -77,6 +77,8 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
     if not stream.head.strip():
+        if damage := stream.find_damage():
+            yield source.entry(1, "error", damage)
         return
     lines = open_lines(stream, options)
     _, delimiter, names, columns = _find_header(lines, options)

@@ -7,7 +7,7 @@ from lshdedup import storage
 from lshdedup.errors import PageError
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
-from lshdedup.sources.compression import MAGIC
+from lshdedup.sources.compression import packed_with
 from lshdedup.sources.source import ReadOptions, Source, format_of, host_of, too_large, valid_text
 
 SNIFF = 4096
@@ -66,6 +66,6 @@ def load(record: Record, limits: Limits) -> bytes | str:
         raise PageError(f"it cannot be read: {storage.explain(error)}") from error
     if len(content) > limits.page_bytes:
         raise PageError(too_large(limits))
-    if content.startswith(MAGIC["gzip"]):  # as when a server's compressed answer was saved as it came
-        raise PageError("the file is compressed with gzip; unpack it")
+    if codec := packed_with(content):
+        raise PageError(f"the file is compressed with {codec}; unpack it")
     return content

@@ -1,43 +1,56 @@
 """All that one run reads."""
 
+import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
+from lshdedup.sources.files import read_file
 from lshdedup.sources.listing import list_sources
-from lshdedup.sources.memory import read_pages, spool_pages
+from lshdedup.sources.memory import is_frame, read_pages, spool_pages
 from lshdedup.sources.reading import group_places, read_records, read_some
-from lshdedup.sources.source import STDIN, TABLES, Place, ReadOptions, Source
+from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Format, Place, ReadOptions, Source
 
-Input = str | os.PathLike[str] | Page
+FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
+NAMES_SHOWN = 3
+
+
+class Frame(Protocol):
+    """A table of pandas, polars, Arrow, DuckDB or any other library that exports Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Input = str | os.PathLike[str] | Page | Mapping[str, Any] | Frame
 
 
 class Inputs:
-    """Paths are checked and listed at once. Pages from an iterator are taken only as they are needed.
+    """Paths are checked and listed at once. Pages, dicts and frames from an iterator are taken only as they are needed.
 
-    Standard input, pipes and Pages can be read only once, unless there is a `spool` folder to copy them to.
+    Those, standard input and pipes can be read only once, unless there is a `spool` folder to copy them to.
     """
 
     def __init__(
         self, inputs: Input | Iterable[Input], options: ReadOptions | None = None, spool: Path | None = None
     ) -> None:
         self.options = options or ReadOptions()
-        items, self._pages = _split(inputs)
-        self.paths = [_path(item) for item in items if not isinstance(item, Page)]
+        items, self._held = _split(inputs)
+        formats = [_format(item) for item in items]
+        self.paths = [_path(item) for item, format in zip(items, formats, strict=True) if not format]
         listed = list_sources(self.paths)
-        for place, item in enumerate(items):
-            if isinstance(item, Page):
-                listed.insert(place, [Source("", None, "pages")])
+        for place, format in enumerate(formats):
+            if format:
+                listed.insert(place, [Source("", None, format)])
                 break
         self.sources = list(chain.from_iterable(listed))
         for place, source in enumerate(self.sources):
@@ -49,7 +62,10 @@ class Inputs:
         self._finished = 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()
+        self._check_formats()
         self._check_columns()
+        if self.options.rank_field and self.sources:
+            self._check_ranks(items)
 
     @property
     def bytes_read(self) -> int:
@@ -60,17 +76,10 @@ class Inputs:
     def records(self) -> Iterator[Record]:
         self._finished = 0
         for source in self.sources:
-            if source.format == "pages" and source.path not in self._spooled:
-                pages = spool_pages(self._pages, source.spool) if source.spool else self._pages
-                yield from read_pages(source, pages, self.options)
-            else:
-                if source.spool and source.path not in self._spooled:
-                    with replace(source, spool=None).open() as stream, storage.open_write(source.spool) as copy:
-                        shutil.copyfileobj(stream, copy)
-                try:
-                    yield from read_records(source, self.options, self.originals, self._watch, len(self.sources) == 1)
-                except NoPages as error:
-                    raise refusal_of(source, error) from None
+            try:
+                yield from self._read(source)
+            except NoPages as error:
+                raise refusal_of(source, error) from None
             if source.spool:
                 self._spooled.add(source.path)
             self._file = None
@@ -81,8 +90,41 @@ class Inputs:
         sources = (source for source in self.sources if source.size is not None or source.path in self._spooled)
         return read_some(sources, group_places(places), self.options, self.originals)
 
+    def _read(self, source: Source) -> Iterator[Record]:
+        if source.path not in self._spooled:
+            if source.format == "pages":
+                rows = spool_pages(self._held, source.spool) if source.spool else self._held
+                return read_pages(source, rows, self.options)
+            if source.format == "frames":
+                from lshdedup.sources.frames import read_frames
+
+                return read_frames(source, self._held, self.options)
+            if source.spool:
+                with replace(source, spool=None).open() as stream, storage.open_write(source.spool) as copy:
+                    shutil.copyfileobj(stream, copy)
+        return read_records(source, self.options, self.originals, self._watch, len(self.sources) == 1)
+
     def _watch(self, file: BinaryIO) -> None:
         self._file = file
+
+    def _check_formats(self) -> None:
+        """Refuse a run that has files and can read none. Beside others, one that was named gets a warning."""
+
+        def is_unknown(source: Source) -> bool:
+            return source.format == "other" and read_file(source, self.options).kind == "skipped"
+
+        # A folder with nothing but a .gitkeep or a .DS_Store is empty.
+        files = [each for each in self.sources if each.folder is None or "/." not in f"/{each.below}"]
+        if files and all(each.format == "special" or is_unknown(each) for each in self.sources):
+            raise LshdedupError(f"No input is of a known format ({_some(files)}); lshdedup reads {FORMATS}.")
+        if named := [source for source in self.sources if source.folder is None and is_unknown(source)]:
+            logging.getLogger(__package__).warning("lshdedup: skipped for an unknown format: %s.", _some(named))
+
+    def _check_ranks(self, items: list[Any]) -> None:
+        if not any(each.format in (*TABLES, "frames") for each in self.sources) and not any(
+            isinstance(item, Mapping) for item in items
+        ):
+            raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
 
     def _check_columns(self) -> None:
         """Refuse a run with nothing but tables, if none has the right columns. In any other run, each is an error."""
@@ -104,34 +146,58 @@ class Inputs:
 
 
 def refusal_of(source: Source, error: NoPages) -> LshdedupError:
-    return LshdedupError(f"In {'standard input' if source.path == STDIN else source.path}, {error}.")
+    name = "standard input" if source.path == STDIN else "the table" if source.format in IN_MEMORY else source.path
+    return LshdedupError(f"In {name}, {error}.")
 
 
-def _split(inputs: Input | Iterable[Input]) -> tuple[list[Input], Iterable[Page]]:
-    """The items up to the first Page of an iterator, or all of a list, and the Pages."""
-    if isinstance(inputs, str | bytes | dict | os.PathLike | Page) or not isinstance(inputs, Iterable):
-        inputs = [inputs]  # type: ignore[list-item]
+def _some(sources: list[Source]) -> str:
+    names = ", ".join(each.path if each.path.isprintable() else ascii(each.path) for each in sources[:NAMES_SHOWN])
+    return names + (f" and {len(sources) - NAMES_SHOWN:,} more" if len(sources) > NAMES_SHOWN else "")
+
+
+def _format(item: object) -> Format | None:
+    """That of what is held in memory. A path has none."""
+    if isinstance(item, str):
+        return None
+    return "pages" if isinstance(item, Page | Mapping) else "frames" if is_frame(item) else None
+
+
+def _split(inputs: Any) -> tuple[list[Any], Iterable[Any]]:
+    """All of a list, or an iterator's items up to the first that is no path; and all those that are no paths."""
+    values = list(inputs.values()) if isinstance(inputs, Mapping) else []
+    if values and all(isinstance(value, Iterable) and not isinstance(value, str | bytes) for value in values):
+        raise LshdedupError("A dict of columns or of splits is no row; give one table, or a list of rows.")
+    if isinstance(inputs, bytes | os.PathLike | str) or _format(inputs) or not isinstance(inputs, Iterable):
+        inputs = [inputs]
     if isinstance(inputs, list | tuple):
-        return list(inputs), [item for item in inputs if isinstance(item, Page)]
-    items: list[Input] = []
+        held = [item for item in inputs if _format(item)]
+        return list(inputs), list(_alike(held))
+    items = []
     rest = iter(inputs)
     for item in rest:
         items.append(item)
-        if isinstance(item, Page):
-            return items, map(_page, chain([item], rest))
+        if _format(item):
+            return items, _alike(chain([item], rest))
     return items, ()
+
+
+def _alike(items: Iterable[Any]) -> Iterator[Any]:
+    first = None
+    for item in items:
+        format = _format(item)
+        if format is None:
+            kind = type(item).__name__
+            raise LshdedupError(f"An iterator gave a {kind} after a Page or a row; put paths first, or use a list.")
+        if format != (first := first or format):
+            raise LshdedupError("Tables cannot be mixed with Page objects or dicts; give one kind or the other.")
+        yield item
 
 
 def _path(item: object) -> str:
     if not isinstance(item, str | os.PathLike):
-        raise LshdedupError(f"An input of type {type(item).__name__} cannot be read; give paths or Page objects.")
+        kind = type(item).__name__
+        raise LshdedupError(f"An input of type {kind} cannot be read; give paths, tables, dicts or Page objects.")
     if item == STDIN:
         return STDIN
     path = storage.normalise(item)
     return f"./{path}" if path == STDIN else path
-
-
-def _page(item: object) -> Page:
-    if not isinstance(item, Page):
-        raise LshdedupError(f"An iterator gave a {type(item).__name__} after a Page; put paths first, or use a list.")
-    return item

@@ -68,13 +68,6 @@ def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator
     return layouts.on_trial(_records(source, stream, layouts, options), no_rows)
 
 
-def read_objects(stream: Stream, options: ReadOptions) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The rows that can be read, with their numbers."""
-    for number, text, _, problem in _pieces(stream, options):
-        if number and not problem and isinstance(row := _parse(text), dict):
-            yield number, row
-
-
 def _pieces(stream: Stream, options: ReadOptions) -> Iterator[Piece]:
     lines = open_lines(stream, options)
     return arrays.split(lines) if is_array(stream) else split(lines, options)

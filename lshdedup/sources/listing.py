@@ -7,7 +7,7 @@ from itertools import chain
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.sources.files import SNIFF, begins_as_html, read_file
-from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of
+from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of, suffix_of
 from lshdedup.storage import Entry
 
 
@@ -28,7 +28,17 @@ def list_sources(paths: list[str]) -> list[list[Source]]:
     for listed in kept if len(kept) > 1 else ():  # overlapping folders list a linked asset twice
         listed[:] = [source for source in listed if not source.link or storage.absolute(source.path) not in seen]
         seen.update(storage.absolute(source.path) for source in listed if source.link)
-    return kept
+    return [[each for source in listed for each in _unpacked(source)] for listed in kept]
+
+
+def find_source(path: str) -> Source | None:
+    """The source that had this path in an earlier run, if it is still there."""
+    file = path
+    while not (entry := storage.describe(file)):
+        if ".wacz" not in (file := file.rpartition("/")[0]).lower():
+            return None
+    sources = _unpacked(source_of(entry)) if entry.kind == "file" else []
+    return next((source for source in sources if source.path == path), None)
 
 
 def source_of(entry: Entry, folder: str | None = None) -> Source:
@@ -66,6 +76,16 @@ def _list(path: str) -> list[tuple[Source, str]]:
         follow = child.link and child.kind == "file"
         listed.append((source, storage.resolve(child.path) if follow else storage.join(real, source.below)))
     return listed
+
+
+def _unpacked(source: Source) -> list[Source]:
+    if source.format != "archive" or suffix_of(source.path)[0] != "wacz":
+        return [source]
+    if source.size is None:
+        raise LshdedupError(f"A WACZ file cannot be read from the pipe {source.path}; save it first.")
+    from lshdedup.sources.archives.wacz import archives_in
+
+    return archives_in(source)
 
 
 def _is_linked_asset(source: Source) -> bool:

@@ -1,35 +1,75 @@
-"""Pages that a program hands over, and the file that lets a run read them twice."""
+"""Pages and dicts that a program hands over, and the file that lets a run read them twice."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 from lshdedup import storage
+from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
-from lshdedup.sources.columns import Columns, row_record
+from lshdedup.sources.columns import Columns, Layouts, NoPages, row_record
 from lshdedup.sources.source import ReadOptions, Source
 
 AS_HTML = Columns("page", (), "id", "url", "at")
 AS_TEXT = Columns(None, ("page",), "id", "url", "at")
 
-
-def read_pages(source: Source, pages: Iterable[Page], options: ReadOptions) -> Iterator[Record]:
-    for number, page in enumerate(pages, 1):
-        content, columns = (page.text, AS_TEXT) if page.html is None else (page.html, AS_HTML)
-        yield row_record(
-            source, number, {"page": content, "id": page.id, "url": page.url, "at": page.at}, columns, options
-        )
+Row = Page | Mapping[str, Any]
 
 
-def spool_pages(pages: Iterable[Page], path: str) -> Iterator[Page]:
-    """Pass the pages on, and keep a copy in the run's own scratch folder."""
+def is_a(item: object, module: str, name: str) -> bool:
+    """Imports nothing: whoever made the item has loaded its library."""
+    return isinstance(item, getattr(sys.modules.get(module), name, ()))
+
+
+def is_frame(item: object) -> bool:
+    """A single column, which has a `dtype` or `chunks`, is none: it may hold paths."""
+    kind = type(item)
+    streams = hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "dtype") and not hasattr(kind, "chunks")
+    return streams or is_a(item, "datasets", "Dataset") or is_a(item, "polars", "LazyFrame")
+
+
+def read_pages(source: Source, rows: Iterable[Row], options: ReadOptions) -> Iterator[Record]:
+    layouts = Layouts(options)
+    return layouts.on_trial(_record(source, number, row, layouts, options) for number, row in enumerate(rows, 1))
+
+
+def plain(value: Any) -> Any:
+    """A cell without the types of NumPy and pandas, which have three ways to say that it is missing."""
+    if type(value) is str:
+        return value
+    value = value.tolist() if is_a(value, "numpy", "ndarray") or is_a(value, "numpy", "number") else value
+    missing = type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value)
+    return None if missing else value
+
+
+def spool_pages(rows: Iterable[Row], path: str) -> Iterator[Row]:
+    """Pass the rows on, and keep a copy in the run's own scratch folder."""
     with storage.open_write(path) as file:
-        for page in pages:
-            pickle.dump(page, file)
-            yield page
+        for number, row in enumerate(rows, 1):
+            try:
+                pickle.dump(row if isinstance(row, Page) else dict(row), file)
+            except (pickle.PicklingError, TypeError, AttributeError) as error:
+                raise LshdedupError(f"Row {number:,} cannot be saved ({error}); leave that value out.") from error
+            yield row
 
 
-def spooled_pages(path: str) -> Iterator[Page]:
-    with storage.open_read(path) as file, suppress(EOFError):
-        while True:
-            yield pickle.load(file)
+def spooled_pages(source: Source) -> Iterator[Row]:
+    if source.spool:
+        with storage.open_read(source.spool) as file, suppress(EOFError):
+            while True:
+                yield pickle.load(file)
+
+
+def _record(source: Source, number: int, row: Row, layouts: Layouts, options: ReadOptions) -> Record:
+    if isinstance(row, Page):
+        content, columns = (row.text, AS_TEXT) if row.html is None else (row.html, AS_HTML)
+        return row_record(
+            source, number, {"page": content, "id": row.id, "url": row.url, "at": row.at}, columns, options
+        )
+    try:
+        columns = layouts.columns_of(row)
+    except NoPages as error:
+        return source.entry(number, "error", str(error))
+    return row_record(source, number, {name: plain(row[name]) for name in columns.names}, columns, options)

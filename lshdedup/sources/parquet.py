@@ -1,24 +1,28 @@
 """Parquet. Each row is a record."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lshdedup.pages import Record
-from lshdedup.sources.columns import find_columns, row_record
-from lshdedup.sources.source import ReadOptions, Source, valid_text
+from lshdedup.sources.batches import FAILURES, batch_records, cause_of, next_rows
+from lshdedup.sources.columns import find_columns
+from lshdedup.sources.source import ReadOptions, Source
 
-BATCH_BYTES = 2 * 2**20
-BATCH_ROWS = 2048
-FAILURES = (pa.ArrowException, OSError, ValueError)
 DECISIONS_MARK = {b"lshdedup": b"decisions"}  # in the schema of decisions.parquet, which holds no pages
 
 
-def open_parquet(file: BinaryIO) -> pq.ParquetFile:
-    # Without these two, a row group's columns are read whole, and a row group may be the whole file.
-    return pq.ParquetFile(file, pre_buffer=False, buffer_size=2**20, page_checksum_verification=True)
+def open_parquet(file: BinaryIO, int96_unit: str = "us") -> pq.ParquetFile:
+    """In nanoseconds, which are Arrow's choice for INT96, a time outside the years 1677 to 2262 would overflow."""
+    return pq.ParquetFile(
+        file,
+        pre_buffer=False,  # without this and the next, a row group's columns are read whole, and it may be the file
+        buffer_size=2**20,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit=int96_unit,
+    )
 
 
 def holds_decisions(table: pq.ParquetFile) -> bool:
@@ -37,13 +41,13 @@ def read_batches(table: pq.ParquetFile, columns: list[str] | None = None) -> Ite
                 yield number, batch
                 number += len(batch)
                 # The footer's sizes are of encoded values and can be far too low, so go by what has come out.
-                rows = max(1, min(2 * rows, BATCH_ROWS, BATCH_BYTES * len(batch) // (batch.nbytes + 1)))
+                rows = next_rows(batch, 2 * rows)
                 table.reader.set_batch_size(rows)
             if number < start:
                 raise ValueError("a row group has fewer rows than it declares")
         except FAILURES as error:
             if number < start:
-                yield number, f"rows {number:,} to {start - 1:,} cannot be read ({_cause(error)})"
+                yield number, f"rows {number:,} to {start - 1:,} cannot be read ({cause_of(error)})"
 
 
 def read_parquet(source: Source, file: BinaryIO, options: ReadOptions) -> Iterator[Record]:
@@ -51,40 +55,9 @@ def read_parquet(source: Source, file: BinaryIO, options: ReadOptions) -> Iterat
         table = open_parquet(file)
         names = table.schema_arrow.names
     except FAILURES as error:
-        yield source.entry(1, "error", f"it is not a whole Parquet file ({_cause(error)})")
+        yield source.entry(1, "error", f"it is not a whole Parquet file ({cause_of(error)})")
         return
     if holds_decisions(table):
         yield source.entry(1, "skipped")
         return
-    columns = find_columns(names, options)
-    for first, batch in read_batches(table, columns.names):
-        if isinstance(batch, str):
-            yield source.entry(first, "error", batch)
-            continue
-        found = batch.schema.names
-        cells = zip(*(_values(batch.column(found.index(name))) for name in columns.names), strict=True)
-        names = columns.names
-        for number, row in enumerate(cells, first):
-            yield row_record(source, number, dict(zip(names, row, strict=True)), columns, options)
-
-
-def _values(column: pa.Array) -> list[Any]:
-    if pa.types.is_timestamp(column.type):  # Python's times have no nanoseconds, and stored ones are UTC
-        column = column.cast(pa.timestamp("us"), safe=False)
-    try:
-        return list(column.to_pylist())
-    except UnicodeDecodeError:
-        return [_value(cell) for cell in column.cast(pa.large_binary())]
-    except (*FAILURES, OverflowError):
-        return [_value(cell) for cell in column]
-
-
-def _value(cell: pa.Scalar) -> Any:
-    try:
-        return cell.as_py()
-    except (*FAILURES, OverflowError):
-        return None
-
-
-def _cause(error: Exception) -> str:
-    return valid_text(" ".join(str(error).split()).rstrip("."))[:200]
+    yield from batch_records(source, read_batches(table, find_columns(names, options).names), options)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import BinaryIO
 
 from lshdedup import storage
@@ -10,11 +10,12 @@ from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
-from lshdedup.sources.compression import Stream
+from lshdedup.sources.compression import Stream, looks_binary
 from lshdedup.sources.files import read_file
-from lshdedup.sources.listing import source_of
+from lshdedup.sources.jsonl import Document, read_jsonl
+from lshdedup.sources.listing import find_source
 from lshdedup.sources.memory import read_pages, spooled_pages
-from lshdedup.sources.source import STDIN, TABLES, Place, ReadOptions, Source, suffix_of
+from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Place, ReadOptions, Source, suffix_of
 
 DUMPS = (*TABLES, "archive")
 ASSET_SUFFIXES = ("json", "csv", "tsv")  # sites are full of these, and few of them hold pages
@@ -25,11 +26,9 @@ def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record
     numbers = group_places(places)
     sources = []
     for path in sorted(numbers.keys() - {"", STDIN}):
-        try:
-            if (entry := storage.describe(path)) and entry.kind == "file":
-                sources.append(source_of(entry))
-        except LshdedupError:
-            continue
+        with suppress(LshdedupError):
+            if source := find_source(path):
+                sources.append(source)
     with closing(Originals(sources, (), options.limits)) as originals:
         yield from read_some(sources, numbers, options, originals)
 
@@ -62,11 +61,14 @@ def read_records(
     strict: bool = False,
 ) -> Iterator[Record]:
     """Whatever is wrong with a source becomes an `error` record, except that `strict` lets NoPages through."""
-    if source.format == "pages":
-        yield from read_pages(source, spooled_pages(source.spool) if source.spool else (), options)
+    if source.format in IN_MEMORY:
+        yield from _read_spool(source, options)
         return
     if source.format not in DUMPS:
         yield read_file(source, options)
+        return
+    if source.error:
+        yield source.entry(1, "error", source.error)
         return
     record = None
     try:
@@ -77,11 +79,20 @@ def read_records(
     except NoPages as error:
         if strict:
             raise
-        expected = options.html_field or options.text_field or options.id_field  # then a misspelt name must show
+        expected = options.names_a_column and not isinstance(error, Document)  # then a misspelt name must show
         asset = source.folder is not None and not expected and suffix_of(source.path)[0] in ASSET_SUFFIXES
         yield source.entry(1, "skipped") if asset else source.entry(1, "error", str(error))
     except OSError as error:
         yield source.entry(record.record + 1 if record else 1, "error", f"it cannot be read: {storage.explain(error)}")
+
+
+def _read_spool(source: Source, options: ReadOptions) -> Iterator[Record]:
+    if source.format == "pages":
+        return read_pages(source, spooled_pages(source), options)
+    from lshdedup.sources.batches import batch_records
+    from lshdedup.sources.frames import spooled_batches
+
+    return batch_records(source, spooled_batches(source), options)
 
 
 def _read_dump(source: Source, file: BinaryIO, options: ReadOptions, originals: Originals) -> Iterator[Record]:
@@ -89,14 +100,29 @@ def _read_dump(source: Source, file: BinaryIO, options: ReadOptions, originals: 
         from lshdedup.sources.parquet import read_parquet
 
         return read_parquet(source, file, options)
+    if source.format == "arrow":
+        from lshdedup.sources.arrow import read_arrow
+
+        return read_arrow(source, file, options)
+    stream = Stream(file)
+    # Even nothing takes some bytes when it is compressed.
+    if suffix_of(source.path)[1] and not (stream.codec or stream.head):
+        return iter([source.entry(1, "error", "the compressed file is cut off before its first byte")])
     if source.format == "archive":
         from lshdedup.sources.archives.captures import read_archive
 
-        return read_archive(source, Stream(file), options, originals)
-    if source.format == "csv":
-        from lshdedup.sources.delimited import read_csv
+        return read_archive(source, stream, options, originals)
+    return _read_rows(source, stream, options)
 
-        return read_csv(source, Stream(file), options)
-    from lshdedup.sources.jsonl import read_jsonl
 
-    return read_jsonl(source, Stream(file), options)
+def _read_rows(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
+    """A damaged table must not pass for one that holds no pages, which may be skipped."""
+    from lshdedup.sources.delimited import read_csv
+
+    try:
+        yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
+    except NoPages as error:
+        damage = stream.find_damage()
+        if not damage and not looks_binary(stream.head):
+            raise
+        yield source.entry(1, "error", f"{damage or 'the file is damaged, or is no text'}; as it stands, {error}")

@@ -12,8 +12,11 @@ from lshdedup.errors import LshdedupError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits, format_size
 
-# "other" is a page only if it begins as HTML does, "special" is no regular file, and "pages" are the run's Pages.
-Format = Literal["html", "text", "other", "jsonl", "csv", "parquet", "archive", "special", "unreadable", "pages"]
+# "other" is a page only if it begins as HTML does, "special" is no regular file, and "pages" are the run's Pages
+# and dicts, as "frames" are its data frames.
+Format = Literal[
+    "html", "text", "other", "jsonl", "csv", "parquet", "arrow", "archive", "special", "unreadable", "pages", "frames"
+]
 Place = tuple[str, int]  # a source's path and a record's number
 
 PAGE_SUFFIXES: dict[str, Format] = {"html": "html", "htm": "html", "xhtml": "html"}
@@ -21,7 +24,8 @@ PAGE_SUFFIXES |= {"md": "text", "markdown": "text", "txt": "text"}
 DUMP_SUFFIXES: dict[str, Format] = dict.fromkeys(("jsonl", "jsonlines", "jl", "ndjson", "json"), "jsonl")
 DUMP_SUFFIXES |= {"csv": "csv", "tsv": "csv", "warc": "archive", "wet": "archive", "arc": "archive"}
 PACKED_SUFFIXES = ("gz", "gzip", "zst", "zstd", "bz2", "xz")
-TABLES = ("jsonl", "csv", "parquet")
+TABLES = ("jsonl", "csv", "parquet", "arrow")
+IN_MEMORY = ("pages", "frames")
 STDIN = "-"
 HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)")
 
@@ -55,7 +59,7 @@ class ReadOptions:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    path: str  # starts with the INPUT as typed; "-" for standard input, "" for Pages
+    path: str  # starts with the INPUT as typed; "-" for standard input, "" for what a program hands over
     size: int | None  # None for what can be read only once
     format: Format
     modified: int = 0  # nanoseconds since 1970
@@ -63,6 +67,12 @@ class Source:
     spool: str | None = None  # where a copy is kept, of what can be read only once
     error: str | None = None
     link: bool = False
+    member: tuple[str, ...] = ()  # its name in a WACZ file, after that of any other WACZ file in between
+
+    @property
+    def file(self) -> str:
+        """The path of the file that holds it."""
+        return self.path.removesuffix("".join(f"/{name}" for name in self.member))
 
     @property
     def below(self) -> str:
@@ -74,6 +84,10 @@ class Source:
     def open(self) -> AbstractContextManager[BinaryIO]:
         if self.path == STDIN and not self.spool:
             return nullcontext(sys.stdin.buffer)
+        if self.member:
+            from lshdedup.sources.archives.wacz import open_member
+
+            return open_member(self.file, self.member)
         return storage.open_read(self.spool or self.path)
 
     def entry(self, number: int, kind: Kind, error: str | None = None) -> Record:
@@ -99,6 +113,10 @@ def format_of(path: str) -> Format:
         return DUMP_SUFFIXES[suffix]
     if suffix in ("parquet", "pq"):  # a name such as df.parquet.gzip tells how the columns inside are compressed
         return "parquet"
+    if suffix in ("arrow", "arrows", "feather") and not packed:
+        return "arrow"
+    if suffix == "wacz" and not packed:
+        return "archive"
     return "other" if packed else PAGE_SUFFIXES.get(suffix, "other")
 
 

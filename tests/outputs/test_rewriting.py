@@ -15,6 +15,7 @@ from tests.sources.dumps import (
     DATE,
     SMALL,
     arc,
+    arrow,
     by_warcio,
     digest,
     http,
@@ -215,3 +216,24 @@ def test_no_pages_at_all(main_text):
     Path("empty").mkdir()
     dedup("empty", out="out", main_text=main_text)
     assert [len(pq.read_table(path)) for path in Path("out").iterdir()] == [0] * (1 + main_text)
+
+
+@pytest.mark.parametrize(
+    "at", [datetime(9999, 12, 31), datetime(1, 1, 1, 0, 0, 0, 5), 1_700_000_000_123_456_789], ids=str
+)
+def test_int96_times_come_out_unchanged(at):
+    unit = "ns" if isinstance(at, int) else "us"
+    table = pa.table({"text": [A, A], "until": pa.array([at, at], pa.timestamp(unit))})
+    clean("t.parquet", parquet(table, use_deprecated_int96_timestamps=True, store_schema=False))
+    written = pq.ParquetFile("out/t.parquet", coerce_int96_timestamp_unit=unit)
+    assert written.schema.column(1).physical_type == "INT96"
+    assert written.read() == table[:1]
+
+
+@pytest.mark.parametrize(
+    ("new", "opener"), [(pa.ipc.new_file, pa.ipc.open_file), (pa.ipc.new_stream, pa.ipc.open_stream)]
+)
+def test_arrow_stays_in_its_own_format(new, opener):
+    rows = [{"text": text, "number": number} for number, text in enumerate([A, A, B])]
+    clean("t.arrow", arrow(rows, new))
+    assert opener("out/t.arrow").read_all().to_pylist() == [rows[0], rows[2]]

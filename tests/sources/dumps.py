@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import uuid
+import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -58,6 +59,21 @@ def as_csv(rows, **dialect):
 def parquet(rows, **settings):
     out = io.BytesIO()
     pq.write_table(rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(rows), out, **settings)
+    return out.getvalue()
+
+
+def arrow(rows, new=pa.ipc.new_file):
+    out, table = io.BytesIO(), pa.Table.from_pylist(rows)
+    with new(out, table.schema) as writer:
+        writer.write_table(table, 2)
+    return out.getvalue()
+
+
+def zipped(files, compression=zipfile.ZIP_STORED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as package:
+        for name, content in files.items():
+            package.writestr(zipfile.ZipInfo(name), content, compression)
     return out.getvalue()
 
 
@@ -142,6 +158,8 @@ def samples():
         "d.csv.gz": gzip.compress(as_csv(rows), mtime=0),
         "utf16.csv": as_csv(rows).decode().encode("utf-16"),
         "d.parquet": parquet(rows, row_group_size=2),
+        "d.arrow": arrow(rows),
+        "stream.arrow": arrow(rows, pa.ipc.new_stream),
         "d.warc": b"".join(records),
         "d.warc.gz": members(records, lambda record: gzip.compress(record, mtime=0)),
         "d.warc.zst": members(records, zstd.compress),

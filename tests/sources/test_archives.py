@@ -198,6 +198,53 @@ def test_a_revisit_has_the_bytes_of_its_capture_in_any_file(tmp_path, by):
     assert list(inputs.read_again([(record.source, record.record)])) == [record]
 
 
+UNMODIFIED = {"Profile": "http://netpreserve.org/warc/1.1/revisit/server-not-modified", "Payload_Digest": digest(b"")}
+
+
+def month(number):
+    return f"2024-{number:02}-01T00:00:00Z"
+
+
+@pytest.mark.parametrize("block", [b"", http(b"", status=304, content_type=None)])
+def test_not_modified_is_the_last_capture_of_its_own_url(archive, block):
+    records = archive(
+        response("https://a.test/icon", b"", status=404),
+        response(URL, page("later"), date=month(8)),
+        response(URL, page("first"), date=month(1)),
+        response(URL, page("second"), date=month(2)),
+        response(URL, page("outage"), date=month(3), status=503),
+        revisit(URL, month(4), block, **UNMODIFIED),
+        revisit(URL, month(5), Payload_Digest=digest(page("first"))),
+        revisit(URL, month(6), block, **UNMODIFIED),
+        revisit(URL, month(7), block, **UNMODIFIED),
+        revisit("https://a.test/never", month(7), block, **UNMODIFIED),
+        revisit(URL, month(9), block, Refers_To_Date="2024-08-15T00:00:00Z", **UNMODIFIED),
+    )
+    assert [record.content for record in records[5:9]] == [page("second"), *[page("first")] * 3]
+    assert kinds(records[9:]) == ["error", "error"]
+
+
+LONG = b"<html><p>" + b" ".join(b"%x" % zlib.crc32(b"%d" % number) for number in range(30_000))
+CUT_SHORT = {
+    "plain": (LONG,),
+    "chunked": (chunked(LONG), "Transfer-Encoding: chunked"),
+    "gzip": (gzip.compress(LONG), "Content-Encoding: gzip"),
+    "deflate": (zlib.compress(LONG), "Content-Encoding: deflate"),
+    "brotli": (brotli.compress(LONG, quality=1), "Content-Encoding: br"),
+    "zstd": (zstd.compress(LONG), "Content-Encoding: zstd"),
+    "both": (chunked(gzip.compress(LONG)), "Content-Encoding: gzip", "Transfer-Encoding: chunked"),
+}
+
+
+@pytest.mark.parametrize("way", CUT_SHORT)
+def test_a_truncated_capture_is_read_as_far_as_it_goes(archive, way):
+    body, *headers = CUT_SHORT[way]
+    start = len(body) * 3 // 4 // 56 * 56  # where a chunk begins
+    for cut in (start - 1, start, start + 1, start + 3, start + 20):
+        (record,) = archive(warc("response", URL, http(body[:cut], *headers), Truncated="length"))
+        assert LONG.startswith(record.content) and record.size > len(LONG) // 3
+
+
 def test_a_revisit_of_a_revisit(archive):
     second = revisit(URL, Refers_To=record_id("response" + URL + DATE))
     third = revisit(URL, "2024-07-01T00:00:00Z", Refers_To=record_id(f"revisit{URL}2024-06-01T10:00:00Z"))

@@ -1,5 +1,6 @@
 """Whatever is done to a file, reading gives records or a named error, and rewriting agrees with reading."""
 
+import gzip
 import random
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs import Rewrite, rewrite
 from lshdedup.sources import Inputs, ReadOptions
-from tests.sources.dumps import kinds, read, samples, save
+from tests.sources.dumps import as_csv, jsonl, kinds, parquet, read, response, samples, save, zipped
+from tests.texts import W
 
 SAMPLES = samples()
 ROUNDS = 120
@@ -67,3 +69,32 @@ def test_mutated_files(tmp_path, name):
         expected = contents(found)
         del expected[1]
         assert contents(pages(Inputs(tmp_path / "out" / name).records())) == expected
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith((".gz", ".zst", ".parquet", ".arrow"))])
+def test_a_damaged_file_in_a_folder_never_passes_for_one_without_pages(tmp_path, name):
+    content = SAMPLES[name]
+    save(tmp_path / "a.txt", "a page")
+    for place in [*range(40), *range(40, len(content) - 20, len(content) // 20)]:
+        for damaged in (content[:place], content[:place] + b"\xa5" * 9 + content[place + 9 :]):
+            found = kinds(read(save(tmp_path / name, damaged).parent))
+            assert "error" in found or "html" in found, place
+
+
+@pytest.mark.parametrize("name", ["rows.csv.gz", "rows.jsonl.gz", "rows.parquet", "rows.wacz"])
+def test_a_complete_crawl_with_a_damaged_part_marks_nothing_gone(tmp_path, cli, name):
+    rows = [{"url": f"https://a.test/{number}", "text": W(f"p{number}x", 0, 20)} for number in range(4)]
+    whole = {
+        "rows.csv.gz": gzip.compress(as_csv(rows[3:])),
+        "rows.jsonl.gz": gzip.compress(jsonl(rows[3:])),
+        "rows.parquet": parquet(rows[3:]),
+        "rows.wacz": zipped({"archive/a.warc": response(rows[3]["url"], b"<p>text")}),
+    }[name]
+    save(tmp_path / "crawl/first.jsonl", jsonl(rows[:3]))
+    save(tmp_path / "crawl" / name, whole)
+    add = ("add", tmp_path / "index", tmp_path / "crawl", "--complete", "--json", "--workers", 1)
+    assert len(cli(*add).rows) == 4
+    save(tmp_path / "crawl" / name, whole[:12])
+    run = cli(*add)
+    assert run.status == 1 and name in run.err
+    assert "gone" not in [row["change"] for row in run.rows]

@@ -2,16 +2,18 @@ import gzip
 import os
 import subprocess
 import sys
+import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 
+import brotli
 import pytest
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
 from lshdedup.settings import Limits
 from lshdedup.sources import Inputs, ReadOptions, load, read_again
-from tests.sources.dumps import SMALL, jsonl, kinds, page, parquet, read, save
+from tests.sources.dumps import SMALL, jsonl, kinds, page, parquet, read, save, zstd
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +61,7 @@ def test_a_base_url_names_files_and_their_site():
     ],
 )
 def test_other_files_are_pages_if_they_begin_as_html(content, kind):
-    assert kinds(read(save(Path("view.php?p=2"), content))) == [kind]
+    assert kinds(read(save(Path("view.php?p=2"), content), save(Path("a.txt"), "x"))) == [kind, "text"]
 
 
 def test_a_sites_data_files_are_skipped():
@@ -111,7 +113,7 @@ def test_a_file_has_a_time_only_when_times_decide():
 
 @pytest.mark.parametrize(
     ("typed", "message"),
-    [("nothing", "does not exist"), ("https://a.test/", "is a URL"), ("", "not a path"), ({"id": 1}, "type dict")],
+    [("nothing", "does not exist"), ("https://a.test/", "is a URL"), ("", "not a path"), (5, "type int")],
 )
 def test_bad_inputs_are_refused_at_once(typed, message):
     with pytest.raises(LshdedupError, match=message):
@@ -196,3 +198,36 @@ def test_a_compressed_page_is_not_read_as_words():
     (record,) = read(save(Path("saved.html"), gzip.compress(page("a"))))
     with pytest.raises(PageError, match="gzip"):
         load(record, Limits())
+
+
+def test_a_run_with_no_file_of_a_known_format_is_refused(cli):
+    names = [save(Path("docs", name), b"PK\x03\x04") for name in ("a.docx", "b.xlsx")]
+    for inputs in (names, ["docs"]):
+        run = cli("dedup", *inputs, "--json")
+        assert (run.status, run.out) == (2, "") and "known format (docs/a.docx, docs/b.xlsx)" in run.err
+
+
+def test_a_named_file_of_an_unknown_format_is_skipped_aloud(caplog):
+    save(Path("art/logo.png"), b"\x89PNG")
+    assert kinds(read(save(Path("a.txt"), "x"), save(Path("b.docx"), "PK"), "art")) == ["text", "skipped", "skipped"]
+    assert caplog.messages == ["lshdedup: skipped for an unknown format: b.docx."]
+
+
+@pytest.mark.parametrize(
+    ("codec", "pack"),
+    [
+        ("zstd", zstd.compress),
+        ("deflate", zlib.compress),
+        ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+        ("brotli", brotli.compress),
+    ],
+)
+def test_a_page_that_was_saved_compressed_is_an_error(codec, pack):
+    (record,) = read(save(Path("a.html"), pack(page("a") * 3)))
+    with pytest.raises(PageError, match=f"compressed with {codec}"):
+        load(record, Limits())
+
+
+@pytest.mark.parametrize("content", [b"BZh is how bzip2 files begin", b"x\x9c\x01 stray bytes", b"<p>a\x00\x01b" * 200])
+def test_odd_bytes_do_not_make_a_page_compressed(content):
+    assert load(read(save(Path("a.html"), content))[0], Limits()) == content

@@ -196,7 +196,7 @@ def test_a_missing_column_on_standard_input_is_refused(monkeypatch):
         read("-")
 
 
-@pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc", "t.jsonl.gz"])
+@pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc"])
 def test_an_empty_file_has_no_records(tmp_path, name):
     assert read(save(tmp_path / name, b"")) == []
 

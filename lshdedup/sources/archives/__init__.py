@@ -1,1 +1,1 @@
-"""WARC, WET and ARC files."""
+"""WARC, WET, ARC and WACZ files."""

@@ -8,7 +8,7 @@ from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import Frame, read_frames
-from lshdedup.sources.archives.responses import Response, decode_body, parse_response
+from lshdedup.sources.archives.responses import WHOLE_PAGE, Response, decode_body, parse_response
 from lshdedup.sources.archives.revisits import Originals, record_type, target_of
 from lshdedup.sources.columns import failed
 from lshdedup.sources.compression import Stream
@@ -21,7 +21,6 @@ PAGE_SCHEMES = ("http:", "https:", "file:", "ftp:")  # crawlers file their own l
 PAGE_TYPES: dict[bytes, Kind] = {b"text/html": "html", b"application/xhtml+xml": "html"}
 PAGE_TYPES |= {b"text/plain": "text", b"text/markdown": "text", b"text/x-markdown": "text"}
 VAGUE_TYPES = (b"", b"application/octet-stream", b"application/http", b"unknown/unknown", b"*/*", b"no-type")
-WHOLE_PAGE = (200, 201, 202, 203)
 NOT_MODIFIED = 304
 REDIRECTS = (300, 301, 302, 303, 307, 308)
 GONE = (404, 410)
@@ -69,7 +68,7 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
             raise PageError("the capture is split into segments, which lshdedup does not join")
         if not frame.whole:
             raise PageError(too_large(limits))
-        content = decode_body(response, limits)
+        content = decode_body(response, limits, truncated=b"warc-truncated" in frame.fields)
     except PageError:
         if media_type in PAGE_TYPES or begins_as_html(response.body):
             raise

@@ -2,23 +2,20 @@
 
 import io
 import re
-import zlib
-from collections.abc import Callable
 from typing import NamedTuple
 
 from lshdedup.errors import PageError
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import HEADER_LIMIT, Fields, parse_headers
-from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of
+from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, looks_binary, read_up_to, unpack_bare
 from lshdedup.sources.source import too_large
 
 STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 HEADER_END = re.compile(rb"\n\r?\n")
 LONG_LINE = re.compile(rb"\n[^\n]{2000}[^\n]*")  # cookies and security policies, which can pass fastwarc's limit
 CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
-BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-STEP = 2**18
 MOST_CODINGS = 4
+WHOLE_PAGE = (200, 201, 202, 203)
 
 
 class Response(NamedTuple):
@@ -43,67 +40,52 @@ def parse_response(block: bytes) -> Response | None:
     return None
 
 
-def decode_body(response: Response, limits: Limits) -> bytes:
-    """Undo chunking and compression. Many crawlers have done so already and left the header as it was."""
+def decode_body(response: Response, limits: Limits, truncated: bool = False) -> bytes:
+    """Undo chunking and compression. Many crawlers have done so already and left the header as it was.
+
+    A body that the crawler says it has `truncated` is read as far as it goes.
+    """
     declared = response.fields.get(b"content-encoding", b"") + b"," + response.fields.get(b"transfer-encoding", b"")
     codings = declared.lower().replace(b",", b" ").split()
-    body = _join_chunks(response.body) if b"chunked" in codings else response.body
+    body = _join_chunks(response.body, truncated) if b"chunked" in codings else response.body
     codings = [coding for coding in codings if coding != b"chunked"][:MOST_CODINGS]
     if not codings and codec_of(body) == "gzip" and response.fields.get(b"content-type", b"").startswith(b"text/"):
         codings = [b"gzip"]  # others have dropped the header and left the body
     for coding in reversed(codings):
         if len(body) <= limits.page_bytes:
-            body = _unpack(body, coding.decode("ascii", "replace"), limits.page_bytes)
+            body = _unpack(body, coding.decode("ascii", "replace"), limits.page_bytes, truncated)
     if len(body) > limits.page_bytes:
         raise PageError(too_large(limits))
     return body
 
 
-def _join_chunks(body: bytes) -> bytes:
+def _join_chunks(body: bytes, truncated: bool) -> bytes:
     if not CHUNK.match(body):
         return body
     joined, place = bytearray(), 0
     while (chunk := CHUNK.match(body, place)) and (size := int(chunk[1], 16)):
         place = chunk.end() + size
         joined += body[chunk.end() : place]
-        if place > len(body):
+        if place > len(body) and not truncated:
             raise PageError("the chunked body is cut off")
-    if not chunk and body[place:].strip(b"0\r\n"):
+    rest = b"" if chunk else body[place:].strip(b"0\r\n")
+    if rest and not (truncated and b"\n" not in rest):  # the cut may fall in the line that gives a chunk's size
         raise PageError("the chunked body is damaged")
     return bytes(joined)
 
 
-def _unpack(body: bytes, coding: str, limit: int) -> bytes:
+def _unpack(body: bytes, coding: str, limit: int, truncated: bool) -> bytes:
     """At most a little over `limit` bytes."""
     if codec_of(body):
         stream = Stream(io.BytesIO(body))
-        content = _read(stream.read, limit)
-        if len(content) <= limit and (damage := stream.resume()) not in (None, STRAY_BYTES):
+        content = read_up_to(stream.read, limit)
+        damage = stream.resume() if len(content) <= limit else None
+        if damage not in (None, STRAY_BYTES) and not (truncated and content and not stream.lossy):
             raise PageError(f"in the body, {damage}")
         return content
-    if coding == "br":
-        from fastwarc.stream_io import BrotliReader
-
-        try:
-            return _read(BrotliReader(io.BytesIO(body)).read, limit) or body
-        except OSError:
-            pass
-    elif coding == "deflate":
-        for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):  # servers send it with and without zlib's header
-            try:
-                content = (inflater := zlib.decompressobj(window)).decompress(body, limit + 1)
-            except zlib.error:
-                continue
-            if inflater.eof or len(content) > limit:
-                return content
-    if coding != "identity" and BINARY.search(body, 0, 1024) and not body.startswith((b"\xff\xfe", b"\xfe\xff")):
+    content, whole = unpack_bare(body, coding, limit)
+    if (whole and (content or coding == "deflate")) or (truncated and content and looks_binary(body)):
+        return content
+    if coding != "identity" and looks_binary(body):
         raise PageError(f"the body is neither text nor valid {coding[:20]} data")
     return body
-
-
-def _read(read: Callable[[int], bytes], limit: int) -> bytes:
-    pieces, size = [], 0
-    while size <= limit and (piece := read(STEP)):
-        pieces.append(piece)
-        size += len(piece)
-    return b"".join(pieces)

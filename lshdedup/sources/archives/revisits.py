@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import Fields, Frame, read_frames
+from lshdedup.sources.archives.responses import STATUS, WHOLE_PAGE
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.source import Place, Source
 from lshdedup.sources.times import parse_time
@@ -24,12 +25,21 @@ SCHEMA = """
     CREATE TABLE wanted (source TEXT, record INT, rank INT, key BLOB, PRIMARY KEY (source, record, rank));
     CREATE INDEX wanted_keys ON wanted (key);
     CREATE TABLE offered (key BLOB, revisit INT, source TEXT, record INT, PRIMARY KEY (key, revisit));
+    CREATE TABLE unmodified (source TEXT, record INT, url BLOB, at INT, PRIMARY KEY (source, record));
+    CREATE INDEX unmodified_urls ON unmodified (url, at);
+    CREATE TABLE history (url BLOB, at INT, revisit INT, source TEXT, record INT);
+    CREATE INDEX history_urls ON history (url, at);
     CREATE TABLE captures (source TEXT, record INT, frame BLOB, PRIMARY KEY (source, record));
 """
 BEST_MATCH = """
     SELECT offered.source, offered.record FROM wanted JOIN offered USING (key)
     WHERE wanted.source = ?1 AND wanted.record = ?2 AND revisit = ?3 AND (offered.source, offered.record) != (?1, ?2)
     ORDER BY rank LIMIT 1
+"""
+LAST_CAPTURE = """
+    SELECT history.source, history.record, revisit FROM unmodified JOIN history USING (url)
+    WHERE unmodified.source = ? AND unmodified.record = ? AND history.at <= unmodified.at
+    ORDER BY history.at DESC, history.rowid DESC LIMIT 1
 """
 LONGEST_CHAIN = 32  # of revisits that refer to revisits
 
@@ -57,7 +67,9 @@ class Originals:
 
     def references(self) -> Iterator[tuple[Place, Place]]:
         """The place of each revisit, with each place that it depends on."""
-        for place in self._index().execute("SELECT DISTINCT source, record FROM wanted"):
+        for place in self._index().execute(
+            "SELECT source, record FROM wanted UNION SELECT source, record FROM unmodified"
+        ):
             for revisit in (False, True):
                 if target := self._match(place, revisit=revisit):
                     yield place, target
@@ -71,8 +83,13 @@ class Originals:
         self.close()
 
     def _match(self, place: Place, revisit: bool) -> Place | None:
-        match: Place | None = self._index().execute(BEST_MATCH, (*place, revisit)).fetchone()
-        return match
+        """The capture, or else the other revisit, that the revisit at this place refers to."""
+        database = self._index()
+        match: Place | None = database.execute(BEST_MATCH, (*place, revisit)).fetchone()
+        if match or database.execute(BEST_MATCH, (*place, not revisit)).fetchone():
+            return match
+        last = database.execute(LAST_CAPTURE, place).fetchone()
+        return last[:2] if last and last[2] == revisit else None
 
     def _index(self) -> "Connection":
         if self._database is None:
@@ -89,12 +106,17 @@ class Originals:
         return self._database
 
     def _note_revisits(self, database: "Connection") -> int:
-        """Returns how many different first choices they have."""
+        """Returns how many different first choices they have. A URL's last capture is known only at the end."""
+        unnamed = 0
         for path, frame in self._frames(self._sources):
             if record_type(frame.fields) == b"revisit":
                 wanted = [(path, frame.number, rank, key) for rank, key in enumerate(_wanted_keys(frame.fields))]
                 database.executemany("INSERT INTO wanted VALUES (?, ?, ?, ?)", wanted)
-        return int(database.execute("SELECT count(DISTINCT key) FROM wanted WHERE rank = 0").fetchone()[0])
+                if _is_unmodified(frame.fields) and b"warc-refers-to-date" not in frame.fields:
+                    row = path, frame.number, target_of(frame.fields), _time(frame.fields, unknown=2**62)
+                    database.execute("INSERT INTO unmodified VALUES (?, ?, ?, ?)", row)
+                    unnamed += not wanted
+        return unnamed + int(database.execute("SELECT count(DISTINCT key) FROM wanted WHERE rank = 0").fetchone()[0])
 
     def _collect(self, database: "Connection", missing: int) -> None:
         searched = {source.path for source in self._sources}
@@ -114,10 +136,23 @@ class Originals:
                 ):
                     needed = not revisit
                     missing -= needed and rank == 0
+            if self._note_history(database, path, frame, revisit):
+                needed = not revisit
             if needed:
                 database.execute("INSERT INTO captures VALUES (?, ?, ?)", (path, frame.number, pickle.dumps(frame)))
             if not missing:
                 return
+
+    def _note_history(self, database: "Connection", path: str, frame: Frame, revisit: bool) -> bool:
+        """Note a capture if a server later calls its URL not modified. It cannot mean an error page or a redirect."""
+        url = target_of(frame.fields)
+        (last,) = database.execute("SELECT max(at) FROM unmodified WHERE url = ?", (url,)).fetchone()
+        if last is None or _is_unmodified(frame.fields) or (at := _time(frame.fields, unknown=0)) > last:
+            return False
+        if (status := STATUS.match(frame.block)) and int(status[1]) not in (100, *WHOLE_PAGE):
+            return False
+        database.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?)", (url, at, revisit, path, frame.number))
+        return True
 
     def _frames(self, sources: Sequence[Source]) -> Iterator[tuple[str, Frame]]:
         for source in sources:
@@ -136,9 +171,15 @@ def target_of(fields: Fields, name: bytes = b"warc-target-uri") -> bytes:
     return value[1:-1] if value.startswith(b"<") and value.endswith(b">") else value  # as wget writes it
 
 
+def _is_unmodified(fields: Fields) -> bool:
+    return b"/server-not-modified" in fields.get(b"warc-profile", b"").lower()
+
+
 def _wanted_keys(fields: Fields) -> list[bytes]:
     """The ways in which a revisit names its capture, the surest first."""
     identity, digest = target_of(fields, b"warc-refers-to"), fields.get(b"warc-payload-digest", b"").lower()
+    if _is_unmodified(fields):
+        digest = b""  # it is often that of the answer's empty body, which any empty answer shares
     url = target_of(fields, b"warc-refers-to-target-uri") or target_of(fields)
     when = _second(fields.get(b"warc-refers-to-date", b""))
     keys = [identity, when and digest and b" ".join((url, when, digest)), digest and b" ".join((url, digest)), digest]
@@ -150,6 +191,13 @@ def _offered_keys(fields: Fields, revisit: bool) -> list[bytes]:
     url, when = target_of(fields), _second(fields.get(b"warc-date", b""))
     keys = [identity, b" ".join((url, when, digest)), b" ".join((url, when))]
     return [key for key in (keys if revisit else [*keys, b" ".join((url, digest)), digest]) if key]
+
+
+def _time(fields: Fields, unknown: int) -> int:
+    try:
+        return parse_time(fields.get(b"warc-date", b"").decode("latin-1"))
+    except LshdedupError:
+        return unknown
 
 
 def _second(date: bytes) -> bytes:

@@ -1,0 +1,63 @@
+"""Rows that come as Arrow batches, whether from Parquet, from an Arrow file or from a data frame."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from lshdedup.pages import Record
+from lshdedup.sources.columns import find_columns, row_record
+from lshdedup.sources.source import ReadOptions, Source, valid_text
+
+BATCH_BYTES = 2 * 2**20
+BATCH_ROWS = 2048
+FAILURES = (pa.ArrowException, OSError, ValueError)
+
+# Batches, each with the number of its first row. A str in place of one says why rows from there on cannot be read.
+Batches = Iterable[tuple[int, pa.RecordBatch | str]]
+
+
+def batch_records(source: Source, batches: Batches, options: ReadOptions) -> Iterator[Record]:
+    """Only the columns that make a page become Python objects, and only a few megabytes of them at a time."""
+    found = None
+    for first, batch in batches:
+        if isinstance(batch, str):
+            yield source.entry(first, "error", batch)
+            continue
+        if batch.schema.names != found:
+            columns = find_columns(found := batch.schema.names, options)
+            names = columns.names
+        needed = batch.select([batch.schema.names.index(name) for name in names])
+        step = next_rows(needed, BATCH_ROWS)
+        for start in range(0, len(batch), step):
+            cells = zip(*map(values_of, needed.slice(start, step).columns), strict=True)
+            for number, row in enumerate(cells, first + start):
+                yield row_record(source, number, dict(zip(names, row, strict=True)), columns, options)
+
+
+def next_rows(batch: pa.RecordBatch | pa.Table, most: int) -> int:
+    """How many rows like these make a batch."""
+    return int(max(1, min(most, BATCH_ROWS, BATCH_BYTES * len(batch) // (batch.nbytes + 1))))
+
+
+def values_of(column: pa.Array) -> list[Any]:
+    """A value that Python cannot hold is None, and text that is not UTF-8 is bytes."""
+    if pa.types.is_timestamp(column.type):  # Python's times have no nanoseconds, and stored ones are UTC
+        column = column.cast(pa.timestamp("us"), safe=False)
+    try:
+        return list(column.to_pylist())
+    except UnicodeDecodeError:
+        return [_value(cell) for cell in column.cast(pa.large_binary())]
+    except (*FAILURES, OverflowError):
+        return [_value(cell) for cell in column]
+
+
+def cause_of(error: Exception) -> str:
+    return valid_text(" ".join(str(error).split()).rstrip("."))[:200]
+
+
+def _value(cell: pa.Scalar) -> Any:
+    try:
+        return cell.as_py()
+    except (*FAILURES, OverflowError):
+        return None

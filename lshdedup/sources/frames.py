@@ -1,0 +1,102 @@
+"""Tables that a program hands over: data frames, relations and datasets."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import pyarrow as pa
+
+from lshdedup import storage
+from lshdedup.errors import LshdedupError
+from lshdedup.pages import Record
+from lshdedup.sources.batches import BATCH_ROWS, FAILURES, batch_records, cause_of, next_rows
+from lshdedup.sources.columns import find_columns
+from lshdedup.sources.memory import is_a
+from lshdedup.sources.source import ReadOptions, Source, valid_text
+from lshdedup.sources.types import without_views
+
+DATASET_ROWS = 1000  # as in the files of Hugging Face datasets, so that a batch is a slice and no copy
+
+
+def read_frames(source: Source, frames: Iterable[Any], options: ReadOptions) -> Iterator[Record]:
+    """The rows of all the frames, numbered through. If the source has a spool, all their columns are copied to it."""
+    batches = (batch for frame in frames for batch in _batches(frame, None if source.spool else options))
+    return batch_records(source, _numbered(_spool(batches, source.spool) if source.spool else batches), options)
+
+
+def spooled_batches(source: Source) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Each with the number of its first row."""
+
+    def batches(file: Any) -> Iterator[pa.RecordBatch]:
+        while file.tell() < file.size():
+            yield from pa.ipc.open_stream(file)
+
+    if source.spool:
+        with pa.memory_map(storage.native(source.spool)) as file:
+            yield from _numbered(batches(file))
+
+
+def _batches(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.RecordBatch]:
+    """With `only_for`, the columns that those options do not need may be left out."""
+    if is_a(frame, "pandas", "DataFrame"):
+        parts: Iterable[Any] = _from_pandas(frame, only_for)
+    elif is_a(frame, "datasets", "Dataset"):  # its own table knows nothing of a shuffle or a filter
+        parts = frame.with_format("arrow").iter(DATASET_ROWS)
+    elif is_a(frame, "polars", "DataFrame") or is_a(frame, "polars", "LazyFrame"):
+        if only_for:  # its export joins each column's chunks, which is a copy
+            frame = frame.select(find_columns(frame.collect_schema().names(), only_for).names)
+        parts = frame.collect_batches() if is_a(frame, "polars", "LazyFrame") else [frame]
+    else:
+        parts = [frame]
+    try:
+        for part in parts:
+            yield from pa.RecordBatchReader.from_stream(part)
+    except FAILURES as error:
+        raise LshdedupError(f"The {type(frame).__name__} cannot be read as a table: {cause_of(error)}.") from error
+
+
+def _from_pandas(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.Table]:
+    """pandas' own export would copy the whole frame at once, and fail on any column of mixed types."""
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    frame = frame.set_axis([valid_text(str(name)) for name in frame.columns], axis=1)
+    frame = frame.loc[:, ~frame.columns.duplicated()]
+    if only_for and len(frame):
+        frame = frame[find_columns(frame.columns, only_for).names]
+    # Only Python objects are copied by the conversion, so any other frame is converted at once.
+    copied = any(kind.name == "object" or getattr(kind, "storage", None) == "python" for kind in frame.dtypes)
+    start, rows = 0, 64 if copied else len(frame)
+    while len(part := frame.iloc[start : start + rows]):
+        try:
+            table = pa.Table.from_pandas(part, preserve_index=False, nthreads=1)
+        except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
+            table = pa.table({name: _from_series(part[name]) for name in part.columns})
+        yield table
+        start, rows = start + rows, 4 * next_rows(table, rows)
+
+
+def _from_series(series: Any) -> Any:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
+        cells = zip(series, series.isna(), strict=True)
+        return pa.array([None if missing else valid_text(str(cell)) for cell, missing in cells], pa.large_string())
+
+
+def _spool(batches: Iterable[pa.RecordBatch], path: str) -> Iterator[pa.RecordBatch]:
+    """Pass the batches on, and keep a copy: one Arrow stream for each run of batches with the same columns."""
+    with storage.open_write(path) as file:
+        for schema, run in groupby(batches, key=lambda batch: batch.schema):
+            plain = pa.schema([each.with_type(without_views(each.type)) for each in schema], schema.metadata)
+            with pa.ipc.new_stream(file, plain) as stream:
+                for batch in run:
+                    for start in range(0, len(batch) or 1, BATCH_ROWS):
+                        stream.write_batch(batch.slice(start, BATCH_ROWS).cast(plain))
+                    yield batch
+
+
+def _numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
+    number = 1
+    for batch in batches:
+        yield number, batch
+        number += len(batch)

@@ -1,0 +1,126 @@
+"""One Arrow type for a column that has several, as it may from one file or batch to the next."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from lshdedup.sources.batches import FAILURES, values_of
+from lshdedup.sources.source import valid_text
+
+TEXT = pa.string()
+MOST_FIELDS = 256  # objects with more keys between them are maps, and a column for each key would be mostly nulls
+UNFIT = (*FAILURES, OverflowError, TypeError, RecursionError)
+
+
+def without_views(kind: pa.DataType) -> pa.DataType:
+    """A slice of a view, which polars exports, drags all the column's bytes along, and Parquet refuses some."""
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([each.with_type(without_views(each.type)) for each in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        item = kind.value_field.with_type(without_views(kind.value_type))
+        return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
+    return kind
+
+
+def common_type(a: pa.DataType, b: pa.DataType) -> pa.DataType:
+    """The narrowest type that holds the values of both, or else text."""
+    if a == b or pa.types.is_null(b):
+        return a
+    if pa.types.is_null(a):
+        return b
+    if pa.types.is_dictionary(a) or pa.types.is_dictionary(b):
+        return common_type(*(each.value_type if pa.types.is_dictionary(each) else each for each in (a, b)))
+    if pa.types.is_struct(a) and pa.types.is_struct(b):
+        fields = common_fields([a, b])
+        return pa.struct(fields) if len(fields) <= MOST_FIELDS else TEXT
+    if all(pa.types.is_timestamp(each) or pa.types.is_date(each) for each in (a, b)):
+        zones = {getattr(each, "tz", None) for each in (a, b)}
+        return pa.timestamp("us", zones.pop() if len(zones) == 1 else "UTC")
+    if {a, b} == {pa.int64(), pa.uint64()}:
+        return pa.decimal128(20)
+    with suppress(pa.ArrowException):
+        return pa.unify_schemas([pa.schema({"": a}), pa.schema({"": b})], promote_options="permissive")[0].type
+    return TEXT
+
+
+def common_fields(schemas: Iterable[Iterable[pa.Field]]) -> dict[str, pa.DataType]:
+    types: dict[str, pa.DataType] = {}
+    for schema in schemas:
+        for field in schema:
+            types[field.name] = common_type(types.get(field.name, pa.null()), field.type)
+    return types
+
+
+def storable(kind: pa.DataType) -> pa.DataType:
+    """Text in place of what Parquet cannot hold, such as an object that never has a key."""
+
+    def fits(kind: pa.DataType, depth: int) -> bool:
+        if pa.types.is_union(kind) or pa.types.is_interval(kind) or pa.types.is_run_end_encoded(kind) or depth > 30:
+            return False
+        if pa.types.is_struct(kind) and not 0 < kind.num_fields <= MOST_FIELDS:
+            return False
+        return all(fits(kind.field(place).type, depth + 1) for place in range(kind.num_fields))
+
+    return kind if fits(kind, 0) and not pa.types.is_null(kind) else TEXT
+
+
+def type_of(values: Sequence[Any]) -> pa.DataType:
+    try:
+        return pa.array(values).type
+    except UNFIT:
+        return _mixed(values)
+
+
+def _mixed(values: Sequence[Any]) -> pa.DataType:
+    """Arrow gives up on a whole object if one of its keys has values of several types."""
+    present = [value for value in values if value is not None]
+    if all(type(value) is dict for value in present):
+        keys = dict.fromkeys(key for value in present for key in value)
+        if len(keys) <= MOST_FIELDS and all(isinstance(key, str) and valid_text(key) == key for key in keys):
+            with suppress(RecursionError):
+                return pa.struct({key: type_of([value.get(key) for value in present]) for key in keys})
+    return TEXT
+
+
+def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """The values in a type that `common_type` or `storable` has made of their own. As text, what is nested is JSON."""
+    if isinstance(values, pa.Array):
+        if values.type == kind:
+            return values
+        if not pa.types.is_struct(kind):
+            with suppress(*UNFIT):
+                return values.cast(kind, safe=not pa.types.is_floating(kind) and not pa.types.is_timestamp(kind))
+        elif pa.types.is_struct(values.type):
+            own = dict(zip(values.type.names, values.flatten(), strict=True))
+            parts = [as_type(own.get(each.name, pa.nulls(len(values))), each.type) for each in kind]
+            return pa.StructArray.from_arrays(parts, fields=list(kind), mask=values.is_null())
+        values = values_of(values)
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return pa.array([None if value is None else _text(value) for value in values], kind)
+    if pa.types.is_struct(kind):
+        parts = [as_type([(value or {}).get(each.name) for value in values], each.type) for each in kind]
+        return pa.StructArray.from_arrays(
+            parts, fields=list(kind), mask=pa.array([value is None for value in values], pa.bool_())
+        )
+    try:
+        return pa.array(values, kind)
+    except UNFIT:  # such as a large integer among floats
+        return pa.array(values).cast(kind, safe=False)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, bool | dict | list):
+        with suppress(TypeError):
+            return orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS).decode()
+    return valid_text(str(value))

@@ -1,0 +1,54 @@
+"""What a bucket does otherwise than a disk. A folder stands in for it; tests/distributed has a real server."""
+
+import pytest
+from pyarrow import fs
+
+from lshdedup import dedup, storage
+from tests.sources.dumps import jsonl, save
+
+ROWS = [{"text": "one"}, {"text": "one"}, {"text": "two"}]
+
+
+class Bucket(fs.SubTreeFileSystem):
+    """It finds every object too large to copy."""
+
+    def copy_file(self, source, destination):
+        raise OSError("The specified copy source is larger than the maximum allowable size for a copy source")
+
+    move = copy_file
+
+    def open_output_stream(self, path, compression):
+        self.create_dir(path.rpartition("/")[0])
+        return super().open_output_stream(path, compression=compression)
+
+
+@pytest.fixture
+def connections(tmp_path, monkeypatch):
+    """The settings of each."""
+    made = []
+    monkeypatch.setattr(fs, "S3FileSystem", lambda **s: made.append(s) or Bucket(str(tmp_path), fs.LocalFileSystem()))
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    save(tmp_path / "bucket/rows.jsonl", jsonl(ROWS))
+    storage._s3.cache_clear()
+    yield made
+    storage._s3.cache_clear()
+
+
+def test_an_object_that_the_server_will_not_copy_is_published(tmp_path, connections):
+    dedup("s3://bucket/rows.jsonl", out="s3://bucket/out", workers=1)
+    assert sorted(path.name for path in (tmp_path / "bucket/out").iterdir()) == ["decisions.parquet", "rows.jsonl"]
+    assert (tmp_path / "bucket/out/rows.jsonl").read_bytes() == jsonl(ROWS[1:])
+
+
+def test_a_failure_leaves_no_part_of_an_object(tmp_path, connections):
+    with pytest.raises(KeyError), storage.publish("s3://bucket/new") as file:
+        file.write(b"half")
+        raise KeyError
+    assert [path.name for path in (tmp_path / "bucket").iterdir()] == ["rows.jsonl"]
+
+
+@pytest.mark.parametrize(("value", "anonymous"), [("YES", True), ("1", True), ("no", False), ("", False)])
+def test_a_public_bucket_needs_no_credentials(connections, monkeypatch, value, anonymous):
+    monkeypatch.setenv("AWS_NO_SIGN_REQUEST", value)
+    assert len(dedup("s3://bucket/rows.jsonl", workers=1)) == 3
+    assert [settings["anonymous"] for settings in connections] == [anonymous]
