@@ -94,8 +94,8 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     names = np.zeros((stop - start, 2), np.uint64)
     names[places, 0], names[places, 1] = table["lookup"].to_numpy(), np.diff(ends)
     names[:, 1] = np.cumsum(names[:, 1]) + np.uint64(ids_size)
-    guards = np.zeros(stop - start, np.uint64)
-    guards[places] = table["guard"].to_numpy()
+    guards = np.zeros((stop - start, 2), np.uint64)
+    guards[places, 0], guards[places, 1] = table["guard"].to_numpy(), table["title"].to_numpy()
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False
     return {

@@ -25,7 +25,7 @@ from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 2
+LAYOUT = 3
 ALWAYS_CHECKED_BYTES = 2**20
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
@@ -37,7 +37,7 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
     "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
-    "guards": (np.uint64, ()),  # of each version
+    "guards": (np.uint64, (2,)),  # each version's guard, and the hash of its title
 }
 
 
@@ -68,6 +68,11 @@ class Manifest:
     @property
     def files(self) -> list[File]:
         return [*self.columns.values(), *self.runs, *self.passage_runs]
+
+
+def lookup_of(text: str) -> int:
+    """As DuckDB's md5_number_lower."""
+    return int.from_bytes(hashlib.md5(text.encode(), usedforsecurity=False).digest()[8:], "little")
 
 
 def new_file(kind: str) -> File:
@@ -177,9 +182,7 @@ class Tables:
         return len(waiting)
 
     def serial_of(self, id: str) -> int:
-        digest = hashlib.md5(id.encode(), usedforsecurity=False).digest()
-        lookup = np.uint64(int.from_bytes(digest[8:], "little"))  # as DuckDB's md5_number_lower
-        banded = self.manifest.banded
+        lookup, banded = np.uint64(lookup_of(id)), self.manifest.banded
         serials = (banded + np.flatnonzero(self.names[banded:, 0] == lookup)).tolist()
         for run in self.runs:
             serials += (run[run.searchsorted(lookup & ~LOW) : run.searchsorted(lookup | LOW)] & LOW).tolist()

@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.matching.keys import band_key
 from lshdedup.matching.similarity import estimate
+from lshdedup.regions.vocabulary import signed
+from lshdedup.settings import MAIN
+from lshdedup.sketches.batch import THIN_WORDS
 from lshdedup.sketches.signatures import shorten
 
 HALF = np.uint64(32)
 LOW = np.uint64(0xFFFFFFFF)
+CAPTION_WORDS = 30  # with fewer in main, `dedup` keeps pages of one frame apart by their titles alone
 
 shorten_few = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
 
@@ -78,6 +82,33 @@ def _first_shared_band(a: NDArray[np.uint16], b: NDArray[np.uint16], bands: int,
     return -1
 
 
+@inlined
+def _told_apart(
+    own: NDArray[np.uint64],
+    other: NDArray[np.uint64],
+    words: int,
+    slots: NDArray[np.int32],
+    scores: NDArray[np.float64],
+) -> bool:
+    """Whether two pages with like mains are different pages, by each one's guard and title and the fewer words.
+
+    As in `dedup`, a page with a thin main matches only its equal. A main that is a guess or a caption may be text of
+    the site's template, so within one frame it does not outweigh another title, nor a guess other pictures.
+    """
+    other_title, guarded, unequal = own[1] != other[1], own[0] != 0 and other[0] != 0, own[0] != other[0]
+    if guarded and (own[0] ^ other[0]) & np.uint64(1):  # only one is of format 1, so their guards do not compare
+        unequal = other_title
+    if unequal and words < THIN_WORDS:
+        return True
+    alike, same_words = 0, True
+    for part in range(len(slots)):
+        same_words &= scores[part] == 1
+        if part != MAIN and slots[part] >= 0:
+            alike += 1 if scores[part] >= 0.5 else -1
+    retitled = other_title and own[1] != 0 and other[1] != 0 and alike >= 0
+    return bool((unequal and guarded and same_words) or (retitled and (unequal or words < CAPTION_WORDS)))
+
+
 @kernel
 def find(
     run: NDArray[np.uint64],
@@ -88,6 +119,8 @@ def find(
     retired: NDArray[np.bool_],
     signatures: NDArray[np.uint16],
     sketches: NDArray[np.uint64],
+    guards: NDArray[np.uint64],  # (n, 2) each page's guard and title
+    guard: NDArray[np.uint64],  # (2) the query's
     slots: NDArray[np.int32],  # (5) the query's rows in the next three
     values: NDArray[np.uint16],
     keys: NDArray[np.uint64],
@@ -97,7 +130,7 @@ def find(
     found: NDArray[np.float64],  # out (any, 6) each region's similarity, then the page
     count: int,  # of the matches so far
 ) -> int:
-    """Count on the pages that match one query, and write as many of them as fit.
+    """Count on the pages that match one query, and write as many of them as fit. If not all do, it may overcount.
 
     A region's similarity is 1 where neither page has it, and 0 where only one has.
     """
@@ -134,5 +167,8 @@ def find(
                         if a >= 0 and 0 <= b < len(signatures)
                         else np.float64(a < 0 and b < 0)
                     )
+                fewer = min(signed(words[slot]), signed(sketches[region, 1]))
+                if part == MAIN and _told_apart(guard, guards[page], fewer, slots, found[count]):
+                    continue
             count, counted = count + 1, page
     return count

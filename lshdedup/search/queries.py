@@ -26,9 +26,10 @@ def single_text(page: Input | Iterable[Input], fields: Fields, limits: Limits | 
     if not isinstance(page, Page) or fields != NO_FIELDS:
         return None
     text, plain = page.text, type(page.id) is str and page.id and page.at is None
-    if plain and type(text) is str and 4 * len(text) <= (limits or LIMITS).page_bytes:
-        return valid_text(page.id), read_body(text).text
-    return None
+    if not plain or type(text) is not str or 4 * len(text) > (limits or LIMITS).page_bytes:
+        return None
+    body = read_body(text)
+    return None if body.front_matter else (valid_text(page.id), body.text)
 
 
 def read_queries(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lshdedup.matching.bands import choose_bands
 from lshdedup.results import Failure
 from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Run, temporary_run
-from lshdedup.search.files import Tables
+from lshdedup.search.files import Tables, lookup_of
 from lshdedup.search.kernels import find, shorten_few
 from lshdedup.search.queries import Fields, read_queries, single_text
 from lshdedup.search.rows import Match, Matches
@@ -24,9 +24,10 @@ FEW = 16
 NO_RUN = np.frombuffer(b"", np.uint64)
 SETTINGS = Settings()
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
+NO_GUARD = np.zeros(2, np.uint64)
 
-# A query: its slots (5) into the values (m, 128), keys (m) and word counts (m) of some regions.
-Sketch = tuple[NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
+# A query: its guard and title (2), and its slots (5) into the values (m, 128), keys (m) and words (m) of some regions.
+Sketch = tuple[NDArray[np.uint64], NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
 
 
 class Search:
@@ -55,16 +56,18 @@ class Search:
         for batch in read_queries(self._tables, inputs, fields, limits, workers):
             self._expect(len(batch))
             values = shorten(batch.signatures)
-            for record, error, slots in zip(batch.records, batch.errors, batch.slots, strict=True):
+            titles = np.array([lookup_of(title) if title else 0 for title in batch.titles], np.uint64)
+            guards = np.column_stack([batch.guards, titles])
+            for record, error, guard, slots in zip(batch.records, batch.errors, guards, batch.slots, strict=True):
                 if error is None:
-                    matches += self._matches(record.id, (slots, values, batch.keys, batch.words))
+                    matches += self._matches(record.id, (guard, slots, values, batch.keys, batch.words))
                 else:
                     failures.append(Failure(record.id, record.source, record.record, error))
         return Matches(matches, failures)
 
     def _by_text(self, query: str, text: str) -> Matches:
         words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
-        return Matches(self._matches(query, (ONLY_MAIN, shorten_few(signatures), keys, words)), [])
+        return Matches(self._matches(query, (NO_GUARD, ONLY_MAIN, shorten_few(signatures), keys, words)), [])
 
     def by_id(self, id: str) -> Matches:
         tables, serial = self._tables, self._tables.serial_of(valid_text(id))
@@ -72,7 +75,7 @@ class Search:
         held = regions != NO_REGION
         slots = np.where(held, np.cumsum(held) - 1, NO_REGION).astype(np.int32)
         keys, words = tables.sketches[regions[held]].T.copy()
-        sketch = slots, tables.signatures[regions[held]], keys, words.astype(np.uint32)
+        sketch = tables.guards[serial].copy(), slots, tables.signatures[regions[held]], keys, words.astype(np.uint32)
         return Matches(self._matches(valid_text(id), sketch, without=serial), [])
 
     def _expect(self, queries: int) -> None:
@@ -115,6 +118,7 @@ class Search:
                 tables.retired,
                 tables.signatures,
                 tables.sketches,
+                tables.guards,
                 *sketch,
                 self._region,
                 self._threshold,

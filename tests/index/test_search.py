@@ -1,10 +1,11 @@
 import random
+import shutil
 
 import pytest
 
-from lshdedup import Index, Limits, LshdedupError, Page
+from lshdedup import Index, Limits, LshdedupError, Page, dedup
 from tests.changes.site import NEW_FRAME, html
-from tests.index.pages import dump, finds_itself, like, text, texts
+from tests.index.pages import dump, finds_itself, like, sql, text, texts
 from tests.texts import W, jaccard
 
 SHIFTS = (0, 2, 5, 15, 22, 50)  # 1, 0.96, 0.90, 0.73, 0.63 and 0.32 alike
@@ -106,6 +107,41 @@ def test_a_footer_finds_the_sites_that_share_a_template(index, cli):
     assert [(match.query, match.id) for match in many] == [(str(n), "new") for n in range(70)]
     assert not index.similar(id="p0", region="footer")
     assert not like(index, text(0), region="footer")
+
+
+def gallery(title, picture, words):
+    frame = f"<header>{W('h', 0, 9)}</header><nav><a href=/>Home</a></nav>{{}}<footer>{W('f', 0, 900)}</footer>"
+    return f"<title>{title}</title>" + frame.format(f"<main><img src=/{picture}.jpg><p>{W('c', 0, words)}</p></main>")
+
+
+def test_galleries_match_where_dedup_drops_them(index):
+    shown = {"a": ("Rome", 1), "copy": ("Rome", 1), "other title": ("Oslo", 2), "other picture": ("Rome", 3)}
+    pages = [Page(id, html=gallery(*each, 3)) for id, each in shown.items()]
+    assert [row.id for row in dedup(pages, keep="first", workers=1) if row.status == "duplicate"] == ["copy"]
+    index.add(pages, workers=1)
+    assert [match.id for match in index.similar(pages[0])] == ["a", "copy"]
+    assert [match.id for match in index.similar(id="a")] == ["copy"]
+    assert [match.id for match in index.similar(id="other picture")] == []
+
+    sql("UPDATE store.versions SET details = NULL, guard = xor(guard, 6::UBIGINT)")  # as format 1 left them
+    shutil.rmtree("index/search")
+    assert [match.id for match in index.similar(pages[2])] == ["other title"]
+    assert [match.id for match in index.similar(id="a")] == ["copy"]
+
+
+def test_a_shared_caption_does_not_outweigh_the_titles(index):
+    pages = [Page(title, html=gallery(title, title, 20).replace(W("f", 5, 900), "")) for title in ("Rome", "Oslo")]
+    index.add(pages, workers=1)
+    assert dedup(pages, workers=1).summary.dropped == len(index.similar(id="Rome")) == 0
+
+
+def test_a_guessed_main_still_finds_its_edits_and_its_text(index):
+    page = gallery("Rome", 1, 0)  # with no words in <main>, the whole page is taken
+    others = [Page("other title", html=gallery("Oslo", 2, 0)), Page("other picture", html=gallery("Rome", 3, 0))]
+    index.add([Page("a", html=page), Page("recrawl", html=page.replace("f899", "today")), *others], keep_text=True)
+    assert sql("SELECT count(DISTINCT guard) FROM store.versions WHERE guard > 0") == [(4,)]
+    assert [match.id for match in index.similar(id="a")] == ["recrawl"]
+    assert like(index, index.pages("a")["a"].regions["main"].text)[0] == "a"
 
 
 def test_threshold_1_wants_every_word(index):
