@@ -8,19 +8,27 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lshdedup.api.compare import compare
 from lshdedup.api.dedup import dedup
 from lshdedup.api.fingerprint import fingerprint
 from lshdedup.api.index import Index
 from lshdedup.distributed.driver import run_stages
+from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_THRESHOLD
+from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.winnowing import winnow_texts
 from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.templates.frames import sketch_frames, support
+from lshdedup.templates.learning import Templates, learn
+from lshdedup.templates.revising import revise
+from lshdedup.workers import sketch_stream
 
 
 def rehearse(kinds: Iterable[str], parent: str | Path) -> None:
@@ -32,6 +40,18 @@ def rehearse(kinds: Iterable[str], parent: str | Path) -> None:
 def _dedup_texts(folder: Path) -> None:
     for estimate in (False, True):
         dedup(_texts(), estimate=estimate, scratch=folder, workers=1)
+
+
+def _templates(folder: Path) -> None:
+    """On plain texts, so that this need not wait for the kernels that read HTML."""
+    corpus = Corpus(folder / "corpus", exact=True, cross_check=True)
+    for sketches in sketch_stream(Inputs(_texts(), ReadOptions()).records(), Plan(evidence=True), 1):
+        corpus.append(Part.of_sketches(sketches))
+    mains, rows, frames = corpus.mains(), np.arange(2), np.ones(2, np.uint64)
+    with Scratch(folder) as scratch:
+        support(frames, sketch_frames(mains, rows, scratch), frames)
+    learn(mains, rows, frames)
+    revise(mains, rows, frames, Templates(frames, rows + 1))
 
 
 def _index_texts(folder: Path) -> None:
@@ -84,7 +104,14 @@ class _ThisProcess:
         return enumerate(function(shared, *call) for call in calls)
 
 
-KINDS = {"pages": _pages, "texts": _dedup_texts, "index": _index_texts, "passages": _passages, "ray": _ray_stages}
+KINDS = {
+    "pages": _pages,
+    "texts": _dedup_texts,
+    "templates": _templates,
+    "index": _index_texts,
+    "passages": _passages,
+    "ray": _ray_stages,
+}
 
 
 def _texts() -> list[Page]:

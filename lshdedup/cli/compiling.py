@@ -18,10 +18,10 @@ from lshdedup.progress import compiling
 
 # What each command will need after it has read its pages, as kinds of work in api/rehearsal.py.
 NEEDED_LATER = {
-    "dedup": ["texts"],
+    "dedup": ["texts", "templates"],
     "add": ["index"],
     "similar": ["index"],
-    "compile": ["texts", "index", "passages", "ray"],
+    "compile": ["texts", "templates", "index", "passages", "ray"],
 }
 BOOT = """import gc, sys
 gc.disable()
