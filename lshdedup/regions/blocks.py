@@ -4,18 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.regions import lines
 from lshdedup.regions import markup as m
 from lshdedup.regions import targets as g
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
+from lshdedup.regions.characters import is_wide_space, read_character, read_entity, skip_blanks
 from lshdedup.regions.vocabulary import Bytes, Table, signed, unsigned
 from lshdedup.tokens import IGNORED, LETTER, UNSPACED
 
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
 # WITHIN joins the traits of an element and of those around it. CHOSEN is the region that the user's selectors gave.
-# IMAGES and PLAYERS (videos and frames) count those directly inside.
-ELEMENT_COLUMNS = 10
-PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS = range(ELEMENT_COLUMNS)
+# IMAGES and PLAYERS (videos and frames) count those directly inside. KIND and NUMBER are those of the start tag.
+ELEMENT_COLUMNS = 12
+PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS, KIND, NUMBER = range(
+    ELEMENT_COLUMNS
+)
 # Columns of the blocks. START and STOP bound the block's text, and the NUL that ends it. LINKED and STRONG count its
 # words in links and in bold, and STOPS counts the marks that end a sentence.
 BLOCK_COLUMNS = 9
@@ -33,32 +37,8 @@ for _kind, _members in [
     (_SLOW, b"&" + bytes(range(128, 256))),
 ]:
     _KINDS[list(_members)] |= _kind
-
-
-@inlined
-def _read_entity(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
-    """The byte that `&amp;`, `&lt;`, `&gt;` or `&nbsp;` stands for, and the entity's length."""
-    first = markup[at + 1] if at + 3 < stop else 0
-    if first == 108 or first == 103:
-        return (m.LT if first == 108 else m.GT), 4
-    if first == 110:
-        return m.SPACE, 6
-    return 38, (5 if first == 97 else 1)
-
-
-@inlined
-def _read_character(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
-    """The code point that starts at `at`, and its length in UTF-8."""
-    length = min(2 + (markup[at] >= 0xE0) + (markup[at] >= 0xF0), stop - at)
-    point = signed(markup[at]) & (0x7F >> length)
-    for offset in range(1, length):
-        point = point << 6 | (signed(markup[at + offset]) & 0x3F)
-    return min(point, 0x10FFFF), length
-
-
-@inlined
-def _is_wide_space(point: int) -> bool:
-    return 0x2000 <= point <= 0x200A or point in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+BAR, TILDE, _CARET, _UNDERSCORE, _OPENING = b"|~^_("
+_CLINGS = tuple(b".,;:!?)")  # needs no space after struck-out text
 
 
 @kernel
@@ -90,6 +70,39 @@ def _place_targets(
     return read, kept
 
 
+@inlined
+def _put(text: Bytes, styles: Bytes, size: int, byte: int, style: int) -> int:
+    text[size], styles[size] = byte, style
+    return size + 1
+
+
+@inlined
+def _put_space(text: Bytes, styles: Bytes, size: int) -> int:
+    return _put(text, styles, size, m.SPACE, 0) if text[size - 1] > m.SPACE else size
+
+
+@kernel
+def _put_closing(text: Bytes, styles: Bytes, size: int, byte: int, count: int, style: int) -> int:
+    """Write a closing mark `count` times, before the space that the text may end in."""
+    spaced = text[size - 1] == m.SPACE
+    size -= spaced
+    for _ in range(count):
+        size = _put(text, styles, size, byte, style)
+    return _put(text, styles, size, m.SPACE, 0) if spaced else size
+
+
+@kernel
+def _lower_digits(text: Bytes, styles: Bytes, size: int, count: int) -> int:
+    """Turn the last `count` digits into Unicode's subscripts, which are three bytes each."""
+    start, style = size - count, styles[size - 1]
+    for digit in range(count - 1, -1, -1):
+        at = start + 3 * digit
+        text[at + 2] = 0x80 | text[start + digit] & 15
+        text[at], text[at + 1] = 0xE2, 0x82
+        styles[at] = styles[at + 1] = styles[at + 2] = style
+    return start + 3 * count
+
+
 @kernel
 def read_blocks(
     markup: Bytes,
@@ -98,19 +111,23 @@ def read_blocks(
     elements: Table,
     blocks: Table,
     text: Bytes,
+    styles: Bytes,
     targets: Table,
 ) -> tuple[int, int, int, int]:
-    """Fill the elements [tags + 1, 10], blocks [events + 1, 9] and text [bytes + 2], and return their sizes.
+    """Fill the elements [tags + 1, 12], blocks [events + 1, 9] and text, and return their sizes.
 
+    `styles` gets the style of each byte of the text. Both need the room that `plan_lines` asks for.
     Also keeps only the visible targets, and returns their number.
     """
     elements[0, :] = 0
     elements[0, CHOSEN] = m.NOT_CHOSEN
-    text[0] = 0
+    text[0] = styles[0] = 0
     element, element_count, block_count = 0, 1, 0
     size = block_start = 1
     words = linked = strong = stops = commas = digits = in_word = 0
     link_end = strong_end = revealed_end = -1  # the row at which each ends
+    emphasis_end = code_end = formula_end = struck_end = -1
+    striking = glued = False  # whether a `~~` is open, and whether the next text must follow a mark without a space
     row = targets_read = target_count = signed(0)
     while row <= len(events):
         event = events[row, m.EVENT] if row < len(events) else m.CLOSES
@@ -119,14 +136,24 @@ def read_blocks(
         if event >= m.TEXT:
             at, stop = signed(events[row, m.START]), signed(events[row, m.STOP])
             words_before, collapse = words, 0 if pre else 1
-            after_blank = signed(text[size - 1] <= m.SPACE)
+            if row < struck_end and not striking:
+                first = skip_blanks(markup, at, stop)
+                if first < stop:
+                    if not pre:
+                        size = size if text[size - 1] == _OPENING else _put_space(text, styles, size)
+                        at = first
+                    size = _put(text, styles, _put(text, styles, size, TILDE, v.ADDED), TILDE, v.ADDED)
+                    striking, in_word = True, 0
+            elif styles[size - 1] == v.ADDED and not (pre or striking) and at < stop and markup[at] not in _CLINGS:
+                size = _put_space(text, styles, size)
+            after_blank, size_before = signed(text[size - 1] <= m.SPACE or glued), size
             while at < stop:
                 byte, length = signed(markup[unsigned(at)]), 1
                 kind = signed(_KINDS[unsigned(byte)])
                 if kind & _SLOW:
                     if byte >= 128:
-                        point, length = _read_character(markup, at, stop)
-                        if pre or not _is_wide_space(point):
+                        point, length = read_character(markup, at, stop)
+                        if pre or not is_wide_space(point):
                             for offset in range(length):
                                 text[size + offset] = markup[at + offset]
                             at, size, after_blank = at + length, size + length, 0
@@ -138,7 +165,7 @@ def read_blocks(
                             continue
                         byte = m.SPACE
                     elif event == m.TEXT:
-                        byte, length = _read_entity(markup, at, stop)
+                        byte, length = read_entity(markup, at, stop)
                     kind = _BLANK if byte == m.SPACE else 0
                 # This avoids branches, since the processor cannot predict where a word ends.
                 blank = kind >> 1 & collapse
@@ -150,15 +177,22 @@ def read_blocks(
                 digits += kind >> 4 & 1
                 in_word, after_blank = kind & 1, blank
                 at += length
+            style = (row < strong_end) * v.BOLD | (row < emphasis_end) * v.EMPHASIS
+            styles[size_before:size] = style | (row < code_end) * v.CODE | (row < formula_end) * v.FORMULA
+            glued = glued and size == size_before
             linked += words - words_before if row < link_end else 0
             strong += words - words_before if row < strong_end else 0
             row += 1
             continue
 
-        traits, chosen, start_tag = 0, m.NOT_CHOSEN, row
+        traits, form, chosen, start_tag = 0, 0, m.NOT_CHOSEN, row
         if row < len(events):
             start_tag = row if event == m.OPENS else events[row, m.PARTNER]
             traits, chosen = events[start_tag, m.TRAITS], events[start_tag, m.CHOSEN]
+            form = events[start_tag, m.KIND]
+        flows = traits & (v.INLINE | v.BREAK) == v.INLINE and not form & v.GAP and chosen in (m.NOT_CHOSEN, m.IGNORED)
+        if striking and (row >= struck_end or not flows):
+            size, striking, in_word = _put_closing(text, styles, size, TILDE, 2, v.ADDED), False, 0
         skipped = False
         last_shown = row if event == m.OPENS else -1  # the last event whose targets are visible
         if event == m.OPENS:
@@ -171,18 +205,38 @@ def read_blocks(
             if skipped:
                 plays = traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
                 elements[element, PLAYERS] += plays
-                row, last_shown = end, end if plays else -1
+                row, last_shown = end, end if plays or (form & v.NOSCRIPT and chosen != m.IGNORED) else -1
             elif traits & v.LINK:
                 link_end = max(link_end, end)
             elif traits & v.STRONG:
                 strong_end = max(strong_end, end)
             elif traits & v.BREAK and pre:
-                text[size], size, in_word = 10, size + 1, 0
+                size, in_word = _put(text, styles, size, 10, 0), 0
             elif traits & (v.BREAK | v.MEDIA) and not pre:
                 elements[element, IMAGES] += traits & v.MEDIA != 0
                 if text[size - 1] != 0:
-                    size += text[size - 1] != m.SPACE
+                    size = size if text[size - 1] == m.SPACE else _put(text, styles, size, m.SPACE, 0)
                     text[size - 1], in_word = 0 if traits & v.BREAK else m.SPACE, 0
+            if form and not skipped:
+                emphasis_end = max(emphasis_end, end) if form & v.EMPHASIS else emphasis_end
+                code_end = max(code_end, end) if form & v.CODE else code_end
+                formula_end = max(formula_end, end) if form & v.FORMULA else formula_end
+                struck_end = max(struck_end, end) if form & v.STRUCK else struck_end
+        if form & (v.GAP | v.SUPERSCRIPT | v.SUBSCRIPT) and not skipped:
+            number = events[start_tag, m.NUMBER]
+            if form & v.GAP:
+                size, in_word = _put_space(text, styles, size), 0
+                for _ in range(number if event == m.OPENS and traits & v.CELL else 0):
+                    size = _put_space(text, styles, _put(text, styles, size, BAR, v.ADDED))
+            elif event == m.OPENS and number in (lines.MARKED, lines.BRACKETED):
+                size = _put(text, styles, size, _CARET if form & v.SUPERSCRIPT else _UNDERSCORE, 0)
+                size = _put(text, styles, size, _OPENING, 0) if number == lines.BRACKETED else size
+                glued, in_word = True, 0
+            elif event == m.CLOSES and number == lines.BRACKETED:
+                size, in_word = _put_closing(text, styles, size, m.CLOSING, 1, 0), 0
+            elif event == m.CLOSES and 0 < number - lines.LOWERED <= digits and _KINDS[text[size - 1]] & _DIGIT:
+                size = _lower_digits(text, styles, size, number - lines.LOWERED)
+                digits -= number - lines.LOWERED
         row += 1
         if row <= len(events) and traits & v.INLINE and (skipped or chosen == m.NOT_CHOSEN):
             targets_read, target_count = _place_targets(
@@ -198,8 +252,7 @@ def read_blocks(
             last -= 1
         if last > block_start:
             size = size if pre else last
-            text[size] = 0
-            size += 1
+            size = _put(text, styles, size, 0, 0)
             blocks[block_count, ELEMENT], blocks[block_count, WORDS] = element, words
             blocks[block_count, START], blocks[block_count, STOP] = block_start, size
             blocks[block_count, LINKED], blocks[block_count, STRONG] = linked, strong
@@ -214,6 +267,7 @@ def read_blocks(
         elif not skipped and not traits & v.VOID:
             new = element_count
             elements[new, PARENT], elements[new, TRAITS] = element, traits
+            elements[new, KIND], elements[new, NUMBER] = form, events[start_tag, m.NUMBER]
             elements[new, IMAGES] = elements[new, PLAYERS] = 0
             elements[new, WITHIN] = elements[element, WITHIN] | traits
             elements[new, CHOSEN] = elements[element, CHOSEN] if chosen == m.NOT_CHOSEN else chosen

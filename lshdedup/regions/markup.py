@@ -16,22 +16,36 @@ from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix
 
 # Columns of the events. START and STOP bound a text's bytes in the markup, or a start tag's rows in the names.
 # SAYS is what the element's names suggest, and CHOSEN is what the user's selectors made of it.
-EVENT_COLUMNS = 8
-EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG = range(EVENT_COLUMNS)
+# An end tag's STOP is where it ends. NUMBER is a list's first number, a cell's columns + SPAN * its rows, or -1 for
+# a table that says it is only for layout. lines.py then changes it for cells, superscripts and subscripts.
+EVENT_COLUMNS = 10
+EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG, KIND, NUMBER = range(EVENT_COLUMNS)
+SPAN = 1024
 OPENS, CLOSES, TEXT, RAW_TEXT = range(4)
 # A note is a piece of metadata or an image source. NOTE_START and NOTE_STOP bound its bytes in the markup.
 NOTE_COLUMNS = 3
 NOTE_KIND, NOTE_START, NOTE_STOP = range(NOTE_COLUMNS)
+# A fact is a whole element, as a span of the markup: one that `watch` matched, one whose `itemprop` or `property` may
+# name a price or an availability, or a script of JSON-LD. FACT_EVENT is its start tag's row.
+FACT_COLUMNS = 4
+FACT_KIND, FACT_START, FACT_STOP, FACT_EVENT = range(FACT_COLUMNS)
+WATCHED_FACT, PROPERTY_FACT, JSON_FACT = 1, 2, 4  # bits
 
 # The parser replaces or drops every NUL, so a value that starts with one can only be a mark that we set.
 MARK = 0
 NOT_CHOSEN, IGNORED = -1, 5  # otherwise CHOSEN is a region
+WATCHED = 6  # a mark that leaves CHOSEN alone
 
 LT, GT, SLASH, QUOTE, EQUALS, SPACE, BANG, QUESTION, COLON, APOSTROPHE, CLOSING, COMMA = b"<>/\"= !?:'),"
 _COMMENT_START, _COMMENT_END, _SCRIPT, _NO_DISPLAY, _URL, _QUOT, _REFRESH = (
     np.frombuffer(text, np.uint8)
     for text in (b"<!--", b"-->", b"<script", b"display:none", b"url(", b"&quot;", b"refresh")
 )
+_STRUCK, _PRICE, _AVAILABILITY, _IMG, _SRC, _ONE_HIGH, _PRESENTATION = (
+    np.frombuffer(text, np.uint8)
+    for text in (b"line-through", b"price", b"availability", b"<img", b" src=", b'height="1"', b"presentation")
+)
+HASH = ord("#")
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
 
@@ -128,6 +142,14 @@ def _hash_value(markup: Bytes, at: int, stop: int, seed: int) -> int:
     return hashed
 
 
+@kernel
+def _read_number(markup: Bytes, at: int, stop: int) -> int:
+    number = 0
+    while at < stop and 48 <= markup[at] <= 57 and number < 10**7:
+        number, at = 10 * number + markup[at] - 48, at + 1
+    return number
+
+
 @inlined
 def _note(notes: Table, count: int, kind: int, start: int, stop: int) -> int:
     notes[count, NOTE_KIND], notes[count, NOTE_START], notes[count, NOTE_STOP] = kind, start, stop
@@ -167,6 +189,19 @@ def _first_source(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
 
 
 @kernel
+def _fallback_picture(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """The span of the first picture's source in a <noscript>, where lazy loaders keep it. Tracking pixels have none."""
+    at = _search(markup, at, stop, _IMG)
+    stop = _find(markup, GT, at, stop)
+    start = _search(markup, at, stop, _SRC) + len(_SRC)
+    if start >= stop or min(_search(markup, at, stop, _ONE_HIGH), _search(markup, at, stop, _NO_DISPLAY)) < stop:
+        return stop, stop
+    if markup[start] == QUOTE or markup[start] == APOSTROPHE:
+        return start + 1, _find(markup, signed(markup[start]), start + 1, stop)
+    return start, _find(markup, SPACE, start, stop)
+
+
+@kernel
 def count_marks(markup: Bytes) -> tuple[int, int]:
     """How many `<` and `=` there are, which bounds the size of every table."""
     tags = values = 0
@@ -178,17 +213,24 @@ def count_marks(markup: Bytes) -> tuple[int, int]:
 
 @kernel
 def read_events(
-    markup: Bytes, meanings: NDArray[np.int64], events: Table, names: NDArray[np.uint16], notes: Table, targets: Table
-) -> tuple[int, int, int, int]:
-    """Fill the four tables, and return how many rows each has.
+    markup: Bytes,
+    meanings: NDArray[np.int64],
+    events: Table,
+    names: NDArray[np.uint16],
+    notes: Table,
+    targets: Table,
+    facts: Table,
+) -> tuple[int, int, int, int, int]:
+    """Fill the five tables, and return how many rows each has.
 
-    events: int32[2 * tags + 1, 8]. A start tag's PARTNER is its end tag's row; a void element is its own partner.
+    events: int32[2 * (tags + values) + 1, 10]. A start tag's PARTNER is its end tag's row, or its own if void.
     names: uint16[MOST_NAMES * tags], the weight rows of each block element's tag, classes, id and role.
     notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata and each image source.
     targets: int32[tags + values, 5], visible or not.
+    facts: int32[values, 4], outside ignored elements.
     """
     size = len(markup)
-    at = count = name_count = note_count = target_count = signed(0)
+    at = count = name_count = note_count = target_count = fact_count = signed(0)
     top = -1  # while an element is open, its PARTNER is the element around it
     ignored = foreign = size  # the rows of the outermost ignored and foreign elements that are open
     while at + 1 < size:
@@ -218,17 +260,19 @@ def read_events(
             if top >= 0 and events[top, TAG] == tag >> 1:
                 ignored = size if top == ignored else ignored
                 foreign = size if top == foreign else foreign
-                events[count, EVENT], events[count, PARTNER] = CLOSES, top
+                events[count, EVENT], events[count, PARTNER], events[count, STOP] = CLOSES, top, min(at, size)
                 events[top, PARTNER], top = count, events[top, PARTNER]
                 count += 1
             continue
 
-        traits = meaning_of(meanings, tag)
+        slot = v.slot_of(meanings, tag)
+        traits, kind = meanings[slot] >> 32, meanings[v.SLOTS + slot]
         first_name, first_note, limit = name_count, note_count, name_count + t.MOST_NAMES
         if not traits & v.INLINE:
             names[name_count] = bucket_of(tag)
             name_count += 1
-        says, chosen, kind, value_start, value_stop = 0, NOT_CHOSEN, 0, 0, 0
+        says, chosen, described, value_start, value_stop = 0, NOT_CHOSEN, 0, 0, 0
+        fact, number = 0, 1 if kind & v.NUMBERED else 0
         refreshes = False
         while at + 1 < size and markup[at] == SPACE:
             attribute = mix(start_hash(v.ATTRIBUTE_SEED), markup[at + 1])  # a name may start with `=`
@@ -242,8 +286,16 @@ def read_events(
             if stop == size:
                 break
             meaning = meaning_of(meanings, attribute)
+            if meaning == v.ITEMPROP or meaning == v.PROPERTY:
+                named = min(_search(markup, start, stop, _PRICE), _search(markup, start, stop, _AVAILABILITY))
+                fact |= PROPERTY_FACT if named < stop else 0
             if stop - start == 2 and markup[start] == MARK:
-                chosen = min(markup[start + 1] & 7, IGNORED)
+                if markup[start + 1] & 7 == WATCHED:
+                    fact |= WATCHED_FACT
+                else:
+                    chosen = min(markup[start + 1] & 7, IGNORED)
+            elif not meaning:
+                continue
             elif meaning in (v.CLASS, v.ID, v.ITEMPROP):
                 if not traits & (v.INLINE | v.ROOT):  # the body's classes describe the page, and no part of it
                     name_count, said = _read_names(markup, start, stop, meanings, names, name_count, limit)
@@ -255,6 +307,7 @@ def read_events(
             elif meaning == v.ROLE and not traits & v.INLINE:
                 role = _hash_value(markup, start, stop, signed(v.ROLE_SEED))
                 traits |= meaning_of(meanings, role) | v.NAMED
+                number = -1 if kind & v.TABLE and _stands_at(markup, start, _PRESENTATION) else number
                 if name_count < limit:
                     names[name_count] = bucket_of(role)
                     name_count += 1
@@ -264,6 +317,7 @@ def read_events(
                 traits &= ~v.HIDDEN
             elif meaning == v.STYLE:
                 traits |= v.HIDDEN if _search(markup, start, stop, _NO_DISPLAY) < stop else 0
+                kind |= v.STRUCK if _search(markup, start, stop, _STRUCK) < stop else 0
                 url = _search(markup, start, stop, _URL)
                 if url < stop:
                     note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
@@ -277,34 +331,71 @@ def read_events(
                 target_count = _target(targets, target_count, g.ALT, count, start, stop)
             elif meaning == v.HREF and traits & v.LINK:
                 target_count = _target(targets, target_count, g.LINK, count, start, stop)
+                kind |= v.TO_FRAGMENT if _find(markup, HASH, start, stop) < stop else 0
             elif meaning == v.EQUIV and traits & v.METADATA:
                 refreshes = _stands_at(markup, start, _REFRESH)
             elif meaning == v.KIND and traits & v.METADATA:
-                kind = meaning_of(meanings, _hash_value(markup, start, stop, signed(v.KIND_SEED)))
-            elif meaning in (v.VALUE, v.HREF):
+                described = meaning_of(meanings, _hash_value(markup, start, stop, signed(v.KIND_SEED)))
+            elif meaning == v.FIELD_VALUE if kind & v.INPUT else meaning in (v.VALUE, v.HREF):
                 value_start, value_stop = start, stop
+            elif meaning == v.TYPE and kind & (v.INPUT | v.SCRIPT):
+                of_type = meaning_of(meanings, _hash_value(markup, start, stop, signed(v.TYPE_SEED)))
+                kind &= ~v.INPUT if of_type == v.NO_TEXT else -1
+                fact |= JSON_FACT if of_type == v.LINKED_DATA else 0
+            elif meaning == v.SELECTS:
+                kind |= v.SELECTED
+            elif meaning == v.MULTIPLE or (meaning == v.SIZE and _read_number(markup, start, stop) > 1):
+                kind &= ~v.DROPDOWN
+            elif meaning in (v.COLUMNS, v.ROWS) and traits & v.CELL:
+                number += min(_read_number(markup, start, stop), SPAN - 1) * (SPAN if meaning == v.ROWS else 1)
+            elif meaning == v.FIRST_NUMBER and kind & v.NUMBERED:
+                number = _read_number(markup, start, stop)
         at += 1
         if refreshes:
             target_count = _target(targets, target_count, g.REFRESH, count, value_start, value_stop)
-        if kind and count < foreign:
-            note_count = _note(notes, note_count, kind, value_start, value_stop)
+        if described and count < foreign:
+            note_count = _note(notes, note_count, described, value_start, value_stop)
+        raw_stop = _end_of_raw(markup, at, markup[tag_start:tag_stop]) if traits & v.RAW and at < size else at
+        if kind & v.NOSCRIPT:
+            span = _fallback_picture(markup, at, min(raw_stop, size))
+            if span[0] < span[1]:
+                note_count = _note(notes, note_count, v.IS_IMAGE, span[0], span[1])
+                target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
         if chosen == IGNORED or ignored < count:
             note_count = first_note
+        elif fact:
+            facts[fact_count, FACT_KIND], facts[fact_count, FACT_EVENT] = fact, count
+            facts[fact_count, FACT_START], facts[fact_count, FACT_STOP] = tag_start - 1, min(at, size)
+            fact_count += 1
+        shows_value = kind & v.INPUT != 0 and value_start < value_stop
+        if shows_value:  # it is read like a <button> around its value
+            traits = traits & ~(v.INLINE | v.VOID) | v.CONTROL
+            names[name_count] = bucket_of(tag)
+            name_count += 1
 
         events[count, EVENT], events[count, TRAITS], events[count, TAG] = OPENS, traits, tag >> 1
         events[count, START], events[count, STOP] = first_name, name_count
         events[count, SAYS], events[count, CHOSEN], events[count, PARTNER] = says, chosen, count
-        if not traits & v.VOID:
+        events[count, KIND], events[count, NUMBER] = kind, number
+        if shows_value:
+            events[count + 1, EVENT], events[count + 1, START], events[count + 1, STOP] = TEXT, value_start, value_stop
+            events[count + 2, EVENT], events[count + 2, PARTNER], events[count + 2, STOP] = CLOSES, count, min(at, size)
+            events[count, PARTNER] = count + 2
+            count += 2
+        elif not traits & v.VOID:
             events[count, PARTNER], top = top, count
             ignored = min(ignored, count) if chosen == IGNORED else ignored
             foreign = min(foreign, count) if traits & v.FOREIGN else foreign
         count += 1
         if traits & v.RAW and at < size:
-            stop = _end_of_raw(markup, at, markup[tag_start:tag_stop])
             if traits & v.PRE:
-                events[count, EVENT], events[count, START], events[count, STOP] = RAW_TEXT, at, stop
+                events[count, EVENT], events[count, START], events[count, STOP] = RAW_TEXT, at, raw_stop
                 count += 1
-            at = stop
+            at = raw_stop
     while top >= 0:
         events[top, PARTNER], top = count, events[top, PARTNER]
-    return count, name_count, note_count, target_count
+    for row in range(fact_count):
+        end = events[facts[row, FACT_EVENT], PARTNER]
+        if end > facts[row, FACT_EVENT]:
+            facts[row, FACT_STOP] = events[end, STOP] if end < count else size
+    return count, name_count, note_count, target_count, fact_count

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.regions.blocks import BLOCK_COLUMNS, ELEMENT_COLUMNS, read_blocks
-from lshdedup.regions.markup import EVENT_COLUMNS, NOTE_COLUMNS, count_marks, read_events
+from lshdedup.regions.lines import plan_lines
+from lshdedup.regions.markup import EVENT_COLUMNS, FACT_COLUMNS, NOTE_COLUMNS, count_marks, read_events
 from lshdedup.regions.parsing import normalise as normalise
 from lshdedup.regions.targets import TARGET_COLUMNS
 from lshdedup.regions.thresholds import MOST_NAMES
@@ -21,21 +22,28 @@ class Outline(NamedTuple):
     text: Bytes
     notes: Table  # metadata and image sources, as spans of the markup
     targets: Table  # what the visible content points to; see targets.py
+    styles: Bytes  # for each byte of the text: bold, emphasis, code, formula, or added by us
+    facts: Table  # watched elements and those that may give a price, as spans of the markup
 
 
 def scan(markup: bytes) -> Outline:
     source = np.frombuffer(markup, np.uint8)
     tags, values = count_marks(source)
-    events = np.empty((2 * tags + 1, EVENT_COLUMNS), np.int32)
+    events = np.empty((2 * (tags + values) + 1, EVENT_COLUMNS), np.int32)
     names = np.empty(min(MOST_NAMES * tags, len(markup)), np.uint16)
     notes = np.empty((tags + values, NOTE_COLUMNS), np.int32)
     targets = np.empty((tags + values, TARGET_COLUMNS), np.int32)
-    event_count, name_count, note_count, target_count = read_events(source, MEANINGS, events, names, notes, targets)
+    facts = np.empty((values, FACT_COLUMNS), np.int32)
+    event_count, name_count, note_count, target_count, fact_count = read_events(
+        source, MEANINGS, events, names, notes, targets, facts
+    )
+    events = events[:event_count]
+    room = plan_lines(source, events, CLASSES)
     elements = np.empty((min(tags, event_count) + 1, ELEMENT_COLUMNS), np.int32)
     blocks = np.empty((event_count + 1, BLOCK_COLUMNS), np.int32)
-    text = np.empty(len(markup) + 2, np.uint8)
+    text, styles = np.empty(room, np.uint8), np.empty(room, np.uint8)
     element_count, block_count, size, target_count = read_blocks(
-        source, events[:event_count], CLASSES, elements, blocks, text, targets[:target_count]
+        source, events, CLASSES, elements, blocks, text, styles, targets[:target_count]
     )
     return Outline(
         elements[:element_count],
@@ -44,4 +52,6 @@ def scan(markup: bytes) -> Outline:
         text[:size],
         notes[:note_count],
         targets[:target_count],
+        styles[:size],
+        facts[:fact_count],
     )

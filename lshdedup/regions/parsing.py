@@ -2,25 +2,26 @@
 
 from codecs import BOM_UTF8
 
+import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
+from lshdedup.regions import browser
+from lshdedup.regions.formulas import write_formulas_once
 from lshdedup.regions.markup import MARK
 from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
+from lshdedup.regions.xhtml import as_html
 from lshdedup.settings import MAIN
 
 
 def parse_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> bytes:
     """The page as regular markup."""
-    return normalise(_readable(content, content_type, url), rules.selectors(site))
+    return normalise(_readable(content, content_type, url), rules.selectors(site), content_type)
 
 
-def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
-    """The page (text, or valid UTF-8) as lexbor writes it, with a mark on each element that a selector matches."""
-    try:
-        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)  # with events, <select> is quadratic
-    except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
-        raise MemoryError from error
+def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
+    """The page (text, or valid UTF-8) as a browser builds it, with a mark on each element that a selector matches."""
+    tree = build_tree(html, content_type)
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
         order = sorted(range(len(TARGETS)), key=lambda target: (TARGETS[target] == "ignore", target == MAIN))
@@ -33,10 +34,30 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS) -> bytes:
     return markup.encode()
 
 
+def build_tree(html: str | bytes, content_type: str | None = None) -> LexborHTMLParser:
+    html = as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
+    has_noscript, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
+    try:
+        # With events, <select> is quadratic.
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        if has_template:
+            browser.attach_shadow_roots(tree)
+            browser.place_streamed_parts(tree, html)
+        if has_noscript:
+            browser.reveal_noscript_content(tree)
+        if has_formula:
+            write_formulas_once(tree)
+    except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
+        raise MemoryError from error
+    return tree
+
+
 def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:
     """The page without its BOM, as text or as valid UTF-8."""
     if isinstance(content, str):
         return content.removeprefix("\ufeff")
+    if content[-5:].lower() == b"<meta":  # the decoder reads past the end of it, and a browser drops an unfinished tag
+        content = content[:-5] + b"<p"
     codec, text = html_to_unicode(content_type, content, url=url or None)
     if codec == "utf-8" and "\ufffd" not in text and not text.startswith("\ufeff"):
         return content.removeprefix(BOM_UTF8)  # spares the parser from encoding it again

@@ -49,6 +49,15 @@ TITLE = 1 << 28
 FOREIGN = 1 << 29  # a <title> or <meta> inside it does not describe the page
 METADATA = 1 << 30
 
+# An element's kind, which says how its text is written. The first four are also styles of the text's bytes.
+BOLD, EMPHASIS, CODE, FORMULA = 1, 2, 4, 8
+ADDED = 16  # the style of a `|` between cells and of the `~~` around struck-out text
+STRUCK, SUPERSCRIPT, SUBSCRIPT, INPUT, DROPDOWN, OPTION, NOSCRIPT, SCRIPT = (1 << bit for bit in range(5, 13))
+TABLE, ROW, HEADS, LIST, NUMBERED, LIST_ITEM, BLOCKQUOTE = (1 << bit for bit in range(13, 20))
+LEVEL_SHIFT = 20  # three bits hold a heading's level
+SELECTED, TO_FRAGMENT = 1 << 23, 1 << 24  # an option that is chosen, and a link with a `#`
+ONE_LINE, GAP = 1 << 25, 1 << 26  # a table's row that is one block, and a tag in it that would have ended a block
+
 # What a word in a class or an id suggests.
 SAYS_HEADER, SAYS_NAV, SAYS_ASIDE, SAYS_FOOTER, SAYS_COMMENTS, SAYS_CONTENT = 1, 2, 4, 8, 16, 32
 SAYS_STATE = 64  # `has-sidebar` describes the page, and is no sidebar
@@ -59,10 +68,12 @@ SAYS_SLOT = 1 << 2 * CERTAIN  # says nothing alone, but `ad-slot` is an advert, 
 
 # Attributes, and the kinds of metadata.
 CLASS, ID, ROLE, ITEMPROP, HIDES, STYLE, SOURCE, KIND, VALUE, OPEN, HINT, SOURCES, HREF, ALT, EQUIV = range(1, 16)
+TYPE, FIELD_VALUE, SELECTS, MULTIPLE, SIZE, COLUMNS, ROWS, FIRST_NUMBER, PROPERTY = range(16, 25)
+NO_TEXT, LINKED_DATA = 1, 2  # what a `type` says
 IS_TITLE, IS_DESCRIPTION, IS_ROBOTS, IS_CANONICAL, IS_IMAGE = range(1, 6)
 
 # Each kind of word starts its hash from its own seed.
-TAG_SEED, ATTRIBUTE_SEED, ROLE_SEED, NAME_SEED, KIND_SEED, WORD_SEED = range(1, 7)
+TAG_SEED, ATTRIBUTE_SEED, ROLE_SEED, NAME_SEED, KIND_SEED, WORD_SEED, TYPE_SEED = range(1, 8)
 SLOTS = 2048
 BUCKET_BITS = 16
 
@@ -71,13 +82,15 @@ WORD_LISTS = {
         (INLINE, "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb rp ruby s samp"),
         (INLINE, "small span strike strong sub sup time tspan tt u var wbr br img input link meta picture source"),
         (INLINE, "script style template noscript title svg path g use defs circle rect desc metadata slot"),
+        (INLINE, "rt rtc math"),
         (VOID, "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"),
-        (RAW, "script style xmp iframe noembed noframes plaintext"),
+        (RAW, "script style xmp iframe noembed noframes plaintext noscript"),
         (
             UNSEEN,
             "script style iframe noembed noframes template title datalist rp desc metadata defs audio video canvas",
         ),
-        (HIDDEN, "noscript dialog"),
+        (UNSEEN, "noscript rt rtc"),
+        (HIDDEN, "dialog"),
         (PRE, "pre listing xmp plaintext textarea"),
         (LINK, "a"),
         (STRONG, "b strong"),
@@ -118,6 +131,15 @@ WORD_LISTS = {
         (ALT, "alt"),
         (EQUIV, "http-equiv"),
         (OPEN, "open"),
+        (TYPE, "type"),
+        (FIELD_VALUE, "value"),
+        (SELECTS, "selected"),
+        (MULTIPLE, "multiple"),
+        (SIZE, "size"),
+        (COLUMNS, "colspan"),
+        (ROWS, "rowspan"),
+        (FIRST_NUMBER, "start"),
+        (PROPERTY, "property"),
         (HINT, "aria-label data-testid data-test-id data-test data-component data-module data-widget_type"),
     ],
     ROLE_SEED: [
@@ -147,7 +169,33 @@ WORD_LISTS = {
         (SAYS_LOOSELY, "menu copyright"),
     ],
     KIND_SEED: [(IS_DESCRIPTION, "description"), (IS_ROBOTS, "robots"), (IS_CANONICAL, "canonical")],
+    TYPE_SEED: [
+        (NO_TEXT, "hidden password checkbox radio file image range color"),
+        (LINKED_DATA, "application/ld+json"),
+    ],
 }
+TAG_KINDS = [
+    (BOLD, "b strong"),
+    (EMPHASIS, "em i"),
+    (CODE, "code kbd samp tt"),
+    (FORMULA, "math"),
+    (STRUCK, "del s strike"),
+    (SUPERSCRIPT, "sup"),
+    (SUBSCRIPT, "sub"),
+    (INPUT, "input"),
+    (DROPDOWN, "select"),
+    (OPTION, "option"),
+    (NOSCRIPT, "noscript"),
+    (SCRIPT, "script"),
+    (TABLE, "table"),
+    (ROW, "tr"),
+    (HEADS, "th thead caption"),
+    (LIST, "ul ol menu"),
+    (NUMBERED, "ol"),
+    (LIST_ITEM, "li"),
+    (BLOCKQUOTE, "blockquote"),
+    *((level << LEVEL_SHIFT, f"h{level}") for level in range(1, 7)),
+]
 
 
 @inlined
@@ -168,28 +216,41 @@ def bucket_of(hashed: int) -> int:
 
 
 @inlined
-def meaning_of(meanings: NDArray[np.int64], hashed: int) -> int:
-    """What MEANINGS holds for a word, or 0."""
+def slot_of(meanings: NDArray[np.int64], hashed: int) -> int:
     slot = (hashed >> 8) & (SLOTS - 1)
     while meanings[slot] != 0 and (meanings[slot] & 0xFFFFFFFF) != hashed:
         slot = (slot + 1) & (SLOTS - 1)
-    return meanings[slot] >> 32
+    return slot
+
+
+@inlined
+def meaning_of(meanings: NDArray[np.int64], hashed: int) -> int:
+    """What MEANINGS holds for a word, or 0."""
+    return meanings[slot_of(meanings, hashed)] >> 32
 
 
 def _build() -> NDArray[np.int64]:
-    """int64[SLOTS] with linear probing: the meaning in the high half, and the hash in the low."""
+    """int64[2 * SLOTS] with linear probing: the meaning in the high half and the hash in the low, then tags' kinds."""
     step, start = getattr(mix, "py_func", mix), getattr(start_hash, "py_func", start_hash)  # compiles nothing
-    table = [0] * SLOTS
+    table = [0] * (2 * SLOTS)
+
+    def enter(seed: int, word: str) -> int:
+        hashed = start(seed)
+        for byte in word.encode():
+            hashed = step(hashed, byte)
+        slot: int = (hashed >> 8) % SLOTS
+        while table[slot] and table[slot] & 0xFFFFFFFF != hashed:
+            slot = (slot + 1) % SLOTS
+        table[slot] |= hashed
+        return slot
+
     for seed, entries in WORD_LISTS.items():
         for meaning, words in entries:
             for word in words.split():
-                hashed = start(seed)
-                for byte in word.encode():
-                    hashed = step(hashed, byte)
-                slot = (hashed >> 8) % SLOTS
-                while table[slot] and table[slot] & 0xFFFFFFFF != hashed:
-                    slot = (slot + 1) % SLOTS
-                table[slot] |= meaning << 32 | hashed
+                table[enter(seed, word)] |= meaning << 32
+    for kind, words in TAG_KINDS:
+        for word in words.split():
+            table[SLOTS + enter(TAG_SEED, word)] |= kind
     return np.array(table, np.int64)
 
 

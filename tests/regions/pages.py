@@ -48,3 +48,8 @@ def split(html, site="", **config):
 def texts(html, site="", **config):
     found = split(html, site, **config).texts
     return {name: text.decode().replace("\0", " ") for name, text in zip(REGIONS, found, strict=True)}
+
+
+def shown(html, **config):
+    """All the text of some markup, with a line for each block."""
+    return split(f"<main>{html}</main>", main="main", **config).texts[2].decode().replace("\0", "\n")

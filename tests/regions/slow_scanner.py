@@ -3,16 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from html import escape
-
-from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.markup import IGNORED, NOT_CHOSEN
+from lshdedup.regions.parsing import build_tree
 from lshdedup.tokens import table
+from tests.regions.slow_lines import SPACES, plan_lines, written
 
-SPACES = re.compile("[\t\n\v\f\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
 BLANK = "".join(map(chr, range(33)))
 MEANINGS = Counter()
 for _seed, _entries in v.WORD_LISTS.items():
@@ -31,6 +29,11 @@ class Element:
     chosen: int = NOT_CHOSEN
     images: int = 0
     players: int = 0
+    attributes: dict = field(default_factory=dict)
+    children: list = field(default_factory=list)  # elements and strings
+    gap: bool = False  # it stands in a row that is one line, and would otherwise have ended a block
+    bars: int = 0  # before a cell
+    marks: tuple = ("", "")  # around a superscript or a subscript
 
     def lineage(self):
         """This element, and then each one around it."""
@@ -92,23 +95,26 @@ def suggestion_of(name):
     return says & ~v.SAYS_SLOT | certain << v.CERTAIN
 
 
-def traits_of(node):
-    return MEANINGS[v.TAG_SEED, node.tag.lower()]
-
-
-def attributes_of(node):
-    return [(MEANINGS[v.ATTRIBUTE_SEED, name], value or "") for name, value in node.attributes.items()]
-
-
 def first_word(value):
     return value.lower().split(" ")[0]
 
 
-def read_element(node, parent):
-    element = Element(parent, node.tag.lower(), traits_of(node))
+def attributes_of(element):
+    return [(MEANINGS[v.ATTRIBUTE_SEED, name], value) for name, value in element.attributes.items()]
+
+
+def read_element(node, chosen):
+    element = Element(None, node.tag.lower(), MEANINGS[v.TAG_SEED, node.tag.lower()])
+    element.attributes = {name: value or "" for name, value in node.attributes.items()}
+    element.chosen = chosen.get(node.mem_id, NOT_CHOSEN)
+    element.children = [
+        child.text_content if child.is_text_node else read_element(child, chosen)
+        for child in node.iter(include_text=True)
+        if child.is_element_node or child.is_text_node
+    ]
     inline = element.traits & v.INLINE
     names = [] if inline else [(v.TAG_SEED, element.tag)]
-    for attribute, value in attributes_of(node):
+    for attribute, value in attributes_of(element):
         if attribute in (v.CLASS, v.ID, v.ITEMPROP, v.HINT) and not inline and not element.traits & v.ROOT:
             names += [(v.NAME_SEED, word) for word in words_of(value)]
             if attribute != v.HINT:
@@ -123,98 +129,145 @@ def read_element(node, parent):
             element.traits |= v.HIDDEN
         elif attribute == v.OPEN:
             element.traits &= ~v.HIDDEN
+    shows_text = MEANINGS[v.TYPE_SEED, first_word(element.attributes.get("type", ""))] != v.NO_TEXT
+    if element.tag == "input" and shows_text and element.attributes.get("value"):
+        element.traits = element.traits & ~(v.INLINE | v.VOID) | v.CONTROL
+        element.children, names = [element.attributes["value"]], [(v.TAG_SEED, "input")]
     element.names = [weight_row(hash_of(seed, word.encode())) for seed, word in names[: t.MOST_NAMES]]
     return element
 
 
-def children_of(node):
-    return [child for child in node.iter(include_text=True) if child.is_element_node or child.is_text_node]
-
-
-def written(text):
-    """Text as it stands in the markup."""
-    return escape(text, quote=False).replace("\xa0", "&nbsp;")
-
-
 def bytes_of_text(node):
-    if node.is_text_node:
-        return sum(byte > 32 for byte in written(node.text_content).encode())
-    return 0 if traits_of(node) & (v.UNSEEN | v.RAW) else sum(map(bytes_of_text, children_of(node)))
+    if isinstance(node, str):
+        return sum(byte > 32 for byte in written(node).encode())
+    return 0 if node.traits & (v.UNSEEN | v.RAW) else sum(map(bytes_of_text, node.children))
+
+
+def is_struck(element):
+    return element.tag in ("del", "s", "strike") or "line-through" in element.attributes.get("style", "")
 
 
 class Scan:
     """A page's elements, blocks and notes. `targets` maps a selector to a region's number, or to IGNORED."""
 
     def __init__(self, html, targets=None):
-        tree = LexborHTMLParser(html)
-        self.chosen = {node.mem_id: target for css, target in (targets or {}).items() for node in tree.css(css)}
+        tree = build_tree(html)
+        chosen = {node.mem_id: target for css, target in (targets or {}).items() for node in tree.css(css)}
+        root = read_element(tree.root, chosen)
         self.elements, self.blocks, self.notes = [Element()], [], []
+        self.take_notes(root)
+        plan_lines(root)
         self.block = Block(self.elements[0])
-        self.visit(tree.root)
-        self.take_notes(tree.root)
+        self.striking = self.just_struck = False
+        self.visit(root)
 
-    def visit(self, node, around=0):
-        """`around` joins the traits of all that is around the node, inline or not."""
-        parent = self.block.element
-        if node.is_text_node:
-            return self.add_text(node.text_content, around)
-        element, chosen = read_element(node, parent), self.chosen.get(node.mem_id, NOT_CHOSEN)
-        traits = element.traits
+    @property
+    def in_pre(self):
+        return self.block.element.within(v.PRE)
+
+    def visit(self, element, around=0, struck=False):
+        """`around` joins the traits of all that is around the element, inline or not."""
+        if isinstance(element, str):
+            return self.add_text(element, around, struck)
+        parent, traits, chosen = self.block.element, element.traits, element.chosen
+        flows = traits & v.INLINE and not (traits & v.BREAK or element.gap) and chosen in (NOT_CHOSEN, IGNORED)
+        if not flows:
+            self.end_strike()
         hidden = traits & v.HIDDEN and not (around & v.HIDDEN or traits & (v.ROOT | v.MAIN_LANDMARK))
-        hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(node) < t.LONG_HIDDEN
+        hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(element) < t.LONG_HIDDEN
         if hidden or traits & v.UNSEEN or chosen == IGNORED:
             parent.players += bool(traits & v.MEDIA and not traits & v.HIDDEN and chosen != IGNORED)
             if not traits & (v.INLINE | v.HIDDEN):
                 self.start_block(parent)
             return
 
-        if parent.within(v.PRE):
-            self.block.text += "\n" if traits & v.BREAK else ""
+        if self.in_pre:
+            self.write("\n" if traits & v.BREAK else "")
         elif traits & (v.BREAK | v.MEDIA):
             parent.images += bool(traits & v.MEDIA)
             if self.block.text and not self.block.text.endswith("\0"):
-                self.block.text = self.block.text.removesuffix(" ") + ("\0" if traits & v.BREAK else " ")
+                self.block.text = self.block.text.removesuffix(" ")
+                self.write("\0" if traits & v.BREAK else " ")
+        if element.gap:
+            self.add_space()
+            self.write("| " * element.bars)
+        self.write(element.marks[0])
 
         ends_block = not traits & v.INLINE or chosen != NOT_CHOSEN
         if ends_block and not traits & v.VOID:
-            element.chosen = parent.chosen if chosen == NOT_CHOSEN else chosen
+            element.parent, element.chosen = parent, parent.chosen if chosen == NOT_CHOSEN else chosen
             self.elements.append(element)
             self.start_block(element)
-        for child in children_of(node):
-            self.visit(child, around | traits)
+        for child in element.children:
+            self.visit(child, around | traits, struck or is_struck(element))
+        if not flows or not struck:
+            self.end_strike()
+        self.close_with(element.marks[1])
+        if element.gap:
+            self.add_space()
         if ends_block:
             self.start_block(parent)
 
-    def add_text(self, text, around):
+    def write(self, text):
+        self.block.text += text
+        self.just_struck &= not text
+
+    def add_space(self):
+        self.write(" " if self.block.text[-1:] > " " else "")
+
+    def close_with(self, mark):
+        text = self.block.text
+        self.block.text = text[:-1] + mark + " " if text.endswith(" ") else text + mark
+        self.just_struck &= not mark
+
+    def end_strike(self):
+        if self.striking:
+            self.close_with("~~")
+            self.striking, self.just_struck = False, self.block.text.endswith("~")
+
+    def add_text(self, text, around, struck):
         block = self.block
-        if block.element.within(v.PRE):
-            block.text += text if around & v.RAW else text.replace("\xa0", " ")
+        if struck and not self.striking:
+            if SPACES.sub("", text):
+                if not self.in_pre:
+                    text = SPACES.sub(" ", text).lstrip(" ")
+                    if not block.text.endswith("("):
+                        self.add_space()
+                self.write("~~")
+                self.striking = True
+        elif self.just_struck and not self.in_pre and text[0] not in ".,;:!?)":
+            self.add_space()
+        if self.in_pre:
+            self.write(text if around & v.RAW else text.replace("\xa0", " "))
         else:
             text = SPACES.sub(" ", text)
-            block.text += text.lstrip(" ") if block.text[-1:] in ("", " ", "\0") else text
+            self.write(text.lstrip(" ") if block.text[-1:] in ("", " ", "\0") else text)
         added = count_words(block.text) - block.words
         block.words += added
         block.linked += added if around & v.LINK else 0
         block.strong += added if around & v.STRONG else 0
 
     def start_block(self, element):
-        block, self.block = self.block, Block(element)
+        block, self.block, self.just_struck = self.block, Block(element), False
         if block.text.strip(BLANK):
             block.text = block.text if block.element.within(v.PRE) else block.text.rstrip(BLANK)
             self.blocks.append(block)
 
-    def take_notes(self, node, foreign=False):
-        if node.is_text_node or self.chosen.get(node.mem_id) == IGNORED:
+    def take_notes(self, element, foreign=False):
+        if isinstance(element, str) or element.chosen == IGNORED:
             return
-        traits, attributes = traits_of(node), attributes_of(node)
+        traits, attributes = element.traits, attributes_of(element)
+        text = "".join(child for child in element.children if isinstance(child, str))
         for attribute, value in attributes:
             is_source = attribute in (v.SOURCE, v.SOURCES, v.HREF) and traits & v.MEDIA
             if is_source or (attribute == v.STYLE and "url(" in value.lower()):
                 self.notes.append((v.IS_IMAGE, value))
-        if traits & v.TITLE and not foreign and node.text():
-            self.notes.append((v.IS_TITLE, node.text()))
+        if element.tag == "noscript" and (picture := re.search(r'<img src="(.*?)">', text)):
+            self.notes.append((v.IS_IMAGE, picture[1]))
+        if traits & v.TITLE and not foreign and text:
+            self.notes.append((v.IS_TITLE, text))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]
         if traits & v.METADATA and kind and not foreign:
             self.notes.append((kind, dict(attributes).get(v.VALUE) or dict(attributes).get(v.HREF, "")))
-        for child in children_of(node):
+        for child in element.children:
             self.take_notes(child, foreign or traits & v.FOREIGN)

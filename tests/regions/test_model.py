@@ -72,8 +72,8 @@ def test_a_site_has_one_fold():
 
 
 def test_a_page_with_too_many_blocks_keeps_all_but_its_landmarks():
-    cells = "<td>x" * (MOST_BLOCKS + 1)
-    found = texts(f"<nav>menu</nav><table><tr>{cells}</table>")
+    rows = "<tr><td>x" * (MOST_BLOCKS + 1)
+    found = texts(f"<nav>menu</nav><table>{rows}</table>")
     assert (found["nav"], len(found["main"].split())) == ("menu", MOST_BLOCKS + 1)
 
 

@@ -160,7 +160,7 @@ def test_every_word_lands_in_exactly_one_region(seed):
         for at in range(0, 900, 9)
     )
     found = texts(html)
-    assert sorted(" ".join(found.values()).split()) == sorted(W("w", 0, 900).split())
+    assert sorted(" ".join(found.values()).replace("|", "").split()) == sorted(W("w", 0, 900).split())
     assert found["main"]
 
 

@@ -19,7 +19,7 @@ from tests.regions.slow_features import Features
 from tests.regions.slow_scanner import Scan
 from tests.regions.varied import varied_page
 
-TAGS = "div div p span a b strong h1 h2 li td table pre main nav header article dialog noscript button video svg br img"
+TAGS = "div div p span a b strong h1 h2 li td table pre main nav header article dialog del button video svg br img"
 ATTRIBUTES = [
     *[""] * 9,
     *["hidden", "open", 'style="DISPLAY: none"', 'style="background: url(a.png)"', 'src="a?b&c"', 'title="a>b"'],
@@ -32,6 +32,9 @@ PIECES = [
     *["<script>if (a<b) '<p>'</script>", "<script><!-- <script> </script> --></script>", "<style>p>a{}</style>"],
     *["<template><p>x</p></template>", "<iframe src=f>x</iframe>", "<textarea> a <b></textarea>", "<title>T</title>"],
     *["<meta name=robots content=noindex>", "<link rel=canonical href=/c>"],
+    *['<noscript><img src="n.png"></noscript>', "<ruby>山<rp>(<rt>やま</ruby>", "<a href=#x>¶</a>", "<s>9</s>"],
+    *["<i><input value='a \"b\"'></i>", "<input type=hidden value=h>", "<select><option>a<option selected>b</select>"],
+    *["10<sup>6</sup> ", "H<sub>2</sub>O", "1<sup>st</sup> ", "x<sup>n+1</sup>.", "a<sub>i</sub>b", "a<sup>[1]</sup>,"],
 ]
 
 
@@ -42,10 +45,18 @@ def tag_soup(seed):
     return "start " + "".join(pick(kinds)() for _ in range(80))
 
 
+def table_soup(seed):
+    pick = random.Random(seed).choice
+    cells = [*["<td>"] * 4, "<th>", "<td colspan=2>", "<td rowspan=2>", *(f"<td {each}>" for each in ATTRIBUTES[::4])]
+    contents = [*PIECES, *["", "word", "<br>a", "<p>b", "<del>c"] * 5, "<li>d", "<h1>e", "<img src=f>"]
+    rows = ("".join(pick(cells) + pick(contents) + pick(contents) for _ in range(pick([1, 2, 3]))) for _ in range(6))
+    return f"<table><tr>{'<tr>'.join(rows)}</table>"
+
+
 def assert_same_scan(html, targets):
     selectors = tuple(tuple(css for css in targets if targets[css] == target) for target in range(len(TARGETS)))
     markup, slow = normalise(html, selectors), Scan(html, targets)
-    elements, blocks, names, text, notes, _ = scan(markup)
+    elements, blocks, names, text, notes, *_ = scan(markup)
     rows = {None: 0} | {element: row for row, element in enumerate(slow.elements)}
     columns = [b.PARENT, b.TRAITS, b.SAYS, b.CHOSEN, b.IMAGES, b.PLAYERS]
     assert [(*row[columns].tolist(), names[row[b.NAMES_START] : row[b.NAMES_STOP]].tolist()) for row in elements] == [
@@ -67,6 +78,7 @@ def test_the_scanner_agrees_on_ordinary_pages():
 def test_the_scanner_agrees_on_tag_soup(targets):
     for seed in range(200):
         assert_same_scan(tag_soup(seed), targets)
+        assert_same_scan(table_soup(seed), targets)
 
 
 def flatten(features):
