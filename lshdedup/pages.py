@@ -1,10 +1,10 @@
 """A page as users hand it over, and as it travels through the pipeline."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 from lshdedup.errors import LshdedupError
 
@@ -46,6 +46,9 @@ class Record:
     location: str | None = None  # where a redirect leads
     hides_pages: bool = False  # it is an error, and pages with other ids may stand unread behind it
     rank: float | None = None  # its number in the column that `--rank` names; never NaN
+    # The other columns of its row, if the run carries them: a dict, or an Arrow batch and a place in it. This field
+    # stands last, since it does not go to the workers.
+    cells: Any = field(default=None, compare=False, repr=False)
 
     @property
     def is_page(self) -> bool:
@@ -55,7 +58,7 @@ class Record:
         return Record, _FIELDS(self)  # a third of the default's cost, and every record goes to a worker
 
 
-_FIELDS = attrgetter(*Record.__slots__)
+_FIELDS = attrgetter(*Record.__slots__[:-1])
 
 
 def raw_bytes(content: bytes | str) -> bytes:

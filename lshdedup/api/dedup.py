@@ -13,7 +13,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import Decisions, with_exclusion
+from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_exclusion
 from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
@@ -44,6 +44,7 @@ def dedup(
     passage: int = EXCLUDED_WORDS,
     config: PathName | None = None,
     out: PathName | None = None,
+    decisions: PathName | None = None,
     main_text: bool = False,
     overwrite: bool = False,
     index: PathName | None = None,
@@ -60,9 +61,9 @@ def dedup(
     limits: Limits | None = None,
     progress: Progress = silent,
 ) -> Decisions:
-    """Decide for each page of `inputs` (paths, or `Page` objects) whether it is kept or is a duplicate.
+    """Decide for each page of `inputs` (paths, tables, dicts or `Page` objects) whether it is kept or is a duplicate.
 
-    The arguments are the options of `lshdedup dedup`. Nothing is written unless `out`, `index` or `report` asks for it.
+    The arguments are the options of `lshdedup dedup`. Nothing is written unless one of them names a place.
     """
     if main_text and out is None:
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
@@ -71,13 +72,14 @@ def dedup(
     job = Job(
         inputs=inputs,
         options=ReadOptions(
-            html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME, rank_field=rank
+            html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME, rank, main_text
         ),
         rules=None if config is None else Rules.load(config),
         **vars(Clustering.checked(threshold, keep, prefer, workers, memory)),
         estimate=estimate,
         page_only=page_only,
         out=_name(out),
+        decisions=_name(decisions),
         main_text=main_text,
         markdown=False,
         overwrite=overwrite,
@@ -98,11 +100,19 @@ def dedup(
 
 
 def _run(job: Job, ray: str | None) -> Decisions:
-    if ray is None:
-        return _dedup_here(job)
-    from lshdedup.distributed import dedup_on_ray
+    if job.decisions is not None:
+        from lshdedup.outputs import check_table_path, write_decisions
 
-    return dedup_on_ray(job, ray)
+        check_table_path(job.decisions, DECISION_SCHEMA.names)
+    if ray is None:
+        rows = _dedup_here(job)
+    else:
+        from lshdedup.distributed import dedup_on_ray
+
+        rows = dedup_on_ray(job, ray)
+    if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add
+        write_decisions(rows.to_arrow(), job.decisions)
+    return rows
 
 
 def _name(path: PathName | None) -> str | None:
@@ -127,7 +137,9 @@ def _dedup_here(job: Job) -> Decisions:
         if job.out is not None:
             from lshdedup.outputs import Output
 
-            output = stack.enter_context(Output(job.out, inputs, job.main_text, job.overwrite))
+            output = stack.enter_context(
+                Output(job.out, inputs, job.main_text, job.overwrite, job.decisions, scratch.path)
+            )
         if job.index is not None:
             from lshdedup.ingest.journal import Journal
             from lshdedup.ingest.writer import Writer

@@ -38,6 +38,9 @@ def dedup(
     passage: Annotated[int, Option(metavar="N", help="The words in a row that exclude a page.")] = EXCLUDED_WORDS,
     config: options.Config = None,
     out: Annotated[str | None, Option(metavar="DIR", help="Write the input here, without its duplicates.")] = None,
+    decisions: Annotated[
+        str | None, Option(metavar="FILE", help="Write the rows to this .parquet, .csv or .jsonl, and not into --out.")
+    ] = None,
     main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in --out.")] = False,
     index: Annotated[
@@ -67,7 +70,7 @@ def dedup(
 
     started = working_clock()
     with progress_bar() as progress:
-        decisions = lshdedup.dedup(
+        rows = lshdedup.dedup(
             inputs,
             threshold=threshold,
             estimate=estimate,
@@ -80,6 +83,7 @@ def dedup(
             passage=passage,
             config=config,
             out=out,
+            decisions=decisions,
             main_text=main_text,
             overwrite=overwrite,
             index=index,
@@ -96,14 +100,16 @@ def dedup(
             limits=options.limits(page_bytes, page_seconds, page_memory),
             progress=progress,
         )
-    failed = name_failures(decisions)
+    failed = name_failures(rows)
     if json:
-        print_rows(decisions)
+        print_rows(rows)
     else:
-        print_summary(decisions, working_clock() - started)
-        written = [
-            f"{what} {path}" for what, path in (("Output:", out), ("Index:", index), ("Report:", report)) if path
-        ]
+        print_summary(rows, working_clock() - started)
+        places = {"Output": out, "Decisions": decisions, "Index": index, "Report": report}
+        written = [f"{what}: {path}" for what, path in places.items() if path]
+        if out and main_text and not decisions:
+            texts = f"{out.rstrip('/')}/{'pages-*' if ray else 'pages'}.parquet"
+            written.append(f"Load {texts} for the text. With --decisions FILE, the folder holds nothing else.")
         say()
         for line in written or ["No file was changed. --out DIR writes the kept pages, and --report FILE shows why."]:
             say(line)

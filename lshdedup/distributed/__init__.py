@@ -19,11 +19,15 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
     _check_options(job, address)
     inputs = Inputs(job.inputs, job.options)
     if any(source.size is None for source in inputs.sources):
-        raise LshdedupError("--ray cannot read standard input, pipes or Page objects; save the pages to files first.")
+        raise LshdedupError(
+            "--ray cannot read standard input, pipes, frames or Page objects; save them to files first."
+        )
     with ExitStack() as stack:
         scratch = storage.normalise(stack.enter_context(Scratch()).path if job.scratch is None else job.scratch)
         _check_scratch(scratch, job, inputs)
-        output = None if job.out is None else stack.enter_context(Output(job.out, inputs, job.main_text, job.overwrite))
+        output = None
+        if job.out is not None:
+            output = stack.enter_context(Output(job.out, inputs, job.main_text, job.overwrite, job.decisions))
 
         from lshdedup.distributed.cluster import joined
 

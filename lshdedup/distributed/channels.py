@@ -33,6 +33,7 @@ PAGES = Channel("pages", PAGE_SCHEMA)
 VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH), numbers=pa.list_(pa.uint64(), NUMBERS))
 EVIDENCE = _channel("evidence", evidence=_NUMBERS)
 TEXTS = Channel("texts", SPOOL_SCHEMA)
+CARRIED = Channel("carried", pa.schema({"schema": pa.binary()}))  # of a shard's other columns
 STORED = (PAGES, VALUES, EVIDENCE)  # read by many stages; other channels by one
 _WHOLE = [*PAGE_SCHEMA, *VALUES.schema, *EVIDENCE.schema]
 

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from lshdedup import storage
 from lshdedup.distributed import candidates, channels, deciding, shards, surveying
@@ -23,6 +24,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs import Output
+from lshdedup.outputs.carrying import joined
 from lshdedup.outputs.staging import writing
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
@@ -60,7 +62,7 @@ def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cl
 
 def _name_of(job: Job, inputs: Inputs) -> str:
     """The same for the same command on the same files, whatever cluster runs it."""
-    options = replace(job, workers=0, memory=0, overwrite=False, scratch=None)
+    options = replace(job, workers=0, memory=0, overwrite=False, scratch=None, decisions=None)
     settings = {name: value for name, value in vars(options).items() if name != "progress"}
     digest = hashlib.sha256(repr((edition(), settings, list(map(storage.absolute, inputs.paths)))).encode())
     for source in inputs.sources:
@@ -146,7 +148,10 @@ class _Driver:
             count = max(1, len(self._shards))  # no pages still make a table
             mails = self._mail(count, channels.TEXTS, channels.REVISIONS)
             kept = np.split(decisions.kept, self._run.shard_starts[1:-1])
-            calls = ((shards.write_shard_texts, "write", n, mail, staging, kept[n]) for n, mail in enumerate(mails))
+            schemas = self._inbox(channels.CARRIED).table(channels.CARRIED)["schema"]
+            carried = joined(pa.ipc.read_schema(each.as_buffer()) for each in schemas)
+            write = shards.write_shard_texts
+            calls = ((write, "write", n, mail, staging, kept[n], carried) for n, mail in enumerate(mails))
         else:
             rewrites = {each.source.path: each for each in output.tasks(decisions, self._references())}
             shares = (filter(None, (rewrites.get(each.path) for each in self._sources[s])) for s in self._shards)

@@ -13,13 +13,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup import storage
-from lshdedup.distributed.channels import REFERENCES, REVISIONS, STORED, TEXTS, whole_batch
+from lshdedup.distributed.channels import CARRIED, REFERENCES, REVISIONS, STORED, TEXTS, whole_batch
 from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
 from lshdedup.matching.similarity import IS_HTML
 from lshdedup.outputs import Rewrite, rewrite, text_batch, write_texts
+from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sources import Source
@@ -63,6 +64,7 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
             except NoPages as error:
                 raise refusal_of(source, error) from None
 
+    carried = pa.schema([])
     with closing(sketch_stream(pages(), job.plan(), workers=1)) as stream:
         for sketches in stream:
             part = Part.of_sketches(sketches)
@@ -73,7 +75,10 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
             for channel in STORED:
                 task.outbox.append(channel, batch)
             if job.main_text:
-                task.outbox.append(TEXTS, text_batch(sketches))
+                task.outbox.append(TEXTS, texts := text_batch(sketches))
+                carried = joined([carried, *schemas_in(texts["cells"])])
+    if carried.names:
+        task.outbox.append(CARRIED, pa.record_batch([[carried.serialize().to_pybytes()]], CARRIED.schema))
     counts["revisits"] += originals.revisits
 
 
@@ -90,10 +95,10 @@ def write_shard(task: Task, staging: str, rewrites: Sequence[Rewrite]) -> None:
         rewrite(each, task.job.options)
 
 
-def write_shard_texts(task: Task, staging: str, keep: NDArray[np.bool_]) -> None:
+def write_shard_texts(task: Task, staging: str, keep: NDArray[np.bool_], carried: pa.Schema) -> None:
     _check_shared(staging)
     destination = storage.join(staging, f"pages-{task.number:05}.parquet")
-    write_texts(task.inbox.stream(TEXTS), keep, task.inbox.table(REVISIONS), task.job.markdown, destination)
+    write_texts(task.inbox.stream(TEXTS), keep, task.inbox.table(REVISIONS), carried, task.job.markdown, destination)
 
 
 def save_receipt(folder: str, shard: int, receipt: Receipt) -> None:

@@ -20,6 +20,7 @@ class Job(Clustering):
     estimate: bool
     page_only: bool
     out: str | None
+    decisions: str | None
     main_text: bool
     markdown: bool
     overwrite: bool

@@ -2,7 +2,16 @@
 
 from lshdedup.outputs.folder import Output
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.tables import check_table_path, write_table
+from lshdedup.outputs.tables import check_table_path, write_decisions, write_table
 from lshdedup.outputs.texts import text_batch, write_texts
 
-__all__ = ["Output", "Rewrite", "check_table_path", "rewrite", "text_batch", "write_table", "write_texts"]
+__all__ = [
+    "Output",
+    "Rewrite",
+    "check_table_path",
+    "rewrite",
+    "text_batch",
+    "write_decisions",
+    "write_table",
+    "write_texts",
+]

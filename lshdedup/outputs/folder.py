@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +18,16 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.rows import is_dropped
-from lshdedup.outputs.layout import check_apart, lay_out
-from lshdedup.outputs.parquet import write_batches
+from lshdedup.outputs.carrying import joined, schemas_in
+from lshdedup.outputs.layout import check_apart, check_decisions_apart, lay_out
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.staging import DECISIONS, Staging, writing
+from lshdedup.outputs.staging import DECISIONS, MARK, Staging, writing
+from lshdedup.outputs.tables import write_decisions
 from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
 from lshdedup.progress import Progress, silent
 from lshdedup.results import Rows
 from lshdedup.sketches.batch import Sketches
 from lshdedup.sources import Inputs
-from lshdedup.sources.parquet import DECISIONS_MARK
 from lshdedup.sources.source import Place
 
 TEXTS = "pages.parquet"
@@ -42,19 +43,29 @@ class Output:
     """Checks the destination before the run, and leaves it as it was unless `write` or `publish` succeeds.
 
     `write` does all the work here. A cluster takes `tasks`, runs `rewrite` on each (or `write_texts` into
-    `staging`), and then calls `publish`.
+    `staging`), and then calls `publish`. The rows go to the file `decisions` if there is one, and else into the folder.
     """
 
     def __init__(
-        self, out: str | os.PathLike[str], inputs: Inputs, main_text: bool = False, overwrite: bool = False
+        self,
+        out: str | os.PathLike[str],
+        inputs: Inputs,
+        main_text: bool = False,
+        overwrite: bool = False,
+        decisions: str | None = None,
+        scratch: Path | None = None,
     ) -> None:
+        self._decisions, self._scratch = decisions, scratch
         self._name, self._inputs, self._main_text = storage.normalise(out), inputs, main_text
         if self._name == "-":
             raise LshdedupError("--out needs a folder; for rows on standard output, use --json.")
         check_apart(self._name, storage.resolve(self._name), inputs.paths, inputs.sources)
+        if decisions is not None:
+            check_decisions_apart(decisions, self._name, [] if main_text else inputs.paths)
         self._layout = [] if main_text else lay_out(inputs.sources)
         self._spared: set[Place] = set()
         self._texts: Any = None
+        self._carried = pa.schema([])
         self._stack = ExitStack()
         self._staging = Staging(self._name, overwrite)
         self._stack.callback(self._staging.close)
@@ -68,19 +79,23 @@ class Output:
 
     def add_texts(self, sketches: Sketches) -> None:
         """Hold a batch's main texts on disk until it is known which are kept. Batches come in the run's order."""
-        with writing(self._name):
+        batch = text_batch(sketches)
+        self._carried = joined([self._carried, *schemas_in(batch["cells"])])
+        with writing(str(self._scratch or tempfile.gettempdir())):
             if self._texts is None:
-                self._spool = self._stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+                spool = tempfile.TemporaryFile(buffering=0, dir=self._scratch)  # noqa: SIM115
+                self._spool = self._stack.enter_context(spool)
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 self._texts = pa.ipc.new_stream(self._spool, SPOOL_SCHEMA, options=options)
-            self._texts.write_batch(text_batch(sketches))
+            self._texts.write_batch(batch)
 
     def write(self, decisions: Rows[Any], corpus: Corpus, workers: int = 1, progress: Progress = silent) -> None:
         with writing(self._name):
             if self._main_text:
                 progress("Writing", 0, None)
                 keep = ~is_dropped(decisions.to_arrow()["status"]).to_numpy()
-                write_texts(self._held_texts(), keep, revisions(corpus), False, storage.join(self.staging, TEXTS))
+                destination = storage.join(self.staging, TEXTS)
+                write_texts(self._held_texts(), keep, revisions(corpus), self._carried, False, destination)
             else:
                 self._run(self.tasks(decisions), workers, progress)
         self.publish(decisions)
@@ -100,11 +115,15 @@ class Output:
 
     def publish(self, decisions: Rows[Any]) -> None:
         table = decisions.to_arrow()
-        schema = table.schema.with_metadata(DECISIONS_MARK)
+        table = pa.Table.from_batches(map(self._note_spared, table.to_batches(ROWS)), table.schema)
         with writing(self._name):
-            with storage.open_write(storage.join(self.staging, DECISIONS)) as out:
-                write_batches(out, schema, map(self._note_spared, table.to_batches(ROWS)))
+            if self._decisions is None:
+                write_decisions(table, storage.join(self.staging, DECISIONS))
+            elif not self._main_text:  # files of main text bear a mark of their own
+                storage.open_write(storage.join(self.staging, MARK)).close()
             self._staging.publish()
+        if self._decisions is not None:
+            write_decisions(table, self._decisions)
 
     def _held_texts(self) -> Iterable[pa.RecordBatch]:
         if self._texts is None:

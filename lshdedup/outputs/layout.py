@@ -4,7 +4,7 @@ import posixpath
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs.staging import DECISIONS, is_decisions
+from lshdedup.outputs.staging import DECISIONS, MARK, is_decisions
 from lshdedup.sources import Source
 from lshdedup.sources.source import IN_MEMORY, STDIN
 
@@ -21,6 +21,14 @@ def check_apart(out: str, destination: str, paths: list[str], sources: list[Sour
                 raise LshdedupError(f"The input {source.path} is a link into {out}; give --out another folder.")
 
 
+def check_decisions_apart(decisions: str, out: str, copied: list[str]) -> None:
+    """The output is replaced as a whole, and is to hold only data, also when the same command runs again."""
+    real = storage.resolve(storage.normalise(decisions))
+    for what, path in [("output", out), *(("input", path) for path in copied if path != STDIN)]:
+        if storage.contains(storage.resolve(path), real):
+            raise LshdedupError(f"{decisions} lies in the {what} {path}; give --decisions a file outside it.")
+
+
 def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     """Each source that can be copied, with its path below the deepest folder that holds all the inputs."""
     files = [source for source in sources if source.size is not None and source.format not in ("special", "unreadable")]
@@ -30,7 +38,8 @@ def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     placed = [(source, storage.join(above[_root(source)], source.below)) for source in files]
     placed += [(source, _stream_name(source)) for source in sources if source.size is None]
     placed = [(source, name) for source, name in placed if name != DECISIONS or not is_decisions(source.path)]
-    taken = {DECISIONS}
+    placed = [(source, name) for source, name in placed if name != MARK or source.size != 0]
+    taken = {DECISIONS, MARK}
     for source, name in placed:
         if name in taken or name.startswith(f"{DECISIONS}/"):
             raise LshdedupError(f"{source.path or 'The pages'} and another file would both be {name}; rename one.")

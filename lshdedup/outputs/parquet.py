@@ -13,7 +13,7 @@ from lshdedup.sources import Source, arrow
 from lshdedup.sources.batches import BATCH_ROWS, Batches
 from lshdedup.sources.frames import spooled_batches
 from lshdedup.sources.parquet import open_parquet, read_batches
-from lshdedup.sources.types import as_type, common_fields, storable
+from lshdedup.sources.types import common_fields, conformed, storable
 
 GROUP_BYTES = 32 * 2**20
 WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
@@ -23,7 +23,7 @@ def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordB
     # Arrow looks at a page's size only once for each `write_batch_size` values, and a value may be a whole web page.
     with pq.ParquetWriter(out, schema, **{"compression": "zstd", "write_batch_size": 64, **settings}) as writer:
         group, size = [], 0
-        for batch in batches:
+        for batch in filter(len, batches):  # Hugging Face datasets cannot load a row group without rows
             group.append(batch)
             if (size := size + batch.nbytes) >= GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group, schema))
@@ -62,13 +62,8 @@ def write_frames(source: Source, dropped: Sequence[int], out: BinaryIO, check: C
     schema = pa.schema({name: storable(kind) for name, kind in common_fields(schemas).items()})
     if schemas and schemas[0].types == schema.types:
         schema = schema.with_metadata(schemas[0].metadata or {})  # by which pandas and datasets restore their types
-
-    def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
-        own = dict(zip(reversed(batch.schema.names), reversed(batch.columns), strict=True))
-        columns = [as_type(own.get(each.name, pa.nulls(len(batch))), each.type) for each in schema]
-        return pa.record_batch(columns, schema)
-
-    write_batches(out, schema, map(conformed, _Kept(spooled_batches(source), dropped, check)))
+    kept = _Kept(spooled_batches(source), dropped, check)
+    write_batches(out, schema, (conformed(batch, schema) for batch in kept))
 
 
 class _Kept:

@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.parquet import holds_decisions, open_parquet
+from lshdedup.sources.parquet import DECISIONS_MARK, TEXTS_MARK, has_mark, open_parquet
 
 DECISIONS = "decisions.parquet"
+MARK = ".lshdedup-result"  # an empty file in a copy of the corpus whose decisions lie elsewhere
 DRAFT = ".lshdedup-draft-"
 
 
@@ -20,7 +21,7 @@ class Staging:
     """A hidden draft beside the destination, which one rename publishes.
 
     A bucket, a mount point and the working folder cannot be replaced by a rename. There the draft lies inside, and
-    its files move up one by one with decisions.parquet last: the result is whole once that file is there.
+    its files move up one by one with decisions.parquet last: the result is whole once the decisions are there.
     """
 
     def __init__(self, out: str, overwrite: bool) -> None:
@@ -42,9 +43,9 @@ class Staging:
         old = self._check()  # again, since the run may have taken hours
         if self._inside:
             # The old mark goes first and the new one last, so a mixture never looks whole.
-            for name in sorted(old, key=lambda name: name != DECISIONS):
+            for name in sorted(old, key=lambda name: name not in (DECISIONS, MARK)):
                 storage.remove(storage.join(self.destination, name))
-            for name in sorted(_names(self.path), key=lambda name: name == DECISIONS):
+            for name in sorted(_names(self.path), key=lambda name: name in (DECISIONS, MARK)):
                 storage.move(storage.join(self.path, name), storage.join(self.destination, name))
         elif not old:
             with suppress(FileNotFoundError):
@@ -73,7 +74,7 @@ class Staging:
         if entry and entry.kind != "folder":
             raise LshdedupError(f"{self._name} is a file; give --out a new folder.")
         names = _names(self.destination) if entry else []
-        if names and not is_decisions(storage.join(self.destination, DECISIONS)):
+        if names and not _is_result(self.destination, names):
             raise LshdedupError(f"{self._name} holds files that are not a result of lshdedup; give --out a new folder.")
         if names and not self._overwrite:
             raise LshdedupError(f"{self._name} holds an earlier result; add --overwrite to replace it.")
@@ -106,9 +107,19 @@ def writing(path: str) -> Iterator[None]:
 
 
 def is_decisions(path: str) -> bool:
+    return _bears(path, DECISIONS_MARK)
+
+
+def _is_result(folder: str, names: list[str]) -> bool:
+    if MARK in names or is_decisions(storage.join(folder, DECISIONS)):
+        return True
+    return all(name.startswith("pages") and _bears(storage.join(folder, name), TEXTS_MARK) for name in names)
+
+
+def _bears(path: str, mark: dict[bytes, bytes]) -> bool:
     try:
         with storage.open_read(path) as file:
-            return holds_decisions(open_parquet(file))
+            return has_mark(open_parquet(file), mark)
     except FAILURES:
         return False
 

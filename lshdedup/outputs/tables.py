@@ -3,9 +3,10 @@
 import csv
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import BinaryIO
 
 import orjson
@@ -16,7 +17,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.staging import writing
 from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.parquet import open_parquet
+from lshdedup.sources.parquet import DECISIONS_MARK, open_parquet
 from lshdedup.sources.source import suffix_of
 
 ROWS = 8192
@@ -24,28 +25,37 @@ FIRST_LINE = 2**20
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def check_table_path(path: str | os.PathLike[str]) -> str:
-    """For refusing a bad name before the work that fills the file."""
+def check_table_path(path: str | os.PathLike[str], columns: Sequence[str] | None = None) -> str:
+    """For refusing a bad name before the work that fills the file.
+
+    Only a table with the same `columns` may be replaced: any other file may be the dump that the pages came from.
+    """
     name = storage.normalise(path)
     suffix, packed = suffix_of(name)
     if packed or suffix not in WRITERS:
         raise LshdedupError(f"Cannot tell the format of {name}; end the name with .parquet, .csv or .jsonl.")
     if (entry := storage.describe(name)) and entry.kind != "file":
         raise LshdedupError(f"{name} is not a regular file; choose another name.")
+    with writing(name):
+        if entry and entry.size and columns is not None and _columns_of(name) != list(columns):
+            raise LshdedupError(f"{name} exists and is not an earlier result; remove it or choose another name.")
+    if not storage.is_remote(name):
+        folder = next(filter(os.path.exists, Path(storage.native(name)).absolute().parents))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise LshdedupError(f"Cannot write {name}: {folder} is no folder that may be written to.")
     return name
 
 
 def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
-    """Write Parquet, CSV or JSON Lines, as the suffix says. The file appears whole.
+    """Write Parquet, CSV or JSON Lines, as the suffix says. The file appears whole."""
+    name = check_table_path(path, table.column_names)
+    with writing(name), storage.publish(name) as out:
+        WRITERS[suffix_of(name)[0]](table, out)
 
-    It replaces only a table with the same columns: any other file may be the dump that the pages came from.
-    """
-    name = check_table_path(path)
-    with writing(name):
-        if (entry := storage.describe(name)) and entry.size and _columns_of(name) != table.column_names:
-            raise LshdedupError(f"{name} exists and is not an earlier result; remove it or choose another name.")
-        with storage.publish(name) as out:
-            WRITERS[suffix_of(name)[0]](table, out)
+
+def write_decisions(table: pa.Table, path: str) -> None:
+    """As Parquet they bear a mark, by which a later run knows that they are no pages."""
+    write_table(table.replace_schema_metadata(DECISIONS_MARK), path)
 
 
 def _columns_of(name: str) -> list[str]:

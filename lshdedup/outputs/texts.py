@@ -11,15 +11,20 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
+from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.regions.roles import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.sources.parquet import TEXTS_MARK
 from lshdedup.templates.revising import written_blocks
 
-TEXT_SCHEMA = pa.schema({"id": pa.string(), "url": pa.string(), "title": pa.string(), "text": pa.string()})
-SPOOL_SCHEMA = TEXT_SCHEMA.append(pa.field("pieces", pa.large_binary()))  # what waits until the run has decided
+TEXT_SCHEMA = pa.schema(
+    {"id": pa.string(), "url": pa.string(), "title": pa.string(), "text": pa.string(), "at": pa.timestamp("us", "UTC")}
+)
+# What waits until the run has decided.
+SPOOL_SCHEMA = pa.schema([*TEXT_SCHEMA, ("pieces", pa.large_binary()), ("cells", pa.large_binary())])
 REVISION_SCHEMA = pa.schema({"row": pa.int64(), "blocks": pa.large_list(pa.bool_())})
 
 
@@ -29,8 +34,9 @@ def text_batch(sketches: Sketches) -> pa.RecordBatch:
         None if error else "" if slot == NO_REGION else sketches.texts[slot]
         for slot, error in zip(sketches.slots[:, MAIN].tolist(), sketches.errors, strict=True)
     ]
-    ids, urls = [record.id for record in sketches.records], [record.url for record in sketches.records]
-    return pa.record_batch([ids, urls, sketches.titles, texts, sketches.pieces], SPOOL_SCHEMA)
+    ids, urls, times = ([getattr(record, name) for record in sketches.records] for name in ("id", "url", "at"))
+    cells = packed_cells(sketches.records)
+    return pa.record_batch([ids, urls, sketches.titles, texts, times, sketches.pieces, cells], SPOOL_SCHEMA)
 
 
 def revisions(corpus: Corpus) -> pa.Table:
@@ -50,9 +56,18 @@ def revisions(corpus: Corpus) -> pa.Table:
 
 
 def write_texts(
-    batches: Iterable[pa.RecordBatch], keep: NDArray[np.bool_], revised: pa.Table, markdown: bool, destination: str
+    batches: Iterable[pa.RecordBatch],
+    keep: NDArray[np.bool_],
+    revised: pa.Table,
+    carried: pa.Schema,
+    markdown: bool,
+    destination: str,
 ) -> None:
-    """Write the rows of some text batches for which `keep` is true, if they have a text."""
+    """Write the rows of some text batches for which `keep` is true, if they have a text.
+
+    `carried` has the input's other columns. It is that of the whole run, so that all its files have one schema.
+    """
+    schema = pa.schema([*TEXT_SCHEMA, *as_written(carried, TEXT_SCHEMA.names)], TEXTS_MARK)
     rows = revised["row"].to_numpy()
 
     def kept() -> Iterator[pa.RecordBatch]:
@@ -63,13 +78,24 @@ def write_texts(
                 if last > first:
                     batch = _reworded(batch, rows[first:last] - start, revised["blocks"][first:last])
                 wanted = pc.and_(pa.array(keep[start:stop]), batch["text"].is_valid())
-                yield batch.select(TEXT_SCHEMA.names).filter(wanted)
+                columns = [*batch.select(TEXT_SCHEMA.names).columns, *unpacked_cells(batch["cells"], carried)]
+                yield _titled(pa.record_batch(columns, schema).filter(wanted))
             start = stop
         if start != len(keep):
             raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(keep):,}; run again.")
 
     with storage.publish(destination) as out:
-        write_batches(out, TEXT_SCHEMA, kept(), use_dictionary=False)
+        write_batches(out, schema, kept(), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
+
+
+def _titled(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """A page without a title of its own, as plain text is, takes that of its row."""
+    given = next((batch[name] for name in batch.schema.names if name.casefold() == f"{PREFIX}title"), None)
+    if given is None or given.type not in (pa.string(), pa.large_string()):
+        return batch
+    own = batch["title"]
+    titles = pc.coalesce(pc.if_else(pc.equal(own, ""), None, own), given.cast(pa.string()), own)
+    return batch.set_column(batch.schema.get_field_index("title"), "title", titles)
 
 
 def _reworded(batch: pa.RecordBatch, rows: NDArray[np.int64], blocks: pa.ChunkedArray) -> pa.RecordBatch:

@@ -1,6 +1,7 @@
 """Rows that come as Arrow batches, whether from Parquet, from an Arrow file or from a data frame."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -26,13 +27,17 @@ def batch_records(source: Source, batches: Batches, options: ReadOptions) -> Ite
             continue
         if batch.schema.names != found:
             columns = find_columns(found := batch.schema.names, options)
-            names = columns.names
-        needed = batch.select([batch.schema.names.index(name) for name in names])
+            names, others, columns = columns.names, columns.others, replace(columns, others=())
+            places = {name: place for place, name in reversed(list(enumerate(found)))}
+        needed, carried = (batch.select([places[name] for name in some]) for some in (names, others))
         step = next_rows(needed, BATCH_ROWS)
         for start in range(0, len(batch), step):
             cells = zip(*map(values_of, needed.slice(start, step).columns), strict=True)
             for number, row in enumerate(cells, first + start):
-                yield row_record(source, number, dict(zip(names, row, strict=True)), columns, options)
+                record = row_record(source, number, dict(zip(names, row, strict=True)), columns, options)
+                if others:
+                    record.cells = carried, number - first
+                yield record
 
 
 def next_rows(batch: pa.RecordBatch | pa.Table, most: int) -> int:

@@ -1,7 +1,7 @@
 """Which columns of a table hold what, and the record that a row makes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -32,6 +32,7 @@ class Columns:
     url: str | None
     at: str | None
     rank: str | None = None
+    others: tuple[str, ...] = ()  # those to carry
 
     @property
     def contents(self) -> list[str]:
@@ -71,7 +72,15 @@ def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = Fal
         raise missing_column([options.id_field], names, "--id-field")
     if options.rank_field and not (columns.rank or one_row):
         raise missing_column([options.rank_field], names, "--rank")
-    return columns
+    return replace(columns, others=_others(names, columns)) if options.carry else columns
+
+
+def _others(names: list[str], columns: Columns) -> tuple[str, ...]:
+    """All but the page itself and what comes out under its own name. Joined texts could not be parted again."""
+    own = {"id": columns.id, "url": columns.url, "at": columns.at}
+    used = {name for role, name in own.items() if name and name.strip().casefold() == role}
+    used |= {columns.html or "", *(columns.texts if len(columns.texts) == 1 else ())}
+    return tuple(name for name in dict.fromkeys(names) if name.strip() and name not in used)
 
 
 def missing_column(wanted: Iterable[str], names: list[str], option: str) -> NoPages:
@@ -144,6 +153,8 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
         if type(options.text_field) is tuple:
             column, content = _joined(row, columns.texts)
     record = Record(name or url or f"{source.path}:{number}", source.path, number, kind, None, 0, None, url, site)
+    if columns.others:
+        record.cells = {other: row.get(other) for other in columns.others}
     if columns.at and (at := row.get(columns.at)):
         try:
             record.at = parse_time(at)

@@ -82,7 +82,7 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
         return
     lines = open_lines(stream, options)
     _, delimiter, names, columns = _find_header(lines, options)
-    places = [(name, names.index(name)) for name in columns.names]
+    places = [(name, names.index(name)) for name in (*columns.names, *columns.others)]
     needed = min(map(names.index, columns.contents)) + 1
     for number, text, cells, problem in split(lines, options):
         if not number:

@@ -20,7 +20,9 @@ DATASET_ROWS = 1000  # as in the files of Hugging Face datasets, so that a batch
 
 def read_frames(source: Source, frames: Iterable[Any], options: ReadOptions) -> Iterator[Record]:
     """The rows of all the frames, numbered through. If the source has a spool, all their columns are copied to it."""
-    batches = (batch for frame in frames for batch in _batches(frame, None if source.spool else options))
+    batches = (
+        batch for frame in frames for batch in _batches(frame, None if source.spool or options.carry else options)
+    )
     return batch_records(source, _numbered(_spool(batches, source.spool) if source.spool else batches), options)
 
 

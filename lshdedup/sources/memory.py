@@ -72,4 +72,5 @@ def _record(source: Source, number: int, row: Row, layouts: Layouts, options: Re
         columns = layouts.columns_of(row)
     except NoPages as error:
         return source.entry(number, "error", str(error))
-    return row_record(source, number, {name: plain(row[name]) for name in columns.names}, columns, options)
+    cells = {name: plain(row[name]) for name in (*columns.names, *columns.others)}
+    return row_record(source, number, cells, columns, options)

@@ -12,6 +12,7 @@ from lshdedup.sources.columns import find_columns
 from lshdedup.sources.source import ReadOptions, Source
 
 DECISIONS_MARK = {b"lshdedup": b"decisions"}  # in the schema of decisions.parquet, which holds no pages
+TEXTS_MARK = {b"lshdedup": b"texts"}  # in the schema of what --main-text writes
 
 
 def open_parquet(file: BinaryIO, int96_unit: str = "us") -> pq.ParquetFile:
@@ -25,8 +26,8 @@ def open_parquet(file: BinaryIO, int96_unit: str = "us") -> pq.ParquetFile:
     )
 
 
-def holds_decisions(table: pq.ParquetFile) -> bool:
-    return DECISIONS_MARK.items() <= (table.schema_arrow.metadata or {}).items()
+def has_mark(table: pq.ParquetFile, mark: dict[bytes, bytes]) -> bool:
+    return mark.items() <= (table.schema_arrow.metadata or {}).items()
 
 
 def read_batches(table: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[tuple[int, pa.RecordBatch | str]]:
@@ -57,7 +58,8 @@ def read_parquet(source: Source, file: BinaryIO, options: ReadOptions) -> Iterat
     except FAILURES as error:
         yield source.entry(1, "error", f"it is not a whole Parquet file ({cause_of(error)})")
         return
-    if holds_decisions(table):
+    if has_mark(table, DECISIONS_MARK):
         yield source.entry(1, "skipped")
         return
-    yield from batch_records(source, read_batches(table, find_columns(names, options).names), options)
+    needed = find_columns(names, options).names
+    yield from batch_records(source, read_batches(table, None if options.carry else needed), options)

@@ -1,7 +1,9 @@
 """One Arrow type for a column that has several, as it may from one file or batch to the next."""
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -12,6 +14,7 @@ from lshdedup.sources.source import valid_text
 
 TEXT = pa.string()
 MOST_FIELDS = 256  # objects with more keys between them are maps, and a column for each key would be mostly nulls
+DEEPEST = 20  # readers of Parquet limit how deep a type may be
 UNFIT = (*FAILURES, OverflowError, TypeError, RecursionError)
 
 
@@ -42,6 +45,8 @@ def common_type(a: pa.DataType, b: pa.DataType) -> pa.DataType:
     if pa.types.is_struct(a) and pa.types.is_struct(b):
         fields = common_fields([a, b])
         return pa.struct(fields) if len(fields) <= MOST_FIELDS else TEXT
+    if pa.types.is_list(a) and pa.types.is_list(b):
+        return pa.list_(common_type(a.value_type, b.value_type))
     if all(pa.types.is_timestamp(each) or pa.types.is_date(each) for each in (a, b)):
         zones = {getattr(each, "tz", None) for each in (a, b)}
         return pa.timestamp("us", zones.pop() if len(zones) == 1 else "UTC")
@@ -64,7 +69,12 @@ def storable(kind: pa.DataType) -> pa.DataType:
     """Text in place of what Parquet cannot hold, such as an object that never has a key."""
 
     def fits(kind: pa.DataType, depth: int) -> bool:
-        if pa.types.is_union(kind) or pa.types.is_interval(kind) or pa.types.is_run_end_encoded(kind) or depth > 30:
+        if (
+            pa.types.is_union(kind)
+            or pa.types.is_interval(kind)
+            or pa.types.is_run_end_encoded(kind)
+            or depth > DEEPEST + 1
+        ):
             return False
         if pa.types.is_struct(kind) and not 0 < kind.num_fields <= MOST_FIELDS:
             return False
@@ -73,22 +83,29 @@ def storable(kind: pa.DataType) -> pa.DataType:
     return kind if fits(kind, 0) and not pa.types.is_null(kind) else TEXT
 
 
-def type_of(values: Sequence[Any]) -> pa.DataType:
-    try:
-        return pa.array(values).type
-    except UNFIT:
-        return _mixed(values)
-
-
-def _mixed(values: Sequence[Any]) -> pa.DataType:
-    """Arrow gives up on a whole object if one of its keys has values of several types."""
+def type_of(values: Sequence[Any], depth: int = 0) -> pa.DataType:
+    """That of Python values. Arrow alone would give up on a whole object if one of its keys had several types."""
     present = [value for value in values if value is not None]
-    if all(type(value) is dict for value in present):
+    kinds = set(map(type, present))
+    if depth > DEEPEST or (len(kinds) > 1 and not kinds <= {int, float}):
+        return TEXT
+    if kinds == {list}:
+        return pa.list_(type_of([item for value in present for item in value], depth + 1))
+    if kinds == {dict}:
         keys = dict.fromkeys(key for value in present for key in value)
-        if len(keys) <= MOST_FIELDS and all(isinstance(key, str) and valid_text(key) == key for key in keys):
-            with suppress(RecursionError):
-                return pa.struct({key: type_of([value.get(key) for value in present]) for key in keys})
-    return TEXT
+        if len(keys) > MOST_FIELDS or not all(isinstance(key, str) and valid_text(key) == key for key in keys):
+            return TEXT
+        return pa.struct({key: type_of([value.get(key) for value in present], depth + 1) for key in keys})
+    try:
+        return TEXT if kinds == {str} else pa.float64() if float in kinds else pa.array(present).type
+    except UNFIT:
+        return TEXT
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch with the columns and types of a schema that was made to hold it."""
+    own = dict(zip(reversed(batch.schema.names), reversed(batch.columns), strict=True))
+    return pa.record_batch([as_type(own.get(each.name, pa.nulls(len(batch))), each.type) for each in schema], schema)
 
 
 def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
@@ -96,28 +113,35 @@ def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
     if isinstance(values, pa.Array):
         if values.type == kind:
             return values
-        if not pa.types.is_struct(kind):
-            with suppress(*UNFIT):
-                return values.cast(kind, safe=not pa.types.is_floating(kind) and not pa.types.is_timestamp(kind))
-        elif pa.types.is_struct(values.type):
-            own = dict(zip(values.type.names, values.flatten(), strict=True))
-            parts = [as_type(own.get(each.name, pa.nulls(len(values))), each.type) for each in kind]
-            return pa.StructArray.from_arrays(parts, fields=list(kind), mask=values.is_null())
+        if pa.types.is_null(values.type):
+            return pa.nulls(len(values), kind)
+        with suppress(*UNFIT):
+            return values.cast(kind, safe=not pa.types.is_floating(kind) and not pa.types.is_timestamp(kind))
         values = values_of(values)
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return pa.array([None if value is None else _text(value) for value in values], kind)
+    if pa.types.is_floating(kind):  # Arrow refuses an integer that it would have to round
+        return pa.array([None if value is None else _rounded(value) for value in values], kind)
+    if not (pa.types.is_list(kind) or (pa.types.is_struct(kind) and kind.num_fields)):
+        return pa.array(values, kind)
+    missing = pa.array([value is None for value in values], pa.bool_())
     if pa.types.is_struct(kind):
         parts = [as_type([(value or {}).get(each.name) for value in values], each.type) for each in kind]
-        return pa.StructArray.from_arrays(
-            parts, fields=list(kind), mask=pa.array([value is None for value in values], pa.bool_())
-        )
+        return pa.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
+    items = as_type([item for value in values for item in value or ()], kind.value_type)
+    return pa.ListArray.from_arrays([0, *accumulate(len(value or ()) for value in values)], items, kind, mask=missing)
+
+
+def _rounded(number: Any) -> float:
     try:
-        return pa.array(values, kind)
-    except UNFIT:  # such as a large integer among floats
-        return pa.array(values).cast(kind, safe=False)
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
 
 
 def _text(value: object) -> str:
+    if isinstance(value, str):
+        return valid_text(value)
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
     if isinstance(value, bool | dict | list):

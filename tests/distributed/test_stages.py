@@ -101,6 +101,20 @@ def test_main_text_is_written_by_shard(tmp_path):
     assert pq.read_table(files).equals(pq.read_table("local/pages.parquet"))
 
 
+def test_all_shards_of_main_text_have_the_same_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SMALLEST_SHARD", 1)
+    cells = [{"score": 1}, {"score": 2.5, "tags": ["x"]}, {}, {"late": True}]
+    for number, (word, more) in enumerate(zip("abca", cells, strict=True)):
+        save(tmp_path / f"in/{number}.jsonl", jsonl([{"id": number, "text": W(word, 0, 20), **more}]))
+    dedup("in", out="local", main_text=True, workers=1)
+    dedup("in", out="spread", main_text=True, decisions="rows.parquet", ray="local")
+    local = pq.read_table("local/pages.parquet")
+    assert local["score"].to_pylist() == [1, 2.5, None]
+    assert [pq.read_schema(path) for path in (tmp_path / "spread").iterdir()] == [local.schema] * 3
+    assert pq.read_table("spread").equals(local)
+    assert pq.read_table("rows.parquet").equals(pq.read_table("local/decisions.parquet"))
+
+
 @pytest.mark.parametrize("content", [None, b"", jsonl([{"text": "..."}]), jsonl([{"text": "a"}, {"text": "b"}])])
 @pytest.mark.parametrize("main_text", [False, True])
 def test_nothing_to_match(tmp_path, content, main_text):

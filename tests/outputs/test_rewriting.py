@@ -207,7 +207,13 @@ def test_main_text_has_the_kept_pages_with_a_line_for_each_paragraph():
     dedup("t.warc", out="out", main_text=True)
     assert tree("out") == ["decisions.parquet", "pages.parquet"]
     assert pq.read_table("out/pages.parquet").to_pylist() == [
-        {"id": "https://a.test/", "url": "https://a.test/", "title": "Tea", "text": f"{A}\n{B}"}
+        {
+            "id": "https://a.test/",
+            "url": "https://a.test/",
+            "title": "Tea",
+            "text": f"{A}\n{B}",
+            "at": datetime.fromisoformat(DATE),
+        }
     ]
 
 
