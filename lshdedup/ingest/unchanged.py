@@ -13,7 +13,7 @@ from lshdedup.store.visits import StoredBytes, recent_bytes
 
 LOOKUP_PAGES = 2**17  # each look-up scans a column of the whole index, so they should be few
 LOOKUP_BYTES = 24 * 2**20
-LOOKUP_SECONDS = 4.0  # so that the pages of a slow crawl reach a commit too
+LOOKUP_SECONDS = 4.0  # so that pages from a slow disk or bucket reach a commit too
 
 
 def find_unchanged(

@@ -6,10 +6,14 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
+from operator import attrgetter
+from typing import TypeVar
 
 import pyarrow as pa
 
 from lshdedup.errors import LshdedupError
+from lshdedup.ingest.bursts import in_bursts
 from lshdedup.ingest.missing import Coverage
 from lshdedup.ingest.rows import ADDITION_SCHEMA, Additions
 from lshdedup.ingest.unchanged import find_unchanged
@@ -30,6 +34,7 @@ MOST_BYTES = 384 * 2**20
 MOST_RUNS = 32  # unfinished ones that are remembered
 FIRST_SECONDS, MOST_SECONDS = 2.0, 16.0  # between commits: a kill loses little, and commits cost little
 
+Item = TypeVar("Item")
 Visit = tuple[Record, int | None]  # with the serial number of a stored version that has the same bytes
 Sketcher = Callable[[Iterator[Record]], Generator[Sketches, None, None]]
 
@@ -80,9 +85,12 @@ class Writer:
         coverage = Coverage(self._store, self._at, max_gone) if complete else None
         plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text, passages=self.passages)
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
-        visits = _with_progress(find_unchanged(records, self._store, plan, self._began), inputs, progress)
-        results = self._rounds(visits, lambda pages: sketch_stream(pages, plan, self._store.workers))
-        rows = spilled((each for each in results if isinstance(each, pa.Table)), ADDITION_SCHEMA)
+        unchanged = partial(find_unchanged, store=self._store, plan=plan, began=self._began)
+        if inputs.may_wait:
+            records = _with_progress(records, attrgetter("size"), inputs, progress)
+            rows = in_bursts(records, lambda bursts: self._write(map(unchanged, bursts), plan))
+        else:
+            rows = self._write([_with_progress(unchanged(records), lambda each: each[0].size, inputs, progress)], plan)
         if coverage is None:
             return Additions(rows, self._failures, self._skipped, False)
         if missing := coverage.missing(rows["id"]):
@@ -96,8 +104,15 @@ class Writer:
         with closing(self._rounds(((record, None) for record in records), sketch)) as results:
             yield from (each for each in results if isinstance(each, Sketches))
 
+    def _write(self, bursts: Iterable[Iterator[Visit]], plan: Plan) -> pa.Table:
+        """Each burst ends with a commit."""
+        sketch = partial(sketch_stream, plan=plan, workers=self._store.workers)
+        results = (each for visits in bursts for each in self._rounds(visits, sketch))
+        return spilled((each for each in results if isinstance(each, pa.Table)), ADDITION_SCHEMA)
+
     def _rounds(self, visits: Iterator[Visit], sketch: Sketcher) -> Generator[Sketches | pa.Table, None, None]:
         """Each batch of sketches, and the rows of each commit. The database is closed while pages are read."""
+        self._exhausted = False
         while not self._exhausted:
             with closing(sketch(self._until_due(visits))) as stream:
                 for sketches in stream:
@@ -142,13 +157,15 @@ class Writer:
         return json.dumps(marks)
 
 
-def _with_progress(visits: Iterator[Visit], inputs: Inputs, progress: Progress) -> Iterator[Visit]:
+def _with_progress(
+    items: Iterator[Item], size: Callable[[Item], int], inputs: Inputs, progress: Progress
+) -> Iterator[Item]:
     done = 0
-    for taken, visit in enumerate(visits):
-        done += visit[0].size
+    for taken, item in enumerate(items):
+        done += size(item)
         if taken % 256 == 0:  # dumps may be compressed, and page files are listed long before they are parsed
             progress("Adding", min(done, inputs.bytes_read), inputs.total_bytes)
-        yield visit
+        yield item
     progress("Adding", min(done, inputs.bytes_read), inputs.total_bytes)
 
 

@@ -13,11 +13,13 @@ MAGIC: dict[Codec, bytes] = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd
 ZSTD_SKIPPABLE = b"\x2a\x4d\x18"  # after one byte from 0x50 to 0x5f
 ZSTD_DICTIONARY = b"\x5d" + ZSTD_SKIPPABLE  # the frame in which a .warc.zst carries its dictionary
 DICTIONARY_LIMIT = 8 * 2**20
+MAGIC_BYTES = 8
 READ = 2**16
 STEP = 2**18
 HEAD = 2**16
 SEARCH = 2**25
 BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+JSON_ROW = re.compile(rb"[\xef\xbb\xbf\s]*+\{.*\}\r?\n")
 STRAY_BYTES = "stray bytes follow the compressed data"
 
 
@@ -30,10 +32,13 @@ class Stream(io.BufferedReader):
     """A file's content, unpacked if its first bytes say so. It seems to end at each damaged spot, until `resume`."""
 
     def __init__(self, file: BinaryIO) -> None:
-        start = file.read(READ)
+        # The rows in a pipe may be far apart, so none of them waits for the next to fill a buffer.
+        piped = isinstance(file, io.BufferedReader) and not file.seekable()
+        start = file.read(MAGIC_BYTES if piped else READ)
         self.codec = codec_of(start)
-        self._pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else _pass(file, start))
-        self.head = self._pieces.look_ahead(HEAD)
+        read = file.read1 if piped else file.read  # type: ignore[attr-defined]
+        self._pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else _pass(read, start))
+        self.head = self._pieces.look_ahead(HEAD, piped)
         self.lossy = False
         super().__init__(self._pieces, STEP)
 
@@ -147,14 +152,14 @@ class _Pieces(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def look_ahead(self, size: int) -> bytes:
+    def look_ahead(self, size: int, to_first_row: bool) -> bytes:
         head = bytearray()
         for piece in self._pieces:
             self._ahead.append(piece)
             if isinstance(piece, Damage):
                 break
             head += piece
-            if len(head) >= size:
+            if len(head) >= size or (to_first_row and JSON_ROW.match(head)):
                 break
         return bytes(head[:size])
 
@@ -172,10 +177,10 @@ class _Pieces(io.RawIOBase):
         return len(piece)
 
 
-def _pass(file: BinaryIO, data: bytes) -> Iterator[bytes]:
+def _pass(read: Callable[[int], bytes], data: bytes) -> Iterator[bytes]:
     while data:
         yield data
-        data = file.read(STEP)
+        data = read(STEP)
 
 
 def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damage]:

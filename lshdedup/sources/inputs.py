@@ -68,6 +68,12 @@ class Inputs:
             self._check_ranks(items)
 
     @property
+    def may_wait(self) -> bool:
+        """Whether the next page may be long in coming, as from a pipe or an iterator."""
+        piped = any(source.size is None and source.format not in IN_MEMORY for source in self.sources)
+        return piped or isinstance(self._held, Iterator)
+
+    @property
     def bytes_read(self) -> int:
         with suppress(OSError, ValueError):  # a pipe has no position, and neither has a closed file
             return self._finished + (self._file.tell() if self._file else 0)

@@ -1,6 +1,7 @@
 """Numbered texts that share no words, and ways to look into an index."""
 
 import json
+import time
 from pathlib import Path
 
 import duckdb
@@ -38,3 +39,11 @@ def sql(query, folder="index"):
 
 def files(folder):
     return {str(file): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def wait_until(condition):
+    """The deadline only keeps a broken test from hanging; benchmarks/offers.py measures the delay."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -72,7 +72,7 @@ def test_the_views(index, cli):
     assert (site, words, kept) == ("gazette.example", 104, f"Notes from the town\n{text(2)}")
     assert sha256 == hashlib.sha256(html(2, body=f"<p>{text(2)}</p>").encode()).hexdigest()
     [info] = cli("info", "index", "--json").rows
-    assert (info["pages"], info["versions"], info["format"]) == (3, 4, 1)
+    assert (info["pages"], info["versions"], info["format"]) == (3, 4, 2)
     assert info["bytes"] == sum(map(len, files("index").values()))
 
     assert sql("SELECT * FROM duplicates") == []

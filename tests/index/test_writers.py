@@ -1,17 +1,20 @@
 """Real processes, real kills and real refusals to write."""
 
+import json
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from lshdedup import Index, Page
 from lshdedup.store.database import Store
-from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
+from tests.index.pages import dump, files, finds_itself, like, sql, text, texts, wait_until
 
 COUNT = 160
 # The first 20 ids come twice, and so would gain versions if a second run took them for new visits.
@@ -111,19 +114,45 @@ def test_writers_queue_while_an_open_index_answers(index):
     assert index.info().versions == 193
 
 
-def test_a_slow_crawl_is_committed_as_it_goes(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.ingest.writer.FIRST_SECONDS", 0)
-    monkeypatch.setattr("lshdedup.ingest.unchanged.LOOKUP_SECONDS", 0.5)
+def test_a_slow_crawl_is_committed_while_it_waits(index):
+    index.add([])
+
+    def crawl():
+        for number in range(2):
+            assert threading.current_thread() is threading.main_thread()
+            yield from texts([number])
+            wait_until(lambda: like(Index("index"), text(number)))  # noqa: B023
+        yield from texts([0])
+
+    assert [row.change for row in index.add(crawl())] == ["new", "new", "unchanged"]
+
+
+def test_what_a_crawl_gave_before_it_failed_is_stored(index, monkeypatch):
+    monkeypatch.setattr("lshdedup.ingest.bursts.MOST_RECORDS", 3)
 
     def crawl():
         yield from texts(range(40))
-        time.sleep(0.5)
-        yield from texts([40])
         raise ConnectionError
 
     with pytest.raises(ConnectionError):
         index.add(crawl())
-    assert finds_itself(index, range(32))
+    assert finds_itself(index, range(40))
+
+
+def test_an_endless_crawl_stops_when_the_index_fails(index, monkeypatch):
+    monkeypatch.setattr("lshdedup.ingest.writer.find_unchanged", lambda *arguments, **named: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        index.add(Page(str(number), text="again") for number in count())
+
+
+def test_each_row_of_a_pipe_is_committed_without_the_next(index):
+    index.add([])
+    command = [sys.executable, "-m", "lshdedup", "add", "index", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as writer:
+        for number in range(2):
+            print(json.dumps({"id": f"p{number}", "text": text(number)}), file=writer.stdin, flush=True)
+            wait_until(lambda: like(index, text(number)))  # noqa: B023
+    assert writer.returncode == 0 and finds_itself(index, range(2))
 
 
 def test_threads_race_to_make_the_index(index):
