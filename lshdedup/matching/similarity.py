@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.evidence.overlap import overlap
 from lshdedup.evidence.page import FLAGS, HTML, Evidence
 from lshdedup.evidence.verdict import ACCEPTED, CROSS_CHECK_GAIN, judge
 from lshdedup.regions.vocabulary import signed
@@ -63,12 +62,6 @@ def least_estimate(similarity: float, exact: bool) -> float:
     if not exact:
         return similarity
     return similarity - MARGIN * (similarity * (1 - similarity) / SIGNATURE_LENGTH) ** 0.5 - 1 / SIGNATURE_LENGTH
-
-
-def exact_similarity(shingles_a: NDArray[np.uint64], shingles_b: NDArray[np.uint64]) -> float:
-    """Jaccard similarity of two lists of shingle hashes, in any order and with repeats. It is 0 if both are empty."""
-    _, union, shared = overlap(shingles_a.view(np.int64), shingles_b.view(np.int64))
-    return shared / max(union, 1)
 
 
 @inlined
