@@ -143,7 +143,7 @@ class Index:
         tables = self._tables.get()
         search = self._passage_search(tables, self._store.name, top, min_covered)
         if inputs is None:
-            from lshdedup.api.passages import search_stored
+            from lshdedup.ingest.stored_query import search_stored
 
             search_stored(search, self._store, tables, str(id), limits or Limits())
         else:

@@ -49,6 +49,12 @@ def written_blocks(evidence: Evidence) -> NDArray[np.bool_]:
     return own if own.any() else blocks & p.OWN != 0
 
 
+def compared_blocks(evidence: Evidence) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which of the blocks that an HTML page shows are compared, and which were taken out of main as template."""
+    roles = evidence[p.HEADER + 1 : p.HEADER + evidence[p.BLOCKS]] & (p.OWN | p.TEMPLATE)
+    return roles & p.OWN != 0, roles == p.TEMPLATE
+
+
 @kernel
 def _fill(known: Evidence, frames: Keys, blocks: Evidence) -> None:
     for place in range(len(blocks)):

@@ -12,8 +12,9 @@ from lshdedup.matching.similarity import estimate
 from lshdedup.settings import REGIONS, Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
+from lshdedup.web.own_text import outline, own_text
 from lshdedup.web.texts import ShownPage
-from lshdedup.web.views import Excerpt, Pair
+from lshdedup.web.views import Excerpt, OwnTexts, Pair
 
 CONTEXT_WORDS = 12
 CONTEXT_CHARACTERS = 200
@@ -27,8 +28,11 @@ def pair_of(a: ShownPage, b: ShownPage, region: str = "main") -> Pair:
         regions: dict[str, float | None] = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
     regions = {name: text_similarity(a.texts[name], b.texts[name], name) for name in REGIONS}
-    diff, cut = _diff(a.texts[region], b.texts[region])
-    return Pair(a.side, b.side, regions["main"], regions, True, region, diff, cut)
+    texts, own = (a.texts[region], b.texts[region]), None
+    if a.compared or b.compared:
+        texts = own_text(a), own_text(b)
+        own = OwnTexts(outline(a), outline(b), text_similarity(*texts))
+    return Pair(a.side, b.side, regions["main"], regions, True, region, *_diff(*texts), own)
 
 
 def abridged(pair: Pair, room: int) -> Pair:

@@ -15,7 +15,7 @@ from lshdedup.sketches.signatures import fingerprint_of, shorten
 from lshdedup.sources import ReadOptions, read_again
 from lshdedup.sources.source import Place
 from lshdedup.store.pages import StoredPage, StoredRegion
-from lshdedup.web.views import Side
+from lshdedup.web.views import Side, Stretch
 from lshdedup.workers import sketch_stream
 
 NO_SOURCE = "it came from memory or standard input, and its text was not kept (--keep-text)."
@@ -34,14 +34,16 @@ class ShownPage:
     side: Side
     texts: dict[str, str] | None = None
     stored: Mapping[str, StoredRegion] = field(default_factory=dict)
+    blocks: bytes = b""  # all that it shows, if the plan asked for its pieces
+    compared: list[Stretch] | None = None  # if a template made that another text than main
 
 
 def unread(id: str, url: str | None, source: str, record: int, why: str) -> ShownPage:
     return ShownPage(Side(id, url, "", source, record, None, dict.fromkeys(REGIONS, 0), why))
 
 
-def read_records(records: Iterable[Record], rules: Rules, limits: Limits, workers: int) -> Iterator[ShownPage]:
-    with closing(sketch_stream(records, Plan(rules, limits=limits, text=True), workers)) as batches:
+def read_records(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[ShownPage]:
+    with closing(sketch_stream(records, replace(plan, text=True), workers)) as batches:
         for batch in batches:
             yield from (_shown(batch, place) for place in range(len(batch)))
 
@@ -49,13 +51,12 @@ def read_records(records: Iterable[Record], rules: Rules, limits: Limits, worker
 def read_wanted(
     wanted: Mapping[Wanted, ShownPage],
     read: Callable[[list[Place]], Iterator[Record]],
-    rules: Rules,
-    limits: Limits,
+    plan: Plan,
     workers: int,
 ) -> dict[Wanted, ShownPage]:
     """Give each page its text, or add to what is known of it the reason for having none."""
-    records = Rereading(wanted, read, limits)
-    pages = list(read_records(records, rules, limits, workers))
+    records = Rereading(wanted, read, plan.limits)
+    pages = list(read_records(records, plan, workers))
     found = dict(zip(records.found, pages, strict=True))
     for page, loss in records.lost.items():
         why = LOSSES[loss.cause].format(error=loss.error)
@@ -73,7 +74,7 @@ def read_stored(pages: Iterable[StoredPage], rules: Rules, limits: Limits, worke
             wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
             by_options[replace(page.options, limits=limits)][wanted] = known
     for options, group in by_options.items():
-        found = read_wanted(group, partial(read_again, options=options), rules, limits, workers)
+        found = read_wanted(group, partial(read_again, options=options), Plan(rules, limits=limits), workers)
         shown |= {page.id: text for page, text in found.items()}
     return shown
 
@@ -94,4 +95,5 @@ def _shown(batch: Sketches, place: int) -> ShownPage:
     slots = batch.slots[place].tolist()
     parts = [None if at == NO_REGION else (batch.digests[at], shorten(batch.signatures[at])) for at in slots]
     name = record.id, record.url, batch.titles[place], record.source, record.record
-    return ShownPage(Side(*name, fingerprint_of(parts), batch.words_of(place)), batch.texts_of(place))
+    side = Side(*name, fingerprint_of(parts), batch.words_of(place))
+    return ShownPage(side, batch.texts_of(place), blocks=batch.pieces[place])

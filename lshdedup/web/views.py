@@ -167,8 +167,38 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """A part of a page's text: plain, the site's template, or shared with another page. A gap stands for more."""
+
+    kind: Literal["plain", "template", "shared", "gap"]
+    text: str
+
+
+@dataclass(frozen=True)
+class OwnTexts:
+    """An outline of what a run compared of two pages and what it took for template, and the former's similarity."""
+
+    a: list[Stretch]
+    b: list[Stretch]
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The passages that two mains share, in the text of each, if both texts can be had."""
+
+    a: Side
+    b: Side
+    in_a: list[Stretch] | None
+    in_b: list[Stretch] | None
+
+
+@dataclass(frozen=True)
 class Pair:
-    """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are estimates."""
+    """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are estimates.
+
+    Where a run took a template out of either page, the diff is of their `own` texts.
+    """
 
     a: Side
     b: Side
@@ -178,6 +208,7 @@ class Pair:
     region: str
     diff: list[Excerpt] | None
     diff_cut: bool
+    own: OwnTexts | None = None
 
 
 @dataclass(frozen=True)

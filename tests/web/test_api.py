@@ -42,6 +42,24 @@ def test_similar(api):
     assert ids(api.post("similar", json={"text": ""})) == set()
 
 
+def test_passages(api):
+    part = f"“{W('b', 170, 200).upper()}!”"
+    found = api.post("passages", json={"text": part}).json()["matches"]
+    assert [(match["id"], match["covered"], match["passages"]) for match in found] == [
+        (POST, 1, [{"text": W("b", 170, 200).upper(), "words": 30}])
+    ]
+    assert ids(api.get("passages", params={"id": GUIDE})) == {ABRIDGED}
+    assert ids(api.get("passages", params={"id": GUIDE, "min_covered": 0.9})) == set()
+
+    both = api.post("search", json={"typed": W("g", 0, 150)}).json()
+    assert [[match["id"] for match in both[kind]] for kind in ("matches", "passages")] == [[ABRIDGED], [GUIDE]]
+
+    parts = [W("a", 3, 23), W("a", 90, 109), W("a", 150, 204)]  # the second is a word too short
+    shared = api.post("shared", json={"a": {"text": " and ".join(parts)}, "b": {"id": STORY}}).json()
+    for side in ("in_a", "in_b"):
+        assert [stretch["text"] for stretch in shared[side] if stretch["kind"] == "shared"] == parts[::2]
+
+
 def test_compare(api):
     pair = api.get("compare", params={"a": STORY, "b": COPY}).json()
     assert pair["similarity"] == pytest.approx(jaccard(MAINS[STORY], MAINS[COPY]))
@@ -93,6 +111,7 @@ def test_changes(api):
         ("similar", b'{"text": "a", "html": "a"}', 422, "exactly one"),
         ("similar", b'{"text": "!", "base64": true}', 422, "base64"),
         ("similar", b"{", 422, "JSON"),
+        ("passages", b'{"text": "a few words"}', 422, "Too short"),
         ("compare", b'{"a": {"text": "a"}}', 422, "In b"),
     ],
 )
@@ -108,8 +127,8 @@ def test_a_form_is_told_to_be_json(api):
 
 def test_openapi_describes_every_answer(api, server):
     described = api.get(f"{server}openapi.json").json()
-    required = {"similar": {"id": STORY}, "page": {"id": STORY}, "compare": {"a": STORY, "b": COPY}}
-    for name in ("similar", "compare", "page", "clusters", "changes", "overview", "thresholds"):
+    required = {name: {"id": STORY} for name in ("similar", "passages", "page")} | {"compare": {"a": STORY, "b": COPY}}
+    for name in ("similar", "passages", "compare", "page", "clusters", "changes", "overview", "thresholds"):
         reference = described["paths"][f"/api/{name}"]["get"]["responses"]["200"]["content"]["application/json"]
         schema = described["components"]["schemas"][reference["schema"]["$ref"].rpartition("/")[2]]
         assert api.get(name, params=required.get(name)).json().keys() == schema["properties"].keys()

@@ -80,6 +80,20 @@ def test_a_search(tab, server):
     expect(tab.get_by_role("alert")).to_contain_text("A link cannot carry other.txt")
 
 
+def test_pages_that_hold_a_part_follow_the_whole_matches(tab, server):
+    def check():
+        expect(tab.locator("#search-results .choices button")).to_contain_text([ABRIDGED, f"{GUIDE}100.0%"])
+        expect(tab.locator("#search-results [aria-current]")).to_have_text(f"{GUIDE}100.0%")
+        expect(tab.locator("mark.shared")).to_have_text([W("g", 0, 150)] * 2)
+
+    visit(tab, server)
+    search(tab, W("g", 0, 150))
+    choices(tab, "Pages that hold a part").click()
+    returns(tab, check)
+    search(tab, W("g", 0, 10))
+    expect(tab.locator("#search-results")).to_contain_text("Too short to search for passages")
+
+
 def test_its_cluster_is_its_own_at_the_threshold_on_show(tab, server):
     visit(tab, f"{server}#page?id={GUIDE}")  # whose id is part of another's
     tab.get_by_role("link", name="Its cluster").click()

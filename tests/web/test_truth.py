@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 from functools import partial
 from importlib.resources import files
 from urllib.parse import quote
@@ -152,6 +153,26 @@ def test_a_report_finds_every_duplicate_or_says_that_it_cannot(tab, tmp_path, mo
     tab.reload()
     listed = len(data_of(tmp_path / "r.html")["clusters"][0]["members"])
     expect(tab.locator("#cluster-list")).to_contain_text(f"incomplete: it lists {listed} of 699 duplicates")
+
+
+def test_a_run_shows_the_text_that_it_compared_and_what_it_excluded(tab, config, tmp_path):
+    def post(id, own):
+        return Page(
+            id, html=f"<header>The Daily Example</header><main><p>{own}<p>{terms}</main><footer>Printed</footer>"
+        )
+
+    terms = W("terms", 0, 40)
+    pages = [post(f"site/{word}", W(word, 0, 100)) for word in "abcd"]
+    pages.append(Page("repost", html=f"<main><p>{W('a', 0, 100).replace('a50', 'edited')}</main>"))
+    dedup(pages, config=config, report=tmp_path / "r.html", workers=1)
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters")
+    own = f"{jaccard(W('a', 0, 100), W('a', 0, 100).replace('a50', 'edited')):.3f}"
+    expect(choices(tab, "Duplicates")).to_contain_text([f"own text {own}"])
+    expect(tab.locator(".pair .notice")).to_have_text(
+        f"Listed at {own}, measured on the pages' own text, without their site's template."
+    )
+    expect(tab.locator(".template")).to_have_text([re.compile("^terms0 .* terms39$")])
+    assert sorted(tab.locator("del, ins").all_inner_texts()) == ["a50", "edited"]
 
 
 def test_similarities_print_as_in_the_terminal(tab, capsys):

@@ -26,6 +26,7 @@ from lshdedup.store.pages import read_failures, read_pages, was_read_from
 from lshdedup.web.changes import recent_changes
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.document import GENERATOR, embedded_json, render
+from lshdedup.web.own_text import with_own_text
 from lshdedup.web.report.selection import (
     Budget,
     Fields,
@@ -89,8 +90,9 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
         columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
         wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
         known = {page: _unread(place, "") for place, page in wanted.items()}
-        found = read_wanted(known, inputs.read_again, plan.rules, plan.limits, job.workers)
-        shown = {place.row: found[page] for place, page in wanted.items()}
+        found = read_wanted(known, inputs.read_again, Plan(plan.rules, limits=plan.limits, pieces=True), job.workers)
+        mains = corpus.mains()
+        shown = {place.row: with_own_text(found[page], mains, place.row) for place, page in wanted.items()}
         if job.against and (outside := [place for place in places if place.row < 0]):
             shown |= _read_index(Store(job.against), outside, plan.limits, job.workers)
         return shown

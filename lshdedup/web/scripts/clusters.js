@@ -16,7 +16,7 @@ function clusterDetail({ canonical, duplicates, saved, members }, threshold, pag
   const [comparison, reason] = [h("div"), h("bdi.name")];
   const { list, add, choose } = choices("Duplicates");
   for (const member of members) {
-    add([h("span.lines", name(member.id), about(member)), score(member.similarity)], (byUser) => {
+    add([h("span.lines", name(member.id), about(member)), h("span.basis", member.basis === "own" && h("span.hint", "own text "), score(member.similarity))], (byUser) => {
       if (byUser) remember("clusters", { page: keyOf(member), diff: null });
       fill(reason, member.reason);
       showPair(comparison, canonical, { ...member, threshold }, ["Kept", "Dropped"], "clusters");

@@ -19,6 +19,7 @@ const source = {
   clusters: (query) => call("clusters", query),
   compare: (a, b, region) => call("compare", {}, { a, b, region }),
   search: (query) => call("search", {}, query),
+  shared: (a, b) => call("shared", {}, { a, b }),
   names: (ids) => call("names", {}, { ids }),
   page: (id) => call("page", { id }),
 };

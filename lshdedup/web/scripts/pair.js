@@ -64,41 +64,56 @@ function diffHeads(pages, labels) {
   return h("div.hunk.heads", pages.map(head));
 }
 
-function diffBody({ diff, diff_cut, region }) {
+function diffBody({ diff, diff_cut, region, own }) {
   if (!diff) return h("p.hint", "A diff needs the text of both pages.");
   if (!diff.some(differs)) {
-    return [h("p.hint", `The ${region} text is the same in both.`), diff.length > 0 && h("p.prose", { dir: "auto" }, diff.map(piece))];
+    return [h("p.hint", `The ${own ? "compared" : region} text is the same in both.`), diff.length > 0 && h("p.prose", { dir: "auto" }, diff.map(piece))];
   }
   return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here. ", DATA.live ? "Each page's own view has its whole text." : whereToSeeMore())];
 }
 
 const whereToSeeMore = () => [h("code", "lshdedup serve"), " shows any pair at length", DATA.overview.exact && [", once ", h("code", "lshdedup add"), " has put the pages in an index"], "."];
 
-/** Why the similarity that a page was listed at is not the one that its comparison shows. */
+/** Two texts, each as stretches of one kind. */
+function sideBySide(...texts) {
+  const stretch = ({ kind, text }) => h({ plain: "span", template: "span.template", shared: "mark.shared", gap: "span.gap" }[kind], text);
+  return h("div.hunk", texts.map((stretches) => h("div.prose", { dir: "auto" }, stretches.map(stretch))));
+}
+
+/** What a duplicate's similarity was measured on, and why that is not what its comparison shows for the region. */
 function listedNotice(pair, { similarity: listed, basis, threshold, region = "main" }) {
-  const shown = pair.regions[region];
-  if (basis === "own") {
-    return h("p.notice", `Listed at ${similarity(listed)}, measured on the pages' own text. The site's template or the other page `,
-      "showed that main, as first found, held too much or too little. The figures below are of the regions as first found.");
-  }
-  return pair.exact && similarity(shown) !== similarity(listed) && h("p.notice",
-    `Listed at ${similarity(listed)}, an estimate from the signatures, which is all that an index keeps for matching. The exact similarity is ${similarity(shown)}`,
-    shown < threshold ? [`, below the threshold of ${level(threshold)}. `, h("code", "dedup"), " confirms each pair exactly."] : ".");
+  const shown = pair.own?.similarity ?? pair.regions[region];
+  const apart = pair.exact && similarity(shown) !== similarity(listed);
+  const estimated = !DATA.overview?.exact;
+  if (basis !== "own" && !apart) return null;
+  const texts = pair.own ? "the pages' own text, without their site's template" : "the pages' own text";
+  return h("p.notice", `Listed at ${similarity(listed)}`,
+    basis === "own" && `, measured on ${texts}`,
+    apart && (basis === "own" && !estimated
+      ? `. As they stand the texts are ${similarity(shown)} alike, but words that the other page shows elsewhere count as shared`
+      : [`, an estimate from the signatures. The exact similarity is ${similarity(shown)}`,
+        shown < threshold && [`, below the threshold of ${level(threshold)}; `, h("code", "dedup"), " confirms each pair exactly"]]),
+    ".");
 }
 
 function pairView(pair, listed, labels, choose) {
   const sides = [pair.a, pair.b];
   const known = sides.every((side) => side.fingerprint);
+  const heading = (title, hint) => h("h3", title, " ", hint && h("span.hint.folder", hint));
   return h("div.pair",
     listedNotice(pair, listed),
+    pair.own && [
+      heading("The text that was compared", "greyed text is the site's template, and was left out"),
+      h("div.diff.own", diffHeads(sides, labels), sideBySide(pair.own.a, pair.own.b)),
+    ],
     known && [
-      h("h3", "Similarity of each region ", h("span.hint.folder", pair.exact ? "exact" : "estimated from signatures")),
+      heading("Similarity of each region", pair.exact ? `exact${pair.own ? ", template included" : ""}` : "estimated from signatures"),
       regionScores(pair, pair.diff && choose),
-      h("h3", "Fingerprints"),
+      heading("Fingerprints"),
       fingerprints(sides.map((side, at) => [labels[at], side.fingerprint])),
     ],
-    h("h3", `What differs in ${pair.region} `, pair.diff?.some(differs) && h("span.hint.folder", "marked words are in that page alone")),
-    h("div.diff", diffHeads(sides, labels), diffBody(pair)),
+    heading(`What differs in ${pair.own ? "the compared text" : pair.region}`, pair.diff?.some(differs) && "marked words are in that text alone"),
+    h("div.diff", !pair.own && diffHeads(sides, labels), diffBody(pair)),
   );
 }
 

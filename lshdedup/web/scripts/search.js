@@ -7,29 +7,49 @@ const READ_AS = { id: "this page", html: "this HTML", text: "this text" };
 // What no address can hold, {name, content} of a file or {name, typed}, lies in the tab's history, and here.
 let held = null;
 
-function resultsView({ query, label, region, threshold, id, matches, notes }) {
+/** The query beside a page that holds a part of it. Without the page's text, the search's own passages are shown. */
+function sharedView({ a, b, in_a, in_b }, { covered, passages }) {
+  const quoted = ({ text, words }) => h("p.prose", { dir: "auto" }, text ? h("mark.shared", text) : `A passage of about ${counted(words, "word")}`);
+  return h("div.pair",
+    h("h3", `${counted(passages.length, "passage")}, about ${percent(covered, 1)} of the query `, h("span.hint.folder", "marked words are in both")),
+    h("div.diff", diffHeads([a, b], ["Query", "Match"]), in_a ? sideBySide(in_a, in_b) : passages.map(quoted)),
+  );
+}
+
+function resultsView({ query, label, region, threshold, id, matches, passages, notes }) {
   const summary = `at least ${level(threshold)} like ${label}, in ${region}`;
   const preface = [id !== null && h("p.lede", "Searched for the stored page ", pageLink({ id })), notes.map((note) => h("p.notice", note))];
-  if (!matches.length) {
-    return [preface, h("div.card", { role: "status" }, `No page is ${summary}.`, threshold > 0.5 && " A lower threshold may find some.")];
+  const all = [...matches, ...passages];
+  if (!all.length) {
+    return [preface, h("div.card", { role: "status" }, `No page is ${summary}`,
+      region === "main" && !notes.length ? ", and none shares 20 words in a row with it." : ".", threshold > 0.5 && " A lower threshold may find some.")];
   }
   const comparison = h("div");
-  const { list, add, choose } = choices("Similar pages");
-  const lines = new Map(matches.map((match) => [match.id, h("span.lines", name(match.id))]));
+  const [whole, partly] = [choices("Similar pages"), choices("Pages that hold a part")];
+  const lines = new Map(all.map((match) => [match.id, h("span.lines", name(match.id))]));
+  const offer = (group, other, match, figure, show) => group.add([lines.get(match.id), figure], (byUser) => {
+    other.mark(-1);
+    if (byUser) remember("search", { match: match.id, diff: null });
+    show();
+    if (byUser) reveal(comparison);
+  });
   for (const match of matches) {
-    add([lines.get(match.id), score(match.similarity)], (byUser) => {
-      if (byUser) remember("search", { match: match.id, diff: null });
-      showLivePair(comparison, query, { ...match, region }, ["Query", "Match"], "search");
-      if (byUser) reveal(comparison);
-    });
+    offer(whole, partly, match, score(match.similarity), () => showLivePair(comparison, query, { ...match, region }, ["Query", "Match"], "search"));
   }
-  choose(Math.max(0, matches.findIndex((match) => match.id === parameters().get("match"))));
+  for (const match of passages) {
+    offer(partly, whole, match, h("span.score", percent(match.covered, 1)),
+      () => load(comparison, source.shared(query, { id: match.id }), (shared) => sharedView(shared, match)));
+  }
+  const chosen = Math.max(0, all.findIndex((match) => match.id === parameters().get("match")));
+  if (chosen < matches.length) whole.choose(chosen);
+  else partly.choose(chosen - matches.length);
   // Names come from the database, for which a search does not wait.
   source.names([...lines.keys()]).then((pages) => pages.forEach((page) => lines.get(page.id).append(...present([about(page)]))), () => {});
+  const heading = (found, what) => h("p.hint.group", { role: "status" }, found.length === RESULTS_SHOWN && "The best ", `${counted(found.length, "page")} ${what}`);
   return [preface, h("div.split",
-    h("div.card.flush.browser",
-      h("p.hint", { role: "status" }, matches.length === RESULTS_SHOWN && "The best ", `${counted(matches.length, "page")} ${summary}, by estimate`),
-      h("div", list)),
+    h("div.card.flush.browser", h("div",
+      heading(matches, `${summary}, by estimate`), whole.list,
+      passages.length > 0 && [heading(passages, "with a part of it, by the share that each holds"), partly.list])),
     h("section.card", { "aria-label": "The query beside the chosen page" }, comparison),
   )];
 }

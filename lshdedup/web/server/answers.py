@@ -8,25 +8,29 @@ from lshdedup.changes.history import Version, page_history
 from lshdedup.clusters.stored import stored_corpus
 from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import PageError, UnknownPageError
+from lshdedup.ingest.stored_query import search_stored
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
 from lshdedup.search.freshness import CurrentTables
+from lshdedup.search.passages import PassageSearch
 from lshdedup.search.queries import NO_FIELDS
-from lshdedup.search.rows import Match
+from lshdedup.search.rows import Match, PassageMatches
 from lshdedup.search.similar import Search
 from lshdedup.settings import REGIONS, Limits
+from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.store.database import Store
 from lshdedup.store.pages import StoredPage, count_versions, read_open_outages, read_pages
 from lshdedup.store.shared import SharedStore
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
+from lshdedup.web.passages import shared_passages
 from lshdedup.web.server.refreshing import Edition
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, RegionChange, Revision, Thresholds
+from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, RegionChange, Revision, Shared, Thresholds
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
@@ -65,10 +69,23 @@ class LiveIndex:
             return False
         return True
 
+    def passages(self, query: Query, top: int, min_covered: float = 0.0) -> PassageMatches:
+        tables = self.tables.get()
+        search = PassageSearch(tables, self.store.name, top, min_covered)
+        if isinstance(query, str):
+            with self._rereaders:
+                search_stored(search, self.shared, tables, query, self.limits)
+        else:
+            with self._parser(query):
+                search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
+        return search.result
+
     def compare(self, a: Query, b: Query, region: str) -> Pair:
-        stored = self._read_stored(self._pages([query for query in (a, b) if isinstance(query, str)]))
-        first, second = (stored[query] if isinstance(query, str) else self.read(query) for query in (a, b))
+        first, second = self._read_all(a, b)
         return pair_of(first, second, region)
+
+    def shared_passages(self, a: Query, b: Query) -> Shared:
+        return shared_passages(*self._read_all(a, b))
 
     def page(self, id: str) -> PageView:
         [page] = self._pages([id])
@@ -90,10 +107,14 @@ class LiveIndex:
     def read(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
         with self._parser(query):
-            [reading] = read_records(records, self.tables.rules, self.limits, 1)
+            [reading] = read_records(records, Plan(self.tables.rules, limits=self.limits), 1)
         if reading.texts is None:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
+
+    def _read_all(self, *queries: Query) -> list[ShownPage]:
+        stored = self._read_stored(self._pages([query for query in queries if isinstance(query, str)]))
+        return [stored[query] if isinstance(query, str) else self.read(query) for query in queries]
 
     def _parser(self, query: Page) -> AbstractContextManager[object]:
         return nullcontext() if query.html is None else self._parsers

@@ -25,6 +25,7 @@ def _time(given: datetime | str | None) -> datetime | None:
 Region = Literal["header", "nav", "main", "aside", "footer"]
 Threshold = Annotated[float | None, Field(ge=0.5, le=1, description="By default, the server's.")]
 Top = Annotated[int, Field(ge=1, le=10_000, description="The most matches to return.")]
+Covered = Annotated[float, Field(ge=0, le=1, description="The least share of the query's words that a page holds.")]
 Since = Annotated[
     datetime | str | None,
     Field(union_mode="left_to_right", description="A time, or a span such as `24h`."),
@@ -103,17 +104,27 @@ class SearchQuery(SimilarQuery):
     typed: str | None = None
 
 
+class PassagesQuery(PageQuery):
+    """A page or a part of one to search for, and how."""
+
+    top: Top = DEFAULT_TOP
+    min_covered: Covered = 0.0
+
+
 class NamesQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     ids: Annotated[list[str], Field(max_length=1000)]
 
 
-class CompareQuery(BaseModel):
-    """Two pages, and the region of which to make a diff."""
-
+class TwoPages(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     a: PageQuery
     b: PageQuery
+
+
+class CompareQuery(TwoPages):
+    """Two pages, and the region of which to make a diff."""
+
     region: Region = "main"

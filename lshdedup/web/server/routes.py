@@ -25,16 +25,19 @@ from lshdedup.web.server.refreshing import Edition, Refreshing
 from lshdedup.web.server.requests import (
     DEFAULT_TOP,
     CompareQuery,
+    Covered,
     NamesQuery,
+    PassagesQuery,
     Region,
     SearchQuery,
     SimilarQuery,
     Since,
     Threshold,
     Top,
+    TwoPages,
 )
 from lshdedup.web.unreadable import with_unreadable
-from lshdedup.web.views import Changes, Clusters, Name, Overview, PageView, Pair, Thresholds
+from lshdedup.web.views import Changes, Clusters, Name, Overview, PageView, Pair, Shared, Thresholds
 
 Value = TypeVar("Value")
 
@@ -111,7 +114,7 @@ def _routes(live: LiveIndex) -> APIRouter:
 
     @routes.post("/search")
     async def search(query: SearchQuery) -> searching.Found:
-        """What the search box finds. The server decides what the input is."""
+        """The pages like the input, then those that hold a part of it. The server decides what the input is."""
         return await run(searching.search, live, query)
 
     @routes.get("/similar")
@@ -120,6 +123,21 @@ def _routes(live: LiveIndex) -> APIRouter:
     ) -> Similar:
         """The pages like a stored page."""
         return await similar(SimilarQuery(id=id, threshold=threshold, top=top, region=region))
+
+    @routes.post("/passages")
+    async def passages(query: PassagesQuery) -> searching.Containing:
+        """The pages that share 20 words in a row with a text, some HTML or a stored page."""
+        return await run(lambda: searching.containing(live, query.page(live.limits), query.top, query.min_covered))
+
+    @routes.get("/passages")
+    async def passages_by_id(id: str, top: Top = DEFAULT_TOP, min_covered: Covered = 0.0) -> searching.Containing:
+        """The same for a stored page, which is itself left out."""
+        return await passages(PassagesQuery(id=id, top=top, min_covered=min_covered))
+
+    @routes.post("/shared")
+    async def shared(query: TwoPages) -> Shared:
+        """The passages that two pages share, marked in the text of each."""
+        return await run(lambda: live.shared_passages(query.a.page(live.limits), query.b.page(live.limits)))
 
     @routes.post("/compare")
     async def compare(query: CompareQuery) -> Pair:

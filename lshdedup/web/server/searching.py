@@ -1,12 +1,12 @@
 """The one search box: what its input is, what it finds, and why if that is nothing."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from lshdedup.errors import UnknownPageError
+from lshdedup.errors import LshdedupError, PageError, UnknownPageError
 from lshdedup.pages import Page
-from lshdedup.search.rows import Match
+from lshdedup.search.rows import Match, PassageMatch
 from lshdedup.sources.source import valid_text
 from lshdedup.store.pages import id_with_url
 from lshdedup.web.addresses import spellings
@@ -15,16 +15,48 @@ from lshdedup.web.server.requests import SearchQuery
 
 MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
 NAME = re.compile(r"[a-z][a-z0-9+.-]*://\S+|(?=.*[/.]\w)[!-~]+", re.IGNORECASE)  # a lone URL or path
+COMMON_SHOWN = 5
+QUOTED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Found:
-    """What the query was read as, and its `id` if it is a stored page. `notes` say what may have been missed."""
+    """The pages that are like the query as a whole, and in `passages` the others that hold a part of it.
+
+    It has an `id` if it was read as a stored page. `notes` say what may have been missed.
+    """
 
     read_as: Literal["id", "html", "text"]
     id: str | None
     matches: list[Match]
-    notes: list[str] = field(default_factory=list)
+    passages: list[PassageMatch]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Containing:
+    """The pages that share a passage with the query, most covered first. `notes` say what may have been missed."""
+
+    matches: list[PassageMatch]
+    notes: list[str]
+
+
+def containing(live: LiveIndex, query: Query, top: int, min_covered: float = 0.0) -> Containing:
+    found = live.passages(query, top, min_covered)
+    if found.failures:
+        reason = found.failures[0].reason
+        raise PageError(f"{reason[:1].upper()}{reason[1:]}.")
+    notes = [
+        f"A passage stands on about {common.pages:,} pages, and some that share only such common text were left out"
+        + (f": “{common.text[:QUOTED_CHARACTERS]}”" if common.text else ".")
+        for common in found.common[:COMMON_SHOWN]
+    ]
+    if found.uncovered:
+        notes.append(
+            f"Pages from an earlier version of lshdedup could not be searched for passages: {found.uncovered:,}. "
+            "`lshdedup migrate`, or their next visit, adds them."
+        )
+    return Containing(list(found), notes)
 
 
 def search(live: LiveIndex, asked: SearchQuery) -> Found:
@@ -51,19 +83,26 @@ def search(live: LiveIndex, asked: SearchQuery) -> Found:
 
 
 def _any(found: Found) -> bool:
-    return bool(found.matches)
+    return bool(found.matches or found.passages)
 
 
 def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
     matches = live.similar(query, asked.threshold or live.clustering.threshold, asked.top, asked.region)
+    parts, whole = Containing([], []), {match.id for match in matches}
+    if asked.region == "main":
+        try:
+            parts = containing(live, query, asked.top + len(whole))
+        except LshdedupError as error:  # the whole-page matches stand
+            parts = Containing([], [str(error)])
+    others = [match for match in parts.matches if match.id not in whole][: asked.top]
     if isinstance(query, str):
-        return Found("id", query, matches)
-    return Found("text" if query.html is None else "html", None, matches)
+        return Found("id", query, matches, others, parts.notes)
+    return Found("text" if query.html is None else "html", None, matches, others, parts.notes)
 
 
 def _explained(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
     found = _found(live, asked, query)
-    if found.matches or isinstance(query, str):
+    if _any(found) or isinstance(query, str):
         return found
     notes = list(found.notes)
     if not live.read(query).side.words[asked.region]:
