@@ -11,7 +11,7 @@ from benchmarks.wcxb import Labelled, read_labelled
 from lshdedup.regions.model import WEIGHTS
 from training.examples import Example, label_by_text
 from training.fitting import Trainer, lessons_of
-from training.held_out import held_out_figures
+from training.held_out import held_out_figures, model_paths
 from training.layouts import layout_examples
 from training.manuals import manual_examples
 from training.sites import FOLDS, fold_of_url
@@ -40,15 +40,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("wcxb", type=Path, help="a WCXB checkout, or a .jsonl.xz of one")
     parser.add_argument("news", type=Path, help="a .jsonl.xz of Fundus's parser test pages")
+    parser.add_argument("--folds", type=Path, metavar="FOLDER", help="also write the model of each fold here")
     arguments = parser.parse_args()
     labelled, news = read_labelled(arguments.wcxb), read_labelled(arguments.news)
     trainer = Trainer(lessons_of(examples(labelled, news)))
     trainer.fit().save(WEIGHTS)
     print(f"Wrote {WEIGHTS}. If it changed, raise MODEL_VERSION in rules.py.", flush=True)
-    figures = held_out_figures(trainer.fit_folds(), labelled)
-    rounded = {corpus: {name: round(value, 4) for name, value in own.items()} for corpus, own in figures.items()}
-    HELD_OUT.write_text(json.dumps(rounded, indent=2) + "\n")
-    print(f"Wrote {HELD_OUT}: {json.dumps(rounded)}")
+    models = trainer.fit_folds()
+    if arguments.folds:
+        arguments.folds.mkdir(parents=True, exist_ok=True)
+        for model, path in zip(models, model_paths(arguments.folds), strict=True):
+            model.save(path)
+    figures = held_out_figures(models, labelled, news)
+    HELD_OUT.write_text(json.dumps(figures, indent=2) + "\n")
+    print(f"Wrote {HELD_OUT}: {json.dumps(figures)}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,22 @@
+"""Scoring with the models of the folds."""
+
+from dataclasses import replace
+
+from lshdedup.regions import html
+from lshdedup.regions.model import find_main, shipped_model
+from tests.regions.pages import framed, post
+from training.held_out import Unseen, score_dedup, score_main
+from tests.texts import W
+
+
+def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):
+    models, used = [replace(shipped_model()), replace(shipped_model())], []
+    monkeypatch.setattr(html, "find_main", lambda outline, model: used.append(id(model)) or find_main(outline, model))
+    pages = [
+        Unseen(fold, f"pages/posts/{number}", framed(post(word, 200), "article").encode(), W(word, 0, 200))
+        for number, (fold, word) in enumerate([(0, "a"), (0, "b"), (1, "a")])
+    ]
+    score = score_dedup(models, pages)
+    assert (score["dropped"], score["precision"], score["recall"]) == (1, 1, 1)
+    assert score_main(models, pages)["f1"] > 0.95
+    assert used == [id(models[page.fold]) for page in pages] * 2
