@@ -22,7 +22,7 @@ from lshdedup.pages import Record
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Failure, spilled
-from lshdedup.search.freshness import writing
+from lshdedup.search.freshness import compact, writing
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sources import Inputs, Source
 from lshdedup.store.database import Store
@@ -65,6 +65,7 @@ class Writer:
             )
         self.rules = stored_rules(meta["rules"]) if rules is None else rules
         self._skipped = 0
+        self._size_before = store.file.stat().st_size
         self._store, self._inputs, self._keep_text = store, inputs, keep_text
         self._at = now() if at is None else at
         self._new_rules = {} if rules is None else {"rules": rules.to_json()}
@@ -119,6 +120,8 @@ class Writer:
                     self._visits.fill(sketches)
                     yield sketches
             yield self._commit()
+        compact(self._store, self._size_before)
+        self._size_before = self._store.file.stat().st_size
 
     def _until_due(self, visits: Iterator[Visit]) -> Iterator[Record]:
         """The records that need parsing, until a commit is due."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from lshdedup.errors import IndexBusyError
+from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.scratch import Scratch
 from lshdedup.search.files import FOLDER, MANIFEST, Tables, publish, read_manifest
 from lshdedup.store.database import Store
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Every search checks for a new manifest and for files that changed size. Checking every file's time as well would
 # double its cost, and those times move only in ticks of some milliseconds.
 LOOK_SECONDS = 0.004
+COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
 
 @contextmanager
@@ -42,6 +43,21 @@ def writing(store: Store, more_to_come: bool = False) -> Iterator["Database"]:
             publish(folder, manifest)
         except OSError as error:
             raise store.unusable(error.strerror or str(error)) from error
+
+
+def compact(store: Store, size_before: int) -> None:
+    """After a write that at least doubled the database, give back the blocks that its commits left free.
+
+    Each commit writes a table's last row group anew, which in a small index is much of the file. The copy costs no more
+    than a part of the write did, and the index is whole without it, so it may fail.
+    """
+    with suppress(LshdedupError, OSError):
+        if store.file.stat().st_size < max(2 * size_before, COMPACTED_BYTES) or store.unused_share() < UNUSED_SHARE:
+            return
+        with store.locked():
+            store.rewrite()
+            with store.read() as db:
+                catch_up(store, db)
 
 
 def catch_up(store: Store, db: "Database") -> Tables:

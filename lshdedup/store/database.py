@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -129,6 +130,13 @@ class Store:
             db.execute("CHECKPOINT")
             _attach(db, draft, "draft", FILE_OPTIONS)
             db.execute("COPY FROM DATABASE lshdedup TO draft; CHECKPOINT draft")
+            shutil.copymode(self.file, draft)
+
+    def unused_share(self) -> float:
+        """How much of the file is free blocks."""
+        with self.read() as db:
+            query = "SELECT free_blocks / total_blocks FROM pragma_database_size() WHERE database_name = 'lshdedup'"
+            return float(db.sql(query).fetchall()[0][0])
 
     @property
     def settings(self) -> Settings:

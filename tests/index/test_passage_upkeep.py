@@ -110,3 +110,17 @@ def test_full_runs_stay_apart(index, monkeypatch):
         index.add(texts([number]))
     assert len(list(index.path.glob("search/passages-*"))) == 2
     assert found(index, range(4)) == (["p0", "p1", "p2", "p3"], 0)
+
+
+def test_a_write_of_many_commits_leaves_no_free_space(index, monkeypatch):
+    monkeypatch.setattr("lshdedup.ingest.writer.FIRST_SECONDS", 0)
+    monkeypatch.setattr("lshdedup.search.freshness.COMPACTED_BYTES", 0)
+    index.add(texts([0]))
+    file = index.path / "index.duckdb"
+    file.chmod(0o600)
+    long = [Page(f"long{number}", text=W(f"l{number}x", 0, 5000)) for number in range(100)]
+    index.add(long, workers=1)
+    assert sql("SELECT free_blocks < 0.05 * total_blocks FROM pragma_database_size()") == [(True,)]
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert [match.id for match in index.passages(Page("query", text=W("l7x", 40, 60)))] == ["long7"]
+    assert found(index, [0]) == (["p0"], 0)
