@@ -23,6 +23,10 @@ _NAMES_ANOTHER = rf"""
     WHEN {_TARGET_PATH} = '' THEN NOT regexp_matches(lower(id), '(^|/)index\.x?html?$')
     ELSE NOT ends_with('/' || {_STEM.format("id")}, '/' || {_TARGET_PATH}) END"""
 _ADDRESS = "rtrim(lower(split_part({}, '#', 1)), '/')"
+# A page is often fetched under another spelling of its canonical URL: without https or www, or as index.html.
+_DECODED = "coalesce(try(url_decode({0})), {0})"
+_PLAIN = _STEM.format(rf"regexp_replace({_ADDRESS.format(_DECODED)}, '^\w+://(www\.)?', '')")
+_RESPELT = f"CASE WHEN canonical_url <> '' THEN {_PLAIN.format('url')} = {_PLAIN.format('canonical_url')} END"
 _PATH = "string_split(" + _STEM.format("id") + ", '/')"
 # Hashes of the addresses that pages name as canonical in place of their own, and of those that each page answers to.
 CLAIMS = f"""
@@ -38,7 +42,7 @@ ADDRESSES = f"""
 _LONGER = ("-words::BIGINT", "longer main text")
 _BEST = [
     ("noindex", "its duplicate is marked noindex"),
-    (_NAMES_ANOTHER, "its duplicate names another URL as canonical"),
+    (f"{_NAMES_ANOTHER} AND {_RESPELT} IS NOT true", "its duplicate names another URL as canonical"),
     (f"NOT named OR {_NAMES_ANOTHER}", "another page names it as canonical"),
     ("coalesce(canonical_url, '') = ''", "it names itself as canonical"),
     ("NOT starts_with(lower(coalesce(url, id)), 'https:')", "https"),

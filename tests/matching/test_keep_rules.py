@@ -61,6 +61,41 @@ def test_a_page_that_its_duplicate_names_beats_a_longer_copy():
     assert rows[2].reason == "another page names it as canonical"
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://s.example/café/",
+        "https://www.s.example/café",
+        "https://s.example/caf%C3%A9/",
+        "https://s.example/café/index.html",
+        "https://s.example/café.html",
+    ],
+)
+def test_a_page_names_itself_under_any_spelling_of_its_url(url):
+    canonical = "https://s.example/café/"
+    original = page("zz", canonical, url=url)
+    copy = page("a", extra="and three more", url="https://scraper.example/%ff")
+    assert dedup([copy, original], workers=1)[1].reason == "it names itself as canonical"
+    for link in (None, canonical):
+        exact = page("zzz", link, url=canonical)
+        assert dedup([original, exact], workers=1).kept.tolist() == [False, True]
+
+
+def test_rank_goes_after_prefer_and_before_the_rule():
+    rows = [
+        {"id": "longest", "text": f"{TEXT} more", "score": None},
+        {"id": "low", "text": TEXT, "score": -10},
+        {"id": "highest", "text": TEXT, "score": -9},
+    ]
+
+    def winner(**options):
+        return next((row.id, row.reason) for row in dedup(rows, workers=1, **options) if row.status == "canonical")
+
+    assert winner() == ("longest", "longer main text")
+    assert winner(rank="score") == winner(rank="Score", keep="first") == ("highest", "higher rank")
+    assert winner(rank="score", prefer="lo*")[0] == "low"
+
+
 def test_first():
     assert [row.reason for row in dedup([page("zz"), page("a", extra="more")], keep="first")] == ["read first", None]
 
