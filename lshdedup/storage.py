@@ -82,7 +82,11 @@ def contains(folder: str, path: str) -> bool:
 
 def explain(error: OSError) -> str:
     """The cause of a failure, to end a sentence with."""
-    return error.strerror.lower() if error.strerror else str(error).rstrip(".")
+    if "ACCESS_DENIED" not in str(error):
+        return error.strerror.lower() if error.strerror else str(error).rstrip(".")
+    if _is_anonymous():
+        return "access is denied, and AWS_NO_SIGN_REQUEST keeps credentials from being used"
+    return "access is denied (a public bucket is read without credentials, by AWS_NO_SIGN_REQUEST=YES)"
 
 
 def filesystem(path: str) -> tuple[Any, str]:
@@ -94,8 +98,7 @@ def filesystem(path: str) -> tuple[Any, str]:
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
     key = path.removeprefix(S3)
-    anonymous = os.environ.get("AWS_NO_SIGN_REQUEST", "").lower() in ("1", "true", "yes", "on")
-    return _s3(key.partition("/")[0], endpoint, region, anonymous, os.environ.get("AWS_ACCESS_KEY_ID")), key
+    return _s3(key.partition("/")[0], endpoint, region, _is_anonymous(), os.environ.get("AWS_ACCESS_KEY_ID")), key
 
 
 def describe(path: str) -> Entry | None:
@@ -168,7 +171,7 @@ def open_write(path: str) -> BinaryIO:
 @contextmanager
 def publish(path: str) -> Iterator[BinaryIO]:
     """Write a file that appears whole, in place of any other, or not at all."""
-    draft = posixpath.join(posixpath.dirname(path), f".lshdedup-{secrets.token_hex(6)}.partial")
+    draft = _partial_in(posixpath.dirname(path))
     if is_remote(path) and not describe(path):
         draft = path  # an object appears only once it is closed, and moving it would be a copy
     try:
@@ -180,6 +183,13 @@ def publish(path: str) -> Iterator[BinaryIO]:
         with suppress(OSError, LshdedupError):
             remove(draft)
         raise
+
+
+def try_writing(folder: str) -> None:
+    """Raises OSError now, and not after hours of work. A bucket tells in no other way whether it may be written to."""
+    open_write(trial := _partial_in(folder)).close()
+    with suppress(OSError, LshdedupError):
+        remove(trial)
 
 
 def move(path: str, destination: str) -> None:
@@ -229,6 +239,14 @@ def _escape(name: str) -> str:
     if name.isascii() and "\\" not in name:
         return name
     return TO_ESCAPE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", name)
+
+
+def _partial_in(folder: str) -> str:
+    return posixpath.join(folder, f".lshdedup-{secrets.token_hex(6)}.partial")
+
+
+def _is_anonymous() -> bool:
+    return os.environ.get("AWS_NO_SIGN_REQUEST", "").lower() in ("1", "true", "yes", "on")
 
 
 @cache

@@ -34,7 +34,9 @@ class Staging:
             parent = self.destination if self._inside else posixpath.dirname(self.destination)
             self._draft = storage.join(parent, DRAFT + secrets.token_hex(6))
             self.path = storage.join(self._draft, "new")
-            if not storage.is_remote(out):
+            if storage.is_remote(out):
+                storage.try_writing(parent)
+            else:
                 os.makedirs(storage.native(self.path))
                 self._lock = _lock(self._draft)
                 self._sweep(parent)

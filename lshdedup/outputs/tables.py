@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import posixpath
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -39,7 +40,10 @@ def check_table_path(path: str | os.PathLike[str], columns: Sequence[str] | None
     with writing(name):
         if entry and entry.size and columns is not None and _columns_of(name) != list(columns):
             raise LshdedupError(f"{name} exists and is not an earlier result; remove it or choose another name.")
-    if not storage.is_remote(name):
+    if storage.is_remote(name):
+        with writing(name):
+            storage.try_writing(posixpath.dirname(name))
+    else:
         folder = next(filter(os.path.exists, Path(storage.native(name)).absolute().parents))
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise LshdedupError(f"Cannot write {name}: {folder} is no folder that may be written to.")

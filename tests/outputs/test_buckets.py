@@ -3,7 +3,7 @@
 import pytest
 from pyarrow import fs
 
-from lshdedup import dedup, storage
+from lshdedup import LshdedupError, dedup, storage
 from tests.sources.dumps import jsonl, save
 
 ROWS = [{"text": "one"}, {"text": "one"}, {"text": "two"}]
@@ -45,6 +45,19 @@ def test_a_failure_leaves_no_part_of_an_object(tmp_path, connections):
         file.write(b"half")
         raise KeyError
     assert [path.name for path in (tmp_path / "bucket").iterdir()] == ["rows.jsonl"]
+
+
+@pytest.mark.parametrize("place", [{"out": "s3://bucket/out"}, {"decisions": "s3://bucket/rows.csv"}])
+def test_a_bucket_that_cannot_be_written_is_refused_before_the_run(connections, monkeypatch, place):
+    def deny(*arguments, **options):
+        raise OSError("AWS Error ACCESS_DENIED during PutObject operation")
+
+    monkeypatch.setattr(Bucket, "open_output_stream", deny)
+    monkeypatch.setenv("AWS_NO_SIGN_REQUEST", "YES")
+    steps = []
+    with pytest.raises(LshdedupError, match=r"Cannot write s3://bucket/.*denied.*AWS_NO_SIGN_REQUEST"):
+        dedup("s3://bucket/rows.jsonl", workers=1, progress=lambda *step: steps.append(step), **place)
+    assert not steps
 
 
 @pytest.mark.parametrize(("value", "anonymous"), [("YES", True), ("1", True), ("no", False), ("", False)])
