@@ -113,7 +113,7 @@ def _find_header(lines: Lines, options: ReadOptions) -> Header:
     """The first line that names a page column, in the widest reading of it.
 
     A row of data may have a cell that says "text" too. So a line must be wider than all above it and outside any
-    quotes, or else name an id or URL as well and be wider than the line before. Only the latter beats a lone name.
+    quotes, or else name an id or URL as well and be fuller than the line before. Only the latter beats a lone name.
     """
     found: list[Header] = []
     widest: list[str] = []
@@ -126,13 +126,13 @@ def _find_header(lines: Lines, options: ReadOptions) -> Header:
             widest = max(widest, names, key=_width) if number == 0 or _width(widest) < 2 else widest
             with suppress(NoPages):
                 columns = find_columns(names, options)
-                named = (columns.id or columns.url) and _width(names) > before.get(delimiter, 0)
+                named = (columns.id or columns.url) and _filled(names) > before.get(delimiter, 0)
                 if named or (may_lead and _width(names) > above):
                     found.append(Header(number, delimiter, names, columns))
         if any(_width(header.names) > 1 for header in found):
             break
-        before = {delimiter: _width(names) for delimiter, names in readings.items()}
-        above, quotes = max(above, *before.values()), quotes + line.count('"')
+        before = {delimiter: _filled(names) for delimiter, names in readings.items()}
+        above, quotes = max(above, *map(_width, readings.values())), quotes + line.count('"')
     if not found:
         find_columns(widest, options)  # raises, with the names that are there
         raise NoPages("the header cannot be told from the lines above it; remove those")
@@ -149,6 +149,11 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _width(names: list[str]) -> int:
     """Up to the last cell with text: spreadsheets pad a title, and data frames leave their first name empty."""
     return max((place for place, name in enumerate(names, 1) if name.strip()), default=0)
+
+
+def _filled(names: list[str]) -> int:
+    """A name that spans a group of columns leaves cells empty. The first counts even so, as a data frame's index."""
+    return 1 + sum(bool(name.strip()) for name in names[1:]) if _width(names) else 0
 
 
 def _rest_of_row(lines: Lines, held: list[str]) -> Iterator[Piece]:

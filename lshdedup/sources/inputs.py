@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,7 @@ from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.files import read_file
 from lshdedup.sources.listing import list_sources
-from lshdedup.sources.memory import is_frame, read_pages, spool_pages
+from lshdedup.sources.memory import is_column, is_frame, read_pages, spool_pages
 from lshdedup.sources.reading import group_places, read_records, read_some
 from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Format, Place, ReadOptions, Source
 
@@ -46,8 +47,14 @@ class Inputs:
         self.options = options or ReadOptions()
         items, self._held = _split(inputs)
         formats = [_format(item) for item in items]
-        self.paths = [_path(item) for item, format in zip(items, formats, strict=True) if not format]
-        listed = list_sources(self.paths)
+        try:
+            self.paths = [_path(item) for item, format in zip(items, formats, strict=True) if not format]
+            listed = list_sources(self.paths)
+        except LshdedupError as error:
+            if not is_column(inputs):
+                raise
+            cause = textwrap.shorten(str(error), 200)
+            raise LshdedupError(f"A single column is read as paths; for texts, give its table. {cause}") from error
         for place, format in enumerate(formats):
             if format:
                 listed.insert(place, [Source("", None, format)])

@@ -63,9 +63,19 @@ def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator
         raise Document(NO_ROWS)
     elif document and b"\n" in start and line.endswith((b"{", b",", b"[")):
         raise Document(NO_ROWS)  # though an inner line may look like a row
-    layouts = Layouts(options)
+    elif document and source.folder is not None and _is_manifest(start):
+        raise Document(NO_ROWS)
     no_rows = NoPages(NO_ROWS) if document or start.startswith((b"[", b"{\n", b"{\r")) else None
+    if start.startswith(b'{"') and line == start.rstrip() and not line.endswith(b"}"):
+        no_rows = None  # it may be cut off in its first row, which must not pass for a file without pages
+    layouts = Layouts(options)
     return layouts.on_trial(_records(source, stream, layouts, options), no_rows)
+
+
+def _is_manifest(start: bytes) -> bool:
+    """One object that only lists things, as a dataset does its splits, is no page under any column's name."""
+    row = _parse(start)
+    return isinstance(row, dict) and all(isinstance(value, list | dict) for value in row.values())
 
 
 def _pieces(stream: Stream, options: ReadOptions) -> Iterator[Piece]:

@@ -23,10 +23,13 @@ def is_a(item: object, module: str, name: str) -> bool:
     return isinstance(item, getattr(sys.modules.get(module), name, ()))
 
 
+def is_column(item: object) -> bool:
+    return hasattr(type(item), "dtype") or hasattr(type(item), "chunks") or is_a(item, "datasets", "Column")
+
+
 def is_frame(item: object) -> bool:
-    """A single column, which has a `dtype` or `chunks`, is none: it may hold paths."""
-    kind = type(item)
-    streams = hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "dtype") and not hasattr(kind, "chunks")
+    """A single column is none: it may hold paths."""
+    streams = hasattr(type(item), "__arrow_c_stream__") and not is_column(item)
     return streams or is_a(item, "datasets", "Dataset") or is_a(item, "polars", "LazyFrame")
 
 

@@ -15,6 +15,10 @@ CLOCK = re.compile(r"(?:,? +|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])M
 UNIX_TIME = re.compile(r"\d{9,19}(\.\d*)?")
 
 
+class _TwoReadings(ValueError):
+    pass
+
+
 def parse_time(value: datetime | str | float) -> int:
     """Read ISO 8601, an HTTP date, an archive's 14 digits, a Unix time, or a date that has only one reading.
 
@@ -23,9 +27,10 @@ def parse_time(value: datetime | str | float) -> int:
     try:
         moment = value if isinstance(value, datetime) else _read(str(value).strip())
         return ((moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError) as error:
+        cause = ", since either number may be the month" if isinstance(error, _TwoReadings) else ""
         raise LshdedupError(
-            f"{str(value)[:60]!r} is not a time; write it like 2025-03-31 or 2025-03-31T14:00:00Z."
+            f"{str(value)[:60]!r} is not a time{cause}; write it like 2025-03-31 or 2025-03-31T14:00:00Z."
         ) from None
 
 
@@ -48,7 +53,7 @@ def _read(text: str) -> datetime:
     elif found := YEAR_LAST.match(text):
         year, (month, day) = int(found[4]), sorted((int(found[1]), int(found[3])))
         if month != day <= 12:
-            raise ValueError("either number may be the month")
+            raise _TwoReadings
     else:
         return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_clock(text[found.end() :].upper())}")

@@ -15,6 +15,7 @@ from lshdedup.sources.source import valid_text
 TEXT = pa.string()
 MOST_FIELDS = 256  # objects with more keys between them are maps, and a column for each key would be mostly nulls
 DEEPEST = 20  # readers of Parquet limit how deep a type may be
+ONLY_AS_TEXT = (pa.UnionType, pa.RunEndEncodedType, pa.ListViewType, pa.LargeListViewType, pa.UuidType)
 UNFIT = (*FAILURES, OverflowError, TypeError, RecursionError)
 
 
@@ -66,21 +67,33 @@ def common_fields(schemas: Iterable[Iterable[pa.Field]]) -> dict[str, pa.DataTyp
 
 
 def storable(kind: pa.DataType) -> pa.DataType:
-    """Text in place of what Parquet cannot hold, such as an object that never has a key."""
+    """A type that Parquet can hold and that its usual readers all load. What has none becomes text."""
+    try:
+        return TEXT if pa.types.is_null(kind) else _portable(kind, 0)
+    except TypeError:
+        return TEXT
 
-    def fits(kind: pa.DataType, depth: int) -> bool:
-        if (
-            pa.types.is_union(kind)
-            or pa.types.is_interval(kind)
-            or pa.types.is_run_end_encoded(kind)
-            or depth > DEEPEST + 1
-        ):
-            return False
-        if pa.types.is_struct(kind) and not 0 < kind.num_fields <= MOST_FIELDS:
-            return False
-        return all(fits(kind.field(place).type, depth + 1) for place in range(kind.num_fields))
 
-    return kind if fits(kind, 0) and not pa.types.is_null(kind) else TEXT
+def _portable(kind: pa.DataType, depth: int) -> pa.DataType:
+    """Hugging Face datasets refuses a whole file for one map or extension type. Raises TypeError."""
+    if isinstance(kind, ONLY_AS_TEXT) or pa.types.is_interval(kind) or depth > DEEPEST + 1:
+        raise TypeError(kind)
+    if isinstance(kind, pa.BaseExtensionType):
+        return _portable(kind.storage_type, depth)
+    if pa.types.is_fixed_size_binary(kind):
+        return pa.binary()
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        return pa.decimal128(kind.precision, kind.scale)
+    inner = [(each := kind.field(place)).with_type(_portable(each.type, depth + 1)) for place in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        if not 0 < len(inner) <= MOST_FIELDS:
+            raise TypeError(kind)
+        return pa.struct(inner)
+    if pa.types.is_map(kind):
+        return pa.list_(inner[0].type)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(inner[0])
+    return pa.list_(inner[0], getattr(kind, "list_size", -1)) if inner else kind
 
 
 def type_of(values: Sequence[Any], depth: int = 0) -> pa.DataType:
@@ -115,8 +128,9 @@ def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
             return values
         if pa.types.is_null(values.type):
             return pa.nulls(len(values), kind)
-        with suppress(*UNFIT):
-            return values.cast(kind, safe=not pa.types.is_floating(kind) and not pa.types.is_timestamp(kind))
+        if values.type != pa.uuid():  # a cast would take its 16 bytes for text
+            with suppress(*UNFIT):
+                return values.cast(kind, safe=not pa.types.is_floating(kind) and not pa.types.is_timestamp(kind))
         values = values_of(values)
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return pa.array([None if value is None else _text(value) for value in values], kind)

@@ -7,9 +7,11 @@ import tempfile
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import datasets
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -84,11 +86,29 @@ def test_parquet_keeps_its_types():
         "price": pa.array([Decimal("1.50")], pa.decimal128(5, 2)),
         "small": pa.array([1], pa.int8()),
         "vector": pa.array([[1, 2]], pa.list_(pa.float32(), 2)),
-        "headers": pa.array([[("a", "b")]], pa.map_(pa.string(), pa.string())),
         "seen": pa.array([1], pa.timestamp("ns", "Asia/Tokyo")),
     }
     path = save(Path("t.parquet"), parquet(pa.table({"text": [A], **cells})))
     assert texts(path).drop_columns(OWN) == pq.read_table(path).drop_columns("text")
+
+
+def test_types_that_some_readers_lack_become_ones_that_all_have(tmp_path):
+    ids = pa.array([UUID(int=7).bytes], pa.uuid())
+    cells = {
+        "map": (pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())), [{"key": "a", "value": 1}]),
+        "uuid": (ids, str(UUID(int=7))),
+        "uuids": (pa.ListArray.from_arrays([0, 1], ids), f'["{UUID(int=7)}"]'),
+        "json": (pa.array(["{}"], pa.json_()), "{}"),
+        "hash": (pa.array([b"ab"], pa.binary(2)), b"ab"),
+        "price": (pa.array([Decimal("1.5")], pa.decimal32(3, 1)), Decimal("1.5")),
+        "tensor": (pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((1, 2))), [1, 1]),
+        "view": (pa.array([[1]], pa.list_view(pa.int8())), "[1]"),
+    }
+    table = pa.table({"text": [A]} | {name: column for name, (column, _) in cells.items()})
+    dedup(table, out="out", main_text=True, decisions="rows.csv", workers=1)
+    loaded = datasets.Dataset.from_parquet("out/pages.parquet", cache_dir=tmp_path / "cache")
+    assert loaded.remove_columns(OWN)[0] == {name: value for name, (_, value) in cells.items()}
+    assert len(pl.read_parquet("out")) == len(pd.read_parquet("out")) == len(duckdb.read_parquet("out").fetchall()) == 1
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,15 @@ def test_a_column_of_paths_is_no_table(tmp_path):
     assert [row.id for row in dedup(pd.Series([path]), workers=1)] == [path]
 
 
+def test_a_saved_dataset_is_read_and_written_as_one(tmp_path):
+    splits = {"test": ROWS[:1], "train": ROWS[1:]}
+    datasets.DatasetDict({name: datasets.Dataset.from_list(rows) for name, rows in splits.items()}).save_to_disk(
+        tmp_path / "in"
+    )
+    assert dedup(tmp_path / "in", text_field="text", out=tmp_path / "out", workers=1).kept.tolist() == KEPT
+    assert list(datasets.load_from_disk(tmp_path / "out")["train"]) == [ROWS[1], ROWS[3]]
+
+
 def test_a_frame_without_rows_has_no_decisions():
     assert len(dedup(pd.DataFrame({"text": []}), workers=1)) == 0
 
@@ -119,6 +128,9 @@ def test_a_frame_without_rows_has_no_decisions():
         (pl.DataFrame({"body": [A]}), "found: body"),
         (pa.table({"body": [A]}), "found: body"),
         ([{"body": A}], "found: body"),
+        (pd.Series([A * 100]), "^A single column .{0,300}$"),
+        (pl.Series([A, None]), "single column"),
+        (datasets.Dataset.from_list(ROWS)["text"], "single column"),
         ({"text": [A, B]}, "dict of columns"),
         (datasets.DatasetDict(train=datasets.Dataset.from_list(ROWS)), "splits"),
         ([pa.table({"text": [A]}), Page("a", text=A)], "cannot be mixed"),

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import sys
 import tracemalloc
@@ -20,7 +21,7 @@ ROWS = [
 ]
 EXPECTED = [(1, "a", "a.test", ROWS[0]["text"]), (2, "b", "b.test", ROWS[1]["text"])]
 WRITERS = {"jsonl": jsonl, "csv": as_csv, "parquet": parquet}
-CSV, JSONL = as_csv(ROWS), jsonl(ROWS)
+CSV, JSONL, ARRAY = as_csv(ROWS), jsonl(ROWS), json.dumps(ROWS, ensure_ascii=False).encode()
 
 
 def facts(records):
@@ -48,6 +49,11 @@ UNTIDY = {
     "t.jsonl.xz": lzma.compress(JSONL),
     "t.jsonl.bz2": bz2.compress(JSONL),
     "unpacked.jsonl.gz": JSONL,
+    "array.json": ARRAY,
+    "indented.json": b"\xef\xbb\xbf" + json.dumps(ROWS, indent=1).encode().replace(b"\n", b"\r\n"),
+    "utf16.json": ARRAY.decode().encode("utf-16"),
+    "appended.json": b"".join(json.dumps([row]).encode() for row in ROWS),
+    "array.json.gz": gzip.compress(ARRAY),
     "bom.csv": b"\xef\xbb\xbf" + CSV,
     "utf16.csv": as_csv(ROWS, delimiter="\t").decode().encode("utf-16"),
     "windows.csv": CSV.decode().encode("cp1252"),
@@ -56,6 +62,7 @@ UNTIDY = {
     "t.tsv.zst": zstd.compress(as_csv(ROWS, delimiter="\t")),
     "cr.csv": as_csv(ROWS, lineterminator="\r", quoting=1),
     "title.csv": b"Text\nExported on 1 May, by hand\n,,\n" + CSV,
+    "groups.csv": b"Page,,Content\n" + CSV,
     "spaces.csv": CSV.replace(b"id,url,text", b"ID , Url, Text "),
     "empty-rows.csv": CSV.replace(b"\r\n", b"\r\n\r\n,,\r\n"),
     "joined.csv": as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
@@ -103,6 +110,25 @@ def test_a_date_that_cannot_be_read_matters_only_when_times_decide(table):
     path = table([{"text": "x", "date": "2024-05-01 10:00"}, {"text": "x", "date": "01/02/2024"}])
     assert [record.at for record in read(path)] == [parse_time("2024-05-01T10:00:00Z"), None]
     assert "'01/02/2024' is not a time" in read(path, by_time=True)[1].error
+
+
+def test_several_text_columns_are_joined_in_the_order_given(table, cli):
+    path = table([{"q": "Is it open?", "a": answer} for answer in ("Yes.", "Yes.", "No.", None)])
+    assert [record.content for record in read(path, text_field=["a", "q"])][2:] == ["No.\n\nIs it open?", "Is it open?"]
+    run = cli("dedup", path, "--text-field", "q", "--text-field", "a", "--json", "--workers", 1)
+    assert [row["status"] for row in run.rows] == ["canonical", "duplicate", "unique", "unique"]
+    with pytest.raises(LshdedupError, match="no column is named 'answer'"):
+        read(path, text_field=["q", "answer"])
+
+
+def test_ranks_are_read_as_people_write_numbers(table):
+    cells = {"9": 9, "-1e3": -1000, "0,5": 0.5, "1,234.5": 1234.5, "1.234,5": 1234.5, "1 234": 1234, "50%": 0.5}
+    cells |= {"": None, "n/a": None, "NaN": None}
+    *records, unclear = read(table([{"text": "a", "score": cell} for cell in [*cells, "1,234"]]), rank_field="score")
+    assert [(record.kind, record.rank) for record in records] == [("text", rank) for rank in cells.values()]
+    assert "in column 'score', '1,234' is not a number with one reading" in unclear.error
+    with pytest.raises(LshdedupError, match=r"no column is named 'score'.*--rank"):
+        read(table(ROWS), rank_field="score")
 
 
 def test_a_cell_past_the_limit_is_an_error(table):

@@ -37,6 +37,18 @@ def test_what_is_no_time_is_refused(value):
         parse_time(value)
 
 
+@pytest.mark.parametrize("day", ["20/02/2026", "2/20/2026", "20.02.2026", "20. 2. 2026", "20-2-2026"])
+@pytest.mark.parametrize(("clock", "hour"), [("", 0), (" 14:00", 14), (", 2:00:00 pm", 14), (" 12:00 AM", 0)])
+def test_a_date_with_one_reading_is_a_time(day, clock, hour):
+    assert to_datetime(parse_time(day + clock)) == datetime(2026, 2, 20, hour, tzinfo=UTC)
+
+
+def test_a_date_with_two_readings_is_refused_for_that():
+    assert parse_time("02/02/2026") == parse_time("2026-02-02")
+    with pytest.raises(LshdedupError, match="either number may be the month"):
+        parse_time("01/02/2026")
+
+
 @pytest.mark.parametrize("value", ["2024-05-01", "1 May 2024", "May 1, 2024"])
 def test_a_day_starts_at_midnight(value):
     assert to_datetime(parse_time(value)) == MOMENT.replace(hour=0)
