@@ -88,8 +88,9 @@ def _choices(run: ReadOptions, field: str | Sequence[str] | None) -> list[ReadOp
     if field:
         columns = [replace(plain, text_field=field)]
     else:
-        columns = [replace(plain, html_field=run.html_field, text_field=run.text_field), plain]
-        columns += [replace(plain, text_field=name) for name in QUESTION_COLUMNS]
+        named = replace(plain, html_field=run.html_field, text_field=run.text_field)
+        columns = [named] if named != plain else []
+        columns += [*(replace(plain, text_field=name) for name in QUESTION_COLUMNS), plain]
     return list(dict.fromkeys(replace(each, id_field=id) for each in columns for id in (run.id_field, None)))
 
 
@@ -121,7 +122,7 @@ def _first_that_fits(
             return chain(list(islice(records, 1)), records)
         except LshdedupError as error:
             causes.append(str(error).rstrip("."))
-    cause = next(cause for cause in causes if "--id-field" not in cause)
+    cause = next(cause for cause in reversed(causes) if "--id-field" not in cause)
     cause = cause.replace("--html-field or ", "").replace("--text-field", "--exclude-field")
     raise LshdedupError(f"--exclude cannot read {name}: {cause}.")
 

@@ -236,11 +236,12 @@ def info(index: options.IndexPath, json: options.Json = False) -> None:
     if json:
         print_json([found])
         return
+    passages = f"{counted(found.uncovered, 'page')} not covered" if found.uncovered else "all pages covered"
     lines = {
         "pages": f"{found.pages:,}" + (f", and {found.gone:,} gone" if found.gone else ""),
         "versions": f"{found.versions:,}",
         "waiting": f"{found.waiting:,} to be read again under the current region rules",
-        "passages": f"{counted(found.uncovered, 'page')} not covered" if found.passages else "off (--no-passages)",
+        "passages": passages if found.passages else "off (--no-passages)",
         "size": format_size(found.bytes),
         "format": found.format,
         "settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in asdict(found.settings).items()),

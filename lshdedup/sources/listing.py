@@ -1,5 +1,6 @@
 """From the paths that a user typed to the files of a run, each of them once."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -9,6 +10,8 @@ from lshdedup.errors import LshdedupError
 from lshdedup.sources.files import SNIFF, begins_as_html, read_file
 from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of, suffix_of
 from lshdedup.storage import Entry
+
+PASTED_WORDS = 10  # an input of so many words is more likely a text than a path
 
 
 def list_sources(paths: list[str]) -> list[list[Source]]:
@@ -62,6 +65,11 @@ def _list(path: str) -> list[tuple[Source, str]]:
     """Each source, with its resolved path."""
     if path == STDIN:
         return [(Source(STDIN, None, "jsonl"), STDIN)]
+    if len(path.split()) >= PASTED_WORDS and not storage.is_remote(path) and not os.path.lexists(storage.native(path)):
+        raise LshdedupError(
+            f'"{" ".join(path.split()[:PASTED_WORDS])}…" does not exist; check the path. '
+            "If it is a text, save it to a file, or in Python give Page(id, text=...)."
+        )
     entry = storage.describe(path)
     if entry is None:
         raise LshdedupError(f"{path} does not exist; check the path.")

@@ -105,7 +105,7 @@ def test_each_table_is_read_by_its_own_columns():
     rows("sets/a.jsonl", {"name": "named", "body": texts[0], "text": "not this"})
     rows("sets/b.jsonl", {"id": "plain", "text": texts[1]})
     Path("sets/c.csv").write_text(f"Question;Answer\n{texts[2]};4\n")
-    Path("sets/d.json").write_text(json.dumps([{"prompt": texts[3]}]))
+    Path("sets/d.json").write_text(json.dumps([{"prompt": texts[3], "text": "the answer"}]))
     Path("sets/e.txt").write_text(texts[4])
     pq.write_table(pa.table({"ask": texts[5:]}), "other.parquet")
     pages = rows("pages.jsonl", *({"name": number, "body": text} for number, text in enumerate(texts)))

@@ -175,7 +175,12 @@ def test_an_index_without_passages(index, cli):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({}, "either"), ({"id": "missing"}, "no current page"), ({"id": "p0", "min_covered": 50}, "from 0 to 1")],
+    [
+        ({}, "either"),
+        ({"inputs": W("w", 0, 100)}, "w9…. does not exist.*save it to a file"),
+        ({"id": "missing"}, "no current page"),
+        ({"id": "p0", "min_covered": 50}, "from 0 to 1"),
+    ],
 )
 def test_bad_requests_are_explained(index, options, message):
     index.add(texts([0]))
