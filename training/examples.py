@@ -28,7 +28,7 @@ def read_outline(html: str, rules: Rules = Rules()) -> Outline:  # noqa: B008
 
 
 def label_by_selectors(name: str, kind: str, fold: int, html: str, main: str, leave_out: str = "") -> Example:
-    outline = read_outline(html, Rules(((), (), (main,), (leave_out,) if leave_out else (), (), ())))
+    outline = read_outline(html, Rules(((), (), (main,), (leave_out,) if leave_out else (), (), (), (), ())))
     labels = outline.elements[outline.blocks[:, ELEMENT], CHOSEN] == MAIN
     outline.elements[:, CHOSEN] = NOT_CHOSEN
     return Example(name, kind, fold, outline, labels.astype(np.float32))

@@ -29,7 +29,7 @@ class RegionDiff:
 class FieldEdit:
     """A value of the metadata or the details that was replaced, added or removed."""
 
-    field: str  # one of METADATA, or link, image, price, availability or watch
+    field: str  # one of METADATA, or link, image, alt, price, availability or watch
     old: str | None
     new: str | None
 

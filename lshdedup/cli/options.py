@@ -20,7 +20,7 @@ Prefer = Annotated[
     Option(metavar="GLOB", help="Keep pages whose id matches, before others. Repeat it, strongest first."),
 ]
 Config = Annotated[
-    str | None, Option(metavar="FILE", help="TOML file of CSS selectors for regions and parts to ignore.")
+    str | None, Option(metavar="FILE", help="TOML file of selectors for regions, and of what to ignore or to watch.")
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one for each core at hand]")]
 Memory = Annotated[

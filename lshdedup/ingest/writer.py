@@ -84,7 +84,9 @@ class Writer:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
         inputs = self._inputs
         coverage = Coverage(self._store, self._at, max_gone) if complete else None
-        plan = Plan(self.rules, limits=inputs.options.limits, text=self._keep_text, passages=self.passages)
+        plan = Plan(
+            self.rules, limits=inputs.options.limits, text=self._keep_text, details=True, passages=self.passages
+        )
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
         unchanged = partial(find_unchanged, store=self._store, plan=plan, began=self._began)
         if inputs.may_wait:

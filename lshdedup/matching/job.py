@@ -39,6 +39,7 @@ class Job(Clustering):
             all_regions=self.index is not None,
             digests=self.index is not None or self.report is not None,
             text=self.main_text,
+            details=self.index is not None,
             evidence=True,
             pieces=self.main_text and not self.page_only,
             passages=passages,

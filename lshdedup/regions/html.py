@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import gather
+from lshdedup.regions.ignoring import outline_without
 from lshdedup.regions.landmarks import sort_blocks
 from lshdedup.regions.model import Model, find_main, shipped_model
-from lshdedup.regions.outline import scan
+from lshdedup.regions.outline import Outline, scan
 from lshdedup.regions.parsing import parse_html as parse_html
+from lshdedup.regions.patterns import Patterns, without_matches
 from lshdedup.regions.roles import Layout, lay_out
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
@@ -27,16 +29,18 @@ class Split:
     canonical_url: str  # as written
     guess: bool  # main is only a guess
     layout: Layout
+    outline: Outline
+    is_main: NDArray[np.bool_]  # for each of its blocks
 
 
 def split_html(
     content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
 ) -> Split:
-    return split_markup(parse_html(content, content_type, url, site, rules), model)
+    return split_markup(parse_html(content, content_type, url, site, rules), model, rules.patterns(site))
 
 
-def split_markup(markup: bytes, model: Model | None = None) -> Split:
-    outline = scan(markup)
+def split_markup(markup: bytes, model: Model | None = None, ignored: Patterns = ()) -> Split:
+    outline = outline_without(scan(markup), ignored) if ignored else scan(markup)
     is_main, guess = find_main(outline, model or shipped_model())
     regions = np.empty(len(outline.blocks), np.int8)
     sort_blocks(outline.elements, outline.blocks, is_main, regions)
@@ -47,12 +51,14 @@ def split_markup(markup: bytes, model: Model | None = None) -> Split:
         notes[kind].append(markup[start:stop])
     return Split(
         texts=_texts(outline.text, outline.blocks, regions),
-        title=_line(notes[v.IS_TITLE][:1]),
-        description=_line(notes[v.IS_DESCRIPTION][:1]),
+        title=without_matches(_line(notes[v.IS_TITLE][:1]), ignored),
+        description=without_matches(_line(notes[v.IS_DESCRIPTION][:1]), ignored),
         robots=_line(notes[v.IS_ROBOTS]),
         canonical_url=_line(notes[v.IS_CANONICAL][:1]),
         guess=guess,
         layout=lay_out(markup, outline, is_main),
+        outline=outline,
+        is_main=is_main,
     )
 
 

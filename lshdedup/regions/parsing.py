@@ -8,7 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from lshdedup.regions import browser
 from lshdedup.regions.formulas import write_formulas_once
-from lshdedup.regions.markup import MARK
+from lshdedup.regions.markup import IGNORED, MARK, WATCHED
 from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
 from lshdedup.regions.xhtml import as_html
 from lshdedup.settings import MAIN
@@ -24,11 +24,11 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_ty
     tree = build_tree(html, content_type)
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
-        order = sorted(range(len(TARGETS)), key=lambda target: (TARGETS[target] == "ignore", target == MAIN))
-        matches = [(target, tree.css(selector)) for target in order for selector in selectors[target]]
+        order = sorted(enumerate(selectors[: len(TARGETS)]), key=lambda pair: (pair[0] == IGNORED, pair[0] == MAIN))
+        matches = [(target, tree.css(selector)) for target, listed in order for selector in listed]
         for target, nodes in matches:
             for node in nodes:
-                node.attrs["lshdedup"] = f"{MARK:c}{target}"
+                node.attrs["lshdedup-watch" if target == WATCHED else "lshdedup"] = f"{MARK:c}{target}"
     if (markup := tree.html) is None:
         raise MemoryError("lexbor could not write the page")
     return markup.encode()

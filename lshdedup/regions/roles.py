@@ -78,7 +78,7 @@ def _lay_out(
     roles: NDArray[np.uint8],  # out
     hashes: NDArray[np.int64],  # out
 ) -> int:
-    zones = _find_zones(elements, blocks, is_main)
+    zones = find_zones(elements, blocks, is_main)
     for at in range(len(text)):
         text[at] = 0 if text[at] == BLOCK_END else text[at]
     for block in range(len(blocks)):
@@ -107,7 +107,7 @@ def _lay_out(
 
 
 @inlined
-def _find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> NDArray[np.uint8]:
+def find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> NDArray[np.uint8]:
     """An element that holds some of main is no part of the frame, whatever it calls itself."""
     zones, main_traits, selected = np.full(len(elements), NEAR, np.uint8), 0, False
     zones[0] = IN_MAIN

@@ -11,19 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from lshdedup.errors import LshdedupError
+from lshdedup.regions.patterns import Patterns, check_pattern, compiled
 from lshdedup.settings import REGIONS
 
 # Raise it with any change to the weights or to this package that can move a word to another region.
 MODEL_VERSION = 4
-TARGETS = (*REGIONS, "ignore")
+TARGETS = (*REGIONS, "ignore", "watch")  # the keys that take CSS selectors
+KEYS = (*TARGETS, "ignore_text")
 
-Selectors = tuple[tuple[str, ...], ...]  # for each of TARGETS
-NO_SELECTORS: Selectors = ((),) * len(TARGETS)
+Selectors = tuple[tuple[str, ...], ...]  # for each of KEYS
+NO_SELECTORS: Selectors = ((),) * len(KEYS)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """CSS selectors for regions and for parts to ignore. `Rules()` leaves everything to the model."""
+    """CSS selectors for parts of pages, and patterns to ignore. `Rules()` leaves everything to the model."""
 
     everywhere: Selectors = NO_SELECTORS
     sites: tuple[tuple[str, Selectors], ...] = ()  # a site's name or a glob of names, and its selectors
@@ -43,7 +45,8 @@ class Rules:
             raise LshdedupError(f"The config file {path} is not UTF-8; save it as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
             raise LshdedupError(
-                f'The config file {path} is not valid TOML: {error}; write lines like main = "#content".'
+                f'The config file {path} is not valid TOML: {error}; write lines like main = "#content", '
+                r"and patterns in single quotes, like ignore_text = '\d+ views'."
             ) from None
         except LshdedupError as error:
             raise LshdedupError(f"In the config file {path}, {error}") from None
@@ -58,8 +61,21 @@ class Rules:
         return cls._from_table(json.loads(text))
 
     def selectors(self, site: str) -> Selectors:
-        """What applies to one site. Its own selectors replace a region's general ones, and add to those to ignore."""
+        """What applies to one site. Its own selectors replace a region's general ones, and add to the other keys."""
         return _selectors_for(self, site) if self.sites else self.everywhere
+
+    def patterns(self, site: str) -> Patterns:
+        """Those of `ignore_text` that apply to one site."""
+        return compiled(self.selectors(site)[-1])
+
+    @property
+    def has_patterns(self) -> bool:
+        return any(selectors[-1] for selectors in (self.everywhere, *dict(self.sites).values()))
+
+    def text_version(self, site: str) -> str:
+        """As `version`, for text and Markdown, on which neither selectors nor the model bear."""
+        patterns = self.selectors(site)[-1]
+        return _digest((patterns,)) if patterns else ""
 
     def version(self, site: str) -> str:
         """A short name that changes whenever this site's pages might be split differently."""
@@ -76,27 +92,30 @@ class Rules:
 def _selectors(table: dict[str, Any]) -> Selectors:
     found: dict[str, tuple[str, ...]] = {}
     for key, value in table.items():
-        if key.lower() not in TARGETS:
+        if key.lower() not in KEYS:
             raise LshdedupError(
-                f"{key!r} is not a known key; use {', '.join(TARGETS)}, "
+                f"{key!r} is not a known key; use {', '.join(KEYS)}, "
                 'at the top of the file or in a table with a quoted name such as [sites."example.com"].'
             )
         listed = value if isinstance(value, list) else [value]
         if not all(isinstance(selector, str) for selector in listed):
-            raise LshdedupError(f"{key} must be a CSS selector in quotes, or a list of them.")
+            kind = "CSS selector" if key.lower() in TARGETS else "regular expression"
+            raise LshdedupError(f"{key} must be a {kind} in quotes, or a list of them.")
         found[key.lower()] = (*found.get(key.lower(), ()), *listed)
-    return tuple(found.get(target, ()) for target in TARGETS)
+    return tuple(found.get(target, ()) for target in KEYS)
 
 
 def _table(selectors: Selectors) -> dict[str, Any]:
-    return {target: listed for target, listed in zip(TARGETS, selectors, strict=True) if listed}
+    return {target: listed for target, listed in zip(KEYS, selectors, strict=True) if listed}
 
 
 def _check_syntax(selectors: Selectors) -> None:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+    for pattern in selectors[-1]:
+        check_pattern(pattern)
     page = LexborHTMLParser("")
-    for target, listed in _table(selectors).items():
+    for target, listed in zip(TARGETS, selectors, strict=False):
         for selector in listed:
             try:
                 page.css(selector)
@@ -109,16 +128,17 @@ def _selectors_for(rules: Rules, site: str) -> Selectors:
     name = _plain(site)
     globbed = [own for glob, own in rules.sites if _plain(glob) != name and fnmatchcase(site.lower(), glob.lower())]
     named = [own for other, own in rules.sites if _plain(other) == name]
-    *regions, ignore = rules.everywhere
-    for *own_regions, own_ignore in globbed + named:
+    regions, others = list(rules.everywhere[: len(REGIONS)]), list(rules.everywhere[len(REGIONS) :])
+    for selectors in globbed + named:
+        own_regions, own_others = selectors[: len(REGIONS)], selectors[len(REGIONS) :]
         # A selector that the site gives to one region must not stay with another.
         taken = {selector for listed in own_regions for selector in listed}
         regions = [
             own or tuple(selector for selector in general if selector not in taken)
             for own, general in zip(own_regions, regions, strict=True)
         ]
-        ignore += own_ignore
-    return (*regions, ignore)
+        others = [general + own for general, own in zip(others, own_others, strict=True)]
+    return (*regions, *others)
 
 
 def _plain(site: str) -> str:
@@ -127,7 +147,9 @@ def _plain(site: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _version(selectors: Selectors) -> str:
-    if selectors == NO_SELECTORS:
-        return str(MODEL_VERSION)
+    return str(MODEL_VERSION) if selectors == NO_SELECTORS else f"{MODEL_VERSION}-{_digest(selectors)}"
+
+
+def _digest(selectors: Selectors) -> str:
     described = json.dumps([sorted(set(listed)) for listed in selectors])
-    return f"{MODEL_VERSION}-{hashlib.sha256(described.encode()).hexdigest()[:12]}"
+    return hashlib.sha256(described.encode()).hexdigest()[:12]

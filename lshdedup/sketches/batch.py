@@ -36,6 +36,7 @@ class Plan:
     all_regions: bool = True  # otherwise only main is sketched
     digests: bool = True  # SHA-256 of the raw bytes, of a text's body and of each region
     text: bool = False
+    details: bool = False  # what an index compares besides the text; see regions/details.py
     evidence: bool = False  # by which pairs are judged; see evidence/page.py
     pieces: bool = False  # the text of each block of an HTML page, so that a template can be left out later
     passages: bool = False  # the winnowed hashes of main

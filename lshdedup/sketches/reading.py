@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urljoin
 
 from lshdedup.errors import PageError
 from lshdedup.pages import Record, content_hash
+from lshdedup.regions.addresses import resolved
 from lshdedup.regions.body import read_body
+from lshdedup.regions.patterns import without_matches
 from lshdedup.regions.roles import Layout, lay_out_document
 from lshdedup.settings import REGIONS, format_size
 from lshdedup.sketches.batch import Plan
@@ -78,10 +79,13 @@ def _parse(content: bytes | str, record: Record, plan: Plan) -> PageText:
 
 
 def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
+    from lshdedup.regions.details import read_details
     from lshdedup.regions.html import split_markup
 
+    markup, ignored = parsed.markup, plan.rules.patterns(record.site)
     try:
-        split = split_markup(parsed.markup)
+        split = split_markup(markup, ignored=ignored)
+        details = read_details(markup, split.outline, split.is_main, record.url, ignored) if plan.details else ""
     except MemoryError:
         return _out_of_memory(plan)
     return PageText(
@@ -90,29 +94,25 @@ def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
         title=split.title,
         description=split.description,
         robots=split.robots,
-        canonical_url=_resolved(split.canonical_url, record.url),
+        canonical_url=resolved(split.canonical_url, record.url),
+        details=details,
         is_html=True,
         guess=split.guess,
         layout=split.layout,
     )
 
 
-def _resolved(link: str, base: str | None) -> str:
-    try:
-        return urljoin(base, link) if base and link else link
-    except ValueError:
-        return link
-
-
 def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:
     body = read_body(content, record.content_type)
-    data = body.text.encode("utf-8", "replace")
-    page = PageText((b"", b"", b"" if body.text.isspace() else data, b"", b""))
+    ignored = plan.rules.patterns(record.site)
+    text = without_matches(body.text, ignored)
+    data = text.encode("utf-8", "replace")
+    page = PageText((b"", b"", b"" if text.isspace() else data, b"", b""))
     if plan.digests:
-        page.body_sha256 = hashlib.sha256(data).digest()
+        page.body_sha256 = hashlib.sha256(body.text.encode("utf-8", "replace") if ignored else data).digest()
     if body.front_matter:
-        page.title, page.description = body.field("title"), body.field("description")
-        page.layout = lay_out_document(_values(body.front_matter), data)
+        page.title, page.description = (without_matches(body.field(key), ignored) for key in ("title", "description"))
+        page.layout = lay_out_document((without_matches(each, ignored) for each in _values(body.front_matter)), data)
     return page
 
 

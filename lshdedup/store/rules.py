@@ -8,5 +8,4 @@ stored_rules = lru_cache(8)(Rules.from_json)
 
 
 def rules_version(rules: Rules, kind: str, site: str) -> str:
-    """Text has only `main`, so neither selectors nor the model bear on it."""
-    return rules.version(site) if kind == "html" else ""
+    return rules.version(site) if kind == "html" else rules.text_version(site)

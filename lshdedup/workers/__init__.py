@@ -19,7 +19,8 @@ def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Genera
     """Sketch pages in batches, in their order."""
     batches = _batches(records)
     first = list(islice(batches, 2))
-    text_stays_here = workers == 1 or len(first) < 2  # text is read in linear time, and needs no containing
+    # Text is read in linear time, and needs no containing, unless the user's patterns are tried on it.
+    text_stays_here = (workers == 1 or len(first) < 2) and not plan.rules.has_patterns
     batches = chain(first, batches)
     del first
     waiting: deque[Future[list[Sketches]]] = deque()

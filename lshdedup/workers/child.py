@@ -63,12 +63,13 @@ class _Sketcher:
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches:
         def starting(place: int) -> None:
-            is_html = place < len(batch) and batch[place].kind == "html"
+            is_timed = place < len(batch) and (has_patterns or batch[place].kind == "html")
             state[0] = place if place < len(batch) else BETWEEN_PAGES
-            if is_html or has_html:  # text is read in linear time, and short texts would feel the system call
-                signal.setitimer(signal.ITIMER_PROF, plan.limits.page_seconds if is_html else 0)
+            if has_patterns or has_html:  # text is read in linear time, and short texts would feel the system call
+                signal.setitimer(signal.ITIMER_PROF, plan.limits.page_seconds if is_timed else 0)
 
         state, has_html = self._state, any(record.kind == "html" for record in batch)
+        has_patterns = plan.rules.has_patterns
         if has_html not in self._loaded:
             self._load_kernels(has_html)
         self._limit_memory(plan.limits.page_memory)

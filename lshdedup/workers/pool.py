@@ -83,7 +83,8 @@ class Worker:
         status, limits = self.process.returncode, plan.limits
         page = self.state[0] if self.state[0] >= 0 else None
         if hung or status == -signal.SIGPROF:
-            return Death(f"parsing takes more than {limits.page_seconds:g} seconds (--page-seconds)", page, True)
+            work = "parsing and matching ignore_text take" if plan.rules.has_patterns else "parsing takes"
+            return Death(f"{work} more than {limits.page_seconds:g} seconds (--page-seconds)", page, True)
         ending = signal.strsignal(-status) if status < 0 else f"status {status}"
         if self.state[0] == STARTING:
             return Death(f"the worker died as it started ({ending})", None, False)

@@ -67,7 +67,7 @@ def test_only_the_sites_that_a_change_touches_get_a_new_version(tmp_path):
 
 def test_rules_survive_storage_and_a_windows_editor(tmp_path):
     rules = load(tmp_path, 'Main = "p"\r\nignore = [".a", ".b"]\r\n[sites."é.example"]\r\nnav = "ul"\r\n', "utf-8-sig")
-    assert rules.selectors("é.example") == ((), ("ul",), ("p",), (), (), (".a", ".b"))
+    assert rules.selectors("é.example") == ((), ("ul",), ("p",), (), (), (".a", ".b"), (), ())
     assert Rules.from_json(rules.to_json()) == pickle.loads(pickle.dumps(rules)) == rules
     assert Rules.load(None) == load(tmp_path, "") == Rules()
 
@@ -81,6 +81,11 @@ def test_rules_survive_storage_and_a_windows_editor(tmp_path):
         ('[sites.example.com]\nmain = "p"', "quoted name"),
         ("main = 3", "in quotes"),
         ('sites = "a"', "one table for each site"),
+        ("watch = '['", "for watch is not a CSS selector"),
+        ("ignore_text = '(a'", r"'\(a' for ignore_text is not a regular expression"),
+        ("[sites.a]\nignore_text = '[[:digit:]]'", "not a regular expression"),
+        ("ignore_text = 3", "regular expression in quotes"),
+        ('ignore_text = "\\d+"', "patterns in single quotes"),
         ("main = #content", "not valid TOML"),
     ],
 )
