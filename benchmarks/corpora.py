@@ -26,6 +26,7 @@ from benchmarks.wcxb import Labelled, read_labelled
 Page = tuple[str, bytes, str]  # path below pages/, file content, true main text
 
 MIN_WORDS = 10
+SLOT = "CONTENT-GOES-HERE"
 BLOCKS = "p,div,li,dt,dd,td,th,br,pre,h1,h2,h3,h4,h5,h6,section,table,blockquote,caption"
 
 # Where each site's generator puts the page's own text: (container, parts of it to leave out).
@@ -101,26 +102,32 @@ def main_node(tree: LexborHTMLParser, text: str) -> LexborNode | None:
     return node if score >= 0.93 else None
 
 
-def spliced_pages(labelled: list[Labelled]) -> Iterator[Page]:
-    """Each page, its content in another site's frame, and two short unrelated posts in its own."""
-    slot, pages = "CONTENT-GOES-HERE", []
+def slotted(labelled: list[Labelled]) -> list[tuple[str, str, str, str]]:
+    """The id, the frame with SLOT in place of the content, the content and the text of each page that allows it."""
+    pages = []
     for page in labelled:
         tree = parse(page.html)
         if len(page.main.split()) >= 200 and (node := main_node(tree, page.main)):
             content = node.inner_html
-            node.inner_html = slot
+            node.inner_html = SLOT
             pages.append((page.id, tree.html, content, page.main))
+    return pages
+
+
+def spliced_pages(labelled: list[Labelled]) -> Iterator[Page]:
+    """Each page, its content in another site's frame, and two short unrelated posts in its own."""
+    pages = slotted(labelled)
     pick = random.Random(0)
     for name, frame, content, text in pages:
-        yield f"original/{name}.html", as_file(frame.replace(slot, content)), text
+        yield f"original/{name}.html", as_file(frame.replace(SLOT, content)), text
         other_frame = pick.choice([page[1] for page in pages if page[0] != name])
-        yield f"repost/{name}.html", as_file(other_frame.replace(slot, content)), text
+        yield f"repost/{name}.html", as_file(other_frame.replace(SLOT, content)), text
         for number in (1, 2):
             source = pick.choice(pages)[3].split()
             start = pick.randrange(len(source) - 100)
             halves = " ".join(source[start : start + 50]), " ".join(source[start + 50 : start + 100])
             post = "".join(f"<p>{escape(half)}</p>" for half in halves)
-            yield f"sibling/{name}-{number}.html", as_file(frame.replace(slot, post)), " ".join(halves)
+            yield f"sibling/{name}-{number}.html", as_file(frame.replace(SLOT, post)), " ".join(halves)
 
 
 def write(pages: Iterable[Page], out: Path) -> None:

@@ -1,86 +1,133 @@
 """What each of two pages shows that the other does not."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from lshdedup.compiled import kernel
+import numpy as np
+
+from lshdedup.compiled import inlined, kernel
 from lshdedup.evidence import page as p
 from lshdedup.evidence.overlap import BOTH, SHINGLE_SIZE, Text
-from lshdedup.evidence.page import Evidence, block_key, open_page, word_count
+from lshdedup.evidence.page import Evidence, Page, block_key, open_page, word_count
 from lshdedup.evidence.sets import add, holders_of, new_set
 from lshdedup.regions import roles as r
 
 SENTENCE_WORDS = 5  # in a row
 PROSE_WORDS = 12  # in a block that is not mostly links
-
-Side = NDArray[np.int64]  # one page's counts:
-WORDS = 0  # of its own text
-SENTENCES = 1  # the words of that text in sentences that the other lacks
-OPENING = 2  # those in its first half
-HEADLINES = 3  # blocks that may be the headline, and are none of the other's
-SHARED_HEADLINE = 4  # a block that makes up much of the title is a headline of the other too
-LINKS, ALL_LINKS = 5, 6  # in main: those that the other lacks, and all
-REFRESH = 7  # it redirects to somewhere that the other does not
-# Each of these is followed by a count for each zone.
-MEDIA = 8  # that the other lacks
-BESIDE = 14  # the words outside its own text in blocks that the other lacks
-PROSE = 20  # those that are prose
-BLOCKS, SHARED_BLOCKS = 26, 32  # outside main: all, and those that the other has too
-LEADING, SHARED_LEADING = 38, 39  # the same for those before main
-PROSE_BEFORE = 40
-ALL_MEDIA = 41
-COUNTS = 47
+MOSTLY_NEW = 0.7  # of a block's words, for it to be a new block and not an edited one
+ONE_SLOT = 0.6  # of a text's changed words, for them to stand in one place; those of a new version are scattered
+FURTHER_WEIGHT = 1 / 3  # of a word outside <main>, or in a part whose name suggests the frame
+END_BLOCKS = 8  # they tell the frame, however many comments or items lie between
 
 _SHOWN, _PROMINENT = 1, 2  # a block is on the page, and stands where a headline might
 
 
+class Side(NamedTuple):
+    """What one page has and the other lacks."""
+
+    changed: int  # words of its own text
+    sentences: int  # those in sentences, and not in headings or lists of links
+    post: int  # those in one stretch of whole blocks, if that is most of them: a template has one slot for content
+    opens: bool  # that stretch begins in the first half of the text
+    prose: int  # words beside its own text, where the content might be
+    prose_before: int  # those that come before the middle of that text
+    named_prose: int  # words in parts whose names suggest the frame
+    beside: float  # all words beside its own text and outside the page's landmarks, weighted
+    in_landmarks: int  # words
+    headline: bool
+    media: int  # in and near main
+    links: int  # in main
+    redirect: bool
+    # And what it shares with the other:
+    shares_name: bool  # a headline that is part of its title
+    shares_frame: bool
+
+
 @kernel
-def count_differences(evidence: Evidence, other_evidence: Evidence, text: Text, shingles: Evidence) -> Side:
+def find_differences(evidence: Evidence, other_evidence: Evidence, text: Text, shingles: Evidence) -> Side:
     """`shingles` is the set of both pages' own shingles, and `text` is this page's."""
-    page, other, side = open_page(evidence), open_page(other_evidence), np.zeros(COUNTS, np.int64)
-    theirs = new_set(len(other.blocks) + len(other.targets))
-    for block in other.blocks:
-        prominent = block & (p.HEADLINE | p.IS_TITLE) or (block & p.OWN and not block & r.LINKS)
-        add(theirs, block_key(block), _SHOWN | (_PROMINENT if prominent else 0))
-    for target in other.targets:
-        add(theirs, block_key(target), _SHOWN)
-
+    page, theirs = open_page(evidence), _all_shown(open_page(other_evidence))
+    held = np.empty(len(page.blocks), np.int64)
+    headline = shares_name = False
+    for block, role in enumerate(page.blocks):
+        held[block] = holders_of(theirs, block_key(role))
+        headline |= role & p.HEADLINE != 0 and not held[block] & _PROMINENT
+        shares_name |= role & p.ECHOES_TITLE != 0 and held[block] & _PROMINENT != 0
+    media = links = redirects = 0
     for target in page.targets:
-        lacking = not holders_of(theirs, block_key(target))
-        if target & r.IS_LINK:
-            side[LINKS], side[ALL_LINKS] = side[LINKS] + lacking, side[ALL_LINKS] + 1
-        else:
-            side[REFRESH if target & r.IS_REFRESH else MEDIA + (target & r.ZONE)] += lacking
-            side[ALL_MEDIA + (target & r.ZONE)] += not target & r.IS_REFRESH
+        if not holders_of(theirs, block_key(target)):
+            links, redirects = links + (target & r.IS_LINK != 0), redirects + (target & r.IS_REFRESH != 0)
+            media += target & r.IS_MEDIA != 0 and target & r.ZONE <= r.NEAR
+    words = _in_own_text(page, held, text, shingles) + _beside_own_text(page, held, text.words)
+    return Side(*words, headline, media, links, redirects > 0, shares_name, _shares_frame(page, held))
 
-    side[WORDS] = text.words
-    at = covered = run = 0  # the words of the own text so far; how far shared shingles reach; uncovered words in a row
-    for block in range(len(page.blocks)):
-        role, words = page.blocks[block], word_count(page.ends, block)
-        if words == 0 or role & p.IS_TITLE:
-            continue
-        zone, held = role & r.ZONE, holders_of(theirs, block_key(role))
-        if role & p.HEADLINE:
-            side[SHARED_HEADLINE if held & _PROMINENT else HEADLINES] += (
-                not held & _PROMINENT or role & p.ECHOES_TITLE != 0
-            )
+
+@inlined
+def _all_shown(page: Page) -> Evidence:
+    shown = new_set(len(page.blocks) + len(page.targets))
+    for block in page.blocks:
+        prominent = block & (p.HEADLINE | p.IS_TITLE) or (block & p.OWN and not block & r.LINKS)
+        add(shown, block_key(block), _SHOWN | (_PROMINENT if prominent else 0))
+    for target in page.targets:
+        add(shown, block_key(target), _SHOWN)
+    return shown
+
+
+@inlined
+def _in_own_text(page: Page, held: Evidence, text: Text, shingles: Evidence) -> tuple[int, int, int, bool]:
+    changed = sentences = longest = longest_from = stretch = stretch_from = gap = 0
+    at = covered = 0  # the words so far, and how far shared shingles reach
+    for block, role in enumerate(page.blocks):
+        words = word_count(page.ends, block) if role & p.OWN else 0
+        new = run = 0
+        for place in range(at, at + words):
+            if place < len(text.shingles) and holders_of(shingles, text.shingles[place]) == BOTH:
+                covered = place + SHINGLE_SIZE
+            run = 0 if held[block] or place < covered or role & p.HEADLINE else run + 1
+            new += run > 0
+            if run >= SENTENCE_WORDS and not role & (r.HEADING | r.LINKS):
+                sentences += run if run == SENTENCE_WORDS else 1
+        if new > MOSTLY_NEW * words:
+            if stretch == 0 or gap >= PROSE_WORDS:
+                stretch, stretch_from = 0, at
+            stretch, gap = stretch + new, 0
+            if stretch > longest:
+                longest, longest_from = stretch, stretch_from
+        elif not role & p.HEADLINE:
+            gap += words
+        changed, at = changed + new, at + words
+    return changed, sentences, longest if longest >= ONE_SLOT * changed else 0, 2 * longest_from < text.words
+
+
+@inlined
+def _beside_own_text(page: Page, held: Evidence, own_words: int) -> tuple[int, int, int, float, int]:
+    prose = prose_before = named_prose = in_landmarks = at = 0
+    beside = 0.0
+    for block, role in enumerate(page.blocks):
+        words, zone = word_count(page.ends, block), role & r.ZONE
         if role & p.OWN:
-            for place in range(at, at + words):
-                if place < len(text.shingles) and holders_of(shingles, text.shingles[place]) == BOTH:
-                    covered = place + SHINGLE_SIZE
-                run = 0 if held or place < covered or role & p.HEADLINE else run + 1
-                found = run if run == SENTENCE_WORDS else run > SENTENCE_WORDS
-                side[SENTENCES] += found
-                side[OPENING] += found if 2 * (place - run) < text.words else 0
             at += words
-            continue
-        side[BLOCKS + zone] += 1
-        side[SHARED_BLOCKS + zone] += held != 0
-        if at == 0:
-            side[LEADING], side[SHARED_LEADING] = side[LEADING] + 1, side[SHARED_LEADING] + (held != 0)
-        if not held:
-            side[BESIDE + zone] += words
-            if words >= PROSE_WORDS and not role & r.LINKS:
-                side[PROSE + zone] += words
-                side[PROSE_BEFORE] += words if 2 * at < text.words and zone <= r.OUTER else 0
-    return side
+        elif held[block] or zone >= r.EDGE:
+            in_landmarks += words if zone == r.EDGE and not held[block] else 0
+        else:
+            beside += words if zone <= r.NEAR else FURTHER_WEIGHT * words
+            words = words if words >= PROSE_WORDS and not role & r.LINKS else 0
+            if zone == r.NAMED:
+                named_prose += words
+            else:
+                prose, prose_before = prose + words, prose_before + (words if 2 * at < own_words else 0)
+    return prose, prose_before, named_prose, beside, in_landmarks
+
+
+@inlined
+def _shares_frame(page: Page, held: Evidence) -> bool:
+    """Whether the other shows a third of the blocks around the own text, or most of those at either end of the page."""
+    shared, count = np.empty(len(held), np.int64), 0
+    for block in range(1, len(held)):
+        if not page.blocks[block] & p.OWN and word_count(page.ends, block):
+            shared[count], count = held[block] != 0, count + 1
+    total = first = last = 0
+    for place in range(count):
+        total += shared[place]
+        first += shared[place] if place < END_BLOCKS else 0
+        last += shared[place] if place >= count - END_BLOCKS else 0
+    return 3 * total >= count or 2 * max(first, last) > END_BLOCKS

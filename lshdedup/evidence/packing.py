@@ -104,7 +104,7 @@ def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint8], tar
         title = words[: ends[0] & 0xFFFFFFFF]
         for word in title:
             out[p.TITLE] = joined(out[p.TITLE], word)
-            if word & ~0x3F3F3F3F3F3F3F3F:  # a short word is its own hash, and only digits lack these bits
+            if not _has_digit(word):
                 out[p.TITLE_LETTERS] = joined(out[p.TITLE_LETTERS], word)
         _mark_headlines(title[:TITLE_WORDS], words, blocks, ends)
     digest = joined(out[p.FLAGS], hashed)
@@ -115,19 +115,37 @@ def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint8], tar
 
 
 @inlined
+def _has_digit(word: int) -> bool:
+    """A word of up to seven bytes is its own hash."""
+    found = False
+    for shift in range(0, 56, 8):
+        found |= 0x30 <= word >> shift & 0xFF <= 0x39
+    return found and word >> 56 == 0
+
+
+@inlined
 def _mark_headlines(title: Evidence, words: Evidence, blocks: Evidence, ends: Evidence) -> None:
-    """A headline is an <h1>, a piece of the title, or the heading that opens main."""
-    lead = 0
-    for block in range(1, len(blocks)):
-        role, (start, stop) = blocks[block], word_span(ends, block)
-        zone, heading, length = role & r.ZONE, role & r.HEADING != 0, stop - start
-        if length == 0 or zone == r.CHOSEN_FRAME:
-            continue
-        echoes = zone < r.EDGE and (heading or (length >= PHRASE_WORDS and not role & r.LINKS))
-        echoes = echoes and _contains(title, words, start, length)
-        if echoes or role & r.H1 or (heading and zone == r.IN_MAIN and lead < LEAD_WORDS):
-            blocks[block] |= p.HEADLINE | (p.ECHOES_TITLE if echoes and 3 * length >= len(title) else 0)
-        lead += length if zone == r.IN_MAIN else 0
+    """A headline is an <h1>, a piece of the title, or the heading that opens main.
+
+    An <h1> in the page's own header is often the site's name, so it counts only if there is no other headline.
+    """
+    for widest in (r.NAMED, r.EDGE):
+        lead, found = 0, False
+        for block in range(1, len(blocks)):
+            role, (start, stop) = blocks[block], word_span(ends, block)
+            zone, heading, length = role & r.ZONE, role & r.HEADING != 0, stop - start
+            if length == 0 or zone > widest or (zone == r.EDGE and not role & r.H1):
+                continue
+            opens = heading and zone == r.IN_MAIN and lead < LEAD_WORDS
+            echoes = heading or (length >= PHRASE_WORDS and not role & r.LINKS)
+            echoes = echoes and _contains(title, words, start, length)
+            echoes = echoes and (opens or role & r.H1 != 0 or 3 * length >= len(title))
+            if echoes or opens or role & r.H1:
+                blocks[block] |= p.HEADLINE | (p.ECHOES_TITLE if echoes else 0)
+                found = True
+            lead += length if zone == r.IN_MAIN else 0
+        if found:
+            return
 
 
 @inlined

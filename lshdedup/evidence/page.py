@@ -16,7 +16,7 @@ from lshdedup.tokens import mix
 Evidence = NDArray[np.int64]
 
 # DIGEST is equal for pages whose evidence is equal. TITLE is a hash of the title's words, and TITLE_LETTERS of those
-# among them that are no numbers; both are 0 without a title.
+# among them that have no digit; both are 0 without a title.
 HEADER = 7
 FLAGS, DIGEST, TITLE, TITLE_LETTERS, BLOCKS, TARGETS, SYMBOLS = range(HEADER)
 HTML = 1
@@ -27,7 +27,7 @@ SHORTENED = 8  # it comes from an index: only the words of main are there, each 
 # A block is a hash of its words above a role (regions/roles.py), which gains these bits.
 OWN = 64  # it is part of the text that is compared: main, unless a template says otherwise
 HEADLINE = 128  # it may be the page's headline
-ECHOES_TITLE = 256  # it makes up much of the title
+ECHOES_TITLE = 256  # it is a headline that the title holds too
 IS_TITLE = 512
 TEMPLATE = 1024  # it is in main, and stands on most pages of the site
 

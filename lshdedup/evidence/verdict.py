@@ -1,17 +1,24 @@
 """Whether two pages with much the same words are the same page. In doubt, they are not."""
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.evidence import differences as d
 from lshdedup.evidence import page as p
-from lshdedup.evidence.differences import Side, count_differences
+from lshdedup.evidence.differences import PROSE_WORDS, Side, find_differences
 from lshdedup.evidence.overlap import FIRST, SECOND, SHINGLE_SIZE, count_conflicts, count_seen, overlap, read_text
 from lshdedup.evidence.page import Evidence
-from lshdedup.regions import roles as r
 
 CROSS_CHECK_GAIN = 0.3  # the most that a cross-check may add to a similarity
 
+POST_WORDS = 60  # so much prose is content, even with no headline of its own
+LEAD_WORDS = 30  # a site that reprints a story may give it a new headline and a lead, but no longer one than this
+PICTURE_WORDS = 60  # what a picture or a player weighs,
+MOST_PICTURES = 8  # up to so many
+CAPTION_WORDS = 30  # a shorter text cannot outweigh a title,
+NOTICE_WORDS = 150  # nor can this much if scripts may show the rest
+ITEM_WORDS = 20  # weighted; so many beside the text make another page of a listing, if the titles differ at all
+LANDMARK_WEIGHT = 1 / 16  # of a word in a header, menu, aside or footer, whose teasers change from crawl to crawl
+
 # Why a pair is refused.
-ACCEPTED, SYMBOLS, REDIRECT, HEADLINE, TITLE, OUTWEIGHED = range(6)
+ACCEPTED, SYMBOLS, REDIRECT, HEADLINE, TITLE, OUTWEIGHED, DOUBT, OTHER_SITE = range(8)
 
 
 @kernel
@@ -30,8 +37,8 @@ def judge(first: Evidence, second: Evidence, threshold: float, cross_check: bool
         return similarity, crossed, SYMBOLS
     if similarity < threshold or first[p.BLOCKS] == 1 or second[p.BLOCKS] == 1:
         return similarity, crossed, ACCEPTED
-    sides = count_differences(first, second, a, shingles), count_differences(second, first, b, shingles)
-    return similarity, crossed, refusal(first, second, *sides)
+    sides = find_differences(first, second, a, shingles), find_differences(second, first, b, shingles)
+    return similarity, crossed, _refusal(first, second, *sides, min(a.words, b.words))
 
 
 @kernel
@@ -39,72 +46,60 @@ def are_siblings(first: Evidence, second: Evidence) -> bool:
     """Whether two pages of one frame are surely different pages, and not two versions of one."""
     texts = read_text(first, p.OWN), read_text(second, p.OWN)
     shingles = overlap(texts[0].shingles, texts[1].shingles)[0]
-    a, b = count_differences(first, second, texts[0], shingles), count_differences(second, first, texts[1], shingles)
-    if a[d.SHARED_HEADLINE] and b[d.SHARED_HEADLINE] and not (a[d.OPENING] and b[d.OPENING]):
-        return False
-    if (a[d.HEADLINES] and b[d.HEADLINES]) and not (a[d.SHARED_HEADLINE] and b[d.SHARED_HEADLINE]):
-        return _opens_with(a, 12) and _opens_with(b, 12)
-    return _opens_with(a, 60) and _opens_with(b, 60)
+    a, b = find_differences(first, second, texts[0], shingles), find_differences(second, first, texts[1], shingles)
+    if _is_renamed(first, second, a, b):
+        return min(_opening(a), _opening(b)) >= PROSE_WORDS
+    if (first[p.FLAGS] | second[p.FLAGS]) & p.GUESS:
+        return min(a.post + a.prose, b.post + b.prose) >= POST_WORDS
+    if a.shares_name and b.shares_name:
+        return min(a.post * a.opens, b.post * b.opens) >= POST_WORDS
+    return min(_opening(a), _opening(b)) >= POST_WORDS
 
 
 @inlined
-def _opens_with(side: Side, words: int) -> bool:
-    return side[d.OPENING] + side[d.PROSE_BEFORE] >= words
+def _opening(side: Side) -> int:
+    return side.post * side.opens + side.prose_before
+
+
+@inlined
+def _is_retitled(first: Evidence, second: Evidence) -> bool:
+    return first[p.TITLE] != second[p.TITLE] and first[p.TITLE] != 0 and second[p.TITLE] != 0
+
+
+@inlined
+def _is_renamed(first: Evidence, second: Evidence, a: Side, b: Side) -> bool:
+    """Whether they have other headlines or titles. Beside a shared headline, a number in a title may be a version."""
+    renumbered = first[p.TITLE_LETTERS] == second[p.TITLE_LETTERS] and a.shares_name and b.shares_name
+    return (a.headline and b.headline) or (_is_retitled(first, second) and not renumbered)
 
 
 @kernel
-def refusal(first: Evidence, second: Evidence, a: Side, b: Side) -> int:
-    if a[d.REFRESH] and b[d.REFRESH]:
+def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) -> int:
+    """`words` is the length of the shorter own text."""
+    if a.redirect and b.redirect:
         return REDIRECT
-    shared = a[d.SHARED_HEADLINE] > 0 and b[d.SHARED_HEADLINE] > 0
-    titled = first[p.TITLE] != 0 and second[p.TITLE] != 0
-    other_headline = a[d.HEADLINES] > 0 and b[d.HEADLINES] > 0 and not shared
-    other_title = titled and first[p.TITLE_LETTERS] != second[p.TITLE_LETTERS] and not shared
-    if not _same_frame(a, b):
-        return ACCEPTED
-    media = _media(a) > 0 and _media(b) > 0
-    links = a[d.LINKS] > 0 and b[d.LINKS] > 0
-    if (other_headline or other_title) and (a[d.SENTENCES] or b[d.SENTENCES] or media or links):
+    renamed, media = _is_renamed(first, second, a, b), min(a.media, b.media)
+    guessed = (first[p.FLAGS] | second[p.FLAGS]) & p.GUESS != 0
+    if not (a.shares_frame and b.shares_frame):  # then all but the story differs, even for a reprint
+        if renamed and min(a.post * a.opens, b.post * b.opens) > LEAD_WORDS:
+            return OTHER_SITE
+        return OTHER_SITE if guessed and min(a.prose, b.prose) >= max(POST_WORDS, words / 2) else ACCEPTED
+
+    if renamed and (a.sentences or b.sentences or (a.post and b.post) or (a.links and b.links)):
         return HEADLINE
-    words = min(a[d.WORDS], b[d.WORDS])
-    weight = min(_weight(a), _weight(b))
-    if other_headline or (titled and first[p.TITLE] != second[p.TITLE]):
-        if media or links or 4 * weight >= words:
-            return TITLE
+    if renamed or _is_retitled(first, second):
         flags = first[p.FLAGS] & second[p.FLAGS]
-        if flags & p.HTML and not shared and words < (150 if flags & p.SCRIPTED else 30):
+        is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
+        if media or min(a.beside, b.beside) >= ITEM_WORDS or (is_short and not (a.shares_name and b.shares_name)):
             return TITLE
-    if weight >= words or (_opens_with(a, 60) and _opens_with(b, 60)):
+    if min(_weight(a), _weight(b)) >= words or min(a.post + a.prose_before, b.post + b.prose_before) >= POST_WORDS:
         return OUTWEIGHED
+    if guessed and min(a.post + a.prose + a.named_prose, b.post + b.prose + b.named_prose) >= PROSE_WORDS:
+        return DOUBT
     return ACCEPTED
 
 
 @inlined
-def _media(side: Side) -> int:
-    return side[d.MEDIA + r.IN_MAIN] + side[d.MEDIA + r.NEAR]
-
-
-@inlined
 def _weight(side: Side) -> float:
-    beside = (
-        side[d.BESIDE + r.NEAR]
-        + (side[d.BESIDE + r.OUTER] + side[d.BESIDE + r.NAMED]) / 3
-        + side[d.BESIDE + r.EDGE] / 16
-    )
-    return side[d.SENTENCES] + beside + 60 * min(8, _media(side))
-
-
-@inlined
-def _same_frame(a: Side, b: Side) -> bool:
-    for side in (a, b):
-        blocks, shared = 0, 0
-        for zone in range(r.CHOSEN_FRAME + 1):
-            blocks, shared = blocks + side[d.BLOCKS + zone], shared + side[d.SHARED_BLOCKS + zone]
-        edge = side[d.BLOCKS + r.EDGE]
-        if (
-            2 * shared >= blocks
-            or 2 * side[d.SHARED_BLOCKS + r.EDGE] >= edge > 0
-            or 2 * side[d.SHARED_LEADING] >= side[d.LEADING] > 0
-        ):
-            return True
-    return False
+    pictures = PICTURE_WORDS * min(MOST_PICTURES, side.media)
+    return side.changed + side.beside + LANDMARK_WEIGHT * side.in_landmarks + pictures
