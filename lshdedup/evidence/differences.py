@@ -28,8 +28,10 @@ class Side(NamedTuple):
     sentences: int  # those in sentences, and not in headings or lists of links
     post: int  # those in one stretch of whole blocks, if that is most of them: a template has one slot for content
     opens: bool  # that stretch begins in the first half of the text
+    apart: bool  # and it is all that some element holds, so it is no paragraph of a longer text
     prose: int  # words beside its own text, where the content might be
     prose_before: int  # those that come before the middle of that text
+    prose_run: int  # the most of them with no link or shared block between, as teasers have
     named_prose: int  # words in parts whose names suggest the frame
     beside: float  # all words beside its own text and outside the page's landmarks, weighted
     in_landmarks: int  # words
@@ -73,9 +75,10 @@ def _all_shown(page: Page) -> Evidence:
 
 
 @inlined
-def _in_own_text(page: Page, held: Evidence, text: Text, shingles: Evidence) -> tuple[int, int, int, bool]:
+def _in_own_text(page: Page, held: Evidence, text: Text, shingles: Evidence) -> tuple[int, int, int, bool, bool]:
     changed = sentences = longest = longest_from = stretch = stretch_from = gap = 0
     at = covered = 0  # the words so far, and how far shared shingles reach
+    first = longest_first = longest_last = 0  # blocks
     for block, role in enumerate(page.blocks):
         words = word_count(page.ends, block) if role & p.OWN else 0
         new = run = 0
@@ -88,22 +91,35 @@ def _in_own_text(page: Page, held: Evidence, text: Text, shingles: Evidence) -> 
                 sentences += run if run == SENTENCE_WORDS else 1
         if new > MOSTLY_NEW * words:
             if stretch == 0 or gap >= PROSE_WORDS:
-                stretch, stretch_from = 0, at
+                stretch, stretch_from, first = 0, at, block
             stretch, gap = stretch + new, 0
             if stretch > longest:
-                longest, longest_from = stretch, stretch_from
+                longest, longest_from, longest_first, longest_last = stretch, stretch_from, first, block
         elif not role & p.HEADLINE:
             gap += words
         changed, at = changed + new, at + words
-    return changed, sentences, longest if longest >= ONE_SLOT * changed else 0, 2 * longest_from < text.words
+    apart = not _continues_text(page, longest_first, -1) and not _continues_text(page, longest_last, 1)
+    return changed, sentences, longest if longest >= ONE_SLOT * changed else 0, 2 * longest_from < text.words, apart
 
 
 @inlined
-def _beside_own_text(page: Page, held: Evidence, own_words: int) -> tuple[int, int, int, float, int]:
-    prose = prose_before = named_prose = in_landmarks = at = 0
+def _continues_text(page: Page, block: int, step: int) -> bool:
+    """Whether the element that holds a block has more of the own text before it, or after it, besides headings."""
+    while 0 < block + step < len(page.blocks) and page.blocks[max(block, block + step)] & r.FOLLOWS:
+        block += step
+        if page.blocks[block] & p.OWN and not page.blocks[block] & r.HEADING:
+            return True
+    return False
+
+
+@inlined
+def _beside_own_text(page: Page, held: Evidence, own_words: int) -> tuple[int, int, int, int, float, int]:
+    prose = prose_before = longest = run = named_prose = in_landmarks = at = 0
     beside = 0.0
     for block, role in enumerate(page.blocks):
         words, zone = word_count(page.ends, block), role & r.ZONE
+        if words and (held[block] or role & r.LINKS):
+            run = 0
         if role & p.OWN:
             at += words
         elif held[block] or zone >= r.EDGE:
@@ -115,19 +131,23 @@ def _beside_own_text(page: Page, held: Evidence, own_words: int) -> tuple[int, i
                 named_prose += words
             else:
                 prose, prose_before = prose + words, prose_before + (words if 2 * at < own_words else 0)
-    return prose, prose_before, named_prose, beside, in_landmarks
+                run += words
+                longest = max(longest, run)
+    return prose, prose_before, longest, named_prose, beside, in_landmarks
 
 
 @inlined
 def _shares_frame(page: Page, held: Evidence) -> bool:
-    """Whether the other shows a third of the blocks around the own text, or most of those at either end of the page."""
-    shared, count = np.empty(len(held), np.int64), 0
+    """Whether the other shows half of its landmarks, or its outermost blocks, or a quarter of those at its ends."""
+    shared, count, landmarks, shared_landmarks = np.empty(len(held), np.bool_), 0, 0, 0
     for block in range(1, len(held)):
         if not page.blocks[block] & p.OWN and word_count(page.ends, block):
             shared[count], count = held[block] != 0, count + 1
-    total = first = last = 0
-    for place in range(count):
-        total += shared[place]
-        first += shared[place] if place < END_BLOCKS else 0
-        last += shared[place] if place >= count - END_BLOCKS else 0
-    return 3 * total >= count or 2 * max(first, last) > END_BLOCKS
+            if page.blocks[block] & r.ZONE == r.EDGE:
+                landmarks, shared_landmarks = landmarks + 1, shared_landmarks + (held[block] != 0)
+    if count == 0 or (shared[0] and shared[count - 1]) or 2 * shared_landmarks >= landmarks > 0:
+        return True
+    ends, at_ends = min(END_BLOCKS, count), 0
+    for place in range(ends):
+        at_ends += int(shared[place]) + int(shared[count - 1 - place])
+    return 2 * at_ends >= ends

@@ -17,7 +17,7 @@ TITLE_WORDS = 64  # of a longer title, only so many are searched for a headline
 PHRASE_WORDS = 3  # a shorter piece of the title is a headline only in a heading
 LEAD_WORDS = 25  # a heading after so many words of main starts a section, and not the page
 
-_NO_LAYOUT = Layout(b"", np.empty(0, np.uint8), np.empty(0, np.int64))
+_NO_LAYOUT = Layout(b"", np.empty(0, np.uint16), np.empty(0, np.int64))
 
 
 def laid_out_text(title: str, layout: Layout) -> bytes:
@@ -51,7 +51,7 @@ def _pack(
     symbol_offsets: NDArray[np.int64],
     texts: NDArray[np.int64],
     flags: NDArray[np.int64],
-    roles: NDArray[np.uint8],
+    roles: NDArray[np.uint16],
     targets: Evidence,
     bounds: NDArray[np.int64],  # (2, n + 1) into roles and into targets
     evidence: Evidence,  # out
@@ -72,7 +72,7 @@ def _pack(
 
 
 @inlined
-def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint8], targets: Evidence, out: Evidence) -> int:
+def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint16], targets: Evidence, out: Evidence) -> int:
     """Returns the size."""
     count = len(roles) + 1
     blocks, ends = out[p.HEADER : p.HEADER + count], out[p.HEADER + count : p.HEADER + 2 * count]

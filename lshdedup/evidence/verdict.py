@@ -92,11 +92,18 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
         is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
         if media or min(a.beside, b.beside) >= ITEM_WORDS or (is_short and not (a.shares_name and b.shares_name)):
             return TITLE
-    if min(_weight(a), _weight(b)) >= words or min(a.post + a.prose_before, b.post + b.prose_before) >= POST_WORDS:
+    if min(_weight(a), _weight(b)) >= words or min(_own_post(a), _own_post(b)) >= POST_WORDS:
         return OUTWEIGHED
-    if guessed and min(a.post + a.prose + a.named_prose, b.post + b.prose + b.named_prose) >= PROSE_WORDS:
+    if min(a.post * a.apart, b.post * b.apart) >= PROSE_WORDS and a.sentences and b.sentences:
+        return OUTWEIGHED
+    if guessed and (media or min(a.post + a.prose + a.named_prose, b.post + b.prose + b.named_prose) >= PROSE_WORDS):
         return DOUBT
     return ACCEPTED
+
+
+@inlined
+def _own_post(side: Side) -> int:
+    return side.post + max(side.prose_before, side.prose_run)
 
 
 @inlined

@@ -28,6 +28,7 @@ EDGE = 4  # it is one of the page's own landmarks
 CHOSEN_FRAME = 5  # the user's selectors say so
 # A block's role also holds these.
 HEADING, H1, LINKS = 8, 16, 32  # LINKS: most of its words are links
+FOLLOWS = 2048  # it stands in the same element as the block before it, as the paragraphs of one text do
 # A target's role is one of these, below a hash of its address.
 IS_LINK, IS_MEDIA, IS_REFRESH = 8, 16, 32
 ROLE_BITS = 16
@@ -42,13 +43,13 @@ class Layout(NamedTuple):
     """All that a page shows, in order."""
 
     text: bytes  # each block, and BLOCK_END after it
-    roles: NDArray[np.uint8]  # of each block
+    roles: NDArray[np.uint16]  # of each block
     targets: NDArray[np.int64]  # the links of main, the media in and near it, and where a redirect leads
     scripted: bool = False  # scripts may show more than the markup does
 
 
 def lay_out(markup: bytes, outline: Outline, is_main: NDArray[np.bool_]) -> Layout:
-    text, roles = outline.text[1:].copy(), np.empty(len(is_main), np.uint8)
+    text, roles = outline.text[1:].copy(), np.empty(len(is_main), np.uint16)
     targets, source = np.empty(len(outline.targets), np.int64), np.frombuffer(markup, np.uint8)
     count = _lay_out(source, outline.elements, outline.blocks, outline.targets, is_main, text, roles, targets)
     return Layout(text.tobytes(), roles, targets[:count], b"<script" in markup)
@@ -58,7 +59,7 @@ def lay_out_document(fields: Iterable[str], body: bytes) -> Layout:
     """A text with front matter, whose fields stand beside its body."""
     blocks = [*(field.encode("utf-8", "replace") for field in fields), body]
     text = b"".join(block.replace(END, b" ") + END for block in blocks)
-    return Layout(text, np.array([NEAR] * (len(blocks) - 1) + [IN_MAIN], np.uint8), np.empty(0, np.int64))
+    return Layout(text, np.array([NEAR] * (len(blocks) - 1) + [IN_MAIN], np.uint16), np.empty(0, np.int64))
 
 
 def joined_text(text: bytes, taken: NDArray[np.bool_]) -> str:
@@ -75,7 +76,7 @@ def _lay_out(
     targets: Table,
     is_main: NDArray[np.bool_],
     text: Bytes,  # in and out
-    roles: NDArray[np.uint8],  # out
+    roles: NDArray[np.uint16],  # out
     hashes: NDArray[np.int64],  # out
 ) -> int:
     zones = find_zones(elements, blocks, is_main)
@@ -84,9 +85,9 @@ def _lay_out(
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
         role = IN_MAIN if is_main[block] else max(NEAR, zones[element])
-        role |= (HEADING if elements[element, WITHIN] & v.HEADING else 0) | (
-            H1 if elements[element, WITHIN] & v.H1 else 0
-        )
+        role |= HEADING if elements[element, WITHIN] & v.HEADING else 0
+        role |= H1 if elements[element, WITHIN] & v.H1 else 0
+        role |= FOLLOWS if block and elements[element, PARENT] == elements[blocks[block - 1, ELEMENT], PARENT] else 0
         roles[block] = role | (LINKS if 2 * blocks[block, LINKED] > blocks[block, WORDS] else 0)
         text[blocks[block, STOP] - 2] = BLOCK_END
 
