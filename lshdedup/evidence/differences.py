@@ -15,6 +15,7 @@ SENTENCE_WORDS = 5  # in a row
 PROSE_WORDS = 12  # in a block that is not mostly links
 MOSTLY_NEW = 0.7  # of a block's words, for it to be a new block and not an edited one
 ONE_SLOT = 0.6  # of a text's changed words, for them to stand in one place; those of a new version are scattered
+BURIED_WORDS = 800  # a change with so many shared words both before and after it is an edit, and no template's slot
 FURTHER_WEIGHT = 1 / 3  # of a word outside <main>, or in a part whose name suggests the frame
 END_BLOCKS = 8  # they tell the frame, however many comments or items lie between
 
@@ -31,8 +32,8 @@ class Side(NamedTuple):
     apart: bool  # and it is all that some element holds, so it is no paragraph of a longer text
     prose: int  # words beside its own text, where the content might be
     prose_before: int  # those that come before the middle of that text
-    prose_run: int  # the most of them with no link or shared block between, as teasers have
-    named_prose: int  # words in parts whose names suggest the frame
+    named_prose: int  # words in comments, and in parts whose names suggest the frame
+    passage: int  # the most words of either kind in a row, outside comments; teasers have links between them
     beside: float  # all words beside its own text and outside the page's landmarks, weighted
     in_landmarks: int  # words
     headline: bool
@@ -42,6 +43,7 @@ class Side(NamedTuple):
     # And what it shares with the other:
     shares_name: bool  # a headline that is part of its title
     shares_frame: bool
+    titled: bool  # its own text holds a headline that is an <h1> or part of the title
 
 
 @kernel
@@ -49,18 +51,19 @@ def find_differences(evidence: Evidence, other_evidence: Evidence, text: Text, s
     """`shingles` is the set of both pages' own shingles, and `text` is this page's."""
     page, theirs = open_page(evidence), _all_shown(open_page(other_evidence))
     held = np.empty(len(page.blocks), np.int64)
-    headline = shares_name = False
+    headline = shares_name = titled = False
     for block, role in enumerate(page.blocks):
         held[block] = holders_of(theirs, block_key(role))
         headline |= role & p.HEADLINE != 0 and not held[block] & _PROMINENT
         shares_name |= role & p.ECHOES_TITLE != 0 and held[block] & _PROMINENT != 0
+        titled |= role & p.OWN != 0 and role & (p.ECHOES_TITLE | r.H1) != 0
     media = links = redirects = 0
     for target in page.targets:
         if not holders_of(theirs, block_key(target)):
             links, redirects = links + (target & r.IS_LINK != 0), redirects + (target & r.IS_REFRESH != 0)
             media += target & r.IS_MEDIA != 0 and target & r.ZONE <= r.NEAR
     words = _in_own_text(page, held, text, shingles) + _beside_own_text(page, held, text.words)
-    return Side(*words, headline, media, links, redirects > 0, shares_name, _shares_frame(page, held))
+    return Side(*words, headline, media, links, redirects > 0, shares_name, _shares_frame(page, held), titled)
 
 
 @inlined
@@ -99,7 +102,8 @@ def _in_own_text(page: Page, held: Evidence, text: Text, shingles: Evidence) -> 
             gap += words
         changed, at = changed + new, at + words
     apart = not _continues_text(page, longest_first, -1) and not _continues_text(page, longest_last, 1)
-    return changed, sentences, longest if longest >= ONE_SLOT * changed else 0, 2 * longest_from < text.words, apart
+    is_post = longest >= ONE_SLOT * changed and min(longest_from, text.words - longest_from - longest) < BURIED_WORDS
+    return changed, sentences, longest * is_post, 2 * longest_from < text.words, apart
 
 
 @inlined
@@ -127,13 +131,13 @@ def _beside_own_text(page: Page, held: Evidence, own_words: int) -> tuple[int, i
         else:
             beside += words if zone <= r.NEAR else FURTHER_WEIGHT * words
             words = words if words >= PROSE_WORDS and not role & r.LINKS else 0
-            if zone == r.NAMED:
+            if zone >= r.NAMED:
                 named_prose += words
             else:
                 prose, prose_before = prose + words, prose_before + (words if 2 * at < own_words else 0)
-                run += words
-                longest = max(longest, run)
-    return prose, prose_before, longest, named_prose, beside, in_landmarks
+            run += words if zone != r.COMMENTS else 0
+            longest = max(longest, run)
+    return prose, prose_before, named_prose, longest, beside, in_landmarks
 
 
 @inlined

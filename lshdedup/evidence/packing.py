@@ -129,7 +129,7 @@ def _mark_headlines(title: Evidence, words: Evidence, blocks: Evidence, ends: Ev
 
     An <h1> in the page's own header is often the site's name, so it counts only if there is no other headline.
     """
-    for widest in (r.NAMED, r.EDGE):
+    for widest in (r.COMMENTS, r.EDGE):
         lead, found = 0, False
         for block in range(1, len(blocks)):
             role, (start, stop) = blocks[block], word_span(ends, block)

@@ -50,9 +50,9 @@ def are_siblings(first: Evidence, second: Evidence) -> bool:
     if _is_renamed(first, second, a, b):
         return min(_opening(a), _opening(b)) >= PROSE_WORDS
     if (first[p.FLAGS] | second[p.FLAGS]) & p.GUESS:
-        return min(a.post + a.prose, b.post + b.prose) >= POST_WORDS
+        return min(a.post + max(a.prose, a.passage), b.post + max(b.prose, b.passage)) >= POST_WORDS
     if a.shares_name and b.shares_name:
-        return min(a.post * a.opens, b.post * b.opens) >= POST_WORDS
+        return min(a.post * a.opens * a.apart, b.post * b.opens * b.apart) >= POST_WORDS
     return min(_opening(a), _opening(b)) >= POST_WORDS
 
 
@@ -87,11 +87,12 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
 
     if renamed and (a.sentences or b.sentences or (a.post and b.post) or (a.links and b.links)):
         return HEADLINE
-    if renamed or _is_retitled(first, second):
-        flags = first[p.FLAGS] & second[p.FLAGS]
-        is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
-        if media or min(a.beside, b.beside) >= ITEM_WORDS or (is_short and not (a.shares_name and b.shares_name)):
-            return TITLE
+    if (renamed or _is_retitled(first, second)) and (media or min(a.beside, b.beside) >= ITEM_WORDS):
+        return TITLE
+    flags = first[p.FLAGS] & second[p.FLAGS]
+    is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
+    if renamed and (guessed or (is_short and not (a.shares_name and b.shares_name))):
+        return TITLE
     if min(_weight(a), _weight(b)) >= words or min(_own_post(a), _own_post(b)) >= POST_WORDS:
         return OUTWEIGHED
     if min(a.post * a.apart, b.post * b.apart) >= PROSE_WORDS and a.sentences and b.sentences:
@@ -103,7 +104,7 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
 
 @inlined
 def _own_post(side: Side) -> int:
-    return side.post + max(side.prose_before, side.prose_run)
+    return side.post + max(side.prose_before, 0 if side.titled else side.passage)
 
 
 @inlined

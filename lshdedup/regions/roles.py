@@ -24,8 +24,9 @@ IN_MAIN = 0
 NEAR = 1  # only the model left it out
 OUTER = 2  # it lies outside <main>
 NAMED = 3  # a class or id suggests the frame, or it is a landmark within the content
-EDGE = 4  # it is one of the page's own landmarks
-CHOSEN_FRAME = 5  # the user's selectors say so
+COMMENTS = 4
+EDGE = 5  # it is one of the page's own landmarks
+CHOSEN_FRAME = 6  # the user's selectors say so
 # A block's role also holds these.
 HEADING, H1, LINKS = 8, 16, 32  # LINKS: most of its words are links
 FOLLOWS = 2048  # it stands in the same element as the block before it, as the paragraphs of one text do
@@ -35,8 +36,8 @@ ROLE_BITS = 16
 END = bytes([BLOCK_END])
 
 _LANDMARKS = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
-_SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER | v.SAYS_COMMENTS
-_SLASH, _COLON = b"/:"
+_SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER
+_SLASH, _COLON, _HASH = b"/:#"
 
 
 class Layout(NamedTuple):
@@ -94,7 +95,9 @@ def _lay_out(
     count = 0
     for target in range(len(targets)):
         kind, block, zone = targets[target, g.KIND], targets[target, g.BLOCK], zones[targets[target, g.ELEMENT]]
-        if kind == g.LINK and block < len(blocks) and is_main[block] and zone < NAMED:
+        start, stop = targets[target, g.START], targets[target, g.STOP]
+        leads_away = kind == g.LINK and start < stop and markup[start] != _HASH
+        if leads_away and block < len(blocks) and is_main[block] and zone < NAMED:
             role = IS_LINK
         elif kind == g.MEDIA and zone <= NAMED:
             role = IS_MEDIA | zone
@@ -102,7 +105,7 @@ def _lay_out(
             role = IS_REFRESH
         else:
             continue
-        hashes[count] = _hash_address(markup, targets[target, g.START], targets[target, g.STOP]) << ROLE_BITS | role
+        hashes[count] = _hash_address(markup, start, stop) << ROLE_BITS | role
         count += 1
     return count
 
@@ -127,6 +130,8 @@ def find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> ND
             zone = CHOSEN_FRAME
         elif traits & _LANDMARKS and not elements[parent, WITHIN] & (v.MAIN_LANDMARK | v.ARTICLE):
             zone = EDGE
+        elif elements[element, SAYS] & v.SAYS_COMMENTS:
+            zone = COMMENTS
         elif traits & _LANDMARKS & ~v.HEADER or elements[element, SAYS] & _SAYS_FRAME:
             zone = NAMED
         else:

@@ -84,7 +84,7 @@ def _revise(
             for block in range(len(page.blocks)):
                 if page.blocks[block] & p.TEMPLATE:
                     page.blocks[block] &= ~p.OWN
-                elif widen and not common[block] and page.blocks[block] & r.ZONE <= r.OUTER:
+                elif widen and not common[block] and page.blocks[block] & r.ZONE <= r.NAMED:
                     page.blocks[block] |= p.OWN
                 start, stop = word_span(page.ends, block)
                 for word in page.words[start : stop if page.blocks[block] & p.OWN else start]:
@@ -101,7 +101,7 @@ def _mark_template(page: Page, common: NDArray[np.bool_]) -> tuple[int, int, int
         role, words = (p.OWN, 0) if at_end else (page.blocks[block], word_count(page.ends, block))
         if not role & p.OWN:
             is_prose = words >= PROSE_WORDS and not role & r.LINKS
-            beside += words if is_prose and not common[block] and role & r.ZONE <= r.OUTER else 0
+            beside += words if is_prose and not common[block] and role & r.ZONE <= r.NAMED else 0
             continue
         main += words
         if not at_end and (words == 0 or (common[block] and not role & p.ECHOES_TITLE)):
