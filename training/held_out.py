@@ -76,7 +76,7 @@ def dedup_unseen(models: Sequence[Model], pages: list[Unseen]) -> Decisions:
 
     def sketch_here(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[Sketches]:
         for fold, run in groupby(records, lambda record: folds[record.id]):
-            while batch := list(islice(run, BATCH_PAGES)):  # noqa: B031
+            while batch := list(islice(run, BATCH_PAGES)):
                 with patch.object(html, "shipped_model", return_value=models[fold]):
                     sketches = sketch_records(batch, plan)
                 yield sketches

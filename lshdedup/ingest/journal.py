@@ -1,6 +1,6 @@
 """A journal of sketched batches, so that a killed run does not parse its finished pages again.
 
-An index cannot serve for this: it holds no evidence, and it folds the pages that share an id into one.
+An index cannot serve for this: it holds only the words of main, and folds the pages that share an id into one.
 """
 
 import hashlib

@@ -10,12 +10,16 @@ from duckdb import DuckDBPyConnection as Database
 from lshdedup.ingest.rows import Removal
 from lshdedup.results import Rows
 from lshdedup.search.freshness import catch_up, writing
-from lshdedup.sources.source import valid_text
+from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.source import format_of, valid_text
 from lshdedup.store.database import JOURNALS, SPILL, Store
 from lshdedup.store.details import drop_unused_details
+from lshdedup.store.evidence import delete_evidence, rewrite_evidence, sweep_evidence
+from lshdedup.store.kept import withdraw_versions
 from lshdedup.store.meta import mark_rewritten, next_generation
 from lshdedup.store.outages import delete_outages
 from lshdedup.store.regions import drop_unused_regions
+from lshdedup.store.shards import forget_files
 from lshdedup.store.versions import delete_versions, load_versions, retire, serials_of
 from lshdedup.store.visits import delete_failures
 
@@ -28,11 +32,13 @@ def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
         if purge:
             with store.write() as db:
                 counts = _delete(db, wanted)
+                rewrite_evidence(db)
                 mark_rewritten(db)
             for folder in (JOURNALS, SPILL):
                 shutil.rmtree(store.path / folder, ignore_errors=True)
             store.rewrite()
             with store.read() as db:
+                sweep_evidence(db)
                 catch_up(store, db)
         else:
             with writing(store) as db:
@@ -49,6 +55,9 @@ def _delete(db: Database, ids: list[str]) -> Counter[str]:
     counts.update(dict.fromkeys(delete_failures(db, ids), 0))
     if versions:
         delete_versions(db, versions)
+        delete_evidence(db, [version.serial for version in versions])
+        withdraw_versions(db, [version.serial for version in versions])
+        forget_files(db, {version.path for version in versions if format_of(version.source) not in DUMPS})
         delete_outages(db, ids)
         drop_unused_details(db, {version.details for version in versions})
         drop_unused_regions(db, {region for version in versions for region in version.regions})

@@ -25,13 +25,13 @@ class Timelines:
         self.moved: set[Version] = set()  # their place in the history, or their predecessor, changed
         self.before: dict[Version, Version] = {}  # the pairs whose similarities are to be measured
 
-    def has_passed(self, capture: Version) -> bool:
-        """Whether the page once had these bytes, and a record from elsewhere has replaced them."""
+    def passed(self, capture: Version) -> Version | None:
+        """The version in which the page had these bytes, if a record from elsewhere has replaced them since."""
         if capture.kind is None or capture.id not in self.pages:
-            return False
+            return None
         *earlier, last = self.pages[capture.id]
         replaced = last.sha256 != capture.sha256 and (last.path, last.record) != (capture.path, capture.record)
-        return replaced and any(version.sha256 == capture.sha256 for version in earlier)
+        return next((each for each in reversed(earlier) if replaced and each.sha256 == capture.sha256), None)
 
     def place(self, capture: Version, timed: bool) -> Version | None:
         """The version that holds the capture: itself if it is a new one, or None for an unknown page that is not there.

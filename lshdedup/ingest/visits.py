@@ -23,7 +23,9 @@ from lshdedup.sources import ReadOptions
 from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.source import format_of
 from lshdedup.store.details import NewDetails
+from lshdedup.store.evidence import write_evidence
 from lshdedup.store.history import next_arrival
+from lshdedup.store.kept import judged_among, mark_judged
 from lshdedup.store.meta import next_generation, read_meta, write_meta
 from lshdedup.store.outages import Outage, load_outages, save_outages
 from lshdedup.store.regions import NewRegions, read_sketches, signatures_of
@@ -55,11 +57,27 @@ def lasting_path(source: str) -> str | None:
 
 
 class Visits:
-    """Rows come out in the order in which visits were put. `at` is the time of those without one of their own."""
+    """Rows come out in the order in which visits were put. `at` is the time of those without one of their own.
+
+    With `evidence`, that of the sketches is stored too. With `judged`, new versions do not count as kept until the
+    caller records so. After `write`, `serials` names the version that holds each page of the sketches, or is UNSAVED.
+    """
 
     def __init__(
-        self, rules: Rules, options: ReadOptions, keep_text: bool = False, at: int | None = None, timed: bool = False
+        self,
+        rules: Rules,
+        options: ReadOptions,
+        keep_text: bool = False,
+        at: int | None = None,
+        timed: bool = False,
+        *,
+        evidence: bool = False,
+        judged: bool = False,
     ) -> None:
+        self.serials: list[int] = []
+        self._evidence: dict[Version, bytes] | None = {} if evidence else None
+        self._evidence_size, self._judged = 0, judged
+        self._filled: list[Version] = []
         self.at = now() if at is None else at
         self.failures: list[Failure] = []
         self.skipped = 0  # records that are no pages, and tell nothing of a known one
@@ -86,7 +104,7 @@ class Visits:
     @property
     def size(self) -> int:
         """Roughly the memory that writing will take."""
-        return 2000 * len(self._captures) + 4 * (self._regions.size + self._details.size)
+        return 2000 * len(self._captures) + 4 * (self._regions.size + self._details.size) + 2 * self._evidence_size
 
     def put(self, sketches: Sketches) -> None:
         for record in sketches.records:
@@ -113,9 +131,15 @@ class Visits:
 
     def fill(self, sketches: Sketches) -> None:
         self._slots.append(self._regions.gather(sketches)[[error is None for error in sketches.errors]])
-        guards = sketches.guards.tolist()
-        for place, record in enumerate(sketches.records):
-            capture = self._expected.popleft()
+        guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
+        self._filled += captures
+        if self._evidence is not None:
+            from lshdedup.evidence.shortening import shorten_evidence
+
+            packed = shorten_evidence(sketches.evidence, sketches.spans)
+            self._evidence.update(zip(captures, packed, strict=True))
+            self._evidence_size += sum(map(len, packed))
+        for place, (record, capture) in enumerate(zip(sketches.records, captures, strict=True)):
             if (error := sketches.errors[place]) is not None:
                 self._settled[capture] = error
                 self.failures.append(Failure(record.id, record.source, record.record, error))
@@ -163,7 +187,8 @@ class Visits:
 
         were_live = [version for version in stored if version.latest and version.kind]
         timelines, outages = Timelines(stored), Outages(load_outages(db, ids, since) if stored else [])
-        self._settled |= dict.fromkeys(filter(timelines.has_passed, self._captures[:repeats]))
+        passed = {each: holder for each in self._captures[:repeats] if (holder := timelines.passed(each))}
+        self._settled |= dict.fromkeys(passed)
         others: dict[Version, Version | None] = {}  # for a capture that is no new version, the one that holds it
         for capture in captures:
             if status := self._statuses.get(capture):
@@ -180,6 +205,11 @@ class Visits:
         save_outages(db, outages.touched)
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
         save_failures(db, {capture: reason for capture, reason in self._settled.items() if reason is not None})
+        self.serials = [(passed.get(each) or others.get(each) or each).serial for each in self._filled]
+        if self._evidence:
+            pairs = zip(self.serials, self._evidence.values(), strict=True)
+            write_evidence(db, {serial: packed for serial, packed in pairs if packed})
+        mark_judged(db, [version.serial for version in timelines.added] if self._judged else _heirs(db, timelines))
         return self._rows(others)
 
     def _copy_known(self, db: Database, stored: list[Version]) -> None:
@@ -212,6 +242,12 @@ class Visits:
             elif capture in self._statuses or capture.location is not None:
                 self.skipped += 1
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
+
+
+def _heirs(db: Database, timelines: Timelines) -> list[int]:
+    """The versions that are a judged one, read by other rules. A dropped page must not come back as an added one."""
+    heirs = {old.serial: new.serial for new, old in timelines.before.items() if new.change == "rebased"}
+    return [heirs[serial] for serial in judged_among(db, list(heirs)).tolist()]
 
 
 def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None:

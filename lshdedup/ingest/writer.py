@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import time
+from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -69,9 +70,12 @@ class Writer:
         self._store, self._inputs, self._keep_text = store, inputs, keep_text
         self._at = now() if at is None else at
         self._new_rules = {} if rules is None else {"rules": rules.to_json()}
-        self._new_visits = lambda: Visits(self.rules, inputs.options, keep_text, self._at, timed=at is not None)
+        self._new_visits = partial(
+            Visits, self.rules, inputs.options, keep_text, self._at, at is not None, evidence=keep_text
+        )
         self._visits = self._new_visits()
         self._failures: list[Failure] = []
+        self.serials = array("i")  # of the version that holds each page of `pass_through`
 
         self._key = _run_key(inputs.sources, (inputs.options, at, self.rules.to_json(), self.rules.version("")))
         self._stored_before, self._began, _ = json.loads(meta.get("runs", "{}")).get(self._key, (0, self._at, False))
@@ -85,7 +89,12 @@ class Writer:
         inputs = self._inputs
         coverage = Coverage(self._store, self._at, max_gone) if complete else None
         plan = Plan(
-            self.rules, limits=inputs.options.limits, text=self._keep_text, details=True, passages=self.passages
+            self.rules,
+            limits=inputs.options.limits,
+            text=self._keep_text,
+            details=True,
+            passages=self.passages,
+            evidence=self._keep_text,
         )
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
         unchanged = partial(find_unchanged, store=self._store, plan=plan, began=self._began)
@@ -102,8 +111,12 @@ class Writer:
             rows = pa.concat_tables([rows, self._commit()])
         return Additions(rows, self._failures, self._skipped, coverage.in_doubt, coverage.vanished)
 
-    def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
-        """Write the records for a caller that needs the sketches of every page too."""
+    def pass_through(
+        self, records: Iterable[Record], sketch: Sketcher, evidence: bool
+    ) -> Generator[Sketches, None, None]:
+        """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
+        self._new_visits = partial(self._new_visits, evidence=evidence, judged=True)
+        self._visits = self._new_visits()
         with closing(self._rounds(((record, None) for record in records), sketch)) as results:
             yield from (each for each in results if isinstance(each, Sketches))
 
@@ -147,6 +160,7 @@ class Writer:
             rows = self._visits.write(db, repeats, self._began)
             write_meta(db, runs=self._marks(read_meta(db), not self._exhausted), **self._new_rules)
         self._failures += self._visits.failures
+        self.serials.extend(self._visits.serials)
         self._skipped += self._visits.skipped
         self._visits = self._new_visits()
         self._seconds = min(2 * self._seconds, MOST_SECONDS)

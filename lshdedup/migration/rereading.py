@@ -38,7 +38,14 @@ class PageGroup:
         # Each keeps the time at which it was last seen, since this is no visit.
         wanted = (Wanted(p.id, p.url, p.site, p.path, p.record, p.sha256, p.last_seen) for p in self.pages if p.path)
         records = Rereading(wanted, partial(read_again, options=self.options), self.options.limits)
-        plan = Plan(rules, limits=self.options.limits, text=self.keep_text, details=True, passages=passages)
+        plan = Plan(
+            rules,
+            limits=self.options.limits,
+            text=self.keep_text,
+            details=True,
+            passages=passages,
+            evidence=self.keep_text,
+        )
         for sketches in sketch_stream(records, plan, workers):
             for record, error in zip(sketches.records, sketches.errors, strict=True):
                 if error is not None:
@@ -48,12 +55,13 @@ class PageGroup:
             self.reasons[page.id] = REASONS[loss.cause].format(source=page.source, error=loss.error)
 
     def write(self, db: Database, batches: Iterable[Sketches], rules: Rules, skip: set[str]) -> None:
-        visits = Visits(rules, self.options, self.keep_text)
+        new_visits = partial(Visits, rules, self.options, self.keep_text, evidence=self.keep_text)
+        visits = new_visits()
         for batch in batches:
             visits.put(batch.take([place for place, record in enumerate(batch.records) if record.id not in skip]))
             if visits.size >= WRITE_BYTES:
                 visits.write(db)
-                visits = Visits(rules, self.options, self.keep_text)
+                visits = new_visits()
         visits.write(db)
 
 

@@ -13,6 +13,7 @@ from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
 from lshdedup.sketches.winnowing import winnow_texts
+from lshdedup.store.evidence import drop_evidence
 from lshdedup.store.ledger import drop_texts, read_entries, update_entry, update_signatures
 from lshdedup.store.migrating import BATCH_BYTES, drop_signatures, kept_texts, ledger_bodies, update_sketches
 from lshdedup.store.passages import backfill, drop_passages, unhashed_texts
@@ -22,6 +23,7 @@ def sketch_kept_texts(db: Database) -> None:
     """Sketch every region whose text was kept. The others lose their signatures, which no longer compare."""
     drop_signatures(db)
     drop_passages(db)
+    drop_evidence(db)
     for rows in kept_texts(db):
         words, keys, signatures, _, _ = sketch_texts([text.encode() for _, text in rows], Settings())
         values = [row.tobytes() for row in shorten(signatures).astype("<u2")]

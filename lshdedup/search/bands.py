@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,17 +41,22 @@ def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Ite
 def temporary_run(
     signatures: NDArray[np.uint16], column: NDArray[np.int32], pages: NDArray[np.int64], bands: int, rows: int
 ) -> Run:
-    """A run for another threshold or region. A large one lives in a nameless file."""
+    """A run for another threshold or region."""
     step = PIECE // bands
-    pieces = (
+    return sorted_run(
         np.sort(band_run(signatures, column, pages[start : start + step], bands, rows))
-        for start in range(0, max(1, len(pages)), step)
+        for start in range(0, len(pages), step)
     )
-    if len(pages) <= step:
-        run = next(pieces)
+
+
+def sorted_run(pieces: Iterator[Run]) -> Run:
+    """One run from sorted pieces. A large one lives in a nameless file."""
+    first = list(islice(pieces, 2))
+    if len(first) < 2:
+        run = first[0] if first else np.empty(0, np.uint64)
         run.flags.writeable = False  # as mapped runs are, so that one compiled kernel serves both
         return run
-    whole, lengths = _spilled(pieces)
+    whole, lengths = _spilled(chain(first, pieces))
     return _spilled(merged(np.split(whole, np.cumsum(lengths)[:-1])))[0]
 
 

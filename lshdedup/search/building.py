@@ -13,6 +13,7 @@ from lshdedup.search.files import COLUMNS, File, Manifest, Tables, append, new_f
 from lshdedup.search.passage_building import extend_passages, merge_passages
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
+from lshdedup.store.kept import judged_since, withdrawn_since
 from lshdedup.store.meta import keeps_passages, read_meta
 from lshdedup.store.regions import signatures_of
 from lshdedup.store.scans import live_regions, region_sketches, retired_since
@@ -44,6 +45,13 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
         _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
     since = int(manifest.meta["generation"])
     _append(folder, manifest, {"retired": retired_since(db, since, versions)})
+    _append(folder, manifest, {"judged": judged_since(db, since), "withdrawn": withdrawn_since(db, since)})
+    if "next_kept" in meta and manifest.meta["generation"] != meta["generation"]:
+        from lshdedup.search.kept import extend_kept, merge_kept
+
+        extend_kept(db, folder, manifest, meta, _length(manifest, "kept"))
+        if (first := _first_to_merge(manifest.kept_runs, False)) is not None:
+            merge_kept(folder, manifest, first)
 
     _extend_runs(folder, manifest)
     if (first := _first_to_merge(manifest.runs, more_to_come)) is not None:

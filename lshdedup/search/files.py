@@ -25,7 +25,7 @@ from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 3
+LAYOUT = 4
 ALWAYS_CHECKED_BYTES = 2**20
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
@@ -38,6 +38,9 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "retired": (np.int32, ()),  # the serial numbers that searches skip
     "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
     "guards": (np.uint64, (2,)),  # each version's guard, and the hash of its title
+    "judged": (np.int32, ()),  # the serial numbers that count as kept only by the next table
+    "kept": (np.int64, (4,)),  # each kept page's main, turn, guard and label
+    "withdrawn": (np.int32, ()),  # the numbers of those that no longer count
 }
 
 
@@ -57,6 +60,7 @@ class Manifest:
     columns: dict[str, File]
     runs: list[File] = field(default_factory=list)
     passage_runs: list[File] = field(default_factory=list)
+    kept_runs: list[File] = field(default_factory=list)
     banded: int = 0  # the versions from this serial number on are in no run yet
     stamp: list[int] = field(default_factory=list)  # of the database file
     layout: int = LAYOUT
@@ -67,7 +71,7 @@ class Manifest:
 
     @property
     def files(self) -> list[File]:
-        return [*self.columns.values(), *self.runs, *self.passage_runs]
+        return [*self.columns.values(), *self.runs, *self.passage_runs, *self.kept_runs]
 
 
 def lookup_of(text: str) -> int:
@@ -86,7 +90,7 @@ def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
         if int(checksum) != zlib.crc32(text) or (stored := json.loads(text))["layout"] != LAYOUT:
             return None
         columns = {name: File(**file) for name, file in stored.pop("columns").items()}
-        runs = {kind: [File(**file) for file in stored[kind]] for kind in ("runs", "passage_runs")}
+        runs = {kind: [File(**file) for file in stored[kind]] for kind in ("runs", "passage_runs", "kept_runs")}
         manifest = Manifest(columns=columns, **stored | runs)
         return manifest if all(_is_whole(folder, file, growing) for file in manifest.files) else None
     except (OSError, ValueError):
@@ -160,7 +164,7 @@ class Tables:
         maps = {file.name: _map(folder, file) for file in manifest.files}
         self._sizes = [file.size for file in manifest.files]
         self._ids = maps[manifest.columns["ids"].name]
-        self.signatures, self.sketches, self.pages, self.names, _, retired, self.unhashed, self.guards = (
+        self.signatures, self.sketches, self.pages, self.names, _, retired, self.unhashed, self.guards, *verdicts = (
             np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
             for name, (dtype, shape) in COLUMNS.items()
         )
@@ -168,6 +172,21 @@ class Tables:
         self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
         self.retired = np.zeros(len(self.pages), np.bool_)
         self.retired[retired] = True
+        self._judged, self.kept, self._withdrawn = verdicts
+        self.kept_runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs]
+
+    @cached_property
+    def unjudged(self) -> NDArray[np.bool_]:
+        """Which versions are live, and were neither kept nor dropped by a run or an offer."""
+        unjudged = ~self.retired
+        unjudged[self._judged] = False
+        return unjudged
+
+    @cached_property
+    def withdrawn(self) -> NDArray[np.bool_]:
+        withdrawn = np.zeros(len(self.kept), np.bool_)
+        withdrawn[self._withdrawn] = True
+        return withdrawn
 
     def resized(self) -> bool:
         """Whether a file has grown or been cut. Reading past a new end would kill the process."""

@@ -71,6 +71,20 @@ def _first_at_least(run: NDArray[np.uint64], target: np.uint64, guess: int) -> i
     return low
 
 
+@kernel
+def find_buckets(
+    run: NDArray[np.uint64], keys: NDArray[np.uint64], most: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where the entries under each key start, and how many there are, up to the most that is given for it."""
+    starts, counts = _near(run, keys), np.zeros(len(keys), np.int64)
+    for key in range(len(keys)):
+        at = starts[key] = _first_at_least(run, keys[key], starts[key])
+        while at < min(len(run), starts[key] + most[key]) and run[at] & ~LOW == keys[key]:
+            at += 1
+        counts[key] = at - starts[key]
+    return starts, counts
+
+
 @inlined
 def _first_shared_band(a: NDArray[np.uint16], b: NDArray[np.uint16], bands: int, rows: int) -> int:
     for band in range(bands):

@@ -33,6 +33,48 @@ CREATE TABLE store.outages (
 -- The first arrival that each cursor has not passed: among the changes that are always listed, and among the others.
 CREATE TABLE store.cursors (name VARCHAR NOT NULL, notable BIGINT NOT NULL, minor BIGINT NOT NULL);
 
+-- Where each version's evidence lies: in the bundle at this place of the file that `meta` names.
+CREATE TABLE store.evidence (
+    serial INTEGER NOT NULL,
+    place BIGINT NOT NULL,
+    bytes INTEGER NOT NULL,
+    checksum UINTEGER NOT NULL
+);
+
+-- The versions that `dedup` or an offer has taken in hand. Those count as kept only by the next table.
+CREATE TABLE store.judged (generation BIGINT NOT NULL, serial INTEGER NOT NULL);
+
+-- Each page that a completed run kept, under the names that it had in that run.
+CREATE TABLE store.kept (
+    number INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    serial INTEGER NOT NULL,
+    id VARCHAR NOT NULL,
+    url VARCHAR,
+    source VARCHAR NOT NULL,
+    record BIGINT NOT NULL,
+    path VARCHAR,  -- of its source, unless the run wrote a copy of the page to an output
+    content UBIGINT NOT NULL,  -- the first 8 bytes of its SHA-256
+    main INTEGER NOT NULL,
+    guard UBIGINT NOT NULL,  -- these three are as in matching/similarity.py
+    doubt UBIGINT NOT NULL,
+    label UBIGINT NOT NULL
+);
+CREATE TABLE store.withdrawn (generation BIGINT NOT NULL, number INTEGER NOT NULL);
+
+-- Each completed run of `dedup --index`, with what tells whether a later run repeats it.
+CREATE TABLE store.shards (
+    turn INTEGER NOT NULL,
+    digest BLOB NOT NULL,  -- of its pages' ids and bytes
+    names BLOB NOT NULL,  -- a hash of its inputs as they were typed
+    out VARCHAR,
+    file VARCHAR,  -- its first source, with that file's size and time
+    size BIGINT,
+    modified BIGINT,
+    seen_turns INTEGER,  -- how many turns and versions the index had when the run searched it; NULL if it did not
+    seen_serials INTEGER
+);
+
 -- The ledger, with a constraint that lets a cancelled entry give up its body. DuckDB cannot alter a constraint.
 CREATE TEMPORARY TABLE entries AS FROM ledger_entries;
 DROP TABLE ledger_entries;

@@ -5,8 +5,8 @@ from dataclasses import replace
 from lshdedup.regions import html
 from lshdedup.regions.model import find_main, shipped_model
 from tests.regions.pages import framed, post
-from training.held_out import Unseen, score_dedup, score_main
 from tests.texts import W
+from training.held_out import Unseen, score_dedup, score_main
 
 
 def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):

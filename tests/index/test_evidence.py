@@ -1,0 +1,81 @@
+"""What an index stores so that a drop can be confirmed exactly."""
+
+import random
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lshdedup import Page, dedup
+from lshdedup.evidence.shortening import restore_evidence, shorten_evidence
+from lshdedup.evidence.verdict import judge
+from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.pages import sketch_records
+from lshdedup.sources import Inputs
+from lshdedup.store.database import Store
+from lshdedup.store.evidence import read_evidence
+from tests.index.pages import files, text, texts
+
+SAMPLE = Path(__file__).parents[2] / "data" / "sample"
+
+
+def stored(serials):
+    with Store("index").read() as db:
+        return read_evidence(db, serials)
+
+
+def test_stored_evidence_gives_the_same_verdicts():
+    odd = [Page("signs", text=f"{text(1)} +5 C++"), Page("other", text=f"{text(1)} -5 C#"), Page("none", text="?")]
+    sketches = sketch_records(list(Inputs([SAMPLE, *odd]).records()), Plan(evidence=True))
+    whole = [sketches.evidence[start:stop] for start, stop in sketches.spans]
+    restored = list(map(restore_evidence, shorten_evidence(sketches.evidence, sketches.spans)))
+    verdicts = set()
+    for a, b in combinations(range(len(whole)), 2):
+        for threshold in (0.0, 0.8):
+            verdicts.add(verdict := judge(whole[a], whole[b], threshold, False))
+            assert judge(whole[a], restored[b], threshold, False) == verdict
+            assert judge(restored[a], restored[b], threshold, False) == verdict
+    assert len({refusal for _, _, refusal in verdicts}) > 2
+
+
+def test_it_takes_at_most_five_bytes_a_word(index):
+    """Short posts of words that hardly repeat, in a frame of many blocks."""
+    draw = random.Random(0)
+    menu = "".join(f"<li><a href=/{number}>Section {number}</a>" for number in range(80))
+    posts = [" ".join(f"w{draw.randrange(10**6)}{'.' * (n % 9 == 0)}" for n in range(150)) for _ in range(200)]
+    pages = [Page(str(n), html=f"<nav><ul>{menu}</ul></nav><main><p>{post}</main>") for n, post in enumerate(posts)]
+    dedup(pages, index="index", workers=1)
+    [file] = index.path.glob("evidence-*")
+    assert len(stored(range(200))) == 200 and file.stat().st_size < 4.5 * 150 * 200
+
+
+def test_estimate_stores_none_and_a_later_run_adds_it(index):
+    dedup(texts(range(3)), index="index", estimate=True)
+    assert not list(index.path.glob("evidence-*"))
+    dedup(texts(range(3)), index="index")
+    assert list(stored(range(9))) == [0, 1, 2]
+    [file] = index.path.glob("evidence-*")
+    size = file.stat().st_size
+    dedup(texts(range(3)), index="index")
+    assert file.stat().st_size == size
+
+
+def test_what_a_killed_writer_left_is_overwritten(index):
+    dedup(texts([0]), index="index")
+    before = stored([0])
+    [file] = index.path.glob("evidence-*")
+    file.write_bytes(file.read_bytes() + b"never committed")
+    dedup(texts([1]), index="index")
+    assert stored([0]) == before and list(stored([1])) == [1] and b"never" not in file.read_bytes()
+
+
+@pytest.mark.parametrize("left", [0, 2])
+def test_a_purge_leaves_none(index, left):
+    dedup(texts(range(left + 1)), index="index")
+    before = stored(range(3))
+    words = before.pop(0)[-60:]
+    assert len(np.unique(list(words))) > 30 and words in b"".join(files("index").values())
+    index.remove("p0", purge=True)
+    assert words not in b"".join(files("index").values())
+    assert stored(range(3)) == before
