@@ -44,7 +44,7 @@ class Record:
     revisit: bool = False  # its archive holds only a reference to another capture
     status: int | None = None  # of the HTTP answer, if that was no page
     location: str | None = None  # where a redirect leads
-    hides_pages: bool = False  # it is an error, and pages with other ids may stand unread behind it
+    hides_pages: bool = False  # it is an error or an empty dump, and pages with other ids may stand unread behind it
     rank: float | None = None  # its number in the column that `--rank` names; never NaN
     # The other columns of its row, if the run carries them: a dict, or an Arrow batch and a place in it. This field
     # stands last, since it does not go to the workers.

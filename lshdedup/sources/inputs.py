@@ -19,7 +19,7 @@ from lshdedup.sources.columns import NoPages
 from lshdedup.sources.files import read_file
 from lshdedup.sources.listing import list_sources
 from lshdedup.sources.memory import is_column, is_frame, read_pages, spool_pages
-from lshdedup.sources.reading import group_places, read_records, read_some
+from lshdedup.sources.reading import group_places, is_empty_dump, read_records, read_some
 from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Format, Place, ReadOptions, Source
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
@@ -121,7 +121,7 @@ class Inputs:
         self._file = file
 
     def _check_formats(self) -> None:
-        """Refuse a run that has files and can read none. Beside others, one that was named gets a warning."""
+        """Refuse a run that has files and can read none. Beside others, a named or empty one gets a warning."""
 
         def is_unknown(source: Source) -> bool:
             return source.format == "other" and read_file(source, self.options).kind == "skipped"
@@ -132,6 +132,8 @@ class Inputs:
             raise LshdedupError(f"No input is of a known format ({_some(files)}); lshdedup reads {FORMATS}.")
         if named := [source for source in self.sources if source.folder is None and is_unknown(source)]:
             logging.getLogger(__package__).warning("lshdedup: skipped for an unknown format: %s.", _some(named))
+        if empty := list(filter(is_empty_dump, self.sources)):
+            logging.getLogger(__package__).warning("lshdedup: empty, and perhaps cut off: %s.", _some(empty))
 
     def _check_ranks(self, items: list[Any]) -> None:
         if not any(each.format in (*TABLES, "frames") for each in self.sources) and not any(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import BinaryIO
 
 from lshdedup import storage
@@ -15,10 +16,9 @@ from lshdedup.sources.files import read_file
 from lshdedup.sources.jsonl import Document, read_jsonl
 from lshdedup.sources.listing import find_source
 from lshdedup.sources.memory import read_pages, spooled_pages
-from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Place, ReadOptions, Source, suffix_of
+from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Place, ReadOptions, Source, may_be_asset, suffix_of
 
 DUMPS = (*TABLES, "archive")
-ASSET_SUFFIXES = ("json", "csv", "tsv")  # sites are full of these, and few of them hold pages
 
 
 def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record]:
@@ -70,6 +70,9 @@ def read_records(
     if source.error:
         yield source.entry(1, "error", source.error)
         return
+    if is_empty_dump(source):
+        yield replace(source.entry(1, "skipped"), hides_pages=True)
+        return
     record = None
     try:
         with source.open() as file:
@@ -80,10 +83,19 @@ def read_records(
         if strict:
             raise
         expected = options.names_a_column and not isinstance(error, Document)  # then a misspelt name must show
-        asset = source.folder is not None and not expected and suffix_of(source.path)[0] in ASSET_SUFFIXES
-        yield source.entry(1, "skipped") if asset else source.entry(1, "error", str(error))
+        yield (
+            source.entry(1, "skipped")
+            if may_be_asset(source) and not expected
+            else source.entry(1, "error", str(error))
+        )
     except OSError as error:
         yield source.entry(record.record + 1 if record else 1, "error", f"it cannot be read: {storage.explain(error)}")
+
+
+def is_empty_dump(source: Source) -> bool:
+    """A crawl that found nothing leaves such a file, and so does a download that failed. Other formats know better."""
+    plain = source.format in ("jsonl", "csv", "archive") and not suffix_of(source.path)[1]
+    return source.size == 0 and plain and not source.error and not may_be_asset(source)
 
 
 def _read_spool(source: Source, options: ReadOptions) -> Iterator[Record]:

@@ -121,6 +121,11 @@ def format_of(path: str) -> Format:
     return "other" if packed else PAGE_SUFFIXES.get(suffix, "other")
 
 
+def may_be_asset(source: Source) -> bool:
+    """Sites are full of these files, and few of them hold pages."""
+    return source.folder is not None and suffix_of(source.path)[0] in ("json", "csv", "tsv")
+
+
 def host_of(url: str) -> str:
     return found[1].lower() if (found := HOST.match(url)) else ""
 

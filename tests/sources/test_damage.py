@@ -98,3 +98,5 @@ def test_a_complete_crawl_with_a_damaged_part_marks_nothing_gone(tmp_path, cli, 
     run = cli(*add)
     assert run.status == 1 and name in run.err
     assert "gone" not in [row["change"] for row in run.rows]
+    save(tmp_path / "crawl" / name, b"").replace(tmp_path / "crawl/rows.jsonl")
+    assert [row["change"] for row in cli(*add).rows] == ["unchanged"] * 3

@@ -223,8 +223,11 @@ def test_a_missing_column_on_standard_input_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc"])
-def test_an_empty_file_has_no_records(tmp_path, name):
-    assert read(save(tmp_path / name, b"")) == []
+def test_an_empty_dump_is_skipped_aloud_and_proves_no_page_gone(tmp_path, caplog, name):
+    (record,) = read(save(tmp_path / name, b""))
+    assert (record.kind, record.hides_pages) == ("skipped", True)
+    assert f"perhaps cut off: {tmp_path / name}" in caplog.text
+    assert len(read(tmp_path)) == (name != "t.csv")  # which in a folder may be a site's asset
 
 
 @pytest.mark.parametrize(
