@@ -37,7 +37,7 @@ class Side(NamedTuple):
     beside: float  # all words beside its own text and outside the page's landmarks, weighted
     in_landmarks: int  # words
     headline: bool
-    media: int  # in and near main
+    media: int  # pictures, players and files in and near main
     links: int  # in main
     redirect: bool
     # And what it shares with the other:
@@ -149,7 +149,7 @@ def _shares_frame(page: Page, held: Evidence) -> bool:
             shared[count], count = held[block] != 0, count + 1
             if page.blocks[block] & r.ZONE == r.EDGE:
                 landmarks, shared_landmarks = landmarks + 1, shared_landmarks + (held[block] != 0)
-    if count == 0 or (shared[0] and shared[count - 1]) or 2 * shared_landmarks >= landmarks > 0:
+    if count == 0 or (held[1] and held[-1]) or 2 * shared_landmarks >= landmarks > 0:
         return True
     ends, at_ends = min(END_BLOCKS, count), 0
     for place in range(ends):

@@ -10,7 +10,7 @@ CROSS_CHECK_GAIN = 0.3  # the most that a cross-check may add to a similarity
 
 POST_WORDS = 60  # so much prose is content, even with no headline of its own
 LEAD_WORDS = 30  # a site that reprints a story may give it a new headline and a lead, but no longer one than this
-PICTURE_WORDS = 60  # what a picture or a player weighs,
+PICTURE_WORDS = 100  # what a picture or a player weighs,
 MOST_PICTURES = 8  # up to so many
 CAPTION_WORDS = 30  # a shorter text cannot outweigh a title,
 NOTICE_WORDS = 150  # nor can this much if scripts may show the rest
@@ -87,24 +87,28 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
 
     if renamed and (a.sentences or b.sentences or (a.post and b.post) or (a.links and b.links)):
         return HEADLINE
-    if (renamed or _is_retitled(first, second)) and (media or min(a.beside, b.beside) >= ITEM_WORDS):
+    has_content = media or min(_prose(a), _prose(b)) >= PROSE_WORDS
+    if (renamed or _is_retitled(first, second)) and (has_content or min(a.beside, b.beside) >= ITEM_WORDS):
         return TITLE
     flags = first[p.FLAGS] & second[p.FLAGS]
     is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
     if renamed and (guessed or (is_short and not (a.shares_name and b.shares_name))):
         return TITLE
-    if min(_weight(a), _weight(b)) >= words or min(_own_post(a), _own_post(b)) >= POST_WORDS:
+    if min(_weight(a), _weight(b)) >= words or (_has_post(a) and _has_post(b)):
         return OUTWEIGHED
-    if min(a.post * a.apart, b.post * b.apart) >= PROSE_WORDS and a.sentences and b.sentences:
-        return OUTWEIGHED
-    if guessed and (media or min(a.post + a.prose + a.named_prose, b.post + b.prose + b.named_prose) >= PROSE_WORDS):
-        return DOUBT
-    return ACCEPTED
+    return DOUBT if guessed and has_content else ACCEPTED
 
 
 @inlined
-def _own_post(side: Side) -> int:
-    return side.post + max(side.prose_before, 0 if side.titled else side.passage)
+def _prose(side: Side) -> int:
+    return side.post + side.prose + side.named_prose
+
+
+@inlined
+def _has_post(side: Side) -> bool:
+    """Whether it has a text of its own that is more than an edited paragraph, a teaser or a comment."""
+    is_long = side.post + max(side.prose_before, 0 if side.titled else side.passage) >= POST_WORDS
+    return is_long or (side.apart and min(side.post, side.sentences) >= PROSE_WORDS)
 
 
 @inlined

@@ -37,7 +37,9 @@ END = bytes([BLOCK_END])
 
 _LANDMARKS = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 _SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER
-_SLASH, _COLON, _HASH = b"/:#"
+_SLASH, _COLON, _HASH, _QUERY, _DOT = b"/:#?."
+_FILES = b".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
+_FILE_ENDINGS = np.array([int.from_bytes(ending) for ending in _FILES.split()])
 
 
 class Layout(NamedTuple):
@@ -98,7 +100,7 @@ def _lay_out(
         start, stop = targets[target, g.START], targets[target, g.STOP]
         leads_away = kind == g.LINK and start < stop and markup[start] != _HASH
         if leads_away and block < len(blocks) and is_main[block] and zone < NAMED:
-            role = IS_LINK
+            role = IS_LINK | (IS_MEDIA if _is_file(markup, start, stop) else 0)
         elif kind == g.MEDIA and zone <= NAMED:
             role = IS_MEDIA | zone
         elif kind == g.REFRESH:
@@ -138,6 +140,17 @@ def find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> ND
             zone = OUTER if main_traits & ~elements[element, WITHIN] & v.MAIN_LANDMARK else NEAR
         zones[element] = max(zone, zones[parent])
     return zones
+
+
+@inlined
+def _is_file(markup: Bytes, start: int, stop: int) -> bool:
+    """Whether a link offers a file, which is the page's content as a picture is."""
+    ending = 0
+    for letter in markup[start:stop]:
+        if letter in (_QUERY, _HASH):
+            break
+        ending = _DOT if letter == _DOT else ending << 8 | letter | 0x20
+    return ending in _FILE_ENDINGS
 
 
 @inlined

@@ -1,0 +1,108 @@
+"""Pages that show one long text are still different pages if each has something of its own."""
+
+import itertools
+import random
+
+import pytest
+
+from lshdedup import Page, dedup
+from tests.evidence.sites import CONTENTS, PLACES, SCRIPTS, Writer, site
+from tests.regions.pages import LAYOUTS, framed
+from tests.texts import W
+
+w = Writer()
+STORY = f"<h1>{w.words('headline', 5)}</h1>{w.prose('story', 600)}"
+TITLE = f"<title>{w.words('headline', 5)} | Site</title>"
+
+
+def dropped(pages, **options):
+    pages = [page if isinstance(page, Page) else Page(str(at), html=page) for at, page in enumerate(pages)]
+    return sum(row.status == "duplicate" for row in dedup(pages, workers=1, **options))
+
+
+def variations(content, namings):
+    pick = random.Random(content)
+    for naming, place in zip(namings, itertools.cycle(pick.sample(list(PLACES), len(PLACES)))):
+        sizes = {"shared": pick.choice([40, 600, 2500]), "pages": pick.choice([2, 3]), "frame": pick.choice([20, 500])}
+        script, layout = pick.choice(list(SCRIPTS)), pick.choice(list(LAYOUTS))
+        yield list(site(content, place, layout, naming=naming, script=script, **sizes))
+
+
+@pytest.mark.parametrize("content", CONTENTS)
+def test_another_name_and_something_of_its_own(content):
+    for number, pages in enumerate(variations(content, ["own", "title", "headline", "number"])):
+        assert dropped(pages, page_only=number == 1) == 0
+
+
+def test_a_story_of_its_own_needs_no_name():
+    assert [dropped(pages) for pages in variations("story", ["none"] * 4)] == [0] * 4
+
+
+def test_a_short_post_that_fills_its_element_needs_no_name():
+    assert dropped(site("sentence", "after", "landmarks", naming="none")) == 0
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<title>Moved</title><meta http-equiv=refresh content="0;url=/@"><p>' + W("notice", 0, 20),
+        "<title>Story @</title><div id=app><p>" + W("notice", 0, 60) + "</div><script>start()</script>",
+    ],
+    ids=["redirects", "script shells"],
+)
+def test_pages_whose_content_is_elsewhere(page):
+    assert dropped([page.replace("@", name) for name in ("one", "two", "two")]) == 1
+
+
+def test_only_the_front_matter_differs(tmp_path):
+    for name in ("ada", "bea"):
+        (tmp_path / f"{name}.md").write_text(f"---\nname: {name}\nrole: {W(name, 0, 9)}\n---\n{{% include x.html %}}")
+    assert dedup(tmp_path).summary.dropped == 0
+
+
+@pytest.mark.parametrize(("one", "other"), [("+5", "-5"), ("C++", "C#"), ("a < b", "a > b"), ("x ✓", "x ✗")])
+@pytest.mark.parametrize("kind", ["text", "html"])
+def test_other_symbols_between_the_same_words(one, other, kind):
+    texts = [f"{W('a', 0, 30)} {symbols} {W('b', 0, 30)}" for symbols in (one, other)]
+    texts = [text.replace("<", "&lt;") if kind == "html" else text for text in texts]
+    assert dropped(Page(str(at), **{kind: text}) for at, text in enumerate(texts)) == 0
+
+
+def test_typography_is_no_difference():
+    text = f"""{W("a", 0, 30)} "it's so" - she said... {W("b", 0, 30)}"""
+    fancy = text.replace('"it', "“it").replace('"', "”").replace("'", "\u2019").replace("-", "—").replace("...", "…")
+    assert dropped([Page("plain", text=text), Page("fancy", text=fancy)]) == 1
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_recrawls_with_other_teasers_and_comments(layout):
+    def visit(day):
+        teasers = w.items(f"day{day}", "<div><a href=/{at}>{name}</a><p>{text}</p></div>", 4)
+        comments = w.items(f"reader{day}", "<div class=comment><p>{text}</p></div>", day + 4)
+        return TITLE + framed(f"<article>{STORY}</article><div id=comments>{comments}</div>", layout, aside=teasers)
+
+    assert dropped(map(visit, range(3))) == 2
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda story: story.replace(w.words("story/2", 50), w.words("correction", 40)),
+        lambda story: story + w.prose("update", 70),
+        lambda story: story.replace("</h1>", "</h1><img src=/other.jpg>"),
+        lambda story: story.replace(w.words("headline", 5), w.words("better headline", 6)),
+    ],
+    ids=["a paragraph", "an update", "a picture", "the headline"],
+)
+def test_an_edited_story_is_the_same_story(edit):
+    story = STORY.replace("</p>", "</p><img src=/photo.jpg>", 1)
+    assert dropped(TITLE + framed(each) for each in (story, edit(story))) == 1
+
+
+def test_a_wire_story_under_other_headlines_on_other_sites():
+    def reprint(number, layout):
+        headline = w.words(f"headline{number}", 6)
+        story = f"<h1>{headline}</h1><img src=/{number}.jpg><p>{w.words(f'byline{number}', 8)}</p>"
+        return f"<title>{headline}</title>" + framed(story + w.prose("story", 600), layout, f"site{number}x")
+
+    assert dropped(itertools.starmap(reprint, enumerate(LAYOUTS))) == len(LAYOUTS) - 1
