@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from lshdedup.search.bands import BANDS, LOW, PIECE, ROWS, band_run, merged
 from lshdedup.search.files import COLUMNS, File, Manifest, Tables, append, new_file, sweep, sync
+from lshdedup.search.guards import NUMBERS, guard_rows
 from lshdedup.search.passage_building import extend_passages, merge_passages
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
+from lshdedup.store.details import read_details
 from lshdedup.store.kept import judged_since, withdrawn_since
 from lshdedup.store.meta import keeps_passages, read_meta
 from lshdedup.store.regions import signatures_of
@@ -102,8 +104,9 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     names = np.zeros((stop - start, 2), np.uint64)
     names[places, 0], names[places, 1] = table["lookup"].to_numpy(), np.diff(ends)
     names[:, 1] = np.cumsum(names[:, 1]) + np.uint64(ids_size)
-    guards = np.zeros((stop - start, 2), np.uint64)
-    guards[places, 0], guards[places, 1] = table["guard"].to_numpy(), table["title"].to_numpy()
+    guards, keys = np.zeros((stop - start, NUMBERS), np.uint64), table["details"].to_pylist()
+    details = read_details(db, keys)
+    guards[places] = guard_rows(table["guard"].to_numpy(), table["title"].to_pylist(), [details[key] for key in keys])
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False
     return {

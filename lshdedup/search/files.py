@@ -25,7 +25,7 @@ from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 4
+LAYOUT = 5
 ALWAYS_CHECKED_BYTES = 2**20
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
@@ -37,7 +37,7 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
     "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
-    "guards": (np.uint64, (2,)),  # each version's guard, and the hash of its title
+    "guards": (np.uint64, (4,)),  # of each version; see guards.py
     "judged": (np.int32, ()),  # the serial numbers that count as kept only by the next table
     "kept": (np.int64, (4,)),  # each kept page's main, turn, guard and label
     "withdrawn": (np.int32, ()),  # the numbers of those that no longer count

@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.evidence.verdict import CAPTION_WORDS, MOST_PICTURES, PICTURE_WORDS
 from lshdedup.matching.keys import band_key
 from lshdedup.matching.similarity import estimate
 from lshdedup.regions.vocabulary import signed
+from lshdedup.search.guards import GUARD, NUMBERS, PICTURES, TITLE
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import THIN_WORDS
 from lshdedup.sketches.signatures import shorten
+from lshdedup.tokens.vectors import count_bits
 
 HALF = np.uint64(32)
 LOW = np.uint64(0xFFFFFFFF)
-CAPTION_WORDS = 30  # with fewer in main, `dedup` keeps pages of one frame apart by their titles alone
 
 shorten_few = kernel(shorten)  # for one signature, numpy's overhead outweighs the work
 
@@ -100,17 +102,18 @@ def _first_shared_band(a: NDArray[np.uint16], b: NDArray[np.uint16], bands: int,
 def _told_apart(
     own: NDArray[np.uint64],
     other: NDArray[np.uint64],
-    words: int,
-    slots: NDArray[np.int32],
-    scores: NDArray[np.float64],
+    words: int,  # in the shorter main
+    slots: NDArray[np.int32],  # (5) negative for a region that the query lacks
+    scores: NDArray[np.float64],  # (5) each region's similarity
 ) -> bool:
-    """Whether two pages with like mains are different pages, by each one's guard and title and the fewer words.
+    """Whether two pages with like mains are different pages.
 
-    As in `dedup`, a page with a thin main matches only its equal. A main that is a guess or a caption may be text of
-    the site's template, so within one frame it does not outweigh another title, nor a guess other pictures.
+    A page with a thin main matches only its equal. A main that is a guess or a caption may be text of the site's
+    template, so within one frame it does not outweigh another title or other pictures.
     """
-    other_title, guarded, unequal = own[1] != other[1], own[0] != 0 and other[0] != 0, own[0] != other[0]
-    if guarded and (own[0] ^ other[0]) & np.uint64(1):  # only one is of format 1, so their guards do not compare
+    other_title, unequal = own[TITLE] != other[TITLE], own[GUARD] != other[GUARD]
+    guarded = own[GUARD] != 0 and other[GUARD] != 0
+    if guarded and (own[GUARD] ^ other[GUARD]) & np.uint64(1):  # only one is of format 1, so they do not compare
         unequal = other_title
     if unequal and words < THIN_WORDS:
         return True
@@ -119,8 +122,22 @@ def _told_apart(
         same_words &= scores[part] == 1
         if part != MAIN and slots[part] >= 0:
             alike += 1 if scores[part] >= 0.5 else -1
-    retitled = other_title and own[1] != 0 and other[1] != 0 and alike >= 0
-    return bool((unequal and guarded and same_words) or (retitled and (unequal or words < CAPTION_WORDS)))
+    if unequal and guarded and same_words:
+        return True
+    if alike < 0:
+        return False
+    if other_title and own[TITLE] != 0 and other[TITLE] != 0 and (unequal or words < CAPTION_WORDS):
+        return True
+    return words <= PICTURE_WORDS * min(_pictures_beyond(own, other), _pictures_beyond(other, own), MOST_PICTURES)
+
+
+@inlined
+def _pictures_beyond(own: NDArray[np.uint64], other: NDArray[np.uint64]) -> int:
+    """A page has at least so many pictures that the other lacks."""
+    most = 0
+    for column in range(PICTURES, NUMBERS):
+        most = max(most, count_bits(own[column] & ~other[column]))
+    return most
 
 
 @kernel
@@ -133,8 +150,8 @@ def find(
     retired: NDArray[np.bool_],
     signatures: NDArray[np.uint16],
     sketches: NDArray[np.uint64],
-    guards: NDArray[np.uint64],  # (n, 2) each page's guard and title
-    guard: NDArray[np.uint64],  # (2) the query's
+    guards: NDArray[np.uint64],  # (n, 4) see guards.py
+    guard: NDArray[np.uint64],  # (4) the query's
     slots: NDArray[np.int32],  # (5) the query's rows in the next three
     values: NDArray[np.uint16],
     keys: NDArray[np.uint64],

@@ -43,6 +43,6 @@ def read_queries(
     """The sketches of all regions, or else main with its text."""
     limits = limits or LIMITS
     rules = stored_rules(tables.manifest.meta["rules"])
-    plan = Plan(rules, limits=limits, digests=False, all_regions=not main_text, text=main_text)
+    plan = Plan(rules, limits=limits, digests=False, all_regions=not main_text, details=not main_text, text=main_text)
     pages = (record for record in Inputs(inputs, ReadOptions(*fields, limits)).records() if record.is_page)
     return sketch_stream(pages, plan, check_workers(workers))

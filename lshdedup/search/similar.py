@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from lshdedup.matching.bands import choose_bands
 from lshdedup.results import Failure
 from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Run, temporary_run
-from lshdedup.search.files import Tables, lookup_of
+from lshdedup.search.files import Tables
+from lshdedup.search.guards import NO_GUARD, guard_rows
 from lshdedup.search.kernels import find, shorten_few
 from lshdedup.search.queries import Fields, read_queries, single_text
 from lshdedup.search.rows import Match, Matches
@@ -24,9 +25,8 @@ FEW = 16
 NO_RUN = np.frombuffer(b"", np.uint64)
 SETTINGS = Settings()
 ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
-NO_GUARD = np.zeros(2, np.uint64)
 
-# A query: its guard and title (2), and its slots (5) into the values (m, 128), keys (m) and words (m) of some regions.
+# A query: its row of guards (4), and its slots (5) into the values (m, 128), keys (m) and words (m) of some regions.
 Sketch = tuple[NDArray[np.uint64], NDArray[np.int32], NDArray[np.uint16], NDArray[np.uint64], NDArray[np.uint32]]
 
 
@@ -56,8 +56,7 @@ class Search:
         for batch in read_queries(self._tables, inputs, fields, limits, workers):
             self._expect(len(batch))
             values = shorten(batch.signatures)
-            titles = np.array([lookup_of(title) if title else 0 for title in batch.titles], np.uint64)
-            guards = np.column_stack([batch.guards, titles])
+            guards = guard_rows(batch.guards, batch.titles, batch.details)
             for record, error, guard, slots in zip(batch.records, batch.errors, guards, batch.slots, strict=True):
                 if error is None:
                     matches += self._matches(record.id, (guard, slots, values, batch.keys, batch.words))

@@ -129,6 +129,16 @@ def test_galleries_match_where_dedup_drops_them(index):
     assert [match.id for match in index.similar(id="a")] == ["copy"]
 
 
+@pytest.mark.parametrize(("words", "like_a"), [(40, ["copy"]), (300, ["copy", "other picture"])])
+def test_other_pictures_outweigh_a_short_text(index, words, like_a):
+    shown = {"a": 1, "copy": 1, "other picture": 2}
+    pages = [Page(id, html=gallery("Rome", each, words).replace(W("f", 5, 900), "")) for id, each in shown.items()]
+    assert [row.id for row in dedup(pages, keep="first", workers=1) if row.status == "duplicate"] == like_a
+    index.add(pages, workers=1)
+    assert [match.id for match in index.similar(id="a")] == like_a
+    assert [match.id for match in index.similar(pages[0])] == ["a", *like_a]
+
+
 def test_a_shared_caption_does_not_outweigh_the_titles(index):
     pages = [Page(title, html=gallery(title, title, 20).replace(W("f", 5, 900), "")) for title in ("Rome", "Oslo")]
     index.add(pages, workers=1)
