@@ -96,7 +96,7 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
         return TITLE
     if min(_weight(a), _weight(b)) >= words or (_has_post(a) and _has_post(b)):
         return OUTWEIGHED
-    return DOUBT if guessed and has_content else ACCEPTED
+    return DOUBT if guessed and (has_content or max(a.passage, b.passage) >= POST_WORDS) else ACCEPTED
 
 
 @inlined
@@ -107,8 +107,11 @@ def _prose(side: Side) -> int:
 @inlined
 def _has_post(side: Side) -> bool:
     """Whether it has a text of its own that is more than an edited paragraph, a teaser or a comment."""
-    is_long = side.post + max(side.prose_before, 0 if side.titled else side.passage) >= POST_WORDS
-    return is_long or (side.apart and min(side.post, side.sentences) >= PROSE_WORDS)
+    passage = 0 if side.titled else side.passage  # a text under the page's headline is surely the content
+    if side.post + max(side.prose_before, passage) >= POST_WORDS:
+        return True
+    stands_alone = passage > 0 and passage == side.prose + side.named_prose
+    return stands_alone or (side.apart and min(side.post, side.sentences) >= PROSE_WORDS)
 
 
 @inlined
