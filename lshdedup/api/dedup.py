@@ -46,6 +46,7 @@ def dedup(
     out: PathName | None = None,
     decisions: PathName | None = None,
     main_text: bool = False,
+    markdown: bool = False,
     overwrite: bool = False,
     index: PathName | None = None,
     against: PathName | None = None,
@@ -67,6 +68,8 @@ def dedup(
     """
     if main_text and out is None:
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
+    if markdown and not main_text:
+        raise LshdedupError("--markdown says how to write the main text; add --main-text and --out DIR.")
     if exclude is None and (exclude_field or passage != EXCLUDED_WORDS):
         raise LshdedupError("--passage and --exclude-field say how to use --exclude; give that too.")
     job = Job(
@@ -81,7 +84,7 @@ def dedup(
         out=_name(out),
         decisions=_name(decisions),
         main_text=main_text,
-        markdown=False,
+        markdown=markdown,
         overwrite=overwrite,
         index=_name(index),
         against=_name(against),
@@ -138,7 +141,7 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.outputs import Output
 
             output = stack.enter_context(
-                Output(job.out, inputs, job.main_text, job.overwrite, job.decisions, scratch.path)
+                Output(job.out, inputs, job.main_text, job.overwrite, job.decisions, scratch.path, job.markdown)
             )
         if job.index is not None:
             from lshdedup.ingest.journal import Journal

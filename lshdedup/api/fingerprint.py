@@ -66,12 +66,14 @@ class Fingerprint:
     error: str | None
     source: str
     record: int
+    markdown: str | None = None  # of main, with `markdown=True`
 
 
 def fingerprint(
     inputs: Input | Iterable[Input],
     *,
     text: bool = False,
+    markdown: bool = False,
     config: str | os.PathLike[str] | None = None,
     base_url: str | None = None,
     html_field: str | None = None,
@@ -84,18 +86,19 @@ def fingerprint(
 ) -> Rows[Fingerprint]:
     """A row for each page of `inputs`: paths, or `Page` objects. With `text`, each region carries its text."""
     check_memory(memory)  # any amount will do: pages stream through, and the rows are mapped from a file
-    plan = Plan(Rules.load(config), limits=limits or Limits(), text=text)
+    plan = Plan(Rules.load(config), limits=limits or Limits(), text=text, markdown=markdown)
     reading = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, plan.limits))
+    schema = SCHEMA.append(pa.field("markdown", pa.string())) if markdown else SCHEMA
 
     def rows(sketches: Sketches) -> pa.Table:
         progress("Reading", reading.bytes_read, reading.total_bytes)
-        return _rows(sketches, text)
+        return _rows(sketches, text, schema)
 
     pages = (record for record in reading.records() if record.is_page)
-    return Rows(_typed, spilled(map(rows, sketch_stream(pages, plan, check_workers(workers))), SCHEMA))
+    return Rows(_typed, spilled(map(rows, sketch_stream(pages, plan, check_workers(workers))), schema))
 
 
-def _rows(sketches: Sketches, text: bool) -> pa.Table:
+def _rows(sketches: Sketches, text: bool, schema: pa.Schema) -> pa.Table:
     regions = [
         {"words": words, "digest": digest.hex(), "text": sketches.texts[slot] if text else None, "signature": signature}
         for slot, (words, digest, signature) in enumerate(
@@ -110,12 +113,12 @@ def _rows(sketches: Sketches, text: bool) -> pa.Table:
         row |= {"source": record.source, "record": record.record}
         if raw := sketches.sha256[place]:
             body = sketches.body_sha256[place]
-            row |= {"sha256": raw.hex(), "body_sha256": body and body.hex()}
+            row |= {"sha256": raw.hex(), "body_sha256": body and body.hex(), "markdown": sketches.markdown[place]}
             row["fingerprint"] = fingerprint_of([None if slot == NO_REGION else parts[slot] for slot in slots])
             held = (empty if slot == NO_REGION else regions[slot] for slot in slots)
             row["regions"] = dict(zip(REGIONS, held, strict=True))
         rows.append(row)
-    return pa.Table.from_pylist(rows, SCHEMA)
+    return pa.Table.from_pylist(rows, schema)
 
 
 def _typed(regions: dict[str, dict[str, Any]] | None, **fields: Any) -> Fingerprint:

@@ -68,7 +68,7 @@ def _pages(folder: Path) -> None:
     files = _saved(folder / "pages", pages)
     dedup(files, out=folder / "out", main_text=True, report=folder / "report.html", scratch=folder, workers=1)
     dedup(pages, estimate=True, scratch=folder, workers=1)
-    fingerprint(pages, text=True, workers=1)
+    fingerprint(pages, text=True, markdown=True, workers=1)
     compare(pages[0], pages[-1])
     _use_index(folder, pages)
 

@@ -42,6 +42,7 @@ def dedup(
         str | None, Option(metavar="FILE", help="Write the rows to this .parquet, .csv or .jsonl, and not into --out.")
     ] = None,
     main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="With --main-text, write it as Markdown.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in --out.")] = False,
     index: Annotated[
         str | None, Option(metavar="DIR", help="Also add the pages to this index. A killed run then resumes.")
@@ -85,6 +86,7 @@ def dedup(
             out=out,
             decisions=decisions,
             main_text=main_text,
+            markdown=markdown,
             overwrite=overwrite,
             index=index,
             against=against,
@@ -120,6 +122,7 @@ def dedup(
 def fingerprint(
     inputs: options.Inputs,
     text: Annotated[bool, Option("--text", help="Show the text that went into each region.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Show main as Markdown.")] = False,
     config: options.Config = None,
     base_url: options.BaseUrl = None,
     html_field: options.HtmlField = None,
@@ -139,6 +142,7 @@ def fingerprint(
         pages = lshdedup.fingerprint(
             inputs,
             text=text,
+            markdown=markdown,
             config=config,
             base_url=base_url,
             html_field=html_field,
@@ -150,16 +154,16 @@ def fingerprint(
             progress=progress,
         )
     failed = False
-    if not json and not text:
+    if not (json or text or markdown):
         say(f"{'fingerprint':40}  {'main words':>10}  id")
     for page in pages:
         if page.error:
             failed = True
             warn_unreadable(page.id, page.source, page.record, page.error)
         if json:
-            print_json([_fingerprint_row(page, text)])
-        elif text and not page.error:
-            _show_regions(page)
+            print_json([_fingerprint_row(page, text, markdown)])
+        elif (text or markdown) and not page.error:
+            _show_text(page)
         elif not page.error:
             say(f"{page.fingerprint}  {page.regions['main'].words:10,}  {page.id}")
     if not pages:
@@ -167,17 +171,21 @@ def fingerprint(
     raise typer.Exit(1 if failed else 0)
 
 
-def _fingerprint_row(page: "Fingerprint", text: bool) -> dict[str, Any]:
+def _fingerprint_row(page: "Fingerprint", text: bool, markdown: bool) -> dict[str, Any]:
     shown = ("words", "digest", "text") if text else ("words", "digest")
     regions = {name: {key: getattr(region, key) for key in shown} for name, region in page.regions.items()}
-    return {name: getattr(page, name) for name in page.__slots__} | {"regions": regions}
+    names = [name for name in page.__slots__ if markdown or name != "markdown"]
+    return {name: getattr(page, name) for name in names} | {"regions": regions}
 
 
-def _show_regions(page: "Fingerprint") -> None:
+def _show_text(page: "Fingerprint") -> None:
     say(f"{page.id}  {page.fingerprint}")
     for name, region in page.regions.items():
         if region.text:
             say(f"  [{name}] {counted(region.words, 'word')}")
             for line in region.text.expandtabs(4).split("\n"):
                 say(f"    {line}".rstrip())
+    if page.markdown:
+        for line in ["", *page.markdown.expandtabs(4).split("\n")]:
+            say(line)
     say()

@@ -54,8 +54,9 @@ class Output:
         overwrite: bool = False,
         decisions: str | None = None,
         scratch: Path | None = None,
+        markdown: bool = False,
     ) -> None:
-        self._decisions, self._scratch = decisions, scratch
+        self._decisions, self._scratch, self._markdown = decisions, scratch, markdown
         self._name, self._inputs, self._main_text = storage.normalise(out), inputs, main_text
         if self._name == "-":
             raise LshdedupError("--out needs a folder; for rows on standard output, use --json.")
@@ -95,7 +96,7 @@ class Output:
                 progress("Writing", 0, None)
                 keep = ~is_dropped(decisions.to_arrow()["status"]).to_numpy()
                 destination = storage.join(self.staging, TEXTS)
-                write_texts(self._held_texts(), keep, revisions(corpus), self._carried, False, destination)
+                write_texts(self._held_texts(), keep, revisions(corpus), self._carried, self._markdown, destination)
             else:
                 self._run(self.tasks(decisions), workers, progress)
         self.publish(decisions)

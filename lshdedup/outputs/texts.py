@@ -13,6 +13,7 @@ from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_batches
+from lshdedup.regions.markdown import joined_markdown
 from lshdedup.regions.roles import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
@@ -29,10 +30,12 @@ REVISION_SCHEMA = pa.schema({"row": pa.int64(), "blocks": pa.large_list(pa.bool_
 
 
 def text_batch(sketches: Sketches) -> pa.RecordBatch:
-    """A row for each page, made with `Plan.text` on. The text of a page that could not be read is null."""
+    """A row for each page, made with `Plan.text` or `Plan.markdown` on. A page that could not be read has a null."""
     texts = [
-        None if error else "" if slot == NO_REGION else sketches.texts[slot]
-        for slot, error in zip(sketches.slots[:, MAIN].tolist(), sketches.errors, strict=True)
+        None if error else sketches.texts[slot] if sketches.texts and slot != NO_REGION else markdown
+        for slot, error, markdown in zip(
+            sketches.slots[:, MAIN].tolist(), sketches.errors, sketches.markdown, strict=True
+        )
     ]
     ids, urls, times = ([getattr(record, name) for record in sketches.records] for name in ("id", "url", "at"))
     cells = packed_cells(sketches.records)
@@ -76,7 +79,7 @@ def write_texts(
             if (stop := start + len(batch)) <= len(keep):
                 first, last = np.searchsorted(rows, [start, stop])
                 if last > first:
-                    batch = _reworded(batch, rows[first:last] - start, revised["blocks"][first:last])
+                    batch = _reworded(batch, rows[first:last] - start, revised["blocks"][first:last], markdown)
                 wanted = pc.and_(pa.array(keep[start:stop]), batch["text"].is_valid())
                 columns = [*batch.select(TEXT_SCHEMA.names).columns, *unpacked_cells(batch["cells"], carried)]
                 yield _titled(pa.record_batch(columns, schema).filter(wanted))
@@ -98,8 +101,10 @@ def _titled(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch.set_column(batch.schema.get_field_index("title"), "title", titles)
 
 
-def _reworded(batch: pa.RecordBatch, rows: NDArray[np.int64], blocks: pa.ChunkedArray) -> pa.RecordBatch:
-    texts = batch["text"].to_pylist()
+def _reworded(
+    batch: pa.RecordBatch, rows: NDArray[np.int64], blocks: pa.ChunkedArray, markdown: bool
+) -> pa.RecordBatch:
+    texts, join = batch["text"].to_pylist(), joined_markdown if markdown else joined_text
     for row, taken in zip(rows.tolist(), blocks, strict=True):
-        texts[row] = joined_text(batch["pieces"][row].as_py(), np.array(taken.values))
+        texts[row] = join(batch["pieces"][row].as_py(), np.array(taken.values))
     return batch.set_column(batch.schema.get_field_index("text"), "text", pa.array(texts, pa.string()))

@@ -38,7 +38,8 @@ class Plan:
     text: bool = False
     details: bool = False  # what an index compares besides the text; see regions/details.py
     evidence: bool = False  # by which pairs are judged; see evidence/page.py
-    pieces: bool = False  # the text of each block of an HTML page, so that a template can be left out later
+    markdown: bool = False  # of main
+    pieces: bool = False  # the text or Markdown of each block of a page, so that a template can be left out later
     passages: bool = False  # the winnowed hashes of main
     exclude: Exclusion | None = None
 
@@ -57,6 +58,7 @@ class Sketches:
     canonical_urls: list[str]  # (n) rel=canonical, or ""
     details: list[str]  # (n) what a watcher should see besides the text, such as links; a line for each
     excluded_by: list[str | None]  # (n) the excluded text with which it shares a run of words
+    markdown: list[str]  # (n)
     pieces: list[bytes]  # (n)
     spans: NDArray[np.int64]  # (n, 2) where each page's evidence starts and stops
     guards: NDArray[np.uint64]  # (n) 0, or for a page too thin to judge by main, a hash that its twin must share

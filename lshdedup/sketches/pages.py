@@ -60,7 +60,8 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         canonical_urls=[page.canonical_url for page in pages],
         details=[page.details for page in pages],
         excluded_by=excluded_by,
-        pieces=[page.layout.text if plan.pieces and page.is_html and page.layout else b"" for page in pages],
+        markdown=[_markdown(page) for page in pages] if plan.markdown else [""] * len(pages),
+        pieces=[page.pieces for page in pages],
         spans=spans,
         guards=np.array(guards, np.uint64),
         slots=slots,
@@ -126,6 +127,11 @@ def _digest(text: bytes, is_html: bool) -> bytes:
 def _shown(text: bytes, is_html: bool) -> str:
     lines = text.replace(b"\0", b"\n") if is_html else text.strip(b"\n")
     return normalised("NFC", lines)
+
+
+def _markdown(page: PageText) -> str:
+    """Text may be Markdown already, so it stays as it is."""
+    return page.markdown if page.is_html else _shown(page.texts[MAIN], False)
 
 
 def _guard(page: PageText) -> int:

@@ -29,6 +29,8 @@ class PageText:
     robots: str = ""
     canonical_url: str = ""
     details: str = ""
+    markdown: str = ""
+    pieces: bytes = b""
     is_html: bool = False
     guess: bool = False  # main is only a guess
     layout: Layout | None = None  # of HTML, and of a text with front matter
@@ -81,11 +83,14 @@ def _parse(content: bytes | str, record: Record, plan: Plan) -> PageText:
 def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
     from lshdedup.regions.details import read_details
     from lshdedup.regions.html import split_markup
+    from lshdedup.regions.markdown import joined_markdown, markdown_pieces
 
     markup, ignored = parsed.markup, plan.rules.patterns(record.site)
     try:
         split = split_markup(markup, ignored=ignored)
         details = read_details(markup, split.outline, split.is_main, record.url, ignored) if plan.details else ""
+        pieces = markdown_pieces(split.outline) if plan.markdown else split.layout.text
+        markdown = joined_markdown(pieces, split.is_main) if plan.markdown else ""
     except MemoryError:
         return _out_of_memory(plan)
     return PageText(
@@ -96,6 +101,8 @@ def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
         robots=split.robots,
         canonical_url=resolved(split.canonical_url, record.url),
         details=details,
+        markdown=markdown,
+        pieces=pieces if plan.pieces else b"",
         is_html=True,
         guess=split.guess,
         layout=split.layout,
