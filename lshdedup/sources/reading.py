@@ -83,11 +83,8 @@ def read_records(
         if strict:
             raise
         expected = options.names_a_column and not isinstance(error, Document)  # then a misspelt name must show
-        yield (
-            source.entry(1, "skipped")
-            if may_be_asset(source) and not expected
-            else source.entry(1, "error", str(error))
-        )
+        asset = may_be_asset(source) and not expected
+        yield source.entry(1, "skipped") if asset else source.entry(1, "error", str(error))
     except OSError as error:
         yield source.entry(record.record + 1 if record else 1, "error", f"it cannot be read: {storage.explain(error)}")
 
