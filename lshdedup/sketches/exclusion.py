@@ -2,7 +2,7 @@
 
 The texts' runs lie sorted by hash in one file, which each worker maps. A hit is confirmed on the words. Few places in a
 page get that far: every run holds one of the texts' anchors, which are every sixth or so of their runs of 8 words, and
-a filter of those is small enough for the processor's cache.
+those are in a Bloom filter. A folded copy of it, small enough for the processor's cache, is asked first.
 """
 
 import mmap
@@ -24,6 +24,7 @@ MOST_WORDS = 2**32 - 1
 BASE = np.uint64(0x9E3779B97F4A7C15)
 HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 NO_TEXT = -1
+FOLDS = 8
 
 
 class Runs(NamedTuple):
@@ -31,6 +32,7 @@ class Runs(NamedTuple):
 
     lengths: NDArray[np.int64]  # (words in a run + 1) how many texts have runs of each length
     anchors: NDArray[np.uint64]  # a Bloom filter, with all of an anchor's bits in one number
+    folded: NDArray[np.uint64]  # the same filter in fewer numbers
     entries: NDArray[np.uint64]  # `hash of a run << 32 | its place in words`, sorted
     words: NDArray[np.uint64]
     offsets: NDArray[np.int64]  # (t + 1) into words
@@ -38,18 +40,19 @@ class Runs(NamedTuple):
     names: NDArray[np.uint8]
 
 
-DTYPES = np.int64, np.uint64, np.uint64, np.uint64, np.int64, np.int64, np.uint8  # of those fields
+DTYPES = np.int64, np.uint64, np.uint64, np.uint64, np.uint64, np.int64, np.int64, np.uint8  # of those fields
 
 
 def list_runs(words: NDArray[np.uint64], offsets: NDArray[np.int64], names: list[bytes], length: int) -> Runs:
     """Index the runs of `length` words of the texts that `hash_texts` gave."""
     sizes = np.diff(offsets)
     lengths = np.bincount(np.minimum(sizes[sizes >= min(length, SHORTEST)], length), minlength=length + 1)
-    anchors = np.zeros(1 << (len(words) // 16).bit_length(), np.uint64)
+    anchors = np.zeros(FOLDS << (len(words) // (16 * FOLDS)).bit_length(), np.uint64)
     entries = _enter(words, offsets, length, anchors)
     entries.sort()
     name_offsets = np.cumsum([0, *map(len, names)])
-    return Runs(lengths, anchors, entries, words, offsets, name_offsets, np.frombuffer(b"".join(names), np.uint8))
+    folded, joined = np.bitwise_or.reduce(anchors.reshape(FOLDS, -1)), np.frombuffer(b"".join(names), np.uint8)
+    return Runs(lengths, anchors, folded, entries, words, offsets, name_offsets, joined)
 
 
 def write_runs(runs: Runs, file: BinaryIO) -> None:
@@ -79,7 +82,7 @@ def open_runs(exclusion: Exclusion) -> Runs:
 def excluded_by(exclusion: Exclusion, words: NDArray[np.uint64], offsets: NDArray[np.int64]) -> dict[int, str]:
     """By their places, those of some texts that hold an excluded run, with the name of the first such run's text."""
     runs = open_runs(exclusion)
-    found = _first_texts(words, offsets, *runs[:5])
+    found = _first_texts(words, offsets, *runs[:6])
     return {
         place: runs.names[runs.name_offsets[found[place]] : runs.name_offsets[found[place] + 1]].tobytes().decode()
         for place in np.flatnonzero(found != NO_TEXT).tolist()
@@ -137,6 +140,7 @@ def _first_texts(
     page_offsets: NDArray[np.int64],  # (m + 1) into page_words
     lengths: NDArray[np.int64],
     anchors: NDArray[np.uint64],
+    folded: NDArray[np.uint64],
     entries: NDArray[np.uint64],
     words: NDArray[np.uint64],
     offsets: NDArray[np.int64],
@@ -149,7 +153,7 @@ def _first_texts(
         for at in range(len(own)):
             anchor = anchor * factor + mix(own[at])
             place, bits = _in_filter(anchors, anchor)
-            if anchors[place] & bits == bits:
+            if folded[place & np.uint64(len(folded) - 1)] & bits == bits and anchors[place] & bits == bits:
                 last = at - size + 1
                 found[page] = _text_at(own, max(0, last - step + 1), last, lengths, entries, words, offsets)
                 if found[page] != NO_TEXT:
