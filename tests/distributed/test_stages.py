@@ -110,7 +110,9 @@ def test_all_shards_of_main_text_have_the_same_columns(tmp_path, monkeypatch):
     dedup("in", out="spread", main_text=True, decisions="rows.parquet", ray="local")
     local = pq.read_table("local/pages.parquet")
     assert local["score"].to_pylist() == [1, 2.5, None]
-    assert [pq.read_schema(path) for path in (tmp_path / "spread").iterdir()] == [local.schema] * 3
+    files = sorted((tmp_path / "spread").iterdir())
+    assert [pq.read_schema(path) for path in files] == [local.schema] * 4
+    assert [pq.read_metadata(path).num_rows for path in files] == [1, 1, 1, 0]
     assert pq.read_table("spread").equals(local)
     assert pq.read_table("rows.parquet").equals(pq.read_table("local/decisions.parquet"))
 
