@@ -73,7 +73,7 @@ class ClusterList:
             outside=int(outside.sum()),
             clusters=len(kept),
             bytes=int(sizes.sum()),
-            saved=int(saved.sum()),
+            saved=int(saved.sum() + sizes[rows_of(decisions, "excluded")].sum()),
         )
         sites = _sites(pages["site"], sizes, dropped)
         overview = Overview(

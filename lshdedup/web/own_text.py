@@ -8,11 +8,11 @@ import numpy as np
 from lshdedup.matching.similarity import CORRECTED, HOW, Mains
 from lshdedup.regions.roles import END, joined_text
 from lshdedup.templates.revising import compared_blocks
+from lshdedup.web.cutting import both_ends
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Stretch
 
-END_CHARACTERS = 150  # that an outline shows at each end of a long stretch
-MOST_STRETCHES = 24
+LEAST_CHARACTERS = 150  # that an outline shows at each end of a long stretch
 
 
 def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
@@ -24,25 +24,23 @@ def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
     for is_own, places in groupby(np.flatnonzero(own | template).tolist(), own.__getitem__):
         run = [blocks[place] for place in places]
         text = joined_text(END.join(run), np.ones(len(run), np.bool_))
-        stretches.append(Stretch("plain" if is_own else "template", text))
+        stretches.append(Stretch("plain" if is_own else "template", text.strip()))
     return replace(page, blocks=b"", compared=stretches)
 
 
 def own_text(page: ShownPage) -> str:
-    return "\n".join(stretch.text for stretch in _stretches(page) if stretch.kind == "plain")
+    return "\n".join(stretch.text for stretch in stretches_of(page) if stretch.kind == "plain")
 
 
-def outline(page: ShownPage) -> list[Stretch]:
-    """Enough of each stretch to see where it starts and ends."""
-    stretches = [replace(stretch, text=_ends(stretch.text.strip())) for stretch in _stretches(page)]
-    if len(stretches) > MOST_STRETCHES:
-        stretches[MOST_STRETCHES // 2 : -MOST_STRETCHES // 2] = [Stretch("gap", "…")]
-    return stretches
+def stretches_of(page: ShownPage) -> list[Stretch]:
+    return page.compared or [Stretch("plain", page.texts["main"].strip() if page.texts else "")]
 
 
-def _stretches(page: ShownPage) -> list[Stretch]:
-    return page.compared or [Stretch("plain", page.texts["main"] if page.texts else "")]
-
-
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * END_CHARACTERS else f"{text[:END_CHARACTERS]} … {text[-END_CHARACTERS:]}"
+def outline(stretches: list[Stretch], room: int) -> list[Stretch]:
+    """The whole text if it fits in so many characters, and otherwise where each stretch starts and ends."""
+    if sum(len(stretch.text) for stretch in stretches) <= room:
+        return stretches
+    each = max(LEAST_CHARACTERS, room // (2 * len(stretches)))
+    ends = [replace(stretch, text=both_ends(stretch.text, each)) for stretch in stretches]
+    half = max(2, room // (2 * LEAST_CHARACTERS))
+    return ends if len(ends) <= 2 * half else [*ends[:half], Stretch("gap", "…"), *ends[-half:]]

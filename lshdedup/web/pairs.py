@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.comparing.diffs import Piece, word_diff
-from lshdedup.comparing.exact import text_similarity, wordless_similarity
+from lshdedup.comparing.exact import text_overlap, text_similarity, wordless_similarity
 from lshdedup.matching.similarity import estimate
 from lshdedup.settings import REGIONS, Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
-from lshdedup.web.own_text import outline, own_text
+from lshdedup.web.cutting import both_ends, opening
+from lshdedup.web.own_text import outline, own_text, stretches_of
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Excerpt, OwnTexts, Pair
 
@@ -27,20 +28,22 @@ def pair_of(a: ShownPage, b: ShownPage, region: str = "main") -> Pair:
     if a.texts is None or b.texts is None:
         regions: dict[str, float | None] = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
-    regions = {name: text_similarity(a.texts[name], b.texts[name], name) for name in REGIONS}
+    overlaps = {name: text_overlap(a.texts[name], b.texts[name], name) for name in REGIONS}
+    regions, main = {name: overlap.similarity for name, overlap in overlaps.items()}, overlaps["main"]
     texts, own = (a.texts[region], b.texts[region]), None
     if a.compared or b.compared:
         texts = own_text(a), own_text(b)
-        own = OwnTexts(outline(a), outline(b), text_similarity(*texts))
-    return Pair(a.side, b.side, regions["main"], regions, True, region, *_diff(*texts), own)
+        own = OwnTexts(stretches_of(a), stretches_of(b), text_similarity(*texts))
+    return Pair(a.side, b.side, main.similarity, regions, True, region, *_diff(*texts), own, main.a_in_b, main.b_in_a)
 
 
 def abridged(pair: Pair, room: int) -> Pair:
-    """The pair with a diff of about `room` characters at most."""
+    """The pair with a diff of about `room` characters at most, and as many of its own texts."""
     if pair.diff is None:
         return pair
     diff, cut = excerpts(pair.diff, room)
-    return replace(pair, diff=diff, diff_cut=cut or pair.diff_cut)
+    own = pair.own and replace(pair.own, a=outline(pair.own.a, room // 2), b=outline(pair.own.b, room // 2))
+    return replace(pair, diff=diff, diff_cut=cut or pair.diff_cut, own=own)
 
 
 def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt], bool]:
@@ -60,8 +63,8 @@ def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt
 
 def _diff(a: str, b: str) -> tuple[list[Excerpt], bool]:
     if a == b:
-        opening = [Excerpt("same", a[:OPENING_CHARACTERS])] if a else []
-        return opening + [Excerpt("gap", "…")] * (len(a) > OPENING_CHARACTERS), False
+        same = [Excerpt("same", opening(a, OPENING_CHARACTERS))] if a else []
+        return same + [Excerpt("gap", "…")] * (len(a) > OPENING_CHARACTERS), False
     start, step = 0, COMPARED_CHARACTERS // 100
     while a[start : start + 2 * step] == b[start : start + 2 * step]:
         start += step
@@ -77,8 +80,8 @@ def _condensed(a: str, b: str) -> tuple[str, str]:
     lines, first, second = list(numbers), [], []
     for kind, codes in word_diff(coded[0], coded[1], None):
         text = "".join(lines[int(code)] for code in codes.split())
-        if kind == "same" and len(text) > 2 * CONTEXT_CHARACTERS:
-            text = f"{text[:CONTEXT_CHARACTERS]} … {text[-CONTEXT_CHARACTERS:]}"
+        if kind == "same":
+            text = both_ends(text, CONTEXT_CHARACTERS)
         first.append(text * (kind != "added"))
         second.append(text * (kind != "removed"))
     return "".join(first), "".join(second)

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from lshdedup.settings import PASSAGE_WORDS
 from lshdedup.tokens import hash_words
 from lshdedup.tokens.places import word_places
+from lshdedup.web.cutting import ending, opening
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Shared, Stretch
 
@@ -52,5 +53,5 @@ def _between(text: str, after: bool, before: bool) -> list[Stretch]:
     """Of the text after a passage or before one, the end that touches it."""
     if len(text) <= (after + before) * CONTEXT_CHARACTERS:
         return [Stretch("plain", text)] if text else []
-    head, tail = Stretch("plain", text[:CONTEXT_CHARACTERS]), Stretch("plain", text[-CONTEXT_CHARACTERS:])
+    head, tail = Stretch("plain", opening(text, CONTEXT_CHARACTERS)), Stretch("plain", ending(text, CONTEXT_CHARACTERS))
     return [head] * after + [Stretch("gap", " … ")] + [tail] * before

@@ -165,12 +165,19 @@ def _method(sample: int | None, outside: bool) -> str:
 
 
 def _examples(pages: pa.Table, runs: dict[int, _Drops]) -> list[Example]:
-    """A few pairs from each level up to the next, each with another canonical."""
+    """A few pairs from each level up to the next, each with another canonical.
+
+    A pair is cross-checked only if it falls short, so a higher threshold may find it again with a higher similarity.
+    A page is therefore an example only of the highest level at which it goes.
+    """
     chosen = []
     for place, level in enumerate(LEVELS):
         run = runs[max(at for at in runs if at <= place)]
         start, stop = np.searchsorted(run.similarities, [level, LEVELS[place + 1] if level < 1 else np.inf])
-        firsts = start + np.sort(np.unique(run.canonicals[start:stop], return_index=True)[1])
+        band = np.arange(start, stop)
+        if higher := [at for at in runs if at > place]:
+            band = band[~np.isin(run.rows[band], runs[min(higher)].rows)]
+        firsts = band[np.sort(np.unique(run.canonicals[band], return_index=True)[1])]
         for at in firsts[:: max(1, len(firsts) // EXAMPLES_PER_LEVEL)][:EXAMPLES_PER_LEVEL]:
             chosen.append((run.canonicals[at], run.rows[at], float(run.similarities[at]), run.bases[at].as_py()))
     both = places(pages, np.array([pair[:2] for pair in chosen], np.int64).ravel()).to_pylist()

@@ -7,7 +7,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Totals:
-    """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes."""
+    """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes.
+
+    `saved` is of the duplicates and the excluded pages.
+    """
 
     pages: int
     unique: int
@@ -176,7 +179,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class OwnTexts:
-    """An outline of what a run compared of two pages and what it took for template, and the former's similarity."""
+    """What a run compared of two pages and what it took for template, and the former's similarity."""
 
     a: list[Stretch]
     b: list[Stretch]
@@ -197,7 +200,8 @@ class Shared:
 class Pair:
     """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are estimates.
 
-    Where a run took a template out of either page, the diff is of their `own` texts.
+    Where a run took a template out of either page, the diff is of their `own` texts. `a_in_b` is the exact share of
+    the shingles of a's main that b's has too.
     """
 
     a: Side
@@ -209,6 +213,8 @@ class Pair:
     diff: list[Excerpt] | None
     diff_cut: bool
     own: OwnTexts | None = None
+    a_in_b: float | None = None
+    b_in_a: float | None = None
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,8 @@ def test_compare(api):
     pair = api.get("compare", params={"a": STORY, "b": COPY}).json()
     assert pair["similarity"] == pytest.approx(jaccard(MAINS[STORY], MAINS[COPY]))
     assert (marked(pair, "removed"), marked(pair, "added")) == (["a100"], ["edited"])
+    pair = api.get("compare", params={"a": GUIDE, "b": ABRIDGED}).json()
+    assert (pair["a_in_b"], pair["b_in_a"]) == (130 / 200, 1)
     query = {"a": {"id": STORY}, "b": {"html": page(MAINS[STORY], footer="Printed in 2026")}, "region": "footer"}
     pair = api.post("compare", json=query).json()
     assert (pair["regions"]["main"], pair["regions"]["footer"], marked(pair, "added")) == (1, 0, ["2026"])

@@ -135,6 +135,7 @@ def test_the_server_decides_what_an_input_is(tab, varied):
     for name, content, cause in (
         ("page.html", gzip.compress(SHOP.encode()), "compressed with gzip"),
         ("paper.pdf", b"%PDF-1.7", "not HTML, Markdown or plain text"),
+        ("page.html.gz", gzip.compress(SHOP.encode()), "page.html.gz cannot be read: the file is compressed"),
         ("crawl.warc.gz", b"", "an archive"),
     ):
         choose(name, content)
@@ -155,24 +156,54 @@ def test_a_report_finds_every_duplicate_or_says_that_it_cannot(tab, tmp_path, mo
     expect(tab.locator("#cluster-list")).to_contain_text(f"incomplete: it lists {listed} of 699 duplicates")
 
 
-def test_a_run_shows_the_text_that_it_compared_and_what_it_excluded(tab, config, tmp_path):
+def test_a_run_shows_the_text_that_it_compared(tab, config, tmp_path):
     def post(id, own):
         return Page(
             id, html=f"<header>The Daily Example</header><main><p>{own}<p>{terms}</main><footer>Printed</footer>"
         )
 
     terms = W("terms", 0, 40)
-    pages = [post(f"site/{word}", W(word, 0, 100)) for word in "abcd"]
-    pages.append(Page("repost", html=f"<main><p>{W('a', 0, 100).replace('a50', 'edited')}</main>"))
+    pages = [post(f"site/{word}", W(word, 0, 600)) for word in "abcd"]
+    pages.append(Page("repost", html=f"<main><p>{W('a', 0, 600).replace('a50 ', 'edited ')}</main>"))
     dedup(pages, config=config, report=tmp_path / "r.html", workers=1)
     visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters")
-    own = f"{jaccard(W('a', 0, 100), W('a', 0, 100).replace('a50', 'edited')):.3f}"
+    own = f"{jaccard(W('a', 0, 600), W('a', 0, 600).replace('a50 ', 'edited ')):.3f}"
     expect(choices(tab, "Duplicates")).to_contain_text([f"own text {own}"])
     expect(tab.locator(".pair .notice")).to_have_text(
         f"Listed at {own}, measured on the pages' own text, without their site's template."
     )
     expect(tab.locator(".template")).to_have_text([re.compile("^terms0 .* terms39$")])
     assert sorted(tab.locator("del, ins").all_inner_texts()) == ["a50", "edited"]
+    for _ in "ab":
+        tab.get_by_role("button", name="Show the rest").first.click()
+    assert W("a", 0, 600) in tab.inner_text(".own")
+
+
+def test_a_pair_that_the_other_page_corrects_is_on_one_side_of_the_line(tab, config, tmp_path):
+    text, rest = W("a", 0, 150), W("a", 150, 200)
+    pages = [
+        Page("whole", html=f"<main><p>{text}<p>{rest}</main>"),
+        Page("split", html=f"<main><p>{text}</main><footer><p>{rest}</footer>"),
+    ]
+    dedup(pages, config=config, report=tmp_path / "r.html", workers=1)
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#overview")
+    expect(tab.locator("#examples-below")).to_have_text("No pair was found below this threshold.")
+    choices(tab, "Example pairs").click()
+    alone = f"{jaccard(text, W('a', 0, 200)):.3f}"
+    expect(tab.locator("dialog .notice")).to_contain_text(f"As they stand the texts are {alone} alike")
+    expect(tab.locator(".containment")).to_contain_text(f"Preferred {146 / 196:.1%}, Lookalike 100.0%")
+
+
+def test_an_excluded_page_is_counted_listed_and_found(tab, tmp_path):
+    pages = [Page("leak", text=W("q", 0, 40)), *(Page(id, text=W("c", 0, 40)) for id in ("copy-a", "copy-b"))]
+    dedup(pages, exclude=[Page("question-7", text=W("q", 10, 30))], report=tmp_path / "r.html", workers=1)
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#overview")
+    expect(tab.locator("#headline")).to_have_text("1 of 3 pages is a duplicate; 1 is excluded")
+    expect(tab.locator(".tiles .figure")).to_have_text(["3", "1", "1", "1", f"{2 * len(pages[0].text)} bytes"])
+    expect(tab.locator("#outcome")).to_contain_text("1 page would go33.3% of all pages, besides the excluded")
+    expect(tab.get_by_role("region", name="Excluded pages").locator("td")).to_contain_text(["leak", "question-7"])
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters?filter=leak")
+    expect(tab.locator("#cluster-list .notice")).to_have_text("leak was excluded for a passage of question-7.")
 
 
 def test_similarities_print_as_in_the_terminal(tab, capsys):

@@ -13,7 +13,7 @@ from lshdedup.web.clusters import ClusterList
 from lshdedup.web.document import embedded_json
 from lshdedup.web.pairs import abridged, pair_of
 from lshdedup.web.texts import ShownPage
-from lshdedup.web.views import Example, Excerpt, Pair
+from lshdedup.web.views import Example, Excerpt, Pair, Stretch
 
 Value = TypeVar("Value")
 RowPair = tuple[int, int]
@@ -69,7 +69,7 @@ def shortened(value: Value, longest: int = LONGEST_NAME) -> Value:
         result = [shortened(item, longest) for item in value]
     elif isinstance(value, dict):
         result = {name: shortened(item, longest) for name, item in value.items()}
-    elif is_dataclass(value) and not isinstance(value, Excerpt | type):
+    elif is_dataclass(value) and not isinstance(value, Excerpt | Stretch | type):
         result = replace(value, **{each.name: shortened(getattr(value, each.name), longest) for each in fields(value)})
     return result
 
@@ -135,7 +135,7 @@ def choose_pairs(examples: list[Example], listing: Listing, sizes: NDArray[np.in
 def compare_pairs(
     wanted: list[RowPair], readings: Mapping[int, ShownPage], budget: Budget, progress: Progress
 ) -> dict[str, Pair]:
-    """Compare pairs in order while there is room and time. The diffs that were cut then share what room is left."""
+    """Compare pairs in order while there is room and time. Those that were cut then share what room is left."""
     pairs, long = {}, {}
     characters = DIFF_CHARACTERS
     for done, (kept, other) in enumerate(wanted):
@@ -151,7 +151,7 @@ def compare_pairs(
         pair = abridged(whole, LEAST_ROOM)
         if budget.spend({key: pair}):
             pairs[key] = pair
-            if pair.diff_cut:
+            if pair != whole:
                 long[key] = whole
     for done, (key, whole) in enumerate(sorted(long.items(), key=lambda item: _bytes(item[1]))):
         share = _bytes(pairs[key]) + int(budget.left) // (len(long) - done)

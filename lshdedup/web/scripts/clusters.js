@@ -3,6 +3,7 @@
 const CLUSTERS_AT_ONCE = 50;
 const MOST_CLUSTERS = 10_000;
 const MEMBERS_SHOWN = 500;
+const EXCLUDED_SHOWN = 5;
 
 /** How the address names a page. In a run ids may repeat, and in an index rows may move. */
 const keyOf = (page) => (DATA.live ? page.id : String(page.row));
@@ -52,12 +53,22 @@ function showCluster(page, mark = () => {}) {
   });
 }
 
-/** What a report that could not hold every duplicate must say. */
+/** What a report that could not hold every dropped page must say. */
 function incompleteNotice() {
   if (DATA.live) return null;
-  const [listed, all] = [DATA.clusters.reduce((sum, { members }) => sum + members.length, 0), DATA.overview.totals.duplicate];
-  return listed < all && h("p.notice", `This report is incomplete: it lists ${number(listed)} of ${counted(all, "duplicate")}, `,
+  const { totals, excluded } = DATA.overview;
+  const duplicates = DATA.clusters.reduce((sum, { members }) => sum + members.length, 0);
+  const parts = [[duplicates, totals.duplicate, "duplicate"], [excluded.length, totals.excluded, "excluded page"]]
+    .filter(([listed, all]) => listed < all).map(([listed, all, noun]) => `${number(listed)} of ${counted(all, noun)}`);
+  return parts.length > 0 && h("p.notice", `This report is incomplete: it lists ${parts.join(" and ")}, `,
     "so a page that is not found here may still have been dropped. The rows of ", h("code", DATA.overview.exact ? "dedup --json" : "clusters --json"), " name them all.");
+}
+
+/** An excluded page is in no cluster, and would otherwise seem to have been kept. */
+function excludedNotice({ excluded = [] }) {
+  const lines = excluded.slice(0, EXCLUDED_SHOWN).map((page) => h("p", name(page.id), " was excluded for a passage of ", name(page.excluded_by), "."));
+  const others = excluded.length - lines.length;
+  return lines.length > 0 && h("div.notice", lines, others > 0 && h("p", `The filter matches ${counted(others, "more excluded page")}.`));
 }
 
 function clusterList(answer, filter) {
@@ -84,7 +95,7 @@ function clusterList(answer, filter) {
   fill($("cluster-count"), `${counted(total, "cluster")} at ${level(threshold)}`,
     incomplete && `; the run has ${number(DATA.overview.totals.clusters)}`);
   const none = filter ? `No cluster${incomplete ? " in this report" : ""} matches the filter.` : "No page has a duplicate.";
-  return [staleNotice(answer), incomplete, total ? [list, more] : nothing(none)];
+  return [staleNotice(answer), incomplete, excludedNotice(answer), total ? [list, more] : nothing(none)];
 }
 
 function listClusters() {

@@ -45,7 +45,7 @@ const source = {
       const members = most ? first(cluster.members, matches) : [];
       return { ...cluster, members: (members.slice(0, most).some(chosen) ? members : first(members, chosen)).slice(0, most) };
     });
-    return { threshold: DATA.overview.threshold, total: found.length, clusters };
+    return { threshold: DATA.overview.threshold, total: found.length, clusters, excluded: filter ? DATA.overview.excluded.filter(matches) : [] };
   },
 
   pair: async (kept, other) => DATA.pairs[`${kept.row}:${other.row}`],

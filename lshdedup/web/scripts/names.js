@@ -53,5 +53,6 @@ const pageCell = (page) => h("span.lines", pageLink(page), about(page, urlLink))
 /** The file that a page was read from, and its record there. */
 function origin({ id, source, record }) {
   if (!source) return null;
-  return [name(source === "-" ? "standard input" : source), (record > 1 || source !== id) && h("span.record", `, record ${number(record)}`)];
+  const file = source === "-" ? "standard input" : source;
+  return record > 1 || source !== id ? [name(`${file},`), " ", h("span.record", `record ${number(record)}`)] : name(file);
 }

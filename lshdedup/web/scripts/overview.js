@@ -8,9 +8,9 @@ function totalsView(overview) {
   const { totals, threshold, exact } = overview;
   const listed = (parts) => parts.filter(([count]) => count).map(([count, word]) => `${number(count)} ${word}`).join(" · ");
   const verb = totals.duplicate === 1 ? "is a duplicate" : "are duplicates";
-  $("headline").textContent = totals.duplicate
-    ? `${number(totals.duplicate)} of ${counted(totals.pages, "page")} ${verb}`
-    : `No duplicates among ${counted(totals.pages, "page")}`;
+  fill($("headline"),
+    totals.duplicate ? `${number(totals.duplicate)} of ${counted(totals.pages, "page")} ${verb}` : `No duplicates among ${counted(totals.pages, "page")}`,
+    totals.excluded > 0 && `; ${number(totals.excluded)} ${totals.excluded === 1 ? "is" : "are"} excluded`);
   const kept = [[totals.unique, "unique"], [totals.canonical, "canonical"], [totals.empty, "empty"], [totals.error, "unreadable"]];
   return [
     h("p.lede", `A page goes when its main text is at least ${level(threshold)} like that of a page that is kept. `,
@@ -23,7 +23,7 @@ function totalsView(overview) {
       tile("Pages", number(totals.pages), `${size(totals.bytes)} on ${counted(overview.site_count, "site")}`),
       tile("Kept", number(totals.pages - totals.duplicate - totals.excluded), listed(kept)),
       tile("Duplicates", number(totals.duplicate), `${percent(totals.duplicate, totals.pages)} of pages, in ${counted(totals.clusters, "cluster")}`, "figure.goes"),
-      totals.excluded > 0 && tile("Excluded", number(totals.excluded), "hold a passage given with --exclude", "figure.goes"),
+      totals.excluded > 0 && tile("Excluded", number(totals.excluded), ["for a passage given with ", h("code", "--exclude")], "figure.goes"),
       tile("Space saved", size(totals.saved), `${percent(totals.saved, totals.bytes)} of the pages' bytes`),
     ),
   ];
@@ -41,9 +41,8 @@ function overviewTables({ sites, site_count, excluded, errors, error_count, erro
       ["Saved", (site) => size(site.saved), "number"],
     ], sites)),
     excluded.length > 0 && card("Excluded pages", some(excluded.length, totals.excluded, "first"), table("Excluded pages", [
-      ["Page", pageCell],
+      ["Page", (page) => h("span.lines", pageCell(page), page.source !== page.id && h("span.hint", origin(page)))],
       ["Holds a passage of", (page) => name(page.excluded_by)],
-      ["Read from", origin],
     ], excluded)),
     errors.length > 0 && card("Unreadable pages by file", some(error_files.length, error_file_count, "files with the most"), table("Files", [
       ["File", (file) => name(file.source || "(no file)")],
@@ -59,6 +58,7 @@ function overviewTables({ sites, site_count, excluded, errors, error_count, erro
 }
 
 async function showOverview() {
+  fill($("overview-tables")); // or they would outlive an error
   const tables = (overview) => fill($("overview-tables"), overviewTables(overview));
   const totals = load($("totals"), source.overview(), (overview) => (tables(overview), totalsView(overview)), "Clustering the index…");
   await Promise.all([totals, load($("threshold-status"), source.thresholds(), showThresholds, "Trying other thresholds…")]);

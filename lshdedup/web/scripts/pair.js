@@ -1,6 +1,7 @@
 // Two pages compared: the similarity of each region, a word diff, and the fingerprints aligned.
 
 const PRINT_PARTS = [[0, 5], [5, 10], [10, 30], [30, 35], [35, 40]];
+const FOLD_CHARACTERS = 150; // that stay in sight at each end
 
 /** Rows are [label, fingerprint]. Characters of a row that differ from the row above are marked. */
 function fingerprints(rows) {
@@ -21,7 +22,7 @@ const differs = ({ kind }) => kind === "removed" || kind === "added";
 function piece({ kind, text }) {
   if (kind === "same") return text;
   const words = text.trimEnd();
-  return [h({ removed: "del", added: "ins", gap: "span.gap" }[kind], words), text.slice(words.length)];
+  return [h({ removed: "del", added: "ins", gap: "span.gap" }[kind], words.replace(/\n\s*\n/g, "\n")), text.slice(words.length)];
 }
 
 /** One row for each stretch between gaps, with the first text on the left and the second on the right. */
@@ -76,8 +77,29 @@ const whereToSeeMore = () => [h("code", "lshdedup serve"), " shows any pair at l
 
 /** Two texts, each as stretches of one kind. */
 function sideBySide(...texts) {
-  const stretch = ({ kind, text }) => h({ plain: "span", template: "span.template", shared: "mark.shared", gap: "span.gap" }[kind], text);
+  const stretch = ({ kind, text }) =>
+    h({ plain: "span", template: "span.template", shared: "mark.shared", gap: "span.gap" }[kind], kind === "shared" ? text : folded(text));
   return h("div.hunk", texts.map((stretches) => h("div.prose", { dir: "auto" }, stretches.map(stretch))));
+}
+
+/** A long text with its middle behind a button. */
+function folded(text) {
+  if (text.length < 4 * FOLD_CHARACTERS) return text;
+  const boundary = (at) => at + Math.max(0, text.slice(at, at + 30).search(/\s/)) + /[\udc00-\udfff]/.test(text[at]);
+  const [start, stop] = [FOLD_CHARACTERS, text.length - FOLD_CHARACTERS].map(boundary);
+  const unfold = ({ target }) => {
+    const middle = h("span", { tabindex: -1 }, text.slice(start, stop));
+    target.replaceWith(middle);
+    middle.focus({ preventScroll: true });
+  };
+  return [text.slice(0, start), h("button.fold", { onclick: unfold }, "Show the rest"), text.slice(stop)];
+}
+
+/** How much of each main the other holds. */
+function containment({ similarity: both, a_in_b, b_in_a }, [a, b]) {
+  const share = (part) => percent(part < 1 ? Math.min(part, 0.999) : 1, 1);
+  return both > 0 && both < 1 && a_in_b !== null &&
+    h("p.hint.containment", `Share of its main text that the other page has: ${a} ${share(a_in_b)}, ${b} ${share(b_in_a)}.`);
 }
 
 /** What a duplicate's similarity was measured on, and why that is not what its comparison shows for the region. */
@@ -109,6 +131,7 @@ function pairView(pair, listed, labels, choose) {
     known && [
       heading("Similarity of each region", pair.exact ? `exact${pair.own ? ", template included" : ""}` : "estimated from signatures"),
       regionScores(pair, pair.diff && choose),
+      containment(pair, labels),
       heading("Fingerprints"),
       fingerprints(sides.map((side, at) => [labels[at], side.fingerprint])),
     ],

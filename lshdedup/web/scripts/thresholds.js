@@ -48,7 +48,8 @@ function showThresholds(curve) {
     const against = change ? `${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than` : "as many as";
     slider.setAttribute("aria-valuetext", outcome);
     fill($("outcome"), h("strong", outcome), h("span.hint",
-      percent(dropped, curve.pages), threshold === curve.threshold ? " of all pages" : `, ${against} at ${level(curve.threshold)}`));
+      percent(dropped, curve.pages), threshold === curve.threshold ? " of all pages" : `, ${against} at ${level(curve.threshold)}`,
+      DATA.overview?.totals.excluded > 0 && ", besides the excluded"));
     fill($("method"), estimated ? `Estimated: ${curve.method}` : "Counted, not estimated: the pages were decided at this threshold.",
       DATA.live && [" ", h("a", { href: route("clusters", { threshold }) }, `See the clusters at ${level(threshold)}`)]);
 
