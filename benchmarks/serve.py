@@ -18,12 +18,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 
 from benchmarks.measure import LSHDEDUP, measure, megabytes, print_table, work_folder
 from benchmarks.synthetic import originals, text_id, text_of, write_texts
 
 CLIENTS = 16
 REST_SECONDS = 15
+REPEATS = 20
 LOADS = {  # the shares of each kind of request
     "Searching": {"similar, text": 1, "similar, id": 1},
     "Browsing": {"similar, text": 6, "similar, id": 4, "similar, HTML": 3, "compare": 3, "page": 2, "clusters": 2},
@@ -71,10 +73,10 @@ class Client:
 
 
 @contextmanager
-def serving(index: Path) -> Iterator[str]:
+def serving(index: Path) -> Iterator[tuple[str, psutil.Process]]:
     with subprocess.Popen([*LSHDEDUP, "serve", index, "--port", "0", "--json"], stdout=subprocess.PIPE) as server:
         try:
-            yield json.loads(server.stdout.readline())["url"]
+            yield json.loads(server.stdout.readline())["url"], psutil.Process(server.pid)
         finally:
             server.terminate()
 
@@ -119,7 +121,7 @@ def load(name: str, original: Path, count: int, more: Path, added: int) -> None:
     shutil.rmtree(index, ignore_errors=True)
     shutil.copytree(original, index)
     costs = []
-    with serving(index) as url:
+    with serving(index) as (url, _):
         with closing(Client(url)) as client:
             for kind in shares:  # starts a parser, and clusters the index
                 client.ask(kind, 0)
@@ -141,16 +143,18 @@ def load(name: str, original: Path, count: int, more: Path, added: int) -> None:
 
 def alone(index: Path, count: int) -> None:
     rows = []
-    with serving(index) as url, closing(Client(url)) as client:
+    with serving(index) as (url, server), closing(Client(url)) as client:
         for kind in (*LOADS["Browsing"], "changes"):
-            waits = []
-            for number in random.Random(0).sample(range(count), 10):
+            waits, used = [], []
+            for number in random.Random(0).sample(range(count), 1 + REPEATS):
                 started = time.perf_counter()
                 if not client.ask(kind, number):
                     raise SystemExit(f"The answer to `{kind}` was wrong.")
                 waits.append(time.perf_counter() - started)
-            rows.append((kind, *(f"{wait * 1e3:,.1f} ms" for wait in (waits[0], np.median(waits[1:])))))
-    print_table(("One client", "First request", "Median after"), rows)
+                used.append(sum(server.cpu_times()[:2]))
+            seconds = waits[0], np.median(waits[1:]), (used[-1] - used[0]) / REPEATS
+            rows.append((kind, *(f"{each * 1e3:,.1f} ms" for each in seconds)))
+    print_table(("One client", "First request", "Median after", "Server's CPU time"), rows)
 
 
 def reports(texts: Path, index: Path, count: int) -> None:

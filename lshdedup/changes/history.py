@@ -15,7 +15,7 @@ from lshdedup.settings import REGIONS
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.store.database import Store
 from lshdedup.store.history import read_history
-from lshdedup.store.pages import StoredRegion, read_regions
+from lshdedup.store.pages import StoredPage, StoredRegion, page_of, read_regions
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,21 @@ SCHEMA = pa.schema(
 )
 
 
-def page_history(store: Store, id: str, since: datetime | str | None = None, limit: int | None = None) -> Rows[Version]:
-    """Most recent first, and only the latest `limit`."""
-    start = stored_time(since) or datetime.min
+def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
+    """Most recent first."""
+    versions = _read(store, id, stored_time(since) or datetime.min, None)[0]
+    return Rows(_typed, pa.Table.from_pylist(list(map(asdict, versions)), SCHEMA))
+
+
+def page_with_history(store: Store, id: str, limit: int) -> tuple[StoredPage, list[Version], int]:
+    """A page, its latest versions, and how many it has."""
+    versions, stored, regions = _read(store, id, datetime.min, limit)
+    return page_of(stored[-1], regions), versions, len(stored)
+
+
+def _read(
+    store: Store, id: str, start: datetime, limit: int | None
+) -> tuple[list[Version], list[Row], dict[int, StoredRegion]]:
     with store.read() as db:
         if not (stored := read_history(db, id.encode("utf-8", "replace").decode())):
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
@@ -65,8 +77,7 @@ def page_history(store: Store, id: str, since: datetime | str | None = None, lim
         steps = steps[::-1][:limit]
         regions = read_regions(db, {row[name] for step in steps for row in step if row for name in REGIONS})
         edits = field_edits(db, steps)
-    versions = [asdict(_version(*step, regions, own)) for step, own in zip(steps, edits, strict=True)]
-    return Rows(_typed, pa.Table.from_pylist(versions, SCHEMA))
+    return [_version(*step, regions, own) for step, own in zip(steps, edits, strict=True)], stored, regions
 
 
 def _version(row: Row, before: Row | None, regions: dict[int, StoredRegion], edits: list[FieldEdit]) -> Version:

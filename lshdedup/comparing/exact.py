@@ -36,5 +36,7 @@ def wordless_similarity(one_has_words: bool, region: str) -> float:
 
 def _distinct_shingles(text: str) -> NDArray[np.uint64]:
     """Sorting takes a small part of the time and memory that `np.unique` gives to its hash table."""
+    if not text:  # as most regions of a plain text are
+        return np.empty(0, np.uint64)
     shingles = np.sort(sketch_texts([text.encode()], Settings())[3])
     return np.delete(shingles, np.flatnonzero(shingles[1:] == shingles[:-1]))

@@ -1,9 +1,10 @@
 """What an index holds of single pages."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,12 @@ from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
 from lshdedup.sources.times import to_datetime
-from lshdedup.sql import given
+from lshdedup.sql import given, rows_among
 from lshdedup.store.database import Store
-from lshdedup.store.versions import LIVE, Version, load_versions, recent_serials, serials_of
+from lshdedup.store.versions import LIVE, serials_of
 
-END_OF_TIME = 2**62
+SOURCE_COLUMNS = ("path", "record", "read_options", "size", "sha256")
+PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", *SOURCE_COLUMNS, *REGIONS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,46 +57,44 @@ class StoredPage:
 def read_pages(store: Store, ids: Iterable[str]) -> dict[str, StoredPage]:
     wanted = set(map(valid_text, ids))
     with store.read() as db:
-        versions = load_versions(db, recent_serials(db, list(wanted), END_OF_TIME))
-        regions = read_regions(db, {region for version in versions for region in version.regions})
-    return {version.id: _page(version, regions) for version in versions if version.id in wanted}
+        hashed = db.execute("SELECT md5_number_lower(unnest(?::VARCHAR[]))", [list(wanted)]).fetchall()
+        lookups = [lookup for (lookup,) in hashed]
+        found = rows_among(db, ", ".join(PAGE_COLUMNS), "(FROM store.versions WHERE latest)", "lookup", lookups)
+        rows = [dict(zip(PAGE_COLUMNS, row, strict=True)) for row in found]
+        regions = read_regions(db, (row[name] for row in rows for name in REGIONS))
+    return {row["id"]: page_of(row, regions) for row in rows if row["id"] in wanted}
 
 
 def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
-    with given(db, region=pa.array(numbers, pa.int32())):
-        texts = dict(db.execute("SELECT region, text FROM store.texts SEMI JOIN given USING (region)").fetchall())
-        query = "SELECT region, words, digest, signature, key FROM store.regions SEMI JOIN given USING (region)"
-        return {
-            number: StoredRegion(words, digest, texts.get(number), values and np.frombuffer(values, "<u2"), key)
-            for number, words, digest, values, key in db.execute(query).fetchall()
-        }
+    wanted = set(numbers)
+    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
+    rows = rows_among(db, "region, words, digest, signature, key", "store.regions", "region", wanted)
+    return {
+        number: StoredRegion(words, digest, texts.get(number), values and np.frombuffer(values, "<u2"), key)
+        for number, words, digest, values, key in rows
+    }
 
 
-def _page(version: Version, regions: dict[int, StoredRegion]) -> StoredPage:
-    held = [regions.get(number) for number in version.regions]
+def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredPage:
+    """From a row of `store.versions`."""
+    held = [regions.get(row[name]) for name in REGIONS]
     parts = [(region.digest, region.values) if region and region.values is not None else None for region in held]
     return StoredPage(
-        id=version.id,
-        url=version.url,
-        site=version.site,
-        title=version.title or "",
-        at=to_datetime(version.first_seen),
-        last_seen=to_datetime(version.last_seen),
-        gone=version.kind is None,
-        source=version.path,
-        record=version.record,
-        options=ReadOptions(**json.loads(version.read_options)),
-        size=version.size,
-        sha256=version.sha256,
-        fingerprint=fingerprint_of(parts) if version.kind else None,
+        id=row["id"],
+        url=row["url"],
+        site=row["site"],
+        title=row["title"] or "",
+        at=row["first_seen"].replace(tzinfo=UTC),
+        last_seen=row["last_seen"].replace(tzinfo=UTC),
+        gone=row["kind"] is None,
+        source=row["path"],
+        record=row["record"],
+        options=ReadOptions(**json.loads(row["read_options"])),
+        size=row["size"],
+        sha256=row["sha256"],
+        fingerprint=fingerprint_of(parts) if row["kind"] else None,
         regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
     )
-
-
-def count_versions(store: Store, id: str) -> int:
-    with store.read() as db:
-        query = "SELECT count(*) FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1"
-        return int(db.execute(query, [id]).fetchall()[0][0])
 
 
 def read_open_outages(store: Store, id: str) -> list[tuple[datetime, int]]:

@@ -4,7 +4,7 @@ import threading
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
-from lshdedup.changes.history import Version, page_history
+from lshdedup.changes.history import Version, page_with_history
 from lshdedup.clusters.stored import stored_corpus
 from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import PageError, UnknownPageError
@@ -22,7 +22,7 @@ from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.store.database import Store
-from lshdedup.store.pages import StoredPage, count_versions, read_open_outages, read_pages
+from lshdedup.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.store.shared import SharedStore
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
@@ -88,9 +88,8 @@ class LiveIndex:
         return shared_passages(*self._read_all(a, b))
 
     def page(self, id: str) -> PageView:
-        [page] = self._pages([id])
-        reading, history = self._read_stored([page])[id], page_history(self.shared, id, limit=VERSIONS_SHOWN)
-        versions = len(history) if len(history) < VERSIONS_SHOWN else count_versions(self.shared, id)
+        page, history, versions = page_with_history(self.shared, id, VERSIONS_SHOWN)
+        reading = self._read_stored([page])[page.id]
         outage = next((Outage(*row) for row in read_open_outages(self.shared, id)), None)
         return PageView(reading.side, page.site, reading.texts, list(map(_revision, history)), versions, outage)
 
