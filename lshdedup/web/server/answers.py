@@ -34,6 +34,7 @@ from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, Reg
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
+FEW_PAGES = 10_000
 VERSIONS_SHOWN = 50
 VERSION_CHARACTERS = 100_000  # of each diff in a history
 
@@ -48,8 +49,8 @@ class LiveIndex:
 
     def edition(self) -> Edition:
         """A generation's number would not do, since an index that is built anew counts from the start again."""
-        meta = self.tables.get().manifest.meta
-        return Edition(meta["epoch"], meta["history"])
+        tables = self.tables.get()
+        return Edition(tables.manifest.meta["epoch"], tables.manifest.meta["history"], len(tables.pages) <= FEW_PAGES)
 
     def similar(self, query: Query, threshold: float, top: int, region: str) -> list[Match]:
         search = Search(self.tables.get(), threshold, top, REGIONS.index(region))

@@ -20,6 +20,7 @@ class Edition(NamedTuple):
 
     epoch: str
     state: object
+    small: bool = False  # and so always worth waiting for, though loading kernels made its first result slow
 
 
 class _Made(NamedTuple, Generic[Value]):
@@ -41,7 +42,7 @@ class Refreshing(Generic[Value]):
         """The value for this edition or, if that is slow to make, an older one of the same epoch and True."""
         asked = time.monotonic()
         while not (last := self._last) or (last.edition != edition and last.started < asked):
-            if last and last.edition.epoch == edition.epoch and last.seconds > PATIENCE_SECONDS:
+            if last and last.edition.epoch == edition.epoch and last.seconds > PATIENCE_SECONDS and not edition.small:
                 if time.monotonic() > last.started + (1 + REST) * last.seconds:
                     self._start(edition)
                 return last.value, True
