@@ -89,7 +89,7 @@ def _split(parsed: PageText, record: Record, plan: Plan) -> PageText:
     try:
         split = split_markup(markup, ignored=ignored)
         details = read_details(markup, split.outline, split.is_main, record.url, ignored) if plan.details else ""
-        pieces = markdown_pieces(split.outline) if plan.markdown else split.layout.text
+        pieces = markdown_pieces(markup, split.outline) if plan.markdown else split.layout.text
         markdown = joined_markdown(pieces, split.is_main) if plan.markdown else ""
     except MemoryError:
         return _out_of_memory(plan)

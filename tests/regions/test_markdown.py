@@ -22,7 +22,7 @@ SIGNS += ["&amp;", "&#35;", "<b>", "<!--", "<1@a.b>", "[x]"]
 
 def markdown(html):
     found = split(f"<main>{html}</main>", main="main")
-    return joined_markdown(markdown_pieces(found.outline), found.is_main)
+    return joined_markdown(markdown_pieces(html.encode(), found.outline), found.is_main)
 
 
 def read_back(text):
@@ -51,11 +51,24 @@ def read_back(text):
         ),
         ("-5 * 3 < snake_case [1] & C# ~4 C:\\dir", "-5 * 3 < snake_case [1] & C# ~4 C:\\dir"),
         ("<p>1984. A<p># b<p>$a$ &lt;i&gt;", "1984\\. A\n\n\\# b\n\n\\$a\\$ \\<i>"),
+        ("<p>--all<p>a<br>---<p>- b", "--all\n\na  \n\\---\n\n\\- b"),
         ("", ""),
     ],
 )
 def test_structure_is_kept(html, expected):
     assert markdown(html) == expected
+
+
+def test_tex_in_the_text_is_a_formula_only_if_the_page_typesets_it():
+    html = r"<p>If \( a_{i} \) or $b^*$, see <code>$c$</code>.<p>$$\pi$$<p>\[x\\[1em]\]<p>$5 or $6<pre>$d$</pre>"
+    assert markdown(html + "<script src=/mathjax/tex.js></script>").split("\n\n") == [
+        "If $a_{i}$ or $b^*$, see `$c$`.",
+        r"$$\pi$$",
+        r"$$x\\[1em]$$",
+        "$5 or $6",
+        "```\n$d$\n```",
+    ]
+    assert read_back(markdown(html)).text().startswith(r"If \( a_{i} \) or $b^*$")
 
 
 @pytest.mark.parametrize("around", ["<p>{}", "<h2>{}", "<ul><li>{}", "<table><tr><th>{}<th>z</table>"])

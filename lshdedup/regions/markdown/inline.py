@@ -127,8 +127,12 @@ def _find_leading_mark(text: Bytes, at: int, risks: int) -> int:
     if byte == LEFT:
         is_box = after in (SPACE, 88, 120) and _byte(text, at + 2) == RIGHT  # as in `[x]`
         return at if is_box or risks & _DEFINITION else -1
-    if byte in (DASH, PLUS, EQUALS, HASH, COLON):
-        return at if after in (SPACE, DASH, BAR, byte) else -1
+    if byte in (PLUS, HASH) or (byte == DASH and after == SPACE):
+        return at if after in (SPACE, HASH) else -1
+    if byte in (DASH, EQUALS, COLON):
+        while end < len(text) and _byte(text, end) in (DASH, EQUALS, COLON, BAR, SPACE):
+            end += 1
+        return at if end == len(text) else -1
     return at if byte in (GT, BAR, STAR) else -1
 
 

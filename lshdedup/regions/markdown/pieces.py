@@ -6,6 +6,7 @@ from lshdedup.compiled import kernel
 from lshdedup.regions import blocks as b
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.markdown import inline
+from lshdedup.regions.markdown.typesetting import with_formulas
 from lshdedup.regions.outline import Outline
 from lshdedup.regions.vocabulary import Bytes, Table, signed
 from lshdedup.tokens import CLASSES
@@ -21,8 +22,9 @@ BULLET, QUOTE = -1, -2
 MOST_DEPTH = 12  # every line repeats the indentation of its holders, so deeper ones are not indented further
 
 
-def markdown_pieces(outline: Outline) -> bytes:
+def markdown_pieces(markup: bytes, outline: Outline) -> bytes:
     """The numbers of places and holders, both tables, and then the pieces."""
+    outline = with_formulas(markup, outline)
     elements, blocks = outline.elements, outline.blocks
     places, holders = np.empty((len(blocks), COLUMNS), np.int32), np.zeros((len(elements), COLUMNS), np.int32)
     count = _find_places(elements, blocks, places, holders)
