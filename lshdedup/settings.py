@@ -9,7 +9,7 @@ from lshdedup.machine import default_workers
 REGIONS = ("header", "nav", "main", "aside", "footer")
 MAIN = REGIONS.index("main")
 KEEP_RULES = ("best", "first", "oldest", "newest", "longest")
-DEFAULT_THRESHOLD = 0.8
+DEFAULT_THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.5
 DEFAULT_MEMORY = "2GB"
 SIGNATURE_LENGTH = 128
 EXCLUDED_WORDS = 13  # the run of words by which `--exclude` drops a page
@@ -74,7 +74,7 @@ def check_workers(workers: int | None) -> int:
 
 
 def check_threshold(threshold: float) -> float:
-    if not 0.5 <= threshold <= 1:
+    if not LOWEST_THRESHOLD <= threshold <= 1:
         raise LshdedupError(f"The threshold must be from 0.5 to 1, not {threshold:g}.")
     return float(threshold)
 

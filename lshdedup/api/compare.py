@@ -7,10 +7,11 @@ from itertools import islice
 from lshdedup.comparing.diffs import Piece, word_diff
 from lshdedup.comparing.exact import text_overlap
 from lshdedup.errors import LshdedupError
+from lshdedup.evidence.verdict import ACCEPTED, judge
 from lshdedup.pages import Page, Record
 from lshdedup.regions.rules import Rules
-from lshdedup.settings import REGIONS, Limits
-from lshdedup.sketches.batch import Plan
+from lshdedup.settings import LOWEST_THRESHOLD, REGIONS, Limits
+from lshdedup.sketches.batch import THIN_WORDS, Plan, Sketches
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.workers import sketch_stream
 
@@ -19,7 +20,7 @@ from lshdedup.workers import sketch_stream
 class Comparison:
     similarity: float  # exact, of main
     regions: dict[str, float]  # a region of the frame that neither page has counts as 1
-    too_thin: bool  # main is too little to go by and the rest differs, so `dedup` keeps both at any similarity
+    too_thin: bool  # the words of main do not settle it, and `dedup` keeps both at any threshold
     words: dict[str, tuple[int, int]] = field(repr=False)
     diff: list[Piece] = field(repr=False)  # of main
     a_in_b: float = 0.0  # the exact share of the shingles of A's main that B's main has too
@@ -34,7 +35,7 @@ def compare(
     limits: Limits | None = None,
 ) -> Comparison:
     """The exact similarity of each region of two pages, and a word diff of their main text."""
-    plan = Plan(Rules.load(config), limits=limits or Limits(), digests=False, text=True)
+    plan = Plan(Rules.load(config), limits=limits or Limits(), digests=False, text=True, evidence=True)
     records = [_only_page(given, plan.limits) for given in (a, b)]
     pages = [(batch, place) for batch in sketch_stream(records, plan, 1) for place in range(len(batch))]
     for batch, place in pages:
@@ -44,10 +45,19 @@ def compare(
     words, other_words = (batch.words_of(place) for batch, place in pages)
     overlaps = {name: text_overlap(first[name], second[name], name) for name in REGIONS}
     regions = {name: overlap.similarity for name, overlap in overlaps.items()}
-    too_thin = len({batch.guards[place] for batch, place in pages}) > 1
     counts = {name: (words[name], other_words[name]) for name in REGIONS}
     main, diff = overlaps["main"], word_diff(first["main"], second["main"])
+    too_thin = _is_refused(pages, main.similarity, min(counts["main"]))
     return Comparison(main.similarity, regions, too_thin, counts, diff, main.a_in_b, main.b_in_a)
+
+
+def _is_refused(pages: list[tuple[Sketches, int]], similarity: float, words: int) -> bool:
+    if words < THIN_WORDS and len({batch.guards[place] for batch, place in pages}) > 1:
+        return True
+    if similarity < LOWEST_THRESHOLD:
+        return False
+    first, second = (batch.evidence[slice(*batch.spans[place])] for batch, place in pages)
+    return judge(first, second, 0.0, False)[2] != ACCEPTED
 
 
 def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:

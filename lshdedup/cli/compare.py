@@ -37,7 +37,7 @@ def compare(
     if all(result.words["main"]) and result.similarity < 1:
         say(f"B has {_percent(result.a_in_b)} of A's main text, and A has {_percent(result.b_in_a)} of B's.")
     if result.too_thin:
-        say("A page has too little main text to go by, and the pages differ elsewhere, so dedup keeps both.")
+        say("The pages differ in more than their words, as in headlines, pictures or symbols, so dedup keeps both.")
     if any(piece.kind in ("added", "removed") for piece in result.diff):
         print_diff(result.diff)
     else:

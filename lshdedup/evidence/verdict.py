@@ -96,7 +96,8 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
         return TITLE
     if min(_weight(a), _weight(b)) >= words or (_has_post(a) and _has_post(b)):
         return OUTWEIGHED
-    return DOUBT if guessed and (has_content or max(a.passage, b.passage) >= POST_WORDS) else ACCEPTED
+    is_edit = a.titled and b.titled and _prose(a) == a.post and _prose(b) == b.post and not media
+    return DOUBT if guessed and ((has_content and not is_edit) or max(a.passage, b.passage) >= POST_WORDS) else ACCEPTED
 
 
 @inlined

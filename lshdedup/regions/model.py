@@ -18,7 +18,6 @@ from lshdedup.regions.features import features_of
 from lshdedup.regions.landmarks import CANDIDATE, FRAME, SURE_MAIN, find_candidates
 from lshdedup.regions.markup import NOT_CHOSEN
 from lshdedup.regions.outline import Outline
-from lshdedup.regions.rivals import has_rival
 from lshdedup.regions.trees import Trees, believe
 from lshdedup.regions.vocabulary import Table
 
@@ -66,7 +65,7 @@ def find_main(outline: Outline, model: Model) -> tuple[NDArray[np.bool_], bool]:
         guess = guess or is_doubtful(elements, blocks, is_main, beliefs[taken], features[:, REPEATS][taken])
     elif guess and not blocks[is_main, WORDS].any():  # the page marks all its text as frame, so take it all
         is_main |= elements[blocks[:, ELEMENT], CHOSEN] == NOT_CHOSEN
-    return is_main, guess or has_rival(elements, blocks, is_main)
+    return is_main, guess
 
 
 @kernel

@@ -69,10 +69,6 @@ JOIN_COST = 1.5
 SHORT_WORDS = 400
 # The mean belief in main's words must exceed this. A short <main> needs less, since the page itself marks it as main.
 SURE, SURE_OF_SHORT_MAIN = 0.55, 0.25
-# This many images with no text among them are a gallery, which may be the page's real content.
-GALLERY_IMAGES = 3
-# Beside a gallery, a text of fewer words than this needs a higher belief, since it may belong to the frame.
-CAPTION_WORDS, SURE_BESIDE_GALLERY = 500, 0.85
 # A long main is a guess if over this share of it repeats, as carousels and copies for other screen sizes do.
 MOST_REPEATED = 0.35
 # Only blocks of this many words count as repeats, since shorter ones repeat in any table.
@@ -81,14 +77,3 @@ PHRASE_WORDS = 3
 MUCH_PROSE, LEFT_OUT_RATIO = 800, 6
 # A block needs this many unlinked words to count as that prose, so that menus and labels do not.
 PROSE_WORDS = 25
-
-# Calling a short main a guess because something left out looks like the content.
-
-# Under this many words, any such rival makes main a guess. A longer one must lack an <h1> and stand next to the rival.
-VERY_SHORT_WORDS = 200
-# A very short main is a guess if <main> holds over this many times its words, since most of <main> was left out.
-LANDMARK_RATIO = 3
-# Text under an <h1> that was left out is a rival from this many words, since less may be a site's name and motto.
-HEADED_WORDS = 20
-# Against a longer main, it needs this many words and a column of its own, since that main is more likely to be right.
-HEADED_COLUMN_WORDS = 80

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from lshdedup.evidence.packing import laid_out_text, pack
 from lshdedup.evidence.page import GUESS, HTML, SCRIPTED
+from lshdedup.evidence.verdict import PICTURE_WORDS
 from lshdedup.pages import Record
+from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE, Layout
+from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_words
@@ -46,7 +49,7 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
     excluded_by = _excluded_by(tokens, len(regions), slots[:, MAIN], pages, plan)
     words, keys, signatures, *_ = sketch_words(*hashed, plan.settings)
     guards = [
-        _guard(page) if page.layout and (page.guess or slot == NO_REGION or words[slot] < THIN_WORDS) else 0
+        _guard(page, 0 if slot == NO_REGION else int(words[slot]))
         for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
     ]
     return Sketches(
@@ -134,7 +137,18 @@ def _markdown(page: PageText) -> str:
     return page.markdown if page.is_html else _shown(page.texts[MAIN], False)
 
 
-def _guard(page: PageText) -> int:
-    assert page.layout
+def _guard(page: PageText, words: int) -> int:
+    """A hash of all that a page shows, if its main is too little to go by where there is no evidence; otherwise 0."""
+    if not page.layout or not (page.guess or words < THIN_WORDS or _may_be_caption(page.layout, words)):
+        return 0
     shown = [page.title.encode("utf-8", "replace"), page.layout.targets.tobytes(), _digest(page.layout.text, True)]
     return int.from_bytes(hashlib.sha256(b"\1".join(shown)).digest()[:8]) | 1
+
+
+def _may_be_caption(layout: Layout, words: int) -> bool:
+    """Whether main is short, and either lacks the page's <h1> or is outweighed by the pictures in and near it."""
+    if words >= SHORT_WORDS:
+        return False
+    pictures = np.count_nonzero(layout.targets & (IS_MEDIA | ZONE) & ~NEAR == IS_MEDIA)
+    headlines = layout.roles[layout.roles & H1 != 0] & ZONE
+    return bool(words <= PICTURE_WORDS * pictures or (NEAR in headlines and IN_MAIN not in headlines))

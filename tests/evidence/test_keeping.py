@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from lshdedup import Page, dedup
+from lshdedup import Index, Page, compare, dedup
 from tests.evidence.sites import CONTENTS, PLACES, SCRIPTS, Writer, site
 from tests.regions.pages import LAYOUTS, framed
 from tests.texts import W
@@ -106,3 +106,19 @@ def test_a_wire_story_under_other_headlines_on_other_sites():
         return f"<title>{headline}</title>" + framed(story + w.prose("story", 600), layout, f"site{number}x")
 
     assert dropped(itertools.starmap(reprint, enumerate(LAYOUTS))) == len(LAYOUTS) - 1
+
+
+def test_compare_says_when_dedup_would_keep_both():
+    ads = list(site("post", "inline", "article"))
+    assert compare(*ads).similarity > 0.8
+    assert compare(*ads).too_thin
+    edited = STORY.replace(w.words("story/2", 50), w.words("correction", 40))
+    assert not compare(Page("a", html=STORY), Page("b", html=edited)).too_thin
+    assert not compare(Page("a", html=STORY), ads[0]).too_thin
+
+
+@pytest.mark.parametrize("content", ["picture", "gallery", "player"])
+def test_an_index_without_evidence_keeps_pictures_with_one_caption(content, tmp_path):
+    index = Index(tmp_path / "index")
+    index.add(site(content, "before", "landmarks", naming="number", shared=60), workers=1)
+    assert index.clusters().summary.dropped == 0
