@@ -16,7 +16,7 @@ ORDER = """
     api __init__ cli __main__
 """.split()  # noqa: SIM905
 # These run SQL on a run's own tables, in a database that holds no index.
-SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "clusters/against.py", "sources/archives/revisits.py"}
+SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "clusters/added.py", "sources/archives/revisits.py"}
 TREES = {path.relative_to(ROOT): ast.parse(path.read_text("utf-8")) for path in ROOT.rglob("*.py")}
 
 

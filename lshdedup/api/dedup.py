@@ -6,11 +6,11 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lshdedup import storage
+from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
-from lshdedup.matching.corpus import Corpus, Part
+from lshdedup.matching.corpus import Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_exclusion
@@ -22,9 +22,6 @@ from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
 from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.store.database import JOURNALS, Store
 from lshdedup.workers import sketch_stream
-
-if TYPE_CHECKING:
-    from lshdedup.matching.decisions import Outside
 
 PathName = str | os.PathLike[str]
 KEEP_BY_TIME = ("oldest", "newest")
@@ -107,14 +104,15 @@ def _run(job: Job, ray: str | None) -> Decisions:
         from lshdedup.outputs import check_table_path, write_decisions
 
         check_table_path(job.decisions, DECISION_SCHEMA.names)
-    if ray is None:
-        rows = _dedup_here(job)
-    else:
-        from lshdedup.distributed import dedup_on_ray
+    with delivering():
+        if ray is None:
+            rows = _dedup_here(job)
+        else:
+            from lshdedup.distributed import dedup_on_ray
 
-        rows = dedup_on_ray(job, ray)
-    if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add
-        write_decisions(rows.to_arrow(), job.decisions)
+            rows = dedup_on_ray(job, ray)
+        if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add
+            write_decisions(rows.to_arrow(), job.decisions)
     return rows
 
 
@@ -135,8 +133,10 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.web.report.writing import check_report_path, write_run_report
 
             check_report_path(job.report, inputs)
-        if job.against is not None and not _feeds_what_it_searches(job):
-            rules = rules or Store(job.against).rules
+        if uses_index := job.index is not None or job.against is not None:
+            from lshdedup.clusters.shards import ShardRun, shared_rules
+
+            rules = shared_rules(job)
         if job.out is not None:
             from lshdedup.outputs import Output
 
@@ -147,7 +147,7 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.ingest.journal import Journal
             from lshdedup.ingest.writer import Writer
 
-            writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, job.rules)
+            writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, rules)
             rules = writer.rules
             journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules, writer.passages))
 
@@ -167,11 +167,19 @@ def _dedup_here(job: Job) -> Decisions:
         from lshdedup.matching.decisions import decide
         from lshdedup.templates import take_out_templates
 
+        shard = ShardRun(job, inputs, corpus, plan.rules) if uses_index else None
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
-        decisions = decide(corpus, job, outside=_outside(job, corpus), skipped=records.skipped, progress=job.progress)
+        deciding = partial(decide, corpus, job, skipped=records.skipped, progress=job.progress)
+        decisions = shard.settle(deciding) if shard else deciding()
         if output:
             output.write(decisions, corpus, job.workers, job.progress)
+        if shard and writer:
+            record = shard.completion(decisions, writer.serials)
+            if output:
+                record()
+            else:
+                once_delivered(record)
         if job.report is not None:
             write_run_report(job, corpus, decisions, inputs, plan)
         if journal:
@@ -193,20 +201,6 @@ def _check_places(job: Job, inputs: list[str]) -> None:
     for path in inputs:
         if job.index is not None and not job.main_text and within(path, job.index):
             raise LshdedupError(f"{job.index} lies in the input {path}; with --out, give --index a folder outside it.")
-
-
-def _feeds_what_it_searches(job: Job) -> bool:
-    return bool(job.index and job.against and os.path.realpath(job.index) == os.path.realpath(job.against))
-
-
-def _outside(job: Job, corpus: Corpus) -> "Outside | None":
-    if job.against is None:
-        return None
-    from lshdedup.clusters.against import match_against
-
-    keep = "first" if _feeds_what_it_searches(job) else job.keep  # what the index held before must win
-    job.progress("Searching the index", 0, None)
-    return match_against(job.against, corpus, replace(job, keep=keep), job.progress)
 
 
 class _Counted:

@@ -1,5 +1,6 @@
 """The commands that need no index."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -68,44 +69,47 @@ def dedup(
 ) -> None:
     """Find near-duplicate pages, and keep one of each cluster."""
     import lshdedup
+    from lshdedup.api.delivery import delivering
 
     started = working_clock()
-    with progress_bar() as progress:
-        rows = lshdedup.dedup(
-            inputs,
-            threshold=threshold,
-            estimate=estimate,
-            page_only=page_only,
-            keep=keep,
-            prefer=prefer,
-            rank=rank,
-            exclude=exclude or None,
-            exclude_field=exclude_field,
-            passage=passage,
-            config=config,
-            out=out,
-            decisions=decisions,
-            main_text=main_text,
-            markdown=markdown,
-            overwrite=overwrite,
-            index=index,
-            against=against,
-            report=report,
-            ray=ray,
-            scratch=scratch,
-            base_url=base_url,
-            html_field=html_field,
-            text_field=text_field,
-            id_field=id_field,
-            workers=workers,
-            memory=memory,
-            limits=options.limits(page_bytes, page_seconds, page_memory),
-            progress=progress,
-        )
-    failed = name_failures(rows)
-    if json:
-        print_rows(rows)
-    else:
+    with delivering():
+        with progress_bar() as progress:
+            rows = lshdedup.dedup(
+                inputs,
+                threshold=threshold,
+                estimate=estimate,
+                page_only=page_only,
+                keep=keep,
+                prefer=prefer,
+                rank=rank,
+                exclude=exclude or None,
+                exclude_field=exclude_field,
+                passage=passage,
+                config=config,
+                out=out,
+                decisions=decisions,
+                main_text=main_text,
+                markdown=markdown,
+                overwrite=overwrite,
+                index=index,
+                against=against,
+                report=report,
+                ray=ray,
+                scratch=scratch,
+                base_url=base_url,
+                html_field=html_field,
+                text_field=text_field,
+                id_field=id_field,
+                workers=workers,
+                memory=memory,
+                limits=options.limits(page_bytes, page_seconds, page_memory),
+                progress=progress,
+            )
+        failed = name_failures(rows)
+        if json:
+            print_rows(rows)
+            sys.stdout.flush()
+    if not json:
         print_summary(rows, working_clock() - started)
         places = {"Output": out, "Decisions": decisions, "Index": index, "Report": report}
         written = [f"{what}: {path}" for what, path in places.items() if path]

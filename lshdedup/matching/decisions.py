@@ -28,6 +28,7 @@ class Outside:
 
     pinned: NDArray[np.bool_]  # (n) the index keeps this very page, so others may have been dropped in its favour
     matches: pa.Table  # row, similarity, how, and the columns of TWIN for the index's page that it duplicates
+    partial: NDArray[np.int64]  # the rows whose search a cap cut short
 
 
 def decide(
@@ -43,18 +44,21 @@ def decide(
         with connect(clustering.memory, clustering.workers, scratch.path / "spill") as database:
             pages = find_named(database, corpus.pages, clustering)
             order, pinned = rank(database, pages, clustering), 0
+            matches = Matches.none(len(corpus), scratch)
             if outside is not None:
-                order = order[~np.isin(order, outside.matches["row"].to_numpy())]
+                matches.similarity[outside.matches["row"].to_numpy()] = outside.matches["similarity"].to_numpy()
+                matches.partial[outside.partial] = True
+                order = order[matches.similarity[order] < 1]  # the others may have a closer twin here
                 order = order[np.argsort(~outside.pinned[order], kind="stable")]
                 pinned = int(outside.pinned[order].sum())
-            matches = match(corpus, order, pinned, clustering, scratch, progress)
+            match(corpus, order, pinned, clustering, scratch, progress, matches)
             del order
             parts = (
                 _rows(database, pages, start, matches, clustering, outside)
                 for start in range(0, len(corpus), ROWS_AT_ONCE)
             )
             table = spilled(parts, DECISION_SCHEMA, scratch.path)
-    partial = int((matches.partial & (matches.canonical == KEPT)).sum())
+    partial = int((matches.partial & (matches.similarity == 0)).sum())
     return Decisions(table, matches.canonical, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
 
 
@@ -78,8 +82,7 @@ def _rows(
     if outside is not None:
         why = pc.if_else(outside.pinned[span][won], "kept by the index", why)
         rows = outside.matches["row"].to_numpy() - start
-        known = (
-            outside.matches.drop_columns("row").append_column("row", [rows]).filter((rows >= 0) & (rows < len(here)))
-        )
+        is_known = (rows >= 0) & (rows < len(here)) & (matches.canonical[start + rows] == KEPT)
+        known = outside.matches.drop_columns("row").append_column("row", [rows]).filter(is_known)
         dropped = pa.concat_tables([dropped, dropped_rows(known, "already in the index")])
     return decision_rows(here, dropped, pa.table({"row": won, "reason": why}))

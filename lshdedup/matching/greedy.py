@@ -53,7 +53,8 @@ def keep_or_drop(
     """Fill in `matches` for the pages of `order`, of which the first `pinned` are kept whatever they resemble.
 
     `originals` (n) names each page's best-ranked exact copy, often itself. Only those are in `groups`, and only
-    their evidence is read.
+    their evidence is read. A page whose similarity is already set has a twin elsewhere: it is never kept, and gets a
+    canonical only if one here is more similar.
     """
     pages = len(mains.numbers)
     starts = scratch.array(pages + 2, np.int64)
@@ -105,8 +106,8 @@ def _decide(
         original = originals[page]
         if original != page and equal_values(values[page], values[original]) < SIGNATURE_LENGTH:
             continue  # no copy after all: among billions of pages, two 64-bit keys may collide
-        winner, best, best_how = -1, 0.0, 0
-        if rank >= pinned and original != page and canonical[original] == KEPT:
+        winner, best, best_how = -1, similarity[page], 0
+        if rank >= pinned and original != page and canonical[original] == KEPT and similarity[original] == 0:
             winner, best, best_how = original, 1.0, how_copies_compare(mains, page)
         elif rank >= pinned:
             count = 0
@@ -121,10 +122,10 @@ def _decide(
                             tally[level] += 1
                             count += 1
             # From the highest estimate down, until no lower one could beat the best so far.
-            winner_rank, level, tried = len(order), SIGNATURE_LENGTH, 0
+            winner_rank, level, tried = -1, SIGNATURE_LENGTH, 0
             while tried < count:
                 likely = (level + 1) / SIGNATURE_LENGTH > least_estimate(max(best, threshold), exact)
-                most = MOST_CONFIRMED if likely else MOST_CROSS_CHECKED if winner < 0 else 0
+                most = MOST_CONFIRMED if likely else MOST_CROSS_CHECKED if best == 0 else 0
                 if tried + tally[level] > most:
                     partial[page] |= likely
                     if tried >= most:
@@ -144,7 +145,7 @@ def _decide(
             canonical[page], similarity[page], how[page] = winner, best, best_how
             if runner_up[winner] < 0:
                 runner_up[winner] = page
-        else:
+        elif best == 0:
             for group in groups_of[starts[page] : starts[page + 1]]:
                 kept[kept_to[group]] = rank
                 kept_to[group] += 1

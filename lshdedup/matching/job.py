@@ -37,7 +37,7 @@ class Job(Clustering):
             rules or self.rules or Rules(),
             limits=self.options.limits,
             all_regions=self.index is not None,
-            digests=self.index is not None or self.report is not None,
+            digests=any(each is not None for each in (self.index, self.against, self.report)),
             text=self.main_text and not self.markdown,
             markdown=self.markdown,
             details=self.index is not None,

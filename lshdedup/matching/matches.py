@@ -25,8 +25,12 @@ def match(
     clustering: Clustering,
     scratch: Scratch,
     progress: Progress,
+    matches: Matches | None = None,
 ) -> Matches:
-    """Decide the pages of `order`, best-ranked first. The first `pinned` of them are kept whatever they resemble."""
+    """Decide the pages of `order`, best-ranked first. The first `pinned` of them are kept whatever they resemble.
+
+    `matches`, if given, is filled in, and may hold the similarities of twins elsewhere.
+    """
     mains, threshold, memory = corpus.mains(), clustering.threshold, clustering.memory
     threads = max(1, min(clustering.workers, memory // 2 // (BYTES_TO_SORT_A_KEY * len(order) + 1)))
     ranges = 1 + BYTES_TO_SORT_A_KEY * len(order) // (memory // 2)
@@ -35,7 +39,7 @@ def match(
     bands, rows = choose_bands(threshold)
     keys = scratch.array((bands, len(distinct)), np.uint64)
     fill_band_keys(mains.values, mains.numbers, distinct, rows, keys)
-    matches, tried = Matches.none(len(corpus), scratch), scratch.array(len(corpus) * TURNS, np.int64)
+    matches, tried = matches or Matches.none(len(corpus), scratch), scratch.array(len(corpus) * TURNS, np.int64)
 
     def link_band(band: int) -> Groups:
         groups, crowds = link_buckets(mains, _buckets(keys[band], distinct, ranges), band, rows, threshold, tried)

@@ -172,14 +172,14 @@ class Tables:
         self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
         self.retired = np.zeros(len(self.pages), np.bool_)
         self.retired[retired] = True
-        self._judged, self.kept, self._withdrawn = verdicts
+        self.judged, self.kept, self._withdrawn = verdicts
         self.kept_runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs]
 
     @cached_property
     def unjudged(self) -> NDArray[np.bool_]:
         """Which versions are live, and were neither kept nor dropped by a run or an offer."""
         unjudged = ~self.retired
-        unjudged[self._judged] = False
+        unjudged[self.judged] = False
         return unjudged
 
     @cached_property

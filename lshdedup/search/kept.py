@@ -59,7 +59,7 @@ class KeptPages:
         """From those of a corpus."""
         places = np.arange(len(values))
         rows = np.column_stack([places, 0 * places, numbers[:, [s.GUARD, s.LABEL]].view(np.int64)])
-        values, sketches = _as_if_mapped(values), _as_if_mapped(numbers[:, [s.KEY, s.WORDS]])
+        values, sketches = as_if_mapped(values), as_if_mapped(numbers[:, [s.KEY, s.WORDS]])
         return cls(rows, values, sketches, np.zeros(len(rows), np.bool_), [], choose_bands(threshold))._sorted()
 
     def candidates(
@@ -152,7 +152,7 @@ def merge_kept(folder: Path, manifest: Manifest, first: int) -> None:
     manifest.kept_runs[first:] = [file]
 
 
-def _as_if_mapped(array: NDArray[Any]) -> NDArray[Any]:
+def as_if_mapped(array: NDArray[Any]) -> NDArray[Any]:
     """So that one compiled kernel serves for both."""
     array = np.ascontiguousarray(array).view()
     array.flags.writeable = False

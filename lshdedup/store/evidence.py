@@ -10,6 +10,7 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import LshdedupError
+from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sql import given
 from lshdedup.store.meta import read_meta, write_meta
 
@@ -26,6 +28,13 @@ BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
 
 Serials = Sequence[int] | NDArray[np.integer]
+
+
+class KeptText(NamedTuple):
+    serial: int
+    is_html: bool
+    title: str
+    texts: list[str]  # of each region
 
 
 def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
@@ -50,6 +59,24 @@ def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
         """).fetchall()
     file = _file(db)[0] if bundles else None
     return dict(_read(file, bundles)) if file else {}
+
+
+def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
+    """Those of these versions whose main text was kept, and that have no guard, which text cannot replace."""
+    if not len(serials) or not db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall():
+        return []
+    with given(db, serial=pa.array(serials, pa.int32())):
+        versions = db.execute(f"""
+            SELECT serial, kind = 'html', coalesce(title, ''), [{", ".join(REGIONS)}]
+            FROM store.versions SEMI JOIN given USING (serial) WHERE guard = 0
+        """).fetchall()
+    with given(db, region=pa.array({region for *_, regions in versions for region in regions}, pa.int32())):
+        texts = dict(db.execute("SELECT region, text FROM store.texts SEMI JOIN given USING (region)").fetchall())
+    return [
+        KeptText(serial, is_html, title, [texts.get(region, "") for region in regions])
+        for serial, is_html, title, regions in versions
+        if regions[MAIN] in texts
+    ]
 
 
 def has_evidence(db: Database) -> bool:

@@ -67,12 +67,13 @@ CREATE TABLE store.shards (
     turn INTEGER NOT NULL,
     digest BLOB NOT NULL,  -- of its pages' ids and bytes
     names BLOB NOT NULL,  -- a hash of its inputs as they were typed
+    rules BLOB NOT NULL,  -- a hash of the model and selectors that read them
     out VARCHAR,
-    file VARCHAR,  -- its first source, with that file's size and time
-    size BIGINT,
+    file VARCHAR,  -- its first source, with the time of that file's last change
     modified BIGINT,
-    seen_turns INTEGER,  -- how many turns and versions the index had when the run searched it; NULL if it did not
-    seen_serials INTEGER
+    seen_turns INTEGER,  -- the turns, versions and judged versions that the index had when the run searched it, if it did
+    seen_serials INTEGER,
+    seen_judged INTEGER
 );
 
 -- The ledger, with a constraint that lets a cancelled entry give up its body. DuckDB cannot alter a constraint.

@@ -11,6 +11,11 @@ from lshdedup.sql import given
 from lshdedup.store.regions import SKETCH_COLUMNS
 from lshdedup.store.versions import LIVE
 
+PAGE_COLUMNS = f"""
+    id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, guard, false AS revisit,
+    serial, path, coalesce(main, {NO_REGION}) AS main
+"""
+
 
 def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader:
     """The region, key, words and signature of the regions with these numbers."""
@@ -30,11 +35,14 @@ def live_regions(db: Database, start: int, stop: int) -> pa.Table:
 
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:
     """What matching needs to know of the same versions, with their serial, path and the number of their main."""
-    columns = f"""
-        id, source, record, url, site, first_seen AS "at", canonical_url, robots, NULL::VARCHAR AS error, size,
-        sha256, guard, false AS revisit, serial, path, coalesce(main, {NO_REGION}) AS main
-    """
-    return _live(db, columns, start, stop)
+    return _live(db, PAGE_COLUMNS, start, stop)
+
+
+def live_pages_among(db: Database, serials: NDArray[np.int64]) -> pa.Table:
+    """The same, of those of these versions that are live."""
+    with given(db, serial=serials.astype(np.int32)):
+        query = f"SELECT {PAGE_COLUMNS} FROM store.versions SEMI JOIN given USING (serial) WHERE {LIVE}"
+        return db.sql(f"{query} ORDER BY serial").to_arrow_table()
 
 
 def _live(db: Database, columns: str, start: int, stop: int) -> pa.Table:

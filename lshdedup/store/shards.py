@@ -1,12 +1,21 @@
 """The runs of `dedup --index` whose output was completed."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
+from typing import NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.sql import given
+
+
+class Horizon(NamedTuple):
+    """How much an index held when a run searched it."""
+
+    turns: int
+    serials: int
+    judged: int
 
 
 @dataclass(frozen=True)
@@ -16,25 +25,24 @@ class Shard:
     turn: int
     digest: bytes
     names: bytes
+    rules: bytes
     out: str | None
-    file: str | None
-    size: int | None
-    modified: int | None
-    seen_turns: int | None = None
-    seen_serials: int | None = None
+    file: str | None = None
+    modified: int | None = None
+    seen: Horizon | None = None
 
 
 def find_shards(db: Database, digest: bytes, out: str | None) -> list[Shard]:
     """Those with these pages or this output."""
-    query = "SELECT * FROM store.shards WHERE digest = ? OR out = ? ORDER BY turn"
-    return [Shard(*row) for row in db.execute(query, [digest, out]).fetchall()]
+    rows = db.execute("SELECT * FROM store.shards WHERE digest = ? OR out = ? ORDER BY turn", [digest, out]).fetchall()
+    return [replace(Shard(*row[:-3]), seen=None if row[-1] is None else Horizon(*row[-3:])) for row in rows]
 
 
 def save_shard(db: Database, shard: Shard) -> None:
     """It takes the place of any with its turn, and the output is now its own."""
     db.execute("DELETE FROM store.shards WHERE turn = ?", [shard.turn])
     db.execute("UPDATE store.shards SET out = NULL WHERE out = ?", [shard.out])
-    values = astuple(shard)
+    values = [*astuple(shard)[:-1], *(shard.seen or (None, None, None))]
     db.execute(f"INSERT INTO store.shards VALUES ({', '.join('?' * len(values))})", values)
 
 
