@@ -27,7 +27,7 @@ def run(corpus: Path, name: str, command: Sequence[str | Path], cores: int = 1) 
     folder = work_folder("runs", corpus.name)
     output, record = folder / f"{name}.jsonl", folder / f"{name}.cost"
     if not record.exists():
-        env = PEER_ENVIRONMENT if PEER[-1] in command else None
+        env = PEER_ENVIRONMENT if any(str(part).startswith(PEER[-1]) for part in command) else None
         cost = measure(command, cwd=corpus, stdout=output, env=env, cores=cores)
         record.write_text(json.dumps(asdict(cost)))
         print(f"{corpus.name}, {name}: {cost.cpu:.1f} s of CPU, {cost.wall:.1f} s in all", file=sys.stderr)
