@@ -70,6 +70,7 @@ def _pages(folder: Path) -> None:
     dedup(pages, estimate=True, scratch=folder, workers=1)
     fingerprint(pages, text=True, markdown=True, workers=1)
     compare(pages[0], pages[-1])
+    fingerprint([Page("xhtml", html='<?xml version="1.0"?><p/>')], workers=1)
     _use_index(folder, pages)
 
 

@@ -83,20 +83,30 @@ def reveal_noscript_content(tree: LexborHTMLParser) -> None:
     shown, has_landmark = -1, False
     for noscript in tree.tags("noscript"):
         content = noscript.text()
-        if not (text := NOT_TEXT.sub("", content)):
-            continue
-        is_long = len(text.encode()) >= LONG_HIDDEN
-        is_notice = "javascript" in text.lower() and not MARKS_CONTENT.search(content)
-        if is_notice and not is_long:
+        if not (text := possible_content(content)):
             continue
         if shown < 0:
             landmark = tree.css_first("main, [role=main]") or tree.css_first("article")
             around = landmark or tree.body
             shown, has_landmark = len(NOT_TEXT.sub("", (around and around.html) or "")), landmark is not None
-        if len(text) > shown or (is_long and not is_notice and not has_landmark):
+        if len(text) > shown or (_is_long(text) and not _is_notice(text, content) and not has_landmark):
             holder = tree.create_node("span")
             holder.inner_html = close_empty_elements(content.encode()).decode()
             noscript.replace_with(holder, move=True)
+
+
+def possible_content(noscript: str) -> str:
+    """The text of a <noscript>'s markup without white space, or "" if it is only a short call for JavaScript."""
+    text = NOT_TEXT.sub("", noscript)
+    return "" if _is_notice(text, noscript) and not _is_long(text) else text
+
+
+def _is_long(text: str) -> bool:
+    return len(text.encode()) >= LONG_HIDDEN
+
+
+def _is_notice(text: str, markup: str) -> bool:
+    return "javascript" in text.lower() and not MARKS_CONTENT.search(markup)
 
 
 def _children(node: LexborNode) -> list[LexborNode]:

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, Selectola
 from w3lib.encoding import html_to_unicode
 
 from lshdedup.regions import browser
+from lshdedup.regions.direct import write_directly
 from lshdedup.regions.formulas import write_formulas_once
 from lshdedup.regions.markup import IGNORED, MARK, WATCHED
 from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
@@ -21,7 +22,10 @@ def parse_html(content: bytes | str, content_type: str | None, url: str | None, 
 
 def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
     """The page (text, or valid UTF-8) as a browser builds it, with a mark on each element that a selector matches."""
-    tree = build_tree(html, content_type)
+    html = as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
+    if selectors == NO_SELECTORS and (written := _without_tree(html)):
+        return written
+    tree = build_tree(html)
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
         order = sorted(enumerate(selectors[: len(TARGETS)]), key=lambda pair: (pair[0] == IGNORED, pair[0] == MAIN))
@@ -34,8 +38,16 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_ty
     return markup.encode()
 
 
-def build_tree(html: str | bytes, content_type: str | None = None) -> LexborHTMLParser:
-    html = as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
+def _without_tree(html: bytes) -> bytes | None:
+    """The markup of a page whose tree nothing would change."""
+    _, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
+    written = None if has_template or has_formula else write_directly(html)
+    if written is None or any(browser.possible_content(each.decode()) for each in set(written.noscripts)):
+        return None
+    return written.markup
+
+
+def build_tree(html: bytes) -> LexborHTMLParser:
     has_noscript, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
     try:
         # With events, <select> is quadratic.

@@ -76,6 +76,23 @@ def plain_separators(typing: Any, source: Any, at: Any) -> Any:
 
 
 @intrinsic
+def matching_bytes(typing: Any, source: Any, at: Any, wanted: Any) -> Any:
+    """A bit for each of 64 bytes that equals one of a tuple of numbers."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        found, first = [], ir.IntType(32)(0)
+        for place in range(len(wanted)):
+            byte = builder.trunc(builder.extract_value(values[2], place), BYTES.element)
+            single = builder.insert_element(BYTES(None), byte, first)
+            spread = builder.shuffle_vector(single, BYTES(None), ir.VectorType(first.type, WIDTH)(None))
+            found.append(builder.icmp_unsigned("==", text, spread))
+        return builder.bitcast(reduce(builder.or_, found), WORD)
+
+    return types.uint64(source, types.int64, wanted), build
+
+
+@intrinsic
 def eight_bytes(typing: Any, source: Any, at: Any) -> Any:
     """Eight bytes as one number, on a little-endian processor."""
 

@@ -8,6 +8,7 @@ from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.markup import IGNORED, NOT_CHOSEN
 from lshdedup.regions.parsing import build_tree
+from lshdedup.regions.xhtml import as_html
 from lshdedup.tokens import table
 from tests.regions.slow_lines import SPACES, plan_lines, written
 
@@ -151,7 +152,7 @@ class Scan:
     """A page's elements, blocks and notes. `targets` maps a selector to a region's number, or to IGNORED."""
 
     def __init__(self, html, targets=None):
-        tree = build_tree(html)
+        tree = build_tree(as_html(html.encode("utf-8", "ignore"), None))
         chosen = {node.mem_id: target for css, target in (targets or {}).items() for node in tree.css(css)}
         root = read_element(tree.root, chosen)
         self.elements, self.blocks, self.notes = [Element()], [], []
