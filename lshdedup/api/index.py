@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lshdedup.changes.history import Version
     from lshdedup.changes.recent import Change
     from lshdedup.changes.sites import SiteVerdict
+    from lshdedup.ingest.offers.writer import PageWriter
     from lshdedup.ingest.rows import Additions, Removal
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
@@ -94,6 +95,15 @@ class Index:
         rules = None if config is None else Rules.load(config)
         opened = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()))
         return Writer(store, opened, rules, keep_text, moment, passages).add(complete, progress, max_gone)
+
+    def writer(
+        self, *, threshold: float = DEFAULT_THRESHOLD, keep_text: bool = False, limits: Limits | None = None
+    ) -> "PageWriter":
+        """For a `with` block, in which `offer(page)` adds one page and tells at once whether it is a duplicate."""
+        from lshdedup.ingest.offers.writer import PageWriter
+
+        store = self._using(1, self._store.memory)
+        return PageWriter(store, check_threshold(threshold), keep_text, limits or Limits())
 
     def similar(
         self,

@@ -58,6 +58,16 @@ def _index_texts(folder: Path) -> None:
     _use_index(folder, _texts())
 
 
+def _offers(folder: Path) -> None:
+    index, pages = Index(folder / "index"), _texts()
+    index.add(pages[0], workers=1)
+    with index.writer() as writer:
+        for _ in range(2):
+            for page in pages[1:] * 2:
+                writer.offer(page)
+            writer.flush()
+
+
 def _passages(folder: Path) -> None:
     winnow_texts([str(page.text).encode() for page in _texts()])
     dedup(_texts(), exclude=_texts()[0], scratch=folder, workers=1)
@@ -110,6 +120,7 @@ KINDS = {
     "texts": _dedup_texts,
     "templates": _templates,
     "index": _index_texts,
+    "offers": _offers,
     "passages": _passages,
     "ray": _ray_stages,
 }

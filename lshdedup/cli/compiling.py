@@ -21,7 +21,7 @@ NEEDED_LATER = {
     "dedup": ["texts", "templates"],
     "add": ["index"],
     "similar": ["index"],
-    "compile": ["texts", "templates", "index", "passages", "ray"],
+    "compile": ["texts", "templates", "index", "offers", "passages", "ray"],
 }
 BOOT = """import gc, sys
 gc.disable()

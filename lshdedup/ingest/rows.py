@@ -45,6 +45,19 @@ class Addition:
     location: str | None = None  # for a page that moved
 
 
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """What a writer made of one page."""
+
+    id: str
+    change: Change
+    status: Literal["unique", "duplicate", "empty", "error"]
+    canonical: str | None = None  # for a duplicate; its own id, if it repeats an earlier version of itself
+    similarity: float | None = None  # to that canonical
+    verified: Literal["exact", "estimate"] | None = None  # how that similarity was found
+    reason: str | None = None  # for an error
+
+
 class Vanished(NamedTuple):
     """A site of which `complete` found over half missing, or more than `max_gone`."""
 

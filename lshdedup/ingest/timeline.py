@@ -3,10 +3,15 @@
 from bisect import bisect_right
 from dataclasses import replace
 from operator import attrgetter
+from typing import TypeVar
 
+from lshdedup.ingest.rows import Change
 from lshdedup.settings import MAIN
 from lshdedup.store.history import NOTABLE
+from lshdedup.store.summaries import Summary
 from lshdedup.store.versions import UNSAVED, Version
+
+Content = TypeVar("Content", Version, Summary)
 
 _metadata = attrgetter("title", "description", "robots", "canonical_url")
 _answer = attrgetter("sha256", "location")  # equal for two visits that found the same
@@ -108,17 +113,17 @@ class Timelines:
         self.before[version] = before
         pairs = enumerate(zip(before.regions, version.regions, strict=True))
         version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
-        if version.sha256 == before.sha256:
-            version.change = "rebased"
-        elif version.changed & 1 << MAIN or _details_differ(version, before):
-            version.change = "content"
-        elif _metadata(version) != _metadata(before):
-            version.change = "metadata"
-        else:
-            version.change = "template" if version.changed else "cosmetic"
+        version.change = name_change(before, version)
 
 
-def _details_differ(version: Version, before: Version) -> bool:
-    """Details that were never read, or were read by other rules, say nothing of what the site did."""
-    known = version.rules == before.rules and None not in (version.details, before.details)
-    return known and version.details != before.details
+def name_change(before: Content, after: Content) -> Change:
+    """For two successive versions of a page that both have content."""
+    if after.sha256 == before.sha256:
+        return "rebased"
+    # Details that were never read, or were read by other rules, say nothing of what the site did.
+    comparable = after.rules == before.rules and None not in (after.details, before.details)
+    if after.regions[MAIN] != before.regions[MAIN] or (comparable and after.details != before.details):
+        return "content"
+    if _metadata(after) != _metadata(before):
+        return "metadata"
+    return "cosmetic" if tuple(after.regions) == tuple(before.regions) else "template"

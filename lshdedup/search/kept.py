@@ -66,7 +66,7 @@ class KeptPages:
         self, values: NDArray[np.uint16], numbers: NDArray[np.uint64], least: float, turns: int | None = None
     ) -> Candidates:
         """For some pages of a corpus, those of the first so many turns whose estimate reaches `least`."""
-        keys = _keys(np.array(values), numbers[:, [s.KEY, s.GUARD, s.LABEL]].copy(), *self.shape)
+        keys = bucket_keys(np.array(values), numbers[:, [s.KEY, s.GUARD, s.LABEL]].copy(), *self.shape)
         owners, pages, full = members(self.runs, keys.ravel(), MOST_SCANNED)
         pairs = np.unique(owners // keys.shape[1] << 32 | pages)
         queries, pages = pairs >> 32, pairs & 0xFFFFFFFF
@@ -89,7 +89,7 @@ class KeptPages:
             pages = first + np.flatnonzero(~self.withdrawn[first : min(first + step, stop)])
             mains = self.rows[pages, MAIN]
             own = np.column_stack([self.sketches[mains, 0], self.rows[pages, GUARD:].view(np.uint64)])
-            keys = _keys(self.signatures[mains], own.copy(), *self.shape)
+            keys = bucket_keys(self.signatures[mains], own.copy(), *self.shape)
             yield np.sort((keys | pages.astype(np.uint64)[:, None]).ravel())
 
     def _sorted(self) -> Self:
@@ -160,7 +160,7 @@ def as_if_mapped(array: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel
-def _keys(
+def bucket_keys(
     values: NDArray[np.uint16],  # (n, 128)
     own: NDArray[np.uint64],  # (n, 3) each page's key, guard and label
     bands: int,

@@ -68,7 +68,7 @@ def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], 
         spans=spans,
         guards=np.array(guards, np.uint64),
         slots=slots,
-        digests=[_digest(*region) for region in regions] if plan.digests else [],
+        digests=[region_digest(*region) for region in regions] if plan.digests else [],
         words=words,
         keys=keys,
         signatures=signatures,
@@ -122,7 +122,7 @@ def _excluded_by(
     return names
 
 
-def _digest(text: bytes, is_html: bool) -> bytes:
+def region_digest(text: bytes, is_html: bool) -> bytes:
     text = text.replace(b"\0", b" ") if is_html else " ".join(text.decode().split()).encode()
     return hashlib.sha256(text if text.isascii() else normalised("NFC", text).encode()).digest()
 
@@ -141,7 +141,8 @@ def _guard(page: PageText, words: int) -> int:
     """A hash of all that a page shows, if its main is too little to go by where there is no evidence; otherwise 0."""
     if not page.layout or not (page.guess or words < THIN_WORDS or _may_be_caption(page.layout, words)):
         return 0
-    shown = [page.title.encode("utf-8", "replace"), page.layout.targets.tobytes(), _digest(page.layout.text, True)]
+    text = region_digest(page.layout.text, True)
+    shown = [page.title.encode("utf-8", "replace"), page.layout.targets.tobytes(), text]
     return int.from_bytes(hashlib.sha256(b"\1".join(shown)).digest()[:8]) | 1
 
 

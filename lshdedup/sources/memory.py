@@ -14,6 +14,7 @@ from lshdedup.sources.source import ReadOptions, Source
 
 AS_HTML = Columns("page", (), "id", "url", "at")
 AS_TEXT = Columns(None, ("page",), "id", "url", "at")
+PAGES = Source("", None, "pages")
 
 Row = Page | Mapping[str, Any]
 
@@ -65,12 +66,16 @@ def spooled_pages(source: Source) -> Iterator[Row]:
                 yield pickle.load(file)
 
 
+def page_record(page: Page, number: int, options: ReadOptions, source: Source = PAGES) -> Record:
+    content, columns = (page.text, AS_TEXT) if page.html is None else (page.html, AS_HTML)
+    return row_record(
+        source, number, {"page": content, "id": page.id, "url": page.url, "at": page.at}, columns, options
+    )
+
+
 def _record(source: Source, number: int, row: Row, layouts: Layouts, options: ReadOptions) -> Record:
     if isinstance(row, Page):
-        content, columns = (row.text, AS_TEXT) if row.html is None else (row.html, AS_HTML)
-        return row_record(
-            source, number, {"page": content, "id": row.id, "url": row.url, "at": row.at}, columns, options
-        )
+        return page_record(row, number, options, source)
     try:
         columns = layouts.columns_of(row)
     except NoPages as error:

@@ -12,6 +12,10 @@ from lshdedup.sql import given
 NO_DETAILS = 0  # the key of an empty list, which has no row
 
 
+def details_key(lines: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(lines).digest()[:8], "little") if lines else NO_DETAILS
+
+
 class NewDetails:
     """The distinct details of several batches, gathered outside the database."""
 
@@ -21,11 +25,8 @@ class NewDetails:
 
     def gather(self, details: str) -> int:
         """Returns their key."""
-        if not details:
-            return NO_DETAILS
-        lines = raw_bytes(details)
-        key = int.from_bytes(hashlib.sha256(lines).digest()[:8], "little")
-        if key not in self._lines:
+        key = details_key(lines := raw_bytes(details))
+        if lines and key not in self._lines:
             self._lines[key] = lines
             self.size += len(lines)
         return key

@@ -9,6 +9,7 @@ import os
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
 
 Serials = Sequence[int] | NDArray[np.integer]
+Location = tuple[Path, int, int, int]  # the file, and a bundle's place, length and checksum
 
 
 class KeptText(NamedTuple):
@@ -77,6 +79,20 @@ def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
         for serial, is_html, title, regions in versions
         if regions[MAIN] in texts
     ]
+
+
+def locate_evidence(db: Database, start: int, stop: int) -> dict[int, Location]:
+    """For this range of serial numbers, so that a page's evidence can be read later without the database."""
+    query = f"SELECT serial, place, bytes, checksum FROM store.evidence WHERE serial >= {start:d} AND serial < {stop:d}"
+    file = _file(db)[0]
+    return {serial: (file, a, b, c) for serial, a, b, c in db.execute(query).fetchall()} if file else {}
+
+
+def read_located(location: Location, serial: int) -> bytes | None:
+    """None if a purge has replaced the file since."""
+    with suppress(FileNotFoundError):
+        return dict(_read(location[0], [(*location[1:], [serial])]))[serial]
+    return None
 
 
 def has_evidence(db: Database) -> bool:

@@ -97,6 +97,12 @@ def read_kept(db: Database, numbers: Numbers) -> pa.Table:
         return db.sql("SELECT * FROM store.kept SEMI JOIN given USING (number) ORDER BY number").to_arrow_table()
 
 
+def kept_names(db: Database, start: int, stop: int) -> dict[int, tuple[str, int]]:
+    """The id and serial number of each kept page in this range of numbers."""
+    query = f"SELECT number, id, serial FROM store.kept WHERE number >= {start:d} AND number < {stop:d}"
+    return {row[0]: row[1:] for row in db.execute(query).fetchall()}
+
+
 def kept_in_turn(db: Database, turn: int) -> pa.Table:
     """The number, record and content of each."""
     return db.sql(f"SELECT number, record, content FROM store.kept WHERE turn = {turn:d} ORDER BY 1").to_arrow_table()

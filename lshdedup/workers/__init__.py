@@ -17,7 +17,7 @@ AHEAD = 3  # batches in hand for each worker, so that one slow batch does not id
 
 def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Generator[Sketches, None, None]:
     """Sketch pages in batches, in their order."""
-    batches = _batches(records)
+    batches = in_batches(records)
     first = list(islice(batches, 2))
     # Text is read in linear time, and needs no containing, unless the user's patterns are tried on it.
     text_stays_here = (workers == 1 or len(first) < 2) and not plan.rules.has_patterns
@@ -41,7 +41,17 @@ def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Genera
             threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def sketch_page(record: Record, plan: Plan) -> Sketches:
+    """One page, for a caller that waits for it. The record loses its content."""
+    if record.kind != "html" and not plan.rules.has_patterns:
+        from lshdedup.sketches.pages import sketch_records
+
+        return _emptied(sketch_records([record], plan), [record])
+    with Crew() as crew:
+        return _sketch([record], plan, crew)[0]
+
+
+def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch: list[Record] = []
     size = 0
     for record in records:

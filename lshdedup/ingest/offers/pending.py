@@ -1,0 +1,99 @@
+"""The pages that were offered since the last commit."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup.ingest.offers.offered import Offered
+from lshdedup.ingest.offers.verdicts import PENDING, Candidate, Twin
+from lshdedup.ingest.visits import Visits
+from lshdedup.matching.similarity import estimate
+from lshdedup.pages import Record
+from lshdedup.search.kept import MOST_SCANNED
+from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.pages import sketch_records
+from lshdedup.sources import ReadOptions
+from lshdedup.store.kept import KEPT_SCHEMA, keep, next_turn
+from lshdedup.store.summaries import Summary
+from lshdedup.workers import in_batches
+
+PAGE_BYTES = 4000  # roughly what a page takes in memory until it is written, besides its content
+
+
+class Pending:
+    def __init__(self) -> None:
+        self.size = 0
+        self._visits: list[Offered | tuple[Record, int]] = []  # the latter with a stored version of the same bytes
+        self._latest: dict[str, Offered] = {}
+        self._kept: list[Offered] = []
+        self._buckets: dict[int, tuple[int, ...]] = {}  # places in `_kept`
+
+    def __len__(self) -> int:
+        return len(self._visits)
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._latest
+
+    def summary_of(self, id: str) -> Summary:
+        return self._latest[id].summary
+
+    def put(self, page: Offered, latest: bool) -> None:
+        self._visits.append(page)
+        self.size += PAGE_BYTES + 4 * page.record.size
+        if latest:
+            self._latest[page.record.id] = page
+
+    def put_known(self, record: Record, serial: int) -> None:
+        record.content = None
+        self._visits.append((record, serial))
+        self.size += PAGE_BYTES
+
+    def keep(self, page: Offered, keys: NDArray[np.uint64]) -> None:
+        buckets, own = self._buckets, (len(self._kept),)
+        entries: dict[int, tuple[int, ...]] = dict.fromkeys(keys.tolist(), own)
+        for key in buckets.keys() & entries:
+            entries[key] = (buckets[key] + own)[:MOST_SCANNED]
+        buckets.update(entries)
+        self._kept.append(page)
+
+    def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
+        for place in set().union(*filter(None, map(self._buckets.get, keys.tolist()))):
+            other = self._kept[place]
+            guess = estimate(page.values[0], other.values[0], page.key, other.key, page.words, other.words)
+            if guess >= least and other.guard == page.guard:
+                yield Candidate(guess, other.label == page.label, PENDING, place)
+
+    def twin(self, place: int) -> Twin:
+        return Twin(self._kept[place].record.id, self._kept[place].evidence)
+
+    def gather(self, plan: Plan) -> Visits:
+        """The work of a commit that needs no database. Nothing here is used up, so a failed commit can be repeated."""
+        visits = Visits(plan.rules, ReadOptions(), plan.text, evidence=True, judged=True)
+        for waiting, run in groupby(self._visits, lambda each: isinstance(each, Offered) and not each.sketches):
+            if waiting:
+                for batch in in_batches(each.record for each in run if isinstance(each, Offered)):
+                    visits.put(sketch_records(batch, plan))
+                continue
+            for each in run:
+                if not isinstance(each, Offered):
+                    visits.put_known(*each)
+                elif each.sketches:
+                    visits.put(each.sketches)
+        return visits
+
+    def record_kept(self, db: Database, visits: Visits) -> None:
+        """Once the visits are written."""
+        offered = (each for each in self._visits if isinstance(each, Offered))
+        serials, pages = dict(zip(offered, visits.serials, strict=True)), self._kept
+        records = [page.record for page in pages]
+        columns = {name: list(map(attrgetter(name), records)) for name in ("id", "url", "source", "record")}
+        columns |= {name: list(map(attrgetter(name), pages)) for name in ("guard", "label")}
+        columns |= {"serial": [serials[page] for page in pages], "path": [None] * len(pages)}
+        columns["content"] = [int.from_bytes(page.sha256[:8], "little") for page in pages]
+        if pages:
+            keep(db, next_turn(db), pa.table(columns, KEPT_SCHEMA))
