@@ -65,7 +65,7 @@ def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
 
 def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
     """Those of these versions whose main text was kept, and that have no guard, which text cannot replace."""
-    if not len(serials) or not db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall():
+    if not len(serials) or not has_texts(db):
         return []
     with given(db, serial=pa.array(serials, pa.int32())):
         versions = db.execute(f"""
@@ -93,6 +93,10 @@ def read_located(location: Location, serial: int) -> bytes | None:
     with suppress(FileNotFoundError):
         return dict(_read(location[0], [(*location[1:], [serial])]))[serial]
     return None
+
+
+def has_texts(db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall())
 
 
 def has_evidence(db: Database) -> bool:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.sql import given
+from lshdedup.store.meta import read_meta
 
 
 class Horizon(NamedTuple):
@@ -47,7 +48,9 @@ def save_shard(db: Database, shard: Shard) -> None:
 
 
 def is_relied_on(db: Database, turn: int) -> bool:
-    """Whether a later shard may have dropped pages for those of this turn."""
+    """Whether a later shard or offer may have dropped pages for those of this turn."""
+    if int(read_meta(db).get("offered_turns", 0)) > turn:
+        return True
     return bool(db.execute("SELECT 1 FROM store.shards WHERE seen_turns > ? LIMIT 1", [turn]).fetchall())
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lshdedup.evidence.page import Evidence
 from lshdedup.evidence.shortening import restore_evidence
+from lshdedup.ingest.evidence import evidence_of
 from lshdedup.ingest.offers.blocks import Blocks
 from lshdedup.ingest.offers.offered import Offered
 from lshdedup.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
@@ -20,7 +21,7 @@ from lshdedup.search.single import estimates_against, keys_of, pages_under
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import THIN_WORDS, Plan
 from lshdedup.store.database import Store
-from lshdedup.store.evidence import locate_evidence, read_located
+from lshdedup.store.evidence import has_texts, locate_evidence, read_located
 from lshdedup.store.kept import kept_names
 from lshdedup.store.lingering import LingeringReader
 from lshdedup.store.summaries import Summary, read_summaries
@@ -37,6 +38,7 @@ class Stored:
         self._current, self._reader = CurrentTables(store), LingeringReader(store)
         self._summaries = Blocks(self._reader, partial(read_summaries, with_text=plan.text))
         self._names, self._places = Blocks(self._reader, kept_names), Blocks(self._reader, locate_evidence)
+        self._has_texts = self._reader.ask(has_texts)
         self._evidence = lru_cache(MOST_EVIDENCE)(self._read_evidence)
         self._use(self._current.get())
 
@@ -89,7 +91,7 @@ class Stored:
                 serials = np.union1d(serials, found[tables.unjudged[found]]) if len(found) else serials
             mains = tables.pages[serials, MAIN].astype(np.int64)
             for serial, guess in self._likely(page, serials, mains, least):
-                guard, title = tables.guards[serial].tolist()
+                guard, title = tables.guards[serial, :2].tolist()
                 if (guard if tables.sketches[tables.pages[serial, MAIN], 1] < THIN_WORDS else 0) == page.guard:
                     yield Candidate(guess, title == lookup_of(page.summary.title), ADDED, serial)
 
@@ -125,4 +127,4 @@ class Stored:
     def _read_evidence(self, serial: int) -> Evidence | None:
         if (place := self._places.get(serial, len(self._tables.pages))) and (packed := read_located(place, serial)):
             return restore_evidence(packed)
-        return None
+        return self._reader.ask(lambda db: evidence_of(db, [serial])).get(serial) if self._has_texts else None

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from lshdedup.evidence.overlap import read_text
 from lshdedup.evidence.page import OWN, Evidence
-from lshdedup.evidence.verdict import ACCEPTED, judge
+from lshdedup.evidence.verdict import ACCEPTED, MOST_PICTURES, PICTURE_WORDS, judge
 from lshdedup.ingest.offers.offered import Offered
 from lshdedup.matching.greedy import MOST_CONFIRMED
 from lshdedup.matching.similarity import least_estimate
@@ -65,7 +65,8 @@ def _seem_to_differ(page: Offered, other: Summary, estimate: float) -> bool:
     frames = [(a, b) for part, (a, b) in enumerate(zip(own.regions, other.regions, strict=True)) if part != MAIN]
     same_frame = any(a and a == b for a, b in frames) or all(a == b for a, b in frames)
     retitled = bool(own.title and other.title and own.title != other.title)
+    outweighed = page.words <= PICTURE_WORDS * MOST_PICTURES and other.details not in (None, own.details)
     # The same words in another text: if some of its symbols carry meaning, those may be what differs.
     respelt = estimate == 1 and own.regions[MAIN] != other.regions[MAIN]
     other_symbols = respelt and bool((read_text(page.evidence, OWN).symbols & TELLING).any())
-    return own.guard != other.guard or (retitled and same_frame) or other_symbols
+    return own.guard != other.guard or (same_frame and (retitled or outweighed)) or other_symbols

@@ -156,7 +156,7 @@ class PageWriter:
         visits = self._pending.gather(self._plan)
         with writing(self._store) as db:
             rows = visits.write(db)
-            write_meta(db, kept_threshold=self._threshold)
+            write_meta(db, kept_threshold=self._threshold, offered_turns=read_meta(db).get("next_turn", 0))
             self._pending.record_kept(db, visits)
         self._pending = Pending()
         change: Change = rows["change"][-1].as_py()
