@@ -1,4 +1,4 @@
-"""How time grows on the inputs that make LSH buckets huge: copies of one text, and texts that are much alike."""
+"""How time grows on the inputs that make LSH buckets huge: copies, lookalikes, and the pages of one large site."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +13,10 @@ from benchmarks.runs import best_of, compile_kernels, forget, run_parser
 from benchmarks.score import read_rows
 
 WORDS, SHARED = 200, 150
+PAGE = (
+    "<title>{name}</title><header><a href=/>The site</a></header><nav><a href=/a>First</a></nav>"
+    "<main><h1>{name}</h1>{content}<p>{notice}</p></main><footer>Page served at {number}</footer>"
+)
 
 
 def copies(path: Path, count: int) -> set[str]:
@@ -26,6 +30,33 @@ def lookalikes(path: Path, count: int) -> set[str]:
     synthetic.write_texts(path, count, words=WORDS, shared=SHARED)
     numbers = np.arange(count)
     return {synthetic.text_id(number) for number in numbers[synthetic.originals(numbers) != numbers]}
+
+
+def posts(path: Path, count: int) -> set[str]:
+    """Each has 30 words of its own above the site's notice."""
+    return _write_site(path, count, "<p>{text}</p>")
+
+
+def pictures(path: Path, count: int) -> set[str]:
+    """Each has only a name and a picture of its own, so all have nearly the same text."""
+    return _write_site(path, count, "<img src=/{original}.png>")
+
+
+def _write_site(path: Path, count: int, content: str) -> set[str]:
+    """Every tenth page is a recrawl of an earlier one."""
+    notice, twins = synthetic.text_of(0, words=SHARED, seed=1), set()
+    with open(path, "wb") as file:
+        for first in range(0, count, synthetic.BATCH):
+            numbers = np.arange(first, min(first + synthetic.BATCH, count))
+            originals = synthetic.originals(numbers)
+            texts = synthetic.spell(originals, synthetic.WORDS, 0, 0)
+            for number, original, letters in zip(numbers.tolist(), originals.tolist(), texts, strict=True):
+                text, name = letters.tobytes().decode(), synthetic.text_id(number)
+                own = content.format(text=text, original=original)
+                html = PAGE.format(name=text[-17:], content=own, notice=notice, number=number)
+                file.write(orjson.dumps({"id": name, "html": html}) + b"\n")
+                twins |= {name} if number != original else set()
+    return twins
 
 
 def growth(write: Callable[[Path, int], set[str]], most: int, rounds: int) -> list[list[str]]:
@@ -50,7 +81,8 @@ def main(rounds: int, resume: bool) -> None:
         forget(work_folder("crowds"))
     compile_kernels()
     rows = growth(copies, 200_000, rounds) + growth(lookalikes, 100_000, rounds)
-    publish("crowds", table(["Input", "CPU", "Each further text", "Memory", "Twins dropped", "Others dropped"], rows))
+    rows += growth(posts, 1_000_000, 1) + growth(pictures, 1_000_000, 1)
+    publish("crowds", table(["Input", "CPU", "Each further page", "Memory", "Twins dropped", "Others dropped"], rows))
 
 
 if __name__ == "__main__":
