@@ -1,6 +1,6 @@
 """Score the models of the folds, each on the sites that it was not trained on.
 
-    python -m training.held_out FOLDER WCXB NEWS [--corpora web news spliced spliced-news debian]
+    python -m training.held_out FOLDER WCXB NEWS [--corpora web news spliced ...]
 
 FOLDER holds the models that `python -m training --folds FOLDER` wrote.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks import corpora
+from benchmarks import corpora, hard_pairs
 from benchmarks.score import Truth, words
 from benchmarks.wcxb import Labelled, read_labelled
 from lshdedup import Page, dedup
@@ -29,7 +29,7 @@ from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
 from training.sites import FOLDS, fold_of_package, fold_of_url
 
-CORPORA = ("web", "news", "spliced", "spliced-news", "debian")
+CORPORA = ("web", "news", "spliced", "spliced-news", "short-posts", "second-pages", "recrawls", "debian")
 BATCH_PAGES = 64
 
 Figures = dict[str, float]
@@ -52,6 +52,9 @@ def held_out_figures(
         "news": lambda: {"f1": score_main(models, _by_fold(corpora.web_pages, news))["f1"]},
         "spliced": lambda: score_dedup(models, _by_fold(corpora.spliced_pages, web)),
         "spliced-news": lambda: score_dedup(models, _by_fold(corpora.spliced_pages, news)),
+        "short-posts": lambda: score_dedup(models, _by_fold(hard_pairs.short_posts, web + news)),
+        "second-pages": lambda: score_dedup(models, _by_fold(hard_pairs.second_pages, web)),
+        "recrawls": lambda: score_dedup(models, _by_fold(hard_pairs.recrawls, web + news)),
         "debian": lambda: score_dedup(models, list(_debian())),
     }
     return {corpus: {name: round(value, 4) for name, value in scorers[corpus]().items()} for corpus in wanted}
