@@ -92,10 +92,11 @@ def test_every_format_gives_the_same_rows_and_the_same_output(tmp_path):
     assert "revisit record" in pq.read_table("spread/decisions.parquet")["reason"][0].as_py()
 
 
-def test_main_text_is_written_by_shard(tmp_path):
+@pytest.mark.parametrize("markdown", [False, True])
+def test_main_text_is_written_by_shard(tmp_path, markdown):
     write_mixture(tmp_path / "in")
-    dedup("in", out="local", main_text=True, workers=1)
-    dedup("in", out="spread", main_text=True, ray="local")
+    dedup("in", out="local", main_text=True, markdown=markdown, workers=1)
+    dedup("in", out="spread", main_text=True, markdown=markdown, ray="local")
     files = sorted(tmp_path.glob("spread/pages-*.parquet"))
     assert len(files) > 4
     assert pq.read_table(files).equals(pq.read_table("local/pages.parquet"))
