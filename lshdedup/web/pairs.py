@@ -75,6 +75,8 @@ def _diff(a: str, b: str) -> tuple[list[Excerpt], bool]:
 
 def _condensed(a: str, b: str) -> tuple[str, str]:
     """Both texts without the middle of each long run of shared lines. Lines are few, so comparing them is cheap."""
+    if min(len(a), len(b)) <= 2 * CONTEXT_CHARACTERS:
+        return a, b
     numbers: dict[str, int] = {}
     coded = [" ".join(str(numbers.setdefault(line, len(numbers))) for line in x.splitlines(True)) for x in (a, b)]
     lines, first, second = list(numbers), [], []
