@@ -65,6 +65,19 @@ def read_pages(store: Store, ids: Iterable[str]) -> dict[str, StoredPage]:
     return {row["id"]: page_of(row, regions) for row in rows if row["id"] in wanted}
 
 
+def read_kept_pages(store: Store, places: Iterable[tuple[str, str, int]]) -> dict[tuple[str, str, int], StoredPage]:
+    """By id, source and record, the versions that runs kept. Their pages may have changed since."""
+    wanted = set(places)
+    with store.read() as db:
+        with given(db, id=pa.array({id for id, _, _ in wanted}, pa.string())):
+            query = "SELECT id, source, record, serial FROM store.kept SEMI JOIN given USING (id) ORDER BY number DESC"
+            serials = {row[:3]: row[3] for row in db.execute(query).fetchall() if row[:3] in wanted}
+        found = rows_among(db, ", ".join(["serial", *PAGE_COLUMNS]), "store.versions", "serial", serials.values())
+        rows = {serial: dict(zip(PAGE_COLUMNS, row, strict=True)) for serial, *row in found}
+        regions = read_regions(db, (row[name] for row in rows.values() for name in REGIONS))
+    return {place: page_of(rows[serial], regions) for place, serial in serials.items()}
+
+
 def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
     wanted = set(numbers)
     texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))

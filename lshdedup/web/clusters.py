@@ -45,7 +45,9 @@ class ClusterList:
         dropped = rows_of(decisions, "duplicate")
         owners = canonical_rows(decisions)[dropped].astype(np.int64)
         outside = owners < 0
-        names = table["canonical"].take(dropped[outside]).combine_chunks().dictionary_encode()
+        twins = table.select(["canonical", "canonical_source", "canonical_record"]).take(dropped[outside])
+        names = pc.binary_join_element_wise(*(each.cast(pa.string()) for each in twins.columns), "\0")
+        names = names.combine_chunks().dictionary_encode()
         owners[outside] = -1 - names.indices.to_numpy()
 
         similarities = table["similarity"].take(dropped).to_numpy()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 from lshdedup.ingest.rereading import Rereading, Wanted
 from lshdedup.pages import Record
@@ -17,6 +18,8 @@ from lshdedup.sources.source import Place
 from lshdedup.store.pages import StoredPage, StoredRegion
 from lshdedup.web.views import Side, Stretch
 from lshdedup.workers import sketch_stream
+
+Key = TypeVar("Key")
 
 NO_SOURCE = "it came from memory or standard input, and its text was not kept (--keep-text)."
 LOSSES = {
@@ -64,18 +67,19 @@ def read_wanted(
     return found
 
 
-def read_stored(pages: Iterable[StoredPage], rules: Rules, limits: Limits, workers: int) -> dict[str, ShownPage]:
-    """An index's pages, by id. Only sources that the index recorded are opened."""
-    shown = {}
+def read_stored(pages: Mapping[Key, StoredPage], rules: Rules, limits: Limits, workers: int) -> dict[Key, ShownPage]:
+    """An index's pages. Only sources that the index recorded are opened."""
+    shown, keys = {}, defaultdict(list)
     by_options: dict[ReadOptions, dict[Wanted, ShownPage]] = defaultdict(dict)
-    for page in pages:
-        known = shown[page.id] = _stored(page)
+    for key, page in pages.items():
+        known = shown[key] = _stored(page)
         if known.texts is None and page.source and not page.gone:
             wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
             by_options[replace(page.options, limits=limits)][wanted] = known
+            keys[wanted].append(key)
     for options, group in by_options.items():
         found = read_wanted(group, partial(read_again, options=options), Plan(rules, limits=limits), workers)
-        shown |= {page.id: text for page, text in found.items()}
+        shown |= {key: text for page, text in found.items() for key in keys[page]}
     return shown
 
 

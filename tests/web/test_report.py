@@ -89,6 +89,15 @@ def test_a_canonical_in_another_index_is_shown(index, tmp_path):
     assert (pair["a"]["id"], marked(pair, "added")) == (POST, ["more"])
 
 
+def test_the_versions_that_earlier_shards_kept_are_shown(tmp_path):
+    options = {"index": tmp_path / "shards", "against": tmp_path / "shards"}
+    dedup(write_rows(tmp_path / "1.jsonl", [{"id": "page", "text": W(name, 0, 99)} for name in "ab"]), **options)
+    again = write_rows(tmp_path / "2.jsonl", [{"id": "page", "text": f"{W(name, 0, 99)} {name}"} for name in "ab"])
+    dedup(again, report=tmp_path / "r.html", **options)
+    pairs = data_of(tmp_path / "r.html")["pairs"].values()
+    assert {pair["a"]["record"]: marked(pair, "added") for pair in pairs} == {1: ["a"], 2: ["b"]}
+
+
 def test_repeated_ids_keep_their_own_texts(tmp_path):
     rows = [{"id": "same", "text": f"{W('a', 0, 99)} {word}"} for word in ("one", "two", "three")]
     dedup(write_rows(tmp_path / "rows.jsonl", rows), keep="first", report=tmp_path / "r.html")

@@ -22,7 +22,7 @@ from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
 from lshdedup.store.database import Store
 from lshdedup.store.info import describe
-from lshdedup.store.pages import read_failures, read_pages, was_read_from
+from lshdedup.store.pages import read_failures, read_kept_pages, read_pages, was_read_from
 from lshdedup.web.changes import recent_changes
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.document import GENERATOR, embedded_json, render
@@ -94,7 +94,7 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
         mains = corpus.mains()
         shown = {place.row: with_own_text(found[page], mains, place.row) for place, page in wanted.items()}
         if job.against and (outside := [place for place in places if place.row < 0]):
-            shown |= _read_index(Store(job.against), outside, plan.limits, job.workers)
+            shown |= _read_index(Store(job.against), outside, plan.limits, job.workers, as_kept=True)
         return shown
 
     store = None if job.index is None else Store(job.index)
@@ -173,9 +173,15 @@ def _left_out(overview: Overview, changes: Changes | None, listing: Listing, pai
         yield f"All but the latest {len(changes.changes):,} changes."
 
 
-def _read_index(store: Store, places: list[Place], limits: Limits, workers: int) -> dict[int, ShownPage]:
-    found = read_stored(read_pages(store, (place.id for place in places)).values(), store.rules, limits, workers)
-    return {place.row: found.get(place.id) or _unread(place, "it has left the index.") for place in places}
+def _read_index(
+    store: Store, places: list[Place], limits: Limits, workers: int, as_kept: bool = False
+) -> dict[int, ShownPage]:
+    """Each page's latest version or, with `as_kept`, the one that a run kept at that place."""
+    latest = read_pages(store, (place.id for place in places))
+    kept = read_kept_pages(store, ((place.id, place.source, place.record) for place in places)) if as_kept else {}
+    pages = {place.row: kept.get((place.id, place.source, place.record)) or latest.get(place.id) for place in places}
+    found = read_stored({row: page for row, page in pages.items() if page}, store.rules, limits, workers)
+    return {place.row: found.get(place.row) or _unread(place, "it has left the index.") for place in places}
 
 
 def _unread(place: Place, why: str) -> ShownPage:

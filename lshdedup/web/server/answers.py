@@ -128,7 +128,7 @@ class LiveIndex:
 
     def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:
-            return read_stored(pages, self.tables.rules, self.limits, 1)
+            return read_stored({page.id: page for page in pages}, self.tables.rules, self.limits, 1)
 
 
 def _revision(version: Version) -> Revision:
