@@ -171,7 +171,7 @@ class Index:
         memory: int | str | None = None,
         progress: Progress = silent,
     ) -> "Decisions":
-        """A decision for each page, as `dedup` gives, by estimate. `out` is a .parquet, .csv or .jsonl file."""
+        """A decision for each page, as `dedup --page-only` gives. `out` is a .parquet, .csv or .jsonl file."""
         from lshdedup.clusters.stored import cluster
         from lshdedup.outputs.tables import check_table_path, write_table
 

@@ -93,6 +93,8 @@ def _use_index(folder: Path, pages: list[Page]) -> None:
     index.similar(pages * 20, threshold=0.5, workers=1)  # so many queries get bands of their own
     index.similar(id=pages[0].id, workers=1)
     index.passages(pages, workers=1)
+    for some in (pages[:2], pages):
+        dedup(some, index=folder / "shards", against=folder / "shards", scratch=folder, workers=1)
     dedup(pages, against=folder / "index", scratch=folder, workers=1)
     index.report(folder / "index.html", workers=1)
 

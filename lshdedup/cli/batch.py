@@ -46,9 +46,11 @@ def dedup(
     markdown: Annotated[bool, Option("--markdown", help="With --main-text, write it as Markdown.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in --out.")] = False,
     index: Annotated[
-        str | None, Option(metavar="DIR", help="Also add the pages to this index. A killed run then resumes.")
+        str | None, Option(metavar="DIR", help="Also add the pages to this index, and record which were kept.")
     ] = None,
-    against: Annotated[str | None, Option(metavar="INDEX", help="Also drop pages that match this index.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="INDEX", help="Also drop pages that match one that this index keeps.")
+    ] = None,
     report: Annotated[str | None, Option(metavar="FILE", help="Write an HTML report that explains the drops.")] = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster: an address, auto or local.")

@@ -185,7 +185,7 @@ def clusters(
     memory: options.Memory = None,
     json: options.Json = False,
 ) -> None:
-    """Cluster an index's pages, by estimate, without reading them again."""
+    """Cluster an index's pages without reading them again."""
     started = working_clock()
     with progress_bar() as progress:
         decisions = Index(index).clusters(

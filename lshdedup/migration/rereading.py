@@ -4,16 +4,21 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
+import numpy as np
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.ingest.rereading import Rereading, Wanted
 from lshdedup.ingest.visits import Visits
+from lshdedup.matching.corpus import Part
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sources import ReadOptions, read_again
+from lshdedup.store.kept import move_kept
 from lshdedup.store.migrating import Outdated
+from lshdedup.store.versions import UNSAVED
 from lshdedup.workers import sketch_stream
 
 WRITE_BYTES = 64 * 2**20
@@ -30,6 +35,7 @@ class PageGroup:
 
     options: ReadOptions
     keep_text: bool
+    evidence: bool
     pages: list[Outdated] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
 
@@ -44,7 +50,7 @@ class PageGroup:
             text=self.keep_text,
             details=True,
             passages=passages,
-            evidence=self.keep_text,
+            evidence=self.evidence or any(page.is_kept for page in self.pages),
         )
         for sketches in sketch_stream(records, plan, workers):
             for record, error in zip(sketches.records, sketches.errors, strict=True):
@@ -55,20 +61,28 @@ class PageGroup:
             self.reasons[page.id] = REASONS[loss.cause].format(source=page.source, error=loss.error)
 
     def write(self, db: Database, batches: Iterable[Sketches], rules: Rules, skip: set[str]) -> None:
-        new_visits = partial(Visits, rules, self.options, self.keep_text, evidence=self.keep_text)
-        visits = new_visits()
-        for batch in batches:
-            visits.put(batch.take([place for place, record in enumerate(batch.records) if record.id not in skip]))
-            if visits.size >= WRITE_BYTES:
-                visits.write(db)
-                visits = new_visits()
-        visits.write(db)
+        kept = {page.id: page.serial for page in self.pages if page.is_kept}
+        batches = iter(batches)
+        for first in batches:
+            visits = Visits(rules, self.options, self.keep_text, evidence=self.evidence)
+            ids: list[str] = []
+            numbers = []
+            for batch in chain([first], batches):
+                visits.put(batch := batch.take([at for at, each in enumerate(batch.records) if each.id not in skip]))
+                if kept:
+                    ids += [record.id for record in batch.records]
+                    numbers.append(Part.of_sketches(batch).numbers)
+                if visits.size >= WRITE_BYTES:
+                    break
+            visits.write(db)
+            if ids:
+                move_kept(db, [kept.get(id, UNSAVED) for id in ids], visits.serials, np.concatenate(numbers))
 
 
 def group_pages(pages: list[Outdated], limits: Limits) -> list[PageGroup]:
-    groups: dict[tuple[str, bool], PageGroup] = {}
+    groups: dict[tuple[str, bool, bool], PageGroup] = {}
     for page in pages:
-        if (key := (page.read_options, page.text_kept)) not in groups:
-            groups[key] = PageGroup(ReadOptions(**json.loads(page.read_options), limits=limits), page.text_kept)
+        if (key := (page.read_options, page.text_kept, page.text_kept or page.has_evidence)) not in groups:
+            groups[key] = PageGroup(ReadOptions(**json.loads(page.read_options), limits=limits), *key[1:])
         groups[key].pages.append(page)
     return list(groups.values())

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import given, shown
-from lshdedup.store.meta import next_generation, read_meta, write_meta
+from lshdedup.store.meta import mark_rewritten, next_generation, read_meta, write_meta
 
 Numbers = Sequence[int] | NDArray[np.integer]
 KEPT_SCHEMA = pa.schema(
@@ -76,6 +76,20 @@ def contents_of(pages: pa.Table) -> NDArray[np.uint64]:
     """The first 8 bytes of each page's SHA-256, or 0 for one that could not be read."""
     hashes = pages["sha256"].fill_null(bytes(32)).cast(pa.binary(32)).combine_chunks()
     return np.frombuffer(hashes.buffers()[1] or b"", "<u8")[4 * hashes.offset :][: 4 * len(hashes) : 4].copy()
+
+
+def move_kept(db: Database, earlier: Numbers, serials: Numbers, numbers: NDArray[np.uint64]) -> None:
+    """Let the kept pages among some versions be the same bytes as new rules read them, with those rows of numbers."""
+    from lshdedup.matching.similarity import DOUBT, GUARD, LABEL
+
+    guard, doubt, label = numbers[:, [GUARD, DOUBT, LABEL]].T.copy()
+    with given(db, earlier=earlier, serial=serials, guard=guard, doubt=doubt, label=label):
+        db.execute("""
+            UPDATE store.kept k
+            SET serial = v.serial, main = v.main, guard = given.guard, doubt = given.doubt, label = given.label
+            FROM given JOIN store.versions v USING (serial) WHERE k.serial = given.earlier AND v.main IS NOT NULL
+        """)
+    mark_rewritten(db)
 
 
 def withdraw(db: Database, numbers: Numbers) -> None:

@@ -32,6 +32,8 @@ class Outdated(NamedTuple):
     read_options: str
     is_text: bool
     text_kept: bool
+    is_kept: bool  # by a run or an offer
+    has_evidence: bool
 
 
 def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool) -> list[Outdated]:
@@ -42,7 +44,8 @@ def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool
     query = f"""
         SELECT
             serial, id, url, site, epoch_us(last_seen), sha256, path, record, read_options,
-            kind = 'text', kept AND worded
+            kind = 'text', kept AND worded,
+            serial IN (SELECT serial FROM store.kept), serial IN (SELECT serial FROM store.evidence)
         FROM (SELECT *, {HAS_TEXT} AS kept, coalesce({", ".join(REGIONS)}) IS NOT NULL AS worded FROM store.versions)
         JOIN given USING (kind, site)
         WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text')

@@ -29,6 +29,29 @@ def test_clusters_are_those_of_dedup_by_estimate(index, options):
     assert index.clusters(**options) == dedup(inputs, estimate=True, **options)
 
 
+@pytest.mark.parametrize("stored", ["evidence", "text and evidence", "text"])
+def test_clusters_and_against_are_exact_where_the_index_can_be(index, stored):
+    def post(id, title, last):
+        return Page(id, html=f"<title>{title}</title><nav>Home</nav><main><h1>{title}</h1><p>{text(7)}<p>{last}</main>")
+
+    near = [Page(f"n{n}", text=W(f"n{n // 2}x", 23 * (n % 2), 23 * (n % 2) + 204)) for n in range(20)]  # 0.794 alike
+    signs = [Page(sign, text=f"{text(5)} {sign}5 {text(6)}") for sign in "+-"]
+    posts = [post("cook", "A cook is wanted", W("a", 0, 6)), post("clerk", "Our office needs a clerk", W("b", 0, 6))]
+    pages = [*near, *signs, *posts, Page("a", text=text(1)), Page("b", text=text(1, 2))]
+    if stored == "evidence":
+        dedup(pages, index="index")
+    else:
+        index.add(pages, keep_text=True)
+    if stored == "text":
+        sql("DELETE FROM store.evidence")  # as in format 1
+    rows = index.clusters()
+    assert rows == dedup(pages, page_only=True)
+    assert [(row.id, row.similarity, row.verified) for row in rows if row.canonical] == [("b", 94 / 98, "exact")]
+    index.remove(page.id for page in pages[1::2])
+    [twin] = [row for row in dedup(pages[1::2], against="index") if row.canonical]
+    assert (twin.id, twin.similarity, twin.verified) == ("b", 94 / 98, "exact")
+
+
 def test_a_new_threshold_needs_no_pages(index):
     dump("texts.jsonl", [Page("a", text=text(1)), Page("b", text=text(1, 19))])  # 0.67 alike
     index.add("texts.jsonl")

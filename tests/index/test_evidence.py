@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lshdedup import Page, dedup
+from lshdedup import LshdedupError, Page, dedup
 from lshdedup.evidence.shortening import restore_evidence, shorten_evidence
 from lshdedup.evidence.verdict import judge
 from lshdedup.sketches.batch import Plan
@@ -68,6 +68,17 @@ def test_what_a_killed_writer_left_is_overwritten(index):
     file.write_bytes(file.read_bytes() + b"never committed")
     dedup(texts([1]), index="index")
     assert stored([0]) == before and list(stored([1])) == [1] and b"never" not in file.read_bytes()
+
+
+def test_a_damaged_file_is_refused_and_a_missing_one_named(index, caplog):
+    dedup(texts([0]), index="index")
+    [file] = index.path.glob("evidence-*")
+    file.write_bytes(file.read_bytes()[::-1])
+    with pytest.raises(LshdedupError, match="is damaged"):
+        dedup(Page("twin", text=text(0)), against="index")
+    file.unlink()
+    assert dedup(Page("twin", text=text(0)), against="index")[0].verified == "estimate"
+    assert f"{file} is missing" in caplog.text
 
 
 @pytest.mark.parametrize("left", [0, 2])

@@ -178,12 +178,14 @@ def test_added_pages_give_way_to_those_that_a_run_kept(index):
     assert [dropped(shard(path)) for path in [*shards, shards[1]]] == [{}, {"b": "a"}, {"b": "a"}]
 
 
-def test_a_migration_brings_no_dropped_page_back(index):
-    pages = [{"id": page.id, "html": f"<main><p>{page.text}</main>"} for page in (chained("a", 0), chained("b", 14))]
-    shard(write("shard.jsonl", pages))
-    Path("rules.toml").write_text('ignore = ".clock"')
-    assert index.migrate("rules.toml").pages == 2
-    assert dropped(dedup([chained("c", 28), chained("d", 1)], against="index", keep="first")) == {"d": "a"}
+def test_a_migration_reads_the_kept_pages_anew_and_brings_no_dropped_one_back(index):
+    pages = chained("a", 0), chained("b", 14)
+    rows = [{"id": page.id, "html": f"<main><p>{page.text}<p class=ad>{text(0)}</main>"} for page in pages]
+    shard(write("shard.jsonl", rows))
+    Path("rules.toml").write_text('ignore = ".ad"')
+    assert len(index.migrate("rules.toml").changed) == 2
+    beyond, twin = dedup([chained("c", 28), chained("d", 1)], against="index", keep="first")
+    assert (beyond.canonical, twin.canonical, twin.verified) == (None, "a", "exact")
 
 
 def test_the_selectors_of_against_apply_and_are_checked_first(index):
