@@ -15,11 +15,9 @@ from lshdedup.tokens import IGNORED, LETTER, UNSPACED
 
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
 # WITHIN joins the traits of an element and of those around it. CHOSEN is the region that the user's selectors gave.
-# IMAGES and PLAYERS (videos and frames) count those directly inside. KIND and NUMBER are those of the start tag.
-ELEMENT_COLUMNS = 12
-PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, PLAYERS, KIND, NUMBER = range(
-    ELEMENT_COLUMNS
-)
+# IMAGES counts the pictures directly inside. KIND and NUMBER are those of the start tag.
+ELEMENT_COLUMNS = 11
+PARENT, TRAITS, WITHIN, SAYS, CHOSEN, NAMES_START, NAMES_STOP, IMAGES, TAG, KIND, NUMBER = range(ELEMENT_COLUMNS)
 # Columns of the blocks. START and STOP bound the block's text, and the NUL that ends it. LINKED and STRONG count its
 # words in links and in bold, and STOPS counts the marks that end a sentence.
 BLOCK_COLUMNS = 9
@@ -114,7 +112,7 @@ def read_blocks(
     styles: Bytes,
     targets: Table,
 ) -> tuple[int, int, int, int]:
-    """Fill the elements [tags + 1, 12], blocks [events + 1, 9] and text, and return their sizes.
+    """Fill the elements [tags + 1, 11], blocks [events + 1, 9] and text, and return their sizes.
 
     `styles` gets the style of each byte of the text. Both need the room that `plan_lines` asks for.
     Also keeps only the visible targets, and returns their number.
@@ -204,7 +202,6 @@ def read_blocks(
                 revealed_end = revealed_end if skipped else end
             if skipped:
                 plays = traits & (v.MEDIA | v.HIDDEN) == v.MEDIA and chosen != m.IGNORED
-                elements[element, PLAYERS] += plays
                 row, last_shown = end, end if plays or (form & v.NOSCRIPT and chosen != m.IGNORED) else -1
             elif traits & v.LINK:
                 link_end = max(link_end, end)
@@ -268,7 +265,7 @@ def read_blocks(
             new = element_count
             elements[new, PARENT], elements[new, TRAITS] = element, traits
             elements[new, KIND], elements[new, NUMBER] = form, events[start_tag, m.NUMBER]
-            elements[new, IMAGES] = elements[new, PLAYERS] = 0
+            elements[new, IMAGES] = 0
             elements[new, WITHIN] = elements[element, WITHIN] | traits
             elements[new, CHOSEN] = elements[element, CHOSEN] if chosen == m.NOT_CHOSEN else chosen
             elements[new, SAYS], elements[new, TAG] = events[start_tag, m.SAYS], events[start_tag, m.TAG]

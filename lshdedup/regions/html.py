@@ -46,7 +46,6 @@ def split_markup(markup: bytes, model: Model | None = None, ignored: Patterns = 
     sort_blocks(outline.elements, outline.blocks, is_main, regions)
 
     notes: dict[int, list[bytes]] = {v.IS_TITLE: [], v.IS_DESCRIPTION: [], v.IS_ROBOTS: [], v.IS_CANONICAL: []}
-    notes[v.IS_IMAGE] = []
     for kind, start, stop in outline.notes.tolist():
         notes[kind].append(markup[start:stop])
     return Split(

@@ -22,7 +22,7 @@ EVENT_COLUMNS = 10
 EVENT, TRAITS, START, STOP, PARTNER, SAYS, CHOSEN, TAG, KIND, NUMBER = range(EVENT_COLUMNS)
 SPAN = 1024
 OPENS, CLOSES, TEXT, RAW_TEXT = range(4)
-# A note is a piece of metadata or an image source. NOTE_START and NOTE_STOP bound its bytes in the markup.
+# A note is a piece of metadata. NOTE_START and NOTE_STOP bound its bytes in the markup.
 NOTE_COLUMNS = 3
 NOTE_KIND, NOTE_START, NOTE_STOP = range(NOTE_COLUMNS)
 # A fact is a whole element, as a span of the markup: one that `watch` matched, one whose `itemprop` or `property` may
@@ -225,7 +225,7 @@ def read_events(
 
     events: int32[2 * (tags + values) + 1, 10]. A start tag's PARTNER is its end tag's row, or its own if void.
     names: uint16[MOST_NAMES * tags], the weight rows of each block element's tag, classes, id and role.
-    notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata and each image source.
+    notes: int32[tags + values, 3], the kind, start and stop of each piece of metadata.
     targets: int32[tags + values, 5], visible or not.
     facts: int32[values, 4], outside ignored elements.
     """
@@ -267,7 +267,7 @@ def read_events(
 
         slot = v.slot_of(meanings, tag)
         traits, kind = meanings[slot] >> 32, meanings[v.SLOTS + slot]
-        first_name, first_note, limit = name_count, note_count, name_count + t.MOST_NAMES
+        first_name, limit = name_count, name_count + t.MOST_NAMES
         if not traits & v.INLINE:
             names[name_count] = bucket_of(tag)
             name_count += 1
@@ -320,11 +320,9 @@ def read_events(
                 kind |= v.STRUCK if _search(markup, start, stop, _STRUCK) < stop else 0
                 url = _search(markup, start, stop, _URL)
                 if url < stop:
-                    note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
                     span = _css_url(markup, url, stop)
                     target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
             elif meaning in (v.SOURCE, v.SOURCES, v.HREF) and traits & v.MEDIA:
-                note_count = _note(notes, note_count, v.IS_IMAGE, start, stop)
                 span = _first_source(markup, start, stop) if meaning == v.SOURCES else (start, stop)
                 target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
             elif meaning == v.ALT and traits & v.MEDIA:
@@ -353,17 +351,14 @@ def read_events(
         at += 1
         if refreshes:
             target_count = _target(targets, target_count, g.REFRESH, count, value_start, value_stop)
-        if described and count < foreign:
+        is_ignored = chosen == IGNORED or ignored < count
+        if described and count < foreign and not is_ignored:
             note_count = _note(notes, note_count, described, value_start, value_stop)
         raw_stop = _end_of_raw(markup, at, markup[tag_start:tag_stop]) if traits & v.RAW and at < size else at
         if kind & v.NOSCRIPT:
             span = _fallback_picture(markup, at, min(raw_stop, size))
-            if span[0] < span[1]:
-                note_count = _note(notes, note_count, v.IS_IMAGE, span[0], span[1])
-                target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
-        if chosen == IGNORED or ignored < count:
-            note_count = first_note
-        elif fact:
+            target_count = _target(targets, target_count, g.MEDIA, count, span[0], span[1])
+        if fact and not is_ignored:
             facts[fact_count, FACT_KIND], facts[fact_count, FACT_EVENT] = fact, count
             facts[fact_count, FACT_START], facts[fact_count, FACT_STOP] = tag_start - 1, min(at, size)
             fact_count += 1

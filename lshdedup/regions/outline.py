@@ -20,7 +20,7 @@ class Outline(NamedTuple):
     blocks: Table
     names: NDArray[np.uint16]
     text: Bytes
-    notes: Table  # metadata and image sources, as spans of the markup
+    notes: Table  # metadata, as spans of the markup
     targets: Table  # what the visible content points to; see targets.py
     styles: Bytes  # for each byte of the text: bold, emphasis, code, formula, or added by us
     facts: Table  # watched elements and those that may give a price, as spans of the markup

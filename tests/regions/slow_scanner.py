@@ -29,7 +29,6 @@ class Element:
     names: list = field(default_factory=list)
     chosen: int = NOT_CHOSEN
     images: int = 0
-    players: int = 0
     attributes: dict = field(default_factory=dict)
     children: list = field(default_factory=list)  # elements and strings
     gap: bool = False  # it stands in a row that is one line, and would otherwise have ended a block
@@ -177,7 +176,6 @@ class Scan:
         hidden = traits & v.HIDDEN and not (around & v.HIDDEN or traits & (v.ROOT | v.MAIN_LANDMARK))
         hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(element) < t.LONG_HIDDEN
         if hidden or traits & v.UNSEEN or chosen == IGNORED:
-            parent.players += bool(traits & v.MEDIA and not traits & v.HIDDEN and chosen != IGNORED)
             if not traits & (v.INLINE | v.HIDDEN):
                 self.start_block(parent)
             return
@@ -259,12 +257,6 @@ class Scan:
             return
         traits, attributes = element.traits, attributes_of(element)
         text = "".join(child for child in element.children if isinstance(child, str))
-        for attribute, value in attributes:
-            is_source = attribute in (v.SOURCE, v.SOURCES, v.HREF) and traits & v.MEDIA
-            if is_source or (attribute == v.STYLE and "url(" in value.lower()):
-                self.notes.append((v.IS_IMAGE, value))
-        if element.tag == "noscript" and (picture := re.search(r'<img src="(.*?)">', text)):
-            self.notes.append((v.IS_IMAGE, picture[1]))
         if traits & v.TITLE and not foreign and text:
             self.notes.append((v.IS_TITLE, text))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]

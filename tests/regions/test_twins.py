@@ -58,9 +58,9 @@ def assert_same_scan(html, targets):
     markup, slow = normalise(html, selectors), Scan(html, targets)
     elements, blocks, names, text, notes, *_ = scan(markup)
     rows = {None: 0} | {element: row for row, element in enumerate(slow.elements)}
-    columns = [b.PARENT, b.TRAITS, b.SAYS, b.CHOSEN, b.IMAGES, b.PLAYERS]
+    columns = [b.PARENT, b.TRAITS, b.SAYS, b.CHOSEN, b.IMAGES]
     assert [(*row[columns].tolist(), names[row[b.NAMES_START] : row[b.NAMES_STOP]].tolist()) for row in elements] == [
-        (rows[e.parent], e.traits, e.says, e.chosen, e.images, e.players, e.names) for e in slow.elements
+        (rows[e.parent], e.traits, e.says, e.chosen, e.images, e.names) for e in slow.elements
     ], html
     columns = [b.ELEMENT, b.WORDS, b.LINKED, b.STRONG, b.STOPS, b.COMMAS, b.DIGITS]
     assert [(text[row[b.START] : row[b.STOP]].tobytes().decode(), *row[columns].tolist()) for row in blocks] == [
