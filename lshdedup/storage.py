@@ -156,6 +156,22 @@ def open_read(path: str) -> BinaryIO:
     return cast(BinaryIO, io.BufferedReader(system.open_input_file(key), REMOTE_BUFFER))
 
 
+def read_start(path: str, most: int, listed_size: int) -> bytes:
+    """Up to `most` bytes of a file. A local one that still has the size it was listed with takes three system calls."""
+    if not is_remote(path) and listed_size < most:
+        handle = os.open(native(path), os.O_RDONLY)
+        try:
+            content = os.read(handle, listed_size + 1)
+        finally:
+            os.close(handle)
+        if len(content) == listed_size:
+            return content
+    with open_read(path) as file:
+        # Asking for the most at once would allocate it, so that is left for a file that has grown.
+        content = file.read(min(listed_size + 1, most))
+        return content + file.read(most - len(content)) if len(content) > listed_size else content
+
+
 def open_write(path: str) -> BinaryIO:
     """Start a file, and the folders above it. Use `publish` where others may be looking."""
     if is_remote(path):

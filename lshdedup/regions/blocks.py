@@ -9,9 +9,10 @@ from lshdedup.regions import markup as m
 from lshdedup.regions import targets as g
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.characters import is_wide_space, read_character, read_entity, skip_blanks
+from lshdedup.regions.characters import AMPERSAND, is_wide_space, read_character, read_entity, skip_blanks
 from lshdedup.regions.vocabulary import Bytes, Table, signed, unsigned
 from lshdedup.tokens import IGNORED, LETTER, UNSPACED
+from lshdedup.tokens.vectors import WIDTH, bytes_between, copy_bytes, count_bits, lowest_bit, matching_bytes
 
 # Columns of the elements, which are in document order. Row 0 is the document, and inline elements have no row.
 # WITHIN joins the traits of an element and of those around it. CHOSEN is the region that the user's selectors gave.
@@ -25,12 +26,13 @@ ELEMENT, START, STOP, WORDS, LINKED, STRONG, STOPS, COMMAS, DIGITS = range(BLOCK
 
 # What each byte is. _SLOW ones start an entity or a character of several bytes.
 _LETTER, _BLANK, _STOP, _COMMA, _DIGIT, _SLOW = 1, 2, 4, 8, 16, 32
+_STOPS, _COMMAS = tuple(b".!?"), tuple(b",;")
 _KINDS = np.zeros(256, np.uint8)
 for _kind, _members in [
     (_LETTER, bytes(byte for byte in range(128) if chr(byte).isalnum())),
     (_BLANK, b"\0\t\n\v\f\r "),
-    (_STOP, b".!?"),
-    (_COMMA, b",;"),
+    (_STOP, _STOPS),
+    (_COMMA, _COMMAS),
     (_DIGIT, b"0123456789"),
     (_SLOW, b"&" + bytes(range(128, 256))),
 ]:
@@ -101,6 +103,31 @@ def _lower_digits(text: Bytes, styles: Bytes, size: int, count: int) -> int:
     return start + 3 * count
 
 
+@inlined
+def _plain_run(markup: Bytes, at: int, stop: int, collapse: int, after_blank: int) -> tuple[int, int]:
+    """The length of a run of up to 64 bytes that are all kept or all dropped, and a bit for each blank to collapse."""
+    blanks = (bytes_between(markup, at, 9, 13) | matching_bytes(markup, at, (0, m.SPACE))) & -collapse
+    slow = bytes_between(markup, at, 128, 255) | matching_bytes(markup, at, (AMPERSAND,))
+    ends = ~blanks if blanks & after_blank else slow | blanks & blanks << 1
+    return min(lowest_bit(ends), stop - at), blanks
+
+
+@inlined
+def _copy_run(
+    markup: Bytes, at: int, length: int, blanks: int, in_word: int, text: Bytes, size: int
+) -> tuple[int, int, int, int]:
+    """Copy a run with a space for each blank. Returns its count of new words, full stops, commas and digits."""
+    run = ~(-2 << length - 1)
+    copy_bytes(markup, at, text, size)
+    others = unsigned(blanks & ~matching_bytes(markup, at, (m.SPACE,)) & run)
+    while others:
+        text[unsigned(size + lowest_bit(others))], others = m.SPACE, others & others - unsigned(1)
+    digits = bytes_between(markup, at, 48, 57) & run
+    letters = digits | (bytes_between(markup, at, 65, 90) | bytes_between(markup, at, 97, 122)) & run
+    stops, commas = matching_bytes(markup, at, _STOPS) & run, matching_bytes(markup, at, _COMMAS) & run
+    return count_bits(letters & ~(letters << 1 | in_word)), count_bits(stops), count_bits(commas), count_bits(digits)
+
+
 @kernel
 def read_blocks(
     markup: Bytes,
@@ -148,6 +175,15 @@ def read_blocks(
             while at < stop:
                 byte, length = signed(markup[unsigned(at)]), 1
                 kind = signed(_KINDS[unsigned(byte)])
+                if not kind & _SLOW and at + WIDTH <= len(markup) and size + WIDTH <= len(text):
+                    length, blanks = _plain_run(markup, at, stop, collapse, after_blank)
+                    if not blanks & after_blank:  # or the run is white space after white space, and is dropped
+                        counts = _copy_run(markup, at, length, blanks, in_word, text, size)
+                        words, stops, commas = words + counts[0], stops + counts[1], commas + counts[2]
+                        digits, size = digits + counts[3], size + length
+                    at += length
+                    in_word, after_blank = _KINDS[markup[unsigned(at - 1)]] & _LETTER, blanks >> length - 1 & 1
+                    continue
                 if kind & _SLOW:
                     if byte >= 128:
                         point, length = read_character(markup, at, stop)
@@ -176,7 +212,9 @@ def read_blocks(
                 in_word, after_blank = kind & 1, blank
                 at += length
             style = (row < strong_end) * v.BOLD | (row < emphasis_end) * v.EMPHASIS
-            styles[size_before:size] = style | (row < code_end) * v.CODE | (row < formula_end) * v.FORMULA
+            style |= (row < code_end) * v.CODE | (row < formula_end) * v.FORMULA
+            for place in range(size_before, size):
+                styles[unsigned(place)] = style
             glued = glued and size == size_before
             linked += words - words_before if row < link_end else 0
             strong += words - words_before if row < strong_end else 0

@@ -116,6 +116,7 @@ def score_cues(
         scores[block, TOTAL] = own + scores[block, FAR] + scores[block, NEAR]
 
 
+@kernel
 def first_scores(
     elements: Table, blocks: Table, names: NDArray[np.uint16], cues: NDArray[np.uint16], weights: Floats
 ) -> Floats:
@@ -124,6 +125,7 @@ def first_scores(
     return scores
 
 
+@kernel
 def cues_of(elements: Table, blocks: Table, text: Bytes) -> NDArray[np.uint16]:
     cues = np.empty((len(blocks), CUES), np.uint16)
     read_cues(elements, blocks, text, cues)

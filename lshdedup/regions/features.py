@@ -238,6 +238,7 @@ def _describe_places(
             out[block, place + f.NEXT_LINKED_SHARE] = profiles[following, f.ALL_LINKED_SHARE] if following else -1
 
 
+@kernel
 def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores: Floats) -> Floats:
     """float32[blocks, FEATURES], for one block or more."""
     out = np.empty((len(blocks), f.FEATURES), np.float32)

@@ -1,12 +1,13 @@
 """Split an HTML page into its regions and its metadata."""
 
-from dataclasses import dataclass
 from html import unescape
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lshdedup.compiled import kernel
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.blocks import gather
 from lshdedup.regions.ignoring import outline_without
@@ -20,8 +21,7 @@ from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 
 
-@dataclass(frozen=True, slots=True)
-class Split:
+class Split(NamedTuple):
     texts: tuple[bytes, ...]  # UTF-8, in the order of REGIONS, with one NUL between blocks
     title: str
     description: str
@@ -42,14 +42,11 @@ def split_html(
 def split_markup(markup: bytes, model: Model | None = None, ignored: Patterns = ()) -> Split:
     outline = outline_without(scan(markup), ignored) if ignored else scan(markup)
     is_main, guess = find_main(outline, model or shipped_model())
-    regions = np.empty(len(outline.blocks), np.int8)
-    sort_blocks(outline.elements, outline.blocks, is_main, regions)
-
     notes: dict[int, list[bytes]] = {v.IS_TITLE: [], v.IS_DESCRIPTION: [], v.IS_ROBOTS: [], v.IS_CANONICAL: []}
     for kind, start, stop in outline.notes.tolist():
         notes[kind].append(markup[start:stop])
     return Split(
-        texts=_texts(outline.text, outline.blocks, regions),
+        texts=_texts(outline, is_main),
         title=without_matches(_line(notes[v.IS_TITLE][:1]), ignored),
         description=without_matches(_line(notes[v.IS_DESCRIPTION][:1]), ignored),
         robots=_line(notes[v.IS_ROBOTS]),
@@ -66,10 +63,25 @@ def warm_up() -> None:
     split_html("<main><p>Warm up</p><p class=all>the kernels.</p></main>", None, None, "", Rules())
 
 
-def _texts(text: v.Bytes, blocks: v.Table, regions: NDArray[np.int8]) -> tuple[bytes, ...]:
-    bounds, joined = np.empty(len(REGIONS) + 1, np.int64), np.empty_like(text)
-    gather(text, blocks, regions, bounds, joined)
-    return tuple(joined[start : max(start, stop - 1)].tobytes() for start, stop in pairwise(bounds.tolist()))
+def _texts(outline: Outline, is_main: NDArray[np.bool_]) -> tuple[bytes, ...]:
+    bounds, joined = np.empty(len(REGIONS) + 1, np.int64), np.empty(len(outline.text), np.uint8)
+    _join_regions(outline.elements, outline.blocks, outline.text, is_main, bounds, joined)
+    text = joined.tobytes()
+    return tuple([text[start : stop - 1] if start < stop else b"" for start, stop in pairwise(bounds.tolist())])
+
+
+@kernel
+def _join_regions(
+    elements: v.Table,
+    blocks: v.Table,
+    text: v.Bytes,
+    is_main: NDArray[np.bool_],
+    bounds: NDArray[np.int64],
+    out: v.Bytes,
+) -> None:
+    regions = np.empty(len(blocks), np.int8)
+    sort_blocks(elements, blocks, is_main, regions)
+    gather(text, blocks, regions, bounds, out)
 
 
 def _line(values: list[bytes]) -> str:

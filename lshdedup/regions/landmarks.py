@@ -28,6 +28,7 @@ _CERTAIN_FRAME = (v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER) << 
 FRAME_LANDMARK = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 
 
+@kernel
 def find_candidates(elements: Table, blocks: Table) -> tuple[NDArray[np.int8], bool, bool]:
     """Each block's standing; whether the model has anything to judge; and whether any main can only be a guess.
 
@@ -35,7 +36,8 @@ def find_candidates(elements: Table, blocks: Table) -> tuple[NDArray[np.int8], b
     """
     known, standing = np.zeros((len(elements), _NAMED + 1), np.int32), np.empty(len(blocks), np.int8)
     _find_frame(elements, blocks, known)
-    return standing, *_set_standing(elements, blocks, known, standing)
+    to_judge, guess = _set_standing(elements, blocks, known, standing)
+    return standing, to_judge, guess
 
 
 @inlined

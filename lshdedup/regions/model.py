@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lshdedup.compiled import kernel
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, PARENT, TRAITS, WORDS
+from lshdedup.regions.blocks import BLOCK_COLUMNS, CHOSEN, ELEMENT, PARENT, TRAITS, WORDS
 from lshdedup.regions.cues import Floats, cues_of, first_scores
 from lshdedup.regions.doubt import is_doubtful
 from lshdedup.regions.feature_columns import REPEATS
@@ -19,7 +19,7 @@ from lshdedup.regions.landmarks import CANDIDATE, FRAME, SURE_MAIN, find_candida
 from lshdedup.regions.markup import NOT_CHOSEN
 from lshdedup.regions.outline import Outline
 from lshdedup.regions.trees import Trees, believe
-from lshdedup.regions.vocabulary import Table
+from lshdedup.regions.vocabulary import Bytes, Table
 
 WEIGHTS = Path(__file__).with_name("model.npz")
 
@@ -48,24 +48,62 @@ def shipped_model() -> Model:
 
 def find_main(outline: Outline, model: Model) -> tuple[NDArray[np.bool_], bool]:
     """Which blocks are main, and whether that is only a guess."""
-    elements, blocks = outline.elements, outline.blocks
-    standing, to_judge, guess = find_candidates(elements, blocks)
-    is_main = standing != FRAME
-    if to_judge and len(places := is_main.nonzero()[0]) <= t.MOST_BLOCKS:
-        judged, standing = blocks.take(places, axis=0), standing.take(places)  # `take` is far faster than a mask
-        cues = cues_of(elements, judged, outline.text)
-        features = features_of(elements, judged, cues, first_scores(elements, judged, outline.names, cues, model.cues))
-        beliefs, taken = np.empty(len(judged), np.float32), np.empty(len(judged), np.bool_)
-        believe(features, *model.trees, beliefs)
-        beliefs[standing == SURE_MAIN] = 1
-        _cut(elements, judged, standing, beliefs, _break_even(judged, beliefs), np.zeros((len(elements), 2)), taken)
-        if not np.count_nonzero(taken):
-            return is_main, True
-        is_main[places] = taken
-        guess = guess or is_doubtful(elements, blocks, is_main, beliefs[taken], features[:, REPEATS][taken])
-    elif guess and not blocks[is_main, WORDS].any():  # the page marks all its text as frame, so take it all
-        is_main |= elements[blocks[:, ELEMENT], CHOSEN] == NOT_CHOSEN
+    is_main = np.empty(len(outline.blocks), np.bool_)
+    guess = _find_main(outline.elements, outline.blocks, outline.names, outline.text, model.cues, *model.trees, is_main)
     return is_main, guess
+
+
+@kernel
+def _find_main(
+    elements: Table,
+    blocks: Table,
+    names: NDArray[np.uint16],
+    text: Bytes,
+    weights: Floats,
+    asked: NDArray[np.uint8],  # this and the next two are the trees
+    thresholds: Floats,
+    leaves: Floats,
+    is_main: NDArray[np.bool_],  # out
+) -> bool:
+    standing, to_judge, guess = find_candidates(elements, blocks)
+    count = words = 0
+    for block in range(len(blocks)):
+        is_main[block] = standing[block] != FRAME
+        count, words = count + is_main[block], words + is_main[block] * blocks[block, WORDS]
+    if not to_judge or count > t.MOST_BLOCKS:
+        if guess and not words:  # the page marks all its text as frame, so take it all
+            for block in range(len(blocks)):
+                is_main[block] |= elements[blocks[block, ELEMENT], CHOSEN] == NOT_CHOSEN
+        return guess
+
+    judged = _without_frame(blocks, standing, count)
+    cues = cues_of(elements, judged, text)
+    features = features_of(elements, judged, cues, first_scores(elements, judged, names, cues, weights))
+    beliefs, repeats, taken = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.int8)
+    believe(features, asked, thresholds, leaves, beliefs)
+    for row in range(count):
+        beliefs[row] = 1 if standing[row] == SURE_MAIN else beliefs[row]
+    if not _cut(elements, judged, standing, beliefs, _break_even(judged, beliefs), taken):
+        return True
+
+    row = kept = 0
+    for block in range(len(blocks)):
+        if is_main[block]:
+            is_main[block], beliefs[kept], repeats[kept] = taken[row], beliefs[row], features[row, REPEATS]
+            row, kept = row + 1, kept + taken[row]
+    return guess or is_doubtful(elements, blocks, is_main, beliefs, repeats)
+
+
+@kernel
+def _without_frame(blocks: Table, standing: NDArray[np.int8], count: int) -> Table:
+    """The `count` blocks that may be main. Their standing moves to the same rows."""
+    judged, row = np.empty((count, BLOCK_COLUMNS), np.int32), 0
+    for block in range(len(blocks)):
+        if standing[block] != FRAME:
+            for column in range(BLOCK_COLUMNS):
+                judged[row, column] = blocks[block, column]
+            standing[row], row = standing[block], row + 1
+    return judged
 
 
 @kernel
@@ -89,13 +127,14 @@ def _cut(
     standing: NDArray[np.int8],
     beliefs: Floats,
     break_even: float,
-    worth: NDArray[np.float64],  # zeros [elements, 2]: the most that each can gain if left, and if taken
-    taken: NDArray[np.bool_],  # out
-) -> None:
+    taken: NDArray[np.int8],  # out
+) -> int:
     """Take or leave each element so as to gain most, where each change from the parent has a cost (Viterbi on a tree).
 
     So a price or a heading stays with the text around it, and a small change in belief seldom moves an edge.
+    Returns how many blocks are taken.
     """
+    worth = np.zeros((len(elements), 2), np.float64)  # the most that each can gain if left, and if taken
     for block in range(len(blocks)):
         gain = blocks[block, WORDS] * (beliefs[block] - break_even)
         worth[blocks[block, ELEMENT], _LEFT] += max(0.0, gain - t.JOIN_COST)
@@ -108,7 +147,7 @@ def _cut(
         worth[parent, _TAKEN] += max(kept, left - cost)
         # The row now says whether to take the element, if its parent is left and if its parent is taken.
         worth[element, _LEFT], worth[element, _TAKEN] = kept - t.JOIN_COST > left, kept >= left - cost
-    is_taken = np.empty(len(elements), np.bool_)
+    is_taken, count = np.empty(len(elements), np.int8), 0
     is_taken[0] = worth[0, _TAKEN] > worth[0, _LEFT]
     for element in range(1, len(elements)):
         is_taken[element] = worth[element, _TAKEN if is_taken[elements[element, PARENT]] else _LEFT] != 0
@@ -116,3 +155,5 @@ def _cut(
         gain = blocks[block, WORDS] * (beliefs[block] - break_even)
         needed = -t.PLAIN_CUT_COST if is_taken[blocks[block, ELEMENT]] else t.JOIN_COST
         taken[block] = standing[block] != CANDIDATE or gain > needed
+        count += taken[block]
+    return count

@@ -18,7 +18,7 @@ READ = 2**16
 STEP = 2**18
 HEAD = 2**16
 SEARCH = 2**25
-BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+IN_TEXT = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
 JSON_ROW = re.compile(rb"[\xef\xbb\xbf\s]*+\{.*\}\r?\n")
 STRAY_BYTES = "stray bytes follow the compressed data"
 
@@ -66,7 +66,7 @@ def codec_of(start: bytes) -> Codec | None:
 
 
 def looks_binary(content: bytes) -> bool:
-    return bool(BINARY.search(content, 0, 1024)) and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return bool(content[:1024].translate(None, IN_TEXT)) and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def packed_with(content: bytes) -> str | None:

@@ -57,11 +57,7 @@ def load(record: Record, limits: Limits) -> bytes | str:
     if record.content is not None:
         return record.content
     try:
-        with storage.open_read(record.source) as file:
-            # Asking for the whole limit would allocate it, so that is left for a file that has grown.
-            content = file.read(min(record.size, limits.page_bytes) + 1)
-            if record.size < len(content) <= limits.page_bytes:
-                content += file.read(limits.page_bytes + 1 - len(content))
+        content = storage.read_start(record.source, limits.page_bytes + 1, record.size)
     except OSError as error:
         raise PageError(f"it cannot be read: {storage.explain(error)}") from error
     if len(content) > limits.page_bytes:

@@ -15,9 +15,15 @@ BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 WORD = ir.IntType(64)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
+
+
+def spread(builder: Any, value: Any, lanes: int) -> Any:
+    """A vector with the value in each lane."""
+    vector, places = ir.VectorType(value.type, lanes)(None), ir.VectorType(ir.IntType(32), lanes)(None)
+    return builder.shuffle_vector(builder.insert_element(vector, value, ir.IntType(32)(0)), vector, places)
 
 
 def _all(byte: int) -> Any:
@@ -29,12 +35,12 @@ def fold_ascii(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     """Copy 64 bytes, with letters in lower case and all but letters and digits as 0. Returns the non-ASCII bits."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
         lower = builder.or_(text, _all(0x20))
         letter = builder.icmp_unsigned("<", builder.sub(lower, _all(ord("a"))), _all(26))
         digit = builder.icmp_unsigned("<", builder.sub(text, _all(ord("0"))), _all(10))
         folded = builder.select(builder.or_(letter, digit), lower, _all(0))
-        builder.store(folded, _address(context, builder, target, values[2], values[3], BYTES), align=1)
+        builder.store(folded, address(context, builder, target, values[2], values[3], BYTES), align=1)
         return builder.bitcast(builder.icmp_signed("<", text, _all(0)), WORD)
 
     return types.uint64(source, types.int64, target, types.int64), build
@@ -45,7 +51,7 @@ def nonzero_bytes(typing: Any, source: Any, at: Any) -> Any:
     """A bit for each of 64 bytes that is not 0."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", text, _all(0)), WORD)
 
     return types.uint64(source, types.int64), build
@@ -56,8 +62,8 @@ def copy_bytes(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     """Copy 64 bytes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
-        builder.store(text, _address(context, builder, target, values[2], values[3], BYTES), align=1)
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
+        builder.store(text, address(context, builder, target, values[2], values[3], BYTES), align=1)
         return context.get_dummy_value()
 
     return types.none(source, types.int64, target, types.int64), build
@@ -68,7 +74,7 @@ def plain_separators(typing: Any, source: Any, at: Any) -> Any:
     """A bit for each of 64 bytes that is a space, a line's end or the commonest punctuation."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
         found = [builder.icmp_unsigned("==", text, _all(byte)) for byte in b" \n,.'\"()"]
         return builder.bitcast(reduce(builder.or_, found), WORD)
 
@@ -80,16 +86,24 @@ def matching_bytes(typing: Any, source: Any, at: Any, wanted: Any) -> Any:
     """A bit for each of 64 bytes that equals one of a tuple of numbers."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(_address(context, builder, source, values[0], values[1], BYTES), align=1)
-        found, first = [], ir.IntType(32)(0)
-        for place in range(len(wanted)):
-            byte = builder.trunc(builder.extract_value(values[2], place), BYTES.element)
-            single = builder.insert_element(BYTES(None), byte, first)
-            spread = builder.shuffle_vector(single, BYTES(None), ir.VectorType(first.type, WIDTH)(None))
-            found.append(builder.icmp_unsigned("==", text, spread))
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
+        bytes_ = [builder.trunc(builder.extract_value(values[2], place), BYTES.element) for place in range(len(wanted))]
+        found = [builder.icmp_unsigned("==", text, spread(builder, byte, WIDTH)) for byte in bytes_]
         return builder.bitcast(reduce(builder.or_, found), WORD)
 
-    return types.uint64(source, types.int64, wanted), build
+    return types.int64(source, types.int64, wanted), build
+
+
+@intrinsic
+def bytes_between(typing: Any, source: Any, at: Any, low: Any, high: Any) -> Any:
+    """A bit for each of 64 bytes that is at least `low` and at most `high`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
+        least, most = (spread(builder, builder.trunc(value, BYTES.element), WIDTH) for value in values[2:])
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(text, least), builder.sub(most, least)), WORD)
+
+    return types.int64(source, types.int64, types.int64, types.int64), build
 
 
 @intrinsic
@@ -97,7 +111,7 @@ def eight_bytes(typing: Any, source: Any, at: Any) -> Any:
     """Eight bytes as one number, on a little-endian processor."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, source, values[0], values[1], WORD), align=1)
+        return builder.load(address(context, builder, source, values[0], values[1], WORD), align=1)
 
     return types.uint64(source, types.int64), build
 
@@ -125,19 +139,16 @@ def lower_minima(typing: Any, least: Any, affine: Any, hashes: Any) -> Any:
     """For each of a tuple of 32-bit hashes: least (128) = min(least, affine[0] * hash + affine[1])."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes, number = ir.VectorType(ir.IntType(32), 32), ir.IntType(32)
-        spread = [
-            builder.shuffle_vector(builder.insert_element(lanes(None), value, number(0)), lanes(None), lanes(None))
-            for value in (builder.extract_value(values[2], place) for place in range(hashes.count))
-        ]
+        lanes = ir.VectorType(ir.IntType(32), 32)
+        repeated = [spread(builder, builder.extract_value(values[2], at), lanes.count) for at in range(hashes.count)]
         for start in range(0, 128, lanes.count):
-            place = _address(context, builder, least, values[0], WORD(start), lanes)
+            place = address(context, builder, least, values[0], WORD(start), lanes)
             times, plus = (
-                builder.load(_address(context, builder, affine, values[1], WORD(row + start), lanes), align=4)
+                builder.load(address(context, builder, affine, values[1], WORD(row + start), lanes), align=4)
                 for row in (0, 128)
             )
             minima = builder.load(place, align=4)
-            for value in spread:
+            for value in repeated:
                 permuted = builder.add(builder.mul(times, value), plus)
                 minima = builder.select(builder.icmp_unsigned("<", permuted, minima), permuted, minima)
             builder.store(minima, place, align=4)
