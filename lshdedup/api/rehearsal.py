@@ -20,6 +20,9 @@ from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
+from lshdedup.regions.blocks import ELEMENT_COLUMNS
+from lshdedup.regions.model import find_main, shipped_model
+from lshdedup.regions.outline import Outline, scan
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_THRESHOLD
 from lshdedup.sketches.batch import Plan
@@ -35,6 +38,16 @@ def rehearse(kinds: Iterable[str], parent: str | Path) -> None:
     for kind in kinds:
         with Scratch(parent) as scratch:
             KINDS[kind](scratch.path)
+
+
+def _scanner(folder: Path) -> None:
+    scan(b"<p>a</p>")
+
+
+def _model(folder: Path) -> None:
+    """On an empty outline, so that this need not wait for the scanner."""
+    table, text = np.zeros((1, ELEMENT_COLUMNS), np.int32), np.zeros(1, np.uint8)
+    find_main(Outline(table, table[:0], np.zeros(0, np.uint16), text, table, table, text, table), shipped_model())
 
 
 def _dedup_texts(folder: Path) -> None:
@@ -119,6 +132,8 @@ class _ThisProcess:
 
 KINDS = {
     "pages": _pages,
+    "scanner": _scanner,
+    "model": _model,
     "texts": _dedup_texts,
     "templates": _templates,
     "index": _index_texts,

@@ -16,13 +16,15 @@ from lshdedup.errors import LshdedupError
 from lshdedup.machine import default_workers
 from lshdedup.progress import compiling
 
-# What each command will need after it has read its pages, as kinds of work in api/rehearsal.py.
+# What each command will need after its first kernel for HTML, as kinds of work in api/rehearsal.py. A worker comes to
+# the scanner next in any case, so that stands last, for a core that has nothing else to do.
 NEEDED_LATER = {
-    "dedup": ["texts", "templates"],
-    "add": ["index"],
-    "similar": ["index"],
-    "compile": ["texts", "templates", "index", "offers", "passages", "ray"],
+    "dedup": ["model", "texts", "templates", "scanner"],
+    "add": ["model", "index", "scanner"],
+    "similar": ["model", "index", "scanner"],
+    "compile": ["model", "texts", "templates", "index", "offers", "passages", "ray", "scanner"],
 }
+MOST_HELPERS = 4
 BOOT = """import gc, sys
 gc.disable()
 sys.path[:] = sys.argv[3:]
@@ -51,14 +53,16 @@ def compile_kernels() -> None:
 
 @contextmanager
 def watching_compiler(command: str) -> Iterator[None]:
-    """Show each kernel that is compiled. While a worker compiles those for HTML, another core compiles the rest."""
-    later, lock = NEEDED_LATER.get(command, []).copy(), threading.Lock()
+    """Show each kernel that is compiled. While a worker compiles the first for HTML, other cores compile the rest."""
+    later, lock = NEEDED_LATER.get(command, ["model", "scanner"]).copy(), threading.Lock()
 
     @contextmanager
     def use_idle_core(kernel: str) -> Iterator[None]:
         with lock, suppress(OSError, LshdedupError):  # this only saves time
-            if later and kernel.startswith("lshdedup.regions.") and default_workers() > 1:
-                stack.enter_context(_rehearsing(later))
+            if later and kernel.startswith("lshdedup.regions."):
+                helpers = min(default_workers() - 1, len(later), MOST_HELPERS)
+                for helper in range(helpers):
+                    stack.enter_context(_rehearsing(later[helper::helpers]))
                 later.clear()
         yield
 

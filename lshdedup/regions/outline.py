@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from lshdedup.regions.blocks import BLOCK_COLUMNS, ELEMENT_COLUMNS, read_blocks
 from lshdedup.regions.lines import plan_lines
 from lshdedup.regions.markup import EVENT_COLUMNS, FACT_COLUMNS, NOTE_COLUMNS, count_marks, read_events
-from lshdedup.regions.parsing import normalise as normalise
 from lshdedup.regions.targets import TARGET_COLUMNS
 from lshdedup.regions.thresholds import MOST_NAMES
 from lshdedup.regions.vocabulary import MEANINGS, Bytes, Table

@@ -17,6 +17,7 @@ from lshdedup.regions.vocabulary import Bytes, Table
 from lshdedup.settings import MAIN
 from lshdedup.tokens.forms import normalised
 from lshdedup.tokens.symbols import BLOCK_END
+from lshdedup.tokens.vectors import WIDTH, matching_bytes
 
 # A role holds a zone, which says how surely the page puts the thing outside its content:
 ZONE = 7
@@ -40,6 +41,7 @@ _SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER
 _SLASH, _COLON, _HASH, _QUERY, _DOT = b"/:#?."
 _FILES = b".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
 _FILE_ENDINGS = np.array([int.from_bytes(ending) for ending in _FILES.split()])
+_SCRIPT = tuple(b"<script")
 
 
 class Layout(NamedTuple):
@@ -54,8 +56,8 @@ class Layout(NamedTuple):
 def lay_out(markup: bytes, outline: Outline, is_main: NDArray[np.bool_]) -> Layout:
     text, roles = outline.text[1:].copy(), np.empty(len(is_main), np.uint16)
     targets, source = np.empty(len(outline.targets), np.int64), np.frombuffer(markup, np.uint8)
-    count = _lay_out(source, outline.elements, outline.blocks, outline.targets, is_main, text, roles, targets)
-    return Layout(text.tobytes(), roles, targets[:count], b"<script" in markup)
+    count, scripted = _lay_out(source, outline.elements, outline.blocks, outline.targets, is_main, text, roles, targets)
+    return Layout(text.tobytes(), roles, targets[:count], scripted)
 
 
 def lay_out_document(fields: Iterable[str], body: bytes) -> Layout:
@@ -81,7 +83,8 @@ def _lay_out(
     text: Bytes,  # in and out
     roles: NDArray[np.uint16],  # out
     hashes: NDArray[np.int64],  # out
-) -> int:
+) -> tuple[int, bool]:
+    """Returns the count of hashes, and whether the page has a script."""
     zones = find_zones(elements, blocks, is_main)
     for at in range(len(text)):
         text[at] = 0 if text[at] == BLOCK_END else text[at]
@@ -109,7 +112,24 @@ def _lay_out(
             continue
         hashes[count] = _hash_address(markup, start, stop) << ROLE_BITS | role
         count += 1
-    return count
+    return count, _has_script(markup)
+
+
+@inlined
+def _has_script(markup: Bytes) -> bool:
+    """Python's own search is slow among so many tags."""
+    for start in range(0, len(markup), WIDTH):
+        if start + 2 * WIDTH <= len(markup):
+            starts = matching_bytes(markup, start, (_SCRIPT[0],)) & matching_bytes(markup, start + 2, (_SCRIPT[2],))
+            if not starts & matching_bytes(markup, start + 3, (_SCRIPT[3],)):
+                continue
+        for at in range(start, min(start + WIDTH, len(markup) - len(_SCRIPT) + 1)):
+            equal = 0
+            while equal < len(_SCRIPT) and markup[at + equal] == _SCRIPT[equal]:
+                equal += 1
+            if equal == len(_SCRIPT):
+                return True
+    return False
 
 
 @inlined

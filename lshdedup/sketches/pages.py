@@ -15,7 +15,8 @@ from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.minhash import sketch_words
-from lshdedup.sketches.reading import PageText, read_batch
+from lshdedup.sketches.page_text import PageText
+from lshdedup.sketches.reading import read_batch
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
 

@@ -12,7 +12,8 @@ from lshdedup.regions.cues import cues_of, first_scores
 from lshdedup.regions.features import features_of
 from lshdedup.regions.markup import IGNORED
 from lshdedup.regions.model import shipped_model
-from lshdedup.regions.outline import normalise, scan
+from lshdedup.regions.outline import scan
+from lshdedup.regions.parsing import normalise
 from lshdedup.regions.rules import TARGETS
 from lshdedup.settings import MAIN
 from tests.regions.slow_features import Features

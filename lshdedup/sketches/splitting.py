@@ -1,0 +1,34 @@
+"""From an HTML page to all that a plan asks of it. A run on plain text never loads this."""
+
+from lshdedup.pages import Record
+from lshdedup.regions.addresses import resolved
+from lshdedup.regions.details import read_details
+from lshdedup.regions.html import parse_html, split_markup
+from lshdedup.regions.markdown import joined_markdown, markdown_pieces
+from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.page_text import PageText
+
+
+def parse_page(content: bytes | str, record: Record, plan: Plan) -> PageText:
+    return PageText(markup=parse_html(content, record.content_type, record.url, record.site, plan.rules))
+
+
+def split_page(parsed: PageText, record: Record, plan: Plan) -> PageText:
+    markup, ignored = parsed.markup, plan.rules.patterns(record.site)
+    split = split_markup(markup, ignored=ignored)
+    details = read_details(markup, split.outline, split.is_main, record.url, ignored) if plan.details else ""
+    pieces = markdown_pieces(markup, split.outline) if plan.markdown else split.layout.text
+    return PageText(
+        split.texts,
+        sha256=parsed.sha256,
+        title=split.title,
+        description=split.description,
+        robots=split.robots,
+        canonical_url=resolved(split.canonical_url, record.url),
+        details=details,
+        markdown=joined_markdown(pieces, split.is_main) if plan.markdown else "",
+        pieces=pieces if plan.pieces else b"",
+        is_html=True,
+        guess=split.guess,
+        layout=split.layout,
+    )
