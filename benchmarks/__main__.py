@@ -1,11 +1,45 @@
-"""Run the benchmarks of docs/benchmarks.md, and write their figures into it."""
+"""Run every benchmark. Those of docs/benchmarks.md write their figures into it, and the others print theirs."""
 
-from benchmarks import crowds, formats, limits, markdown, pages, text, watch
+import os
+import subprocess
+import sys
 
-options = pages.parse_options(__doc__)
-pages.main(options.wcxb, options.rounds, options.resume)
-for benchmark in (text, formats, crowds):
-    benchmark.main(options.rounds, options.resume)
-markdown.main(options.wcxb, options.rounds)
-limits.main()
-watch.main()
+from benchmarks.pages import page_parser
+
+# Each part, with the options that it takes. Those with the largest inputs come last.
+PARTS = {
+    "pages": "wcxb rounds resume",
+    "text": "rounds resume",
+    "formats": "rounds resume",
+    "crowds": "rounds resume",
+    "markdown": "wcxb rounds",
+    "limits": "",
+    "watch": "",
+    "exclude": "rounds resume",
+    "offers": "",
+    "ray_costs": "rounds resume",
+    "passages": "rounds resume",
+    "search": "",
+    "serve": "resume",
+    "scale": "",
+}
+
+parser = page_parser(__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=f"some of: {', '.join(PARTS)}")
+options = parser.parse_args()
+given = {
+    "wcxb": [f"--wcxb={options.wcxb}"] if options.wcxb else [],
+    "rounds": [f"--rounds={options.rounds}"],
+    "resume": ["--resume"] if options.resume else [],
+}
+failed = []
+for part in options.only or PARTS:
+    if part == "ray_costs" and os.geteuid() and not options.only:
+        print("ray_costs is left out, since it needs root.", file=sys.stderr)
+        continue
+    print(f"## {part}", end="\n\n", flush=True)
+    arguments = [argument for name in PARTS[part].split() for argument in given[name]]
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{part}", *arguments]).returncode:  # the rest are still of use
+        failed.append(part)
+if failed:
+    sys.exit(f"These parts failed: {' '.join(failed)}. --only runs them again.")

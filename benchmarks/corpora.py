@@ -20,12 +20,13 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from benchmarks.measure import megabytes, work_folder
-from benchmarks.score import overlap, words
+from benchmarks.score import overlap, read_rows, words
 from benchmarks.wcxb import Labelled, read_labelled
 
 Page = tuple[str, bytes, str]  # path below pages/, file content, true main text
 
 MIN_WORDS = 10
+SMALL_BYTES = 10_000
 SLOT = "CONTENT-GOES-HERE"
 BLOCKS = "p,div,li,dt,dd,td,th,br,pre,h1,h2,h3,h4,h5,h6,section,table,blockquote,caption"
 
@@ -78,6 +79,12 @@ def debian_pages() -> Iterator[Page]:
             for part in reversed(main.css(leave_out) if leave_out else []):
                 part.decompose()
             yield f"{package}/{name}", content, main.text()
+
+
+def small_pages(corpus: Path) -> Iterator[Page]:
+    for row in read_rows(corpus / "truth.jsonl"):
+        if (file := corpus / row["id"]).stat().st_size < SMALL_BYTES:
+            yield row["id"].removeprefix("pages/"), file.read_bytes(), row["text"]
 
 
 def as_file(html: str) -> bytes:
@@ -154,6 +161,13 @@ def debian() -> Path:
     if not is_built("debian"):
         write(debian_pages(), work_folder("debian"))
     return work_folder("debian")
+
+
+def small() -> Path:
+    """The pages of debian below 10 KB, on which the cost for each page weighs most."""
+    if not is_built("small"):
+        write(small_pages(debian()), work_folder("small"))
+    return work_folder("small")
 
 
 def web(wcxb: Path | None = None) -> Path:

@@ -19,7 +19,7 @@ from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.workers import _batches, sketch_stream
+from lshdedup.workers import in_batches, sketch_stream
 from lshdedup.workers.pool import ENVIRONMENT
 
 PLAN = Plan(all_regions=False, digests=False, evidence=True)  # as `dedup` has it
@@ -27,7 +27,7 @@ TURN_PAGES = 300
 
 
 def uncontained(records: list[Record]) -> None:
-    for batch in _batches(records):
+    for batch in in_batches(records):
         sketch_records(batch, PLAN)
 
 

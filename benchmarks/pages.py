@@ -25,7 +25,8 @@ class Comparison:
 
 
 def held_out(corpus: Path) -> dict[str, float]:
-    return json.loads(HELD_OUT.read_bytes())[corpus.name]
+    """Empty for a corpus on which training scores no model."""
+    return json.loads(HELD_OUT.read_bytes()).get(corpus.name, {})
 
 
 def compare(corpus: Path, rounds: int) -> Comparison:
@@ -39,7 +40,7 @@ def compare(corpus: Path, rounds: int) -> Comparison:
             points[name] = Point(size / 1e6 / result.cost.cpu, score.precision, score.recall)
     shipped, unseen = points.pop(OURS), held_out(corpus)
     title = f"{corpus.name}: {len(truth.texts):,} pages, {megabytes(size)}"
-    fair = Point(shipped.speed, unseen["precision"], unseen["recall"])
+    fair = Point(shipped.speed, unseen["precision"], unseen["recall"]) if unseen else None
     return Comparison(corpus.name, costs, Panel(title, fair, shipped, points, size / 1e6 / costs[FLOOR].cpu))
 
 
@@ -55,7 +56,7 @@ def rows_of(comparison: Comparison) -> list[list[str]]:
 
     return [
         [f"**{panel.title}**", *[""] * 6],
-        ["lshdedup, held-out sites", *accuracy(panel.held_out), *[""] * 4],
+        *([["lshdedup, held-out sites", *accuracy(panel.held_out), *[""] * 4]] if panel.held_out else []),
         ["lshdedup, trained on these sites", *accuracy(panel.shipped), *expense(OURS, panel.shipped.speed)],
         *([name, *accuracy(point), *expense(name, point.speed)] for name, point in panel.peers.items()),
         [FLOOR, "", "", *expense(FLOOR, panel.floor)],
@@ -63,8 +64,8 @@ def rows_of(comparison: Comparison) -> list[list[str]]:
 
 
 def verdict(comparison: Comparison) -> str:
-    """The headline ratio, and every measure on which a peer beats lshdedup's held-out figures."""
-    ours, costs = comparison.panel.held_out, comparison.costs
+    """The headline ratio, and every measure on which a peer beats lshdedup's held-out figures, if it has any."""
+    ours, costs = comparison.panel.held_out or comparison.panel.shipped, comparison.costs
     wins: dict[str, list[str]] = {"precision": [], "recall": [], "speed": [], "memory": []}
     for name, peer in comparison.panel.peers.items():
         for measure in ("precision", "recall", "speed"):
@@ -101,7 +102,7 @@ def publish_extraction(corpus: Path) -> None:
 
 
 def main(wcxb: Path | None, rounds: int, resume: bool) -> None:
-    folders = {corpus.name: corpus for corpus in corpora.available(wcxb)}
+    folders = {corpus.name: corpus for corpus in (*corpora.available(wcxb), corpora.small())}
     if not resume:
         for corpus in folders.values():
             forget(corpus)
@@ -118,11 +119,11 @@ def main(wcxb: Path | None, rounds: int, resume: bool) -> None:
         publish_extraction(folders["web"])
 
 
-def parse_options(description: str | None) -> argparse.Namespace:
+def page_parser(description: str | None) -> argparse.ArgumentParser:
     parser = run_parser(description)
     parser.add_argument("--wcxb", type=Path, metavar="PATH", help="a WCXB checkout, or a .jsonl.xz of one")
-    return parser.parse_args()
+    return parser
 
 
 if __name__ == "__main__":
-    main(**vars(parse_options(__doc__)))
+    main(**vars(page_parser(__doc__).parse_args()))

@@ -34,7 +34,7 @@ class Point:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    held_out: Point
+    held_out: Point | None
     shipped: Point
     peers: Mapping[str, Point]
     floor: float
@@ -52,7 +52,8 @@ def draw(panels: list[Panel], path: Path) -> None:
             ),
         ]
         for name, point, marker, edge, face in marks:
-            axes.plot(point.speed, point.accuracy, marker, color=edge, markerfacecolor=face, markersize=8, label=name)
+            place = ([point.speed], [point.accuracy]) if point else ([], [])  # it stands in the legend all the same
+            axes.plot(*place, marker, color=edge, markerfacecolor=face, markersize=8, label=name)
         axes.axvline(panel.floor, color="#737373", linestyle=":", label="lexbor parse alone")
         axes.set(title=panel.title, xscale="log", xlabel="MB of HTML for each second of CPU")
         axes.set_ylabel("Harmonic mean of precision and recall")

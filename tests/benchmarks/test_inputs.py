@@ -17,6 +17,14 @@ def test_the_planted_twins_are_the_only_similar_texts(tmp_path):
     assert read_rows(synthetic.write_texts(tmp_path / "rest.jsonl", 30, start=70)) == rows[70:]
 
 
+def test_the_small_corpus_holds_the_small_pages_of_debian(tmp_path, monkeypatch):
+    monkeypatch.setenv("LSHDEDUP_BENCH", str(tmp_path))
+    texts = {"a/short.html": W("a", 0, 20), "long.html": W("b", 0, 5000)}
+    corpora.write(((name, text.encode(), text) for name, text in texts.items()), corpora.work_folder("debian"))
+    assert read_rows(corpora.small() / "truth.jsonl") == [{"id": "pages/a/short.html", "text": texts["a/short.html"]}]
+    assert (corpora.small() / "pages/a/short.html").read_text() == texts["a/short.html"]
+
+
 def test_corpora_are_built_from_a_wcxb_checkout_and_then_reused(tmp_path, monkeypatch):
     monkeypatch.setenv("LSHDEDUP_BENCH", str(tmp_path / "work"))
     for folder in ("ground-truth", "html"):
