@@ -64,6 +64,7 @@ class ClusterList:
             places(pages, dropped)
             .append_column("similarity", pa.array(similarities))
             .append_column("basis", table["basis"].take(dropped))
+            .append_column("verified", table["verified"].take(dropped))
             .append_column("reason", pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked))
             .combine_chunks()
         )
@@ -80,7 +81,7 @@ class ClusterList:
         sites = _sites(pages["site"], sizes, dropped)
         overview = Overview(
             threshold=clustering.threshold,
-            exact=corpus.exact,
+            exact=corpus.exact and not pc.any(pc.equal(table["verified"], "estimate")).as_py(),
             partial=decisions.summary.partial,
             totals=totals,
             sites=[SiteShare(**site) for site in sites[:SITES_SHOWN].to_pylist()],

@@ -34,7 +34,7 @@ class _Drops:
     rows: NDArray[np.int64]
     canonicals: NDArray[np.int64]
     similarities: NDArray[np.float64]
-    bases: pa.ChunkedArray
+    how: pa.Table  # the basis of each, and how it was verified
     weights: NDArray[np.float64]
 
     def below(self, level: float) -> float:
@@ -134,8 +134,8 @@ def _sweep(
         lost = rows_of(made, "duplicate")
         similarities = made.to_arrow()["similarity"].to_numpy()
         lost = lost[np.argsort(similarities[lost], kind="stable")]
-        bases = made.to_arrow()["basis"].take(lost)
-        runs[place] = _Drops(rows[lost], rows[canonical_rows(made)[lost]], similarities[lost], bases, weights[lost])
+        how = made.to_arrow().select(["basis", "verified"]).take(lost)
+        runs[place] = _Drops(rows[lost], rows[canonical_rows(made)[lost]], similarities[lost], how, weights[lost])
     return runs
 
 
@@ -179,9 +179,10 @@ def _examples(pages: pa.Table, runs: dict[int, _Drops]) -> list[Example]:
             band = band[~np.isin(run.rows[band], runs[min(higher)].rows)]
         firsts = band[np.sort(np.unique(run.canonicals[band], return_index=True)[1])]
         for at in firsts[:: max(1, len(firsts) // EXAMPLES_PER_LEVEL)][:EXAMPLES_PER_LEVEL]:
-            chosen.append((run.canonicals[at], run.rows[at], float(run.similarities[at]), run.bases[at].as_py()))
+            [how] = run.how.slice(at, 1).to_pylist()
+            chosen.append((run.canonicals[at], run.rows[at], float(run.similarities[at]), how))
     both = places(pages, np.array([pair[:2] for pair in chosen], np.int64).ravel()).to_pylist()
     return [
-        Example(Place(**kept), Member(**other, similarity=similarity, basis=basis))
-        for kept, other, (_, _, similarity, basis) in zip(both[::2], both[1::2], chosen, strict=True)
+        Example(Place(**kept), Member(**other, similarity=similarity, **how))
+        for kept, other, (_, _, similarity, how) in zip(both[::2], both[1::2], chosen, strict=True)
     ]

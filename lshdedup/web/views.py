@@ -96,6 +96,7 @@ class Member(Place):
 
     similarity: float
     basis: str = "main"
+    verified: str = "estimate"
     reason: str | None = None
 
 

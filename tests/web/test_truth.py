@@ -80,10 +80,9 @@ def test_reasons_names_and_errors(tab, varied, kind):
     visit(tab, f"{varied[kind]}#clusters?filter=tide")
     expect(choices(tab, "Clusters")).to_contain_text(["https://sea.example/é/tide-a"])
     expect(tab.locator(".heads > div").last).to_contain_text("tide-bTide tableshttps://sea.example/é/tide-b")
-    listed = choices(tab, "Duplicates").locator(".score").inner_text()
     exact = f"{jaccard(W('t', 0, 104), W('t', 0, 91)):.3f}"
-    expect(tab.locator(".pair .notice")).to_contain_text(f"Listed at {listed}, an estimate")
-    expect(tab.locator(".pair .notice")).to_contain_text(f"The exact similarity is {exact}")
+    expect(choices(tab, "Duplicates").locator(".score")).to_have_text(exact)  # since the text was kept
+    expect(tab.locator(".members-head")).not_to_contain_text("by estimate")
 
     visit(tab, f"{varied[kind]}#overview")
     expect(tab.get_by_role("region", name="Files").locator("td")).to_contain_text(["dump.jsonl", "1"])
@@ -93,6 +92,14 @@ def test_reasons_names_and_errors(tab, varied, kind):
     expect(tab.get_by_role("region", name="Site verdicts").locator("tbody .tag").first).to_have_text("down")
     expect(tab.get_by_role("row").filter(has_text="answered 503")).to_contain_text(f"{DOWN}unreachable")
     expect(tab.get_by_role("row").filter(has_text=f"{MOVED}moved")).to_contain_text("to https://up.example/new")
+
+
+def test_an_estimate_is_told_from_the_exact_similarity(tab, either):
+    visit(tab, f"{either}#clusters?filter=shortened")
+    listed = choices(tab, "Duplicates").locator(".score").inner_text()
+    expect(tab.locator(".members-head")).to_contain_text("by estimate")
+    expect(tab.locator(".pair .notice")).to_contain_text(f"Listed at {listed}, an estimate")
+    expect(tab.locator(".pair .notice")).to_contain_text("The exact similarity is 0.900")
 
 
 def test_a_page_tells_of_its_outage_its_move_and_its_edits(tab, varied):

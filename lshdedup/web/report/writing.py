@@ -59,6 +59,7 @@ class Report:
     usual: Fields
     pairs: dict[str, Pair]  # by the rows of their pages, as "kept:other"
     left_out: list[str]
+    of_run: bool = False  # and not of an index
 
 
 def check_report_path(path: str | os.PathLike[str], inputs: Inputs | None = None) -> None:
@@ -99,7 +100,7 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
 
     store = None if job.index is None else Store(job.index)
     report = _gather(corpus, decisions, ClusterList(corpus, decisions, job), job, read, store, job.progress)
-    _write(str(job.report), _subject(inputs.paths), report)
+    _write(str(job.report), _subject(inputs.paths), replace(report, of_run=True))
 
 
 def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Clustering, progress: Progress) -> None:

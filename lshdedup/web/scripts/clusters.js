@@ -24,7 +24,7 @@ function clusterDetail({ canonical, duplicates, saved, members }, threshold, pag
     });
   }
   choose(Math.max(0, members.findIndex((member) => keyOf(member) === page)));
-  const how = DATA.overview?.exact ? "" : ", by estimate";
+  const how = members.every(({ verified }) => verified === "exact") ? "" : ", by estimate";
   const some = members.length < duplicates ? `; ${number(members.length)} are listed, and the filter finds ${DATA.live ? "any other" : "the others that this report holds"}` : "";
   return [
     h("section.card",
@@ -61,7 +61,7 @@ function incompleteNotice() {
   const parts = [[duplicates, totals.duplicate, "duplicate"], [excluded.length, totals.excluded, "excluded page"]]
     .filter(([listed, all]) => listed < all).map(([listed, all, noun]) => `${number(listed)} of ${counted(all, noun)}`);
   return parts.length > 0 && h("p.notice", `This report is incomplete: it lists ${parts.join(" and ")}, `,
-    "so a page that is not found here may still have been dropped. The rows of ", h("code", DATA.overview.exact ? "dedup --json" : "clusters --json"), " name them all.");
+    "so a page that is not found here may still have been dropped. The rows of ", h("code", DATA.of_run ? "dedup --json" : "clusters --json"), " name them all.");
 }
 
 /** An excluded page is in no cluster, and would otherwise seem to have been kept. */

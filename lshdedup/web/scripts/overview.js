@@ -14,7 +14,7 @@ function totalsView(overview) {
   const kept = [[totals.unique, "unique"], [totals.canonical, "canonical"], [totals.empty, "empty"], [totals.error, "unreadable"]];
   return [
     h("p.lede", `A page goes when its main text is at least ${level(threshold)} like that of a page that is kept. `,
-      exact ? "Every drop was confirmed exactly." : "Similarities are estimated from signatures.",
+      exact ? "Every drop was confirmed exactly." : "Where a page's words were not kept, its similarity is estimated from signatures.",
       totals.outside > 0 && ` ${counted(totals.outside, "page")} matched the index given with --against.`),
     staleNotice(overview),
     overview.error_count > 0 && h("p.notice", `${counted(overview.error_count, "page")} could not be read; see the foot of this view.`),

@@ -73,7 +73,7 @@ function diffBody({ diff, diff_cut, region, own }) {
   return [hunks(diff), diff_cut && h("p.hint", "The diff is cut short here. ", DATA.live ? "Each page's own view has its whole text." : whereToSeeMore())];
 }
 
-const whereToSeeMore = () => [h("code", "lshdedup serve"), " shows any pair at length", DATA.overview.exact && [", once ", h("code", "lshdedup add"), " has put the pages in an index"], "."];
+const whereToSeeMore = () => [h("code", "lshdedup serve"), " shows any pair at length", DATA.of_run && [", once ", h("code", "lshdedup add"), " has put the pages in an index"], "."];
 
 /** Two texts, each as stretches of one kind. */
 function sideBySide(...texts) {
@@ -103,16 +103,15 @@ function containment({ similarity: both, a_in_b, b_in_a }, [a, b]) {
 }
 
 /** What a duplicate's similarity was measured on, and why that is not what its comparison shows for the region. */
-function listedNotice(pair, { similarity: listed, basis, threshold, region = "main" }) {
+function listedNotice(pair, { similarity: listed, basis, verified, threshold, region = "main" }) {
   const shown = pair.own?.similarity ?? pair.regions[region];
   const apart = pair.exact && similarity(shown) !== similarity(listed);
-  const estimated = !DATA.overview?.exact;
   if (basis !== "own" && !apart) return null;
   const texts = pair.own ? "the pages' own text, without their site's template" : "the pages' own text";
   return h("p.notice", `Listed at ${similarity(listed)}`,
     basis === "own" && `, measured on ${texts}`,
-    apart && (basis === "own" && !estimated
-      ? `. As they stand the texts are ${similarity(shown)} alike, but words that the other page shows elsewhere count as shared`
+    apart && (basis === "own" && verified === "exact"
+      ? `. As they stand the texts are ${similarity(shown)} alike, but ${pair.own || DATA.of_run ? "" : "a site's template is left out, and "}words that the other page shows elsewhere count as shared`
       : [`, an estimate from the signatures. The exact similarity is ${similarity(shown)}`,
         shown < threshold && [`, below the threshold of ${level(threshold)}; `, h("code", "dedup"), " confirms each pair exactly"]]),
     ".");
