@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions.cues import Floats
-from lshdedup.regions.features import belief
+from lshdedup.regions.cues import Floats, belief
 from lshdedup.regions.trees import DEPTH, Trees
 from lshdedup.regions.vocabulary import Bytes
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
 from lshdedup.regions.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
-from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
-from lshdedup.regions.features import belief, features_of
+from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, belief, cues_of, first_scores
+from lshdedup.regions.features import features_of
 from lshdedup.regions.landmarks import FRAME, SURE_MAIN, find_candidates
 from lshdedup.regions.model import Model
 from lshdedup.regions.thresholds import FADE
@@ -22,8 +22,8 @@ from training.sites import FOLDS
 SEED = 1
 # How much one page of each kind counts.
 PAGE_WEIGHTS = {
-    "web": 1.0,
-    "news": 2.0,
+    "web": 3.0,
+    "news": 6.0,
     "old news": 0.5,
     "repost": 0.4,
     "post": 0.3,
@@ -33,7 +33,11 @@ PAGE_WEIGHTS = {
     "moved": 0.5,
     "layout": 0.4,
 }
-EPOCHS, STEP, DAMPING, FORGET = 4, 0.25, 0.02, 0.15
+REAL = ("web", "news")
+# The other kinds count this much less in the first stage. They repeat the same frames, whose names it would learn by
+# heart, and what they teach is structure, which only the trees can see.
+MADE_UP_SHARE = 0.3
+EPOCHS, STEP, DAMPING, FORGET = 3, 0.1, 0.4, 0.15
 FEWEST_PAGES = 3  # a cue must stand on this many real pages
 ROWS = 400_000  # about how many blocks are drawn for the trees
 
@@ -104,7 +108,7 @@ class Trainer:
         lessons = [lesson for lesson in self.lessons if lesson.fold not in held_out]
         pages = np.zeros((1 << BUCKET_BITS, 3), np.int32)
         for lesson in lessons:
-            if lesson.kind in ("web", "news", "manual", "layout"):
+            if lesson.kind in (*REAL, "manual", "layout"):
                 pages[lesson.names, FAR] += 1
                 pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
         pages[:, NEAR], pages[0] = pages[:, FAR], 0
@@ -115,6 +119,7 @@ class Trainer:
                 lesson = lessons[number]
                 page = lesson.elements, lesson.blocks, lesson.names, lesson.cues
                 errors = (belief.py_func(first_scores(*page, weights)[:, TOTAL]) - lesson.labels) * lesson.weights
+                errors *= 1 if lesson.kind in REAL else MADE_UP_SHARE
                 _step(*page, errors, steps, slopes, squares, weights)
         return weights
 

@@ -34,7 +34,16 @@ LOWEST, HIGHEST, TOTAL = range(3, 6)
 SHAPES = 4
 COUNTS, KIND, ENDING, SIGNS = range(SHAPES)
 CUES = SHAPES + t.FIRST_WORDS
-PRICE = 1  # the bit of SIGNS for a currency sign
+PRICE, TIME = 1, 8  # the bits of SIGNS for a currency sign, and for a time or a date in digits
+LAST_MARK = 127  # the bits of ENDING that hold the block's last mark: its code in ASCII, or one of these two
+ELLIPSIS, NO_MARK = 1, 64
+FULL_STOP, EXCLAMATION, QUESTION, QUOTE = b'.!?"'
+
+
+@inlined
+def belief(score: float) -> float:
+    """A sigmoid without `exp`, whose last digits differ from one machine to the next."""
+    return 0.5 + 0.5 * score / np.sqrt(3.0 + score * score)
 
 
 @inlined
@@ -57,6 +66,33 @@ def _signs(text: Bytes, start: int, stop: int) -> int:
     return signs
 
 
+@inlined
+def _has_time(text: Bytes, start: int, stop: int) -> bool:
+    """Whether it holds the like of `9:30`, or of the middle of `5.03.2011`, `2011-03-05` or `5/03/11`."""
+    kinds, found = 0, False  # two bits for each of the last bytes: 1 for a digit, 2 for a colon, and 3 for - . /
+    for at in range(unsigned(start), unsigned(stop)):
+        byte = text[at]
+        kinds = (kinds << 2 | (48 <= byte <= 57) | (byte == 58) << 1 | (45 <= byte <= 47) * 3) & 0x3FF
+        found |= (kinds & 0xFF == 0b01_10_01_01) | (kinds == 0b01_11_01_01_11)
+    return found
+
+
+@inlined
+def _last_mark(text: Bytes, start: int, stop: int) -> int:
+    """The punctuation that ends a block, as its like in ASCII, so that what one script teaches holds for the others."""
+    tail = 0  # the last three bytes
+    for at in range(max(start, stop - 3), stop):
+        tail = tail << 8 | signed(text[at])
+    if tail in (0x2E2E2E, 0xE280A6):  # three dots, and the same as one character
+        return ELLIPSIS
+    if tail in (0xE38082, 0xE0A5A4) or tail & 0xFFFF == 0xDB94:  # of Chinese, Hindi and Urdu
+        return FULL_STOP
+    if tail in (0xE28099, 0xE2809C, 0xE2809D, 0xE3808D) or tail & 0xFFFF in (0xC2AB, 0xC2BB):
+        return QUOTE
+    last = (tail & 0xFF) - 0x60 * (tail >> 8 == 0xEFBC)  # the wide forms of ASCII
+    return last if 32 < last < 48 or 57 < last < 64 else NO_MARK
+
+
 @kernel
 def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint16]) -> None:
     """Fill cues [blocks, CUES] with rows of the weights. Row 0 is padding, and weighs nothing."""
@@ -65,11 +101,10 @@ def read_cues(elements: Table, blocks: Table, text: Bytes, cues: NDArray[np.uint
         size, linked = _magnitude(words), (3 * blocks[block, LINKED] + words // 2) // max(1, words)
         cues[block, COUNTS] = 1 + size + 10 * linked + 40 * min(3, blocks[block, STOPS])
         cues[block, KIND] = bucket_of(elements[blocks[block, ELEMENT], TAG] + 4 * (size // 2) + linked)
-        # The last byte if it is punctuation, and 64 for any letter or digit.
-        last = text[stop - 1] if text[stop - 1] < 48 or 57 < text[stop - 1] < 65 else 64
-        cues[block, ENDING] = 256 + last + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
+        cues[block, ENDING] = 256 + _last_mark(text, at, stop) + 128 * (size // 3) + 512 * (blocks[block, DIGITS] > 0)
         count, stop = SHAPES, min(stop, at + t.FIRST_BYTES)
-        cues[block, SIGNS] = 2048 + _signs(text, at, stop) + 8 * size
+        timed = _has_time(text, at, stop if blocks[block, DIGITS] >= 3 else at)  # most blocks need no search
+        cues[block, SIGNS] = 2048 + _signs(text, at, stop) + TIME * timed + 16 * size
         while at < stop and count < CUES:
             hashed = start_hash(v.WORD_SEED)
             while at < stop and (text[at] | 32) > 96:  # letters; digits change too often to say anything

@@ -7,7 +7,11 @@ The trees in model.npz ask for columns by position, so adding or moving one call
 - A block's *fork* is the innermost element around it that is on the spine. Its *branch* is the fork's child that holds
   it or, for text that stands directly in the fork, the fork itself.
 - A *group* is an element with more than one block. Of nested elements with the same blocks, only one counts.
+- Blocks are *kin* if the elements around them have the same tags, and as many names, at each level.
+- The *body* is the set of kin that is most like running text: it has much mass, and its blocks follow each other.
 """
+
+NO_TIME = 100_000.0  # further than any page reaches
 
 
 class _Columns:
@@ -32,6 +36,7 @@ SIDE_MASS_SHARE = _side.add()  # of the page's mass
 HEADING_SCORE = _side.add()  # the TEXT_SCORE of the nearest heading, which may be the block itself
 WORDS_FROM_HEADING = _side.add()
 WORDS_FROM_H1 = _side.add()  # from the first <h1> met on the way from that end of the page, or -1
+WORDS_FROM_TIME = _side.add()  # from the nearest block with a time or a date, as a comment has, or NO_TIME
 
 # The profile of an element, as offsets from INNER_GROUP, MIDDLE_GROUP, OUTER_GROUP or BRANCH.
 _profile = _Columns()
@@ -45,6 +50,8 @@ PARAGRAPH_SHARE = _profile.add()  # of its words, those in a <p>
 HEADINGS = _profile.add()
 PEERS = _profile.add()  # how many pairs of adjacent siblings look alike, as the cards of a listing do
 OFFERS_PER_BLOCK = _profile.add()  # an offer is a price or a control, such as a button
+TIMES_PER_BLOCK = _profile.add()
+ENDED_SHARE = _profile.add()  # of its words, those in a block that ends as a sentence does
 ELEMENTS_PER_BLOCK = _profile.add()
 NAMES_PER_ELEMENT = _profile.add()
 PROFILE_COLUMNS = _profile.count
@@ -125,5 +132,16 @@ PAGE_ELEMENTS_PER_BLOCK = _row.add()
 PAGE_NAMES_PER_ELEMENT = _row.add()
 BRANCH_PLACE = _row.add(_place.count)
 FORK_PLACE = _row.add(_place.count)
+
+# Its kin, and how it stands to the body.
+KIN_BLOCKS = _row.add()
+KIN_MASS_SHARE = _row.add()
+KIN_MEAN_BELIEF = _row.add()
+BODY_SHARE_BEFORE = _row.add()  # of the body's words
+BODY_MASS_SHARE = _row.add()
+BODY_JOINED_SHARE = _row.add()  # of the body's blocks, the first and those that directly follow another
+BODY_WORDS_PER_BLOCK = _row.add()
+NEAR_SCORE_OVER_BODY = _row.add()  # less the mean for the body's words
+NAME_SCORE_OVER_BODY = _row.add()  # the same for the sum of NEAR_SCORE and FAR_SCORE
 
 FEATURES = _row.count

@@ -6,18 +6,21 @@ feature_columns.py names the features and defines the terms. Only blocks that ma
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import inlined, kernel
+from lshdedup.compiled import kernel
 from lshdedup.regions import blocks as b
+from lshdedup.regions import cues as c
 from lshdedup.regions import feature_columns as f
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, PRICE, SHAPES, SIGNS, TEXT, TOTAL, Floats
+from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, PRICE, SHAPES, SIGNS, TEXT, TOTAL, Floats, belief
+from lshdedup.regions.kin import describe_kin, find_kin
 from lshdedup.regions.vocabulary import Table, signed
 
 # Columns of the sums over all that each element holds. Those before CHILDREN add up from child to parent.
 WORDS, LINKED, MASS, BLOCKS, STOPS, IMAGES, HEADINGS, TITLES, PARAGRAPHS, OFFERS, ELEMENTS, NAMES = range(12)
+TIMES, ENDED = range(12, 14)
 # ALIKE counts the pairs of adjacent children that look alike, and PEERS is that count for the element's group.
-CHILDREN, ALIKE, PEERS = range(12, 15)
+CHILDREN, ALIKE, PEERS = range(14, 17)
 # Columns of each element's relatives, as rows of the elements. TITLED is the innermost one around it with an <h1>.
 GROUP, BRANCH, FORK, TITLED, FIRST_CHILD, PREVIOUS, NEXT = range(7)
 # The same table holds what the names around it suggest, its count of later siblings, and its depth off the spine.
@@ -25,12 +28,6 @@ SAYS, LATER, DEPTH = range(7, 10)
 # Columns of the hash table that counts repeated blocks.
 KEY, COUNT = range(2)
 DOCUMENT = 0  # the row of the element that holds all others
-
-
-@inlined
-def belief(score: float) -> float:
-    """A sigmoid without `exp`, whose last digits differ from one machine to the next."""
-    return 0.5 + 0.5 * score / np.sqrt(3.0 + score * score)
 
 
 @kernel
@@ -47,6 +44,9 @@ def _sum_up(
         sums[element, BLOCKS] += 1
         sums[element, STOPS] += blocks[block, b.STOPS]
         sums[element, OFFERS] += (cues[block, SIGNS] & PRICE != 0 and not within & v.PRE) or within & v.CONTROL != 0
+        last = cues[block, c.ENDING] & c.LAST_MARK
+        sums[element, ENDED] += words * (last in (c.FULL_STOP, c.EXCLAMATION, c.QUESTION, c.QUOTE))
+        sums[element, TIMES] += cues[block, SIGNS] & c.TIME != 0
         sums[element, HEADINGS] += within & v.HEADING != 0
         sums[element, TITLES] += within & v.H1 != 0
         sums[element, PARAGRAPHS] += words if within & v.PARAGRAPH else 0
@@ -137,11 +137,13 @@ def _count_repeats(blocks: Table, cues: NDArray[np.uint16], seen: Table, out: Fl
 
 
 @kernel
-def _describe_neighbours(elements: Table, blocks: Table, scores: Floats, total: float, out: Floats) -> None:
+def _describe_neighbours(
+    elements: Table, blocks: Table, cues: NDArray[np.uint16], scores: Floats, total: float, out: Floats
+) -> None:
     """What comes before each block, and then what comes after it."""
     for side in (f.BEFORE, f.AFTER):
         score = words = near = far = linked = mass = heading = since_heading = 0.0
-        since_title = -1.0
+        since_title, since_time = -1.0, f.NO_TIME
         for step in range(len(blocks)):
             block = len(blocks) - 1 - step if side == f.AFTER else step
             within = elements[blocks[block, b.ELEMENT], b.WITHIN]
@@ -156,6 +158,7 @@ def _describe_neighbours(elements: Table, blocks: Table, scores: Floats, total: 
             out[block, side + f.HEADING_SCORE] = heading
             out[block, side + f.WORDS_FROM_HEADING] = since_heading
             out[block, side + f.WORDS_FROM_H1] = since_title
+            out[block, side + f.WORDS_FROM_TIME] = since_time
             score, words = scores[block, TOTAL], blocks[block, b.WORDS]
             believed = belief(score)
             near += (believed - near) * words / (words + t.NEAR_WORDS)
@@ -163,6 +166,7 @@ def _describe_neighbours(elements: Table, blocks: Table, scores: Floats, total: 
             linked += (blocks[block, b.LINKED] - linked * words) / (words + t.NEAR_WORDS)
             mass += words * believed
             since_heading += words
+            since_time = 0.0 if cues[block, SIGNS] & c.TIME else min(f.NO_TIME, since_time + words)
             since_title = since_title + words if since_title >= 0 else 0.0 if within & v.H1 else -1.0
 
 
@@ -182,6 +186,8 @@ def _profile_elements(sums: Floats, total: float, profiles: Floats) -> None:
             profiles[element, f.HEADINGS] = sums[element, HEADINGS]
             profiles[element, f.PEERS] = sums[element, PEERS]
             profiles[element, f.OFFERS_PER_BLOCK] = sums[element, OFFERS] / sums[element, BLOCKS]
+            profiles[element, f.TIMES_PER_BLOCK] = sums[element, TIMES] / sums[element, BLOCKS]
+            profiles[element, f.ENDED_SHARE] = sums[element, ENDED] * per_word
             profiles[element, f.ELEMENTS_PER_BLOCK] = sums[element, ELEMENTS] / sums[element, BLOCKS]
             profiles[element, f.NAMES_PER_ELEMENT] = sums[element, NAMES] / max(np.float32(1), sums[element, ELEMENTS])
 
@@ -250,7 +256,8 @@ def features_of(elements: Table, blocks: Table, cues: NDArray[np.uint16], scores
     _profile_elements(sums, total, profiles)
     _describe_blocks(elements, blocks, scores, relatives, out)
     _count_repeats(blocks, cues, np.zeros((4 * len(blocks) + 1, COUNT + 1), np.int32), out)
-    _describe_neighbours(elements, blocks, scores, total, out)
+    _describe_neighbours(elements, blocks, cues, scores, total, out)
     _describe_groups(blocks, sums, relatives, profiles, out)
     _describe_places(elements, blocks, sums, relatives, profiles, total, out)
+    describe_kin(blocks, find_kin(elements, blocks), scores, total, out)
     return out

@@ -89,6 +89,8 @@ def _find_frame(elements: Table, blocks: Table, known: Table) -> None:
         wraps = holds & v.MAIN_LANDMARK != 0
         if holds & v.H1 and unlinked >= t.WRAPPER_WORDS and (around | ~known[0, _HOLDS]) & v.MAIN_LANDMARK:
             wraps |= not traits & FRAME_LANDMARK or unlinked > t.WRAPPER_SHARE * known[0, _UNLINKED]
+        if says & v.SAYS_ADVERT << v.CERTAIN and not traits & FRAME_LANDMARK:
+            wraps |= unlinked >= t.ADVERT_WORDS and 2 * unlinked > known[0, _UNLINKED]
         frame = not wraps and _is_frame(traits, says, around, known[parent, _ORDINARY] >= t.FLOW_SIBLINGS)
         known[element, _IN_FRAME] = known[parent, _IN_FRAME] | frame | (elements[element, CHOSEN] != NOT_CHOSEN)
         if (known[parent, _SAID] | says) & v.SAYS_COMMENTS:  # a `thread` among comments does not make the page a forum

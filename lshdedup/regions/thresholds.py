@@ -22,6 +22,8 @@ FRONT_MATTER_LIMIT = 64 * 1024
 WRAPPER_WORDS = 60
 # A <header> or other landmark must also hold over this share of the page's unlinked words, as an unclosed one does.
 WRAPPER_SHARE = 0.9
+# An "advert" with this many unlinked words, and most of the page's, is the text that adverts are placed in.
+ADVERT_WORDS = 500
 # This many unlinked words make an article. Comments after one are frame; without one they may be the content.
 ARTICLE_WORDS = 150
 # An article outside <main> with this many times its words shows that the page put <main> in the wrong place.
@@ -45,6 +47,8 @@ FIRST_WORDS, FIRST_BYTES = 8, 64
 NEAR_WORDS, FAR_WORDS = 15, 120
 # Siblings are counted up to this many, since only being near the start or the end of a row says anything.
 MOST_SIBLINGS = 4
+# The body is the set of kin with the most mass times this plus its share of joined blocks, since comments lie apart.
+SCATTERED_WORTH = 0.25
 # With more candidate blocks than this, all are main: the page is a table or a listing, and judging takes 1 KB a block.
 MOST_BLOCKS = 100_000
 

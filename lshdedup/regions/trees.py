@@ -10,8 +10,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions.cues import Floats
-from lshdedup.regions.features import belief
+from lshdedup.regions.cues import Floats, belief
 from lshdedup.tokens.vectors import WORD, address, spread
 
 DEPTH = 6

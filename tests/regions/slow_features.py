@@ -2,11 +2,13 @@
 
 import math
 import re
+import unicodedata
 from functools import cache
 from itertools import pairwise
 
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
+from lshdedup.regions.feature_columns import NO_TIME
 from tests.regions.slow_scanner import hash_of, weight_row
 
 KINDS = {
@@ -24,6 +26,21 @@ def has_price(block):
     return bool(re.search(rb"\$|\xc2[\xa3\xa5]|\xe2\x82", opening(block)))  # $, £, ¥, and € with its neighbours
 
 
+def has_time(block):
+    return bool(re.search(rb"\d:\d\d|\d[-./]\d\d[-./]", opening(block)))
+
+
+def last_mark(block):
+    """In ASCII, with \\1 for an ellipsis and @ for no mark."""
+    if block.text.endswith(("...", "…")):
+        return "\1"
+    last = block.text[-1]
+    if "\uff01" <= last <= "\uff1f":
+        last = unicodedata.normalize("NFKC", last)
+    last = "." if last in "\u3002\u0964\u06d4" else '"' if last in "\u2019“”」«»" else last
+    return last if "!" <= last <= "?" and not last.isdigit() else "@"
+
+
 def first_words(block):
     words = re.findall(rb"[A-_a-\xff]+", opening(block))[: t.FIRST_WORDS]
     return [weight_row(hash_of(v.WORD_SEED, word)) for word in words]
@@ -32,14 +49,12 @@ def first_words(block):
 def shape_cues(block):
     size = sum(block.words > step for step in (0, 1, 2, 4, 8, 16, 32, 64, 128))
     thirds_linked = (3 * block.linked + block.words // 2) // max(1, block.words)
-    last = block.text.encode()[-1]
-    last = last if last < 64 and not chr(last).isdigit() else 64
     signs = has_price(block) + 2 * ("©".encode() in opening(block)) + 4 * (b"|" in opening(block))
     return [
         1 + size + 10 * thirds_linked + 40 * min(3, block.stops),
         weight_row(hash_of(v.TAG_SEED, block.element.tag.encode()) // 2 + 4 * (size // 2) + thirds_linked),
-        256 + last + 128 * (size // 3) + 512 * (block.digits > 0),
-        2048 + signs + 8 * size,
+        256 + ord(last_mark(block)) + 128 * (size // 3) + 512 * (block.digits > 0),
+        2048 + signs + 8 * has_time(block) + 16 * size,
     ]
 
 
@@ -72,6 +87,10 @@ class Features:
         self.total = max(1, self.mass(self.held[self.page]))
         half = self.mass(blocks) / 2
         self.spine = [self.page, *(element for element in elements[1:] if self.mass(self.held[element]) > half)]
+        self.kin = {}
+        for block in blocks:
+            self.kin.setdefault(self.path(block), []).append(block)
+        self.body = max(self.kin.values(), key=lambda kin: self.mass(kin) * (t.SCATTERED_WORTH + self.joined(kin)))
         self.profile, self.children = cache(self.profile), cache(self.children)
 
     def belief(self, block):
@@ -80,6 +99,32 @@ class Features:
 
     def mass(self, blocks):
         return sum(block.words * self.belief(block) for block in blocks)
+
+    def path(self, block):
+        return tuple((element.tag, len(element.names)) for element in block.element.lineage())
+
+    def joined(self, kin):
+        return (1 + sum(one in kin and other in kin for one, other in pairwise(self.blocks))) / len(kin)
+
+    def kinship(self, block):
+        kin, body_words = self.kin[self.path(block)], sum(other.words for other in self.body)
+        before = [other for other in self.blocks[: self.blocks.index(block)] if other in self.body]
+
+        def over_body(name):
+            mean = sum(other.words * self.scores[other][name] for other in self.body) / max(1, body_words)
+            return self.scores[block][name] - mean
+
+        return {
+            "KIN_BLOCKS": len(kin),
+            "KIN_MASS_SHARE": self.mass(kin) / self.total,
+            "KIN_MEAN_BELIEF": self.mass(kin) / max(1, sum(other.words for other in kin)),
+            "BODY_SHARE_BEFORE": sum(other.words for other in before) / max(1, body_words),
+            "BODY_MASS_SHARE": self.mass(self.body) / self.total,
+            "BODY_JOINED_SHARE": self.joined(self.body),
+            "BODY_WORDS_PER_BLOCK": body_words / len(self.body),
+            "NEAR_SCORE_OVER_BODY": over_body("NEAR_SCORE"),
+            "NAME_SCORE_OVER_BODY": over_body("NEAR_SCORE") + over_body("FAR_SCORE"),
+        }
 
     def titles(self, element):
         return sum(block.element.within(v.H1) for block in self.held[element])
@@ -118,6 +163,8 @@ class Features:
             "HEADINGS": sum(block.element.within(v.HEADING) for block in blocks),
             "PEERS": sum(self.look_alike(*pair) for pair in pairwise(siblings)),
             "OFFERS_PER_BLOCK": len(offers) / len(blocks),
+            "TIMES_PER_BLOCK": sum(map(has_time, blocks)) / len(blocks),
+            "ENDED_SHARE": sum(b.words for b in blocks if last_mark(b) in '.!?"') / max(1, words),
             "ELEMENTS_PER_BLOCK": len(inner) / len(blocks),
             "NAMES_PER_ELEMENT": sum(len(each.names) for each in inner) / max(1, len(inner)),
         }
@@ -131,6 +178,7 @@ class Features:
             linked = (linked * t.NEAR_WORDS + other.linked) / (t.NEAR_WORDS + other.words)
         run = [*others, block]
         headings = [at for at, other in enumerate(run) if other.element.within(v.HEADING)]
+        times = [at for at, other in enumerate(others) if has_time(other)]
         titles = [at for at, other in enumerate(others) if other.element.within(v.H1)]
         return {
             "NEIGHBOUR_SCORE": self.scores[others[-1]]["TOTAL_SCORE"] if others else 0,
@@ -142,6 +190,7 @@ class Features:
             "HEADING_SCORE": self.scores[run[headings[-1]]]["TEXT_SCORE"] if headings else 0,
             "WORDS_FROM_HEADING": sum(other.words for other in others[max(headings, default=0) :]),
             "WORDS_FROM_H1": sum(other.words for other in others[titles[0] + 1 :]) if titles else -1,
+            "WORDS_FROM_TIME": sum(other.words for other in others[times[-1] + 1 :]) if times else NO_TIME,
         }
 
     def place(self, element):
@@ -206,4 +255,5 @@ class Features:
             "PAGE_NAMES_PER_ELEMENT": page["NAMES_PER_ELEMENT"],
             "BRANCH_PLACE": self.place(branch),
             "FORK_PLACE": self.place(fork),
+            **self.kinship(block),
         }

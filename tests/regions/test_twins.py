@@ -92,9 +92,28 @@ def flatten(features):
             yield name, column, value
 
 
+def marked_page():
+    """Blocks that end in the marks of several scripts, or in times, dates and numbers that are neither."""
+    endings = [
+        *".!?:@\u3002\u0964\u06d4\uff01\uff1a\uff11\u2019”」»…я",
+        "...",
+        "9:30",
+        "5.03.2011",
+        "2011-03-05",
+        "3.14",
+        "1:2",
+        "a",
+    ]
+    items = [f"<p>{'word ' * (number % 5)}{ending}</p>" for number, ending in enumerate(endings * 2)]
+    groups = (f"<div><div>{items[at]}{items[at + 1]}</div>{items[at + 2]}</div>" for at in range(0, len(items), 3))
+    return f"<div><p>{'word ' * 400}</p><div>{''.join(groups)}</div></div>"
+
+
 def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
     weights, compared = shipped_model().cues, []
-    for number, html in enumerate([*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>"]):
+    for number, html in enumerate(
+        [*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>", marked_page()]
+    ):
         elements, blocks, names, text, *_ = scan(normalise(html))
         slow = Scan(html)
         # As in use, where the frame's blocks are set aside, some elements are left without a block.
