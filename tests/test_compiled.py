@@ -148,6 +148,22 @@ def test_arrays_outlive_the_kernels_that_they_pass_through_and_no_longer():
         chosen(given, -1)
 
 
+def shuffle(cube, flags, near, far):
+    cube[near, -1, far] = cube[0, far, near] + cube[-2][near, 1] + cube[np.uint8(2), np.int8(-3), 0]
+    flags[far] = not flags[near]
+    return cube[far, far, far]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_kernel_finds_the_items_that_numpy_does(order):
+    compiled = kernel(shuffle)
+    cubes = [np.arange(60, dtype=np.int16).reshape(3, 4, 5).copy(order) for _ in range(2)]
+    flags = np.zeros((2, 4), np.bool_)
+    for near, far in [(0, 2), (-1, -3), (2, -1)]:
+        assert compiled(cubes[0], flags[0], near, far) == shuffle(cubes[1], flags[1], near, far)
+    assert (cubes[0].tolist(), flags[0].tolist()) == (cubes[1].tolist(), flags[1].tolist())
+
+
 def called_from_python():
     """The module and name of each kernel that any code names, other than a kernel's own."""
 

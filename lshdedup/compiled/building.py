@@ -5,21 +5,20 @@ code, and then does it all again for the copy in each caller. Here every functio
 translated. The parts of a kernel that Python calls are then joined, wrapped and optimised once.
 """
 
-import gc
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import ir, types
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.environment import Environment
-from numba.core.lowering import Lower
 from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import BaseNativeLowering, NativeLowering
+
+from lshdedup.compiled.lowering import Lowering
+from lshdedup.compiled.shortcuts import on_roomy_stack, taking_shortcuts
 
 OPTIONS = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -44,8 +43,8 @@ class Part(CPUDispatcher):
 
     def executable(self, arguments: tuple[Any, ...]) -> Any:
         """Machine code for Python to call with these types."""
-        with _making_parts():
-            self.compile(arguments)
+        with _making_parts(), taking_shortcuts():
+            on_roomy_stack(lambda: self.compile(arguments))
             part = self.overloads[arguments]
             context, description = part.target_context, copy(part.fndesc)
             # The wrapper keeps Python objects, such as the dtypes of results, in an environment that is found by name.
@@ -73,16 +72,13 @@ def _making_parts() -> Iterator[None]:
 
     The caller holds the compiler's lock, so no other program's functions are compiled meanwhile.
     """
-    lowering, collecting = NativeLowering.lowering_class, gc.isenabled()
-    NativeLowering.run_pass, NativeLowering.lowering_class = _translate, _Borrowing
-    gc.disable()  # the compiler makes millions of objects, and keeps most of them
+    lowering = NativeLowering.lowering_class
+    NativeLowering.run_pass, NativeLowering.lowering_class = _translate, Lowering
     try:
         yield
     finally:
         del NativeLowering.run_pass
         NativeLowering.lowering_class = lowering
-        if collecting:
-            gc.enable()
 
 
 def _translate(step: Any, state: Any) -> bool:
@@ -100,38 +96,6 @@ def _translate(step: Any, state: Any) -> bool:
         state.targetctx.insert_user_function(key, state.cr.fndesc, [state.library])
         state.cr = state.cr._replace(cfunc=key)
     return True
-
-
-class _Borrowing(Lower):
-    """Counts no references to arguments, which the caller holds throughout. That counting is much of the code."""
-
-    @cached_property
-    def _borrowed(self) -> dict[str, int]:
-        """The place of each argument that keeps its value and its type."""
-        if self.generator_info is not None:  # a generator outlives the call
-            return {}
-        assignments = [each for block in self.blocks.values() for each in block.find_insts(ir.Assign)]
-        times = Counter(each.target.name for each in assignments)
-        places = {each.target.name: each.value.index for each in assignments if isinstance(each.value, ir.Arg)}
-        return {
-            name: place
-            for name, place in places.items()
-            if times[name] == 1 and self.typeof(name) == self.fndesc.argtypes[place]
-        }
-
-    def lower_assign(self, kind: Any, assignment: Any) -> Any:
-        return None if assignment.target.name in self._borrowed else super().lower_assign(kind, assignment)
-
-    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
-        if name not in self._borrowed:
-            super().storevar(value, name, argidx)
-
-    def loadvar(self, name: str) -> Any:
-        return self.fnargs[self._borrowed[name]] if name in self._borrowed else super().loadvar(name)
-
-    def delvar(self, name: str) -> None:
-        if name not in self._borrowed:
-            super().delvar(name)
 
 
 class _Tidied(JITCodeLibrary):
