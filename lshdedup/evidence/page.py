@@ -23,6 +23,7 @@ HTML = 1
 GUESS = 2  # the model has little belief in main
 SCRIPTED = 4  # scripts may show more than the markup does
 SHORTENED = 8  # it comes from an index: only the words of main are there, each as `short_word` gives it
+LANGUAGE_SHIFT = 4  # the bits above the flags hold the language that the page declares, or 0
 
 # A block is a hash of its words above a role (regions/roles.py), which gains these bits.
 OWN = 64  # it is part of the text that is compared: main, unless a template says otherwise

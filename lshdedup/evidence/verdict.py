@@ -14,6 +14,7 @@ PICTURE_WORDS = 100  # what a picture or a player weighs,
 MOST_PICTURES = 8  # up to so many
 CAPTION_WORDS = 30  # a shorter text cannot outweigh a title,
 NOTICE_WORDS = 150  # nor can this much if scripts may show the rest
+EDITION_WORDS = 400  # pages that declare two languages over so long a text differ only in their translated names
 ITEM_WORDS = 20  # weighted; so many beside the text make another page of a listing, if the titles differ at all
 LANDMARK_WEIGHT = 1 / 16  # of a word in a header, menu, aside or footer, whose teasers change from crawl to crawl
 
@@ -63,7 +64,13 @@ def _opening(side: Side) -> int:
 
 @inlined
 def _is_retitled(first: Evidence, second: Evidence) -> bool:
-    return first[p.TITLE] != second[p.TITLE] and first[p.TITLE] != 0 and second[p.TITLE] != 0
+    return _differ(first[p.TITLE], second[p.TITLE])
+
+
+@inlined
+def _differ(one: int, other: int) -> bool:
+    """0 stands for a value that the page does not give."""
+    return one != other and one != 0 and other != 0
 
 
 @inlined
@@ -85,14 +92,18 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
             return OTHER_SITE
         return OTHER_SITE if guessed and min(a.prose, b.prose) >= max(POST_WORDS, words / 2) else ACCEPTED
 
+    retitled = _is_retitled(first, second)
+    if words >= EDITION_WORDS and _differ(first[p.FLAGS] >> p.LANGUAGE_SHIFT, second[p.FLAGS] >> p.LANGUAGE_SHIFT):
+        renamed, retitled = renamed and media > 0, retitled and media > 0
     if renamed and (a.sentences or b.sentences or (a.post and b.post) or (a.links and b.links)):
         return HEADLINE
     has_content = media or min(_prose(a), _prose(b)) >= PROSE_WORDS
-    if (renamed or _is_retitled(first, second)) and (has_content or min(a.beside, b.beside) >= ITEM_WORDS):
+    if (renamed or retitled) and (has_content or min(a.beside, b.beside) >= ITEM_WORDS):
         return TITLE
     flags = first[p.FLAGS] & second[p.FLAGS]
-    is_short = flags & p.HTML and words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
-    if renamed and (guessed or (is_short and not (a.shares_name and b.shares_name))):
+    is_short = words < (NOTICE_WORDS if flags & p.SCRIPTED else CAPTION_WORDS)
+    may_be_notice = flags & p.HTML and (is_short or not (a.titled or b.titled))  # and the content is not shown
+    if renamed and (guessed or (may_be_notice and not (a.shares_name and b.shares_name))):
         return TITLE
     if min(_weight(a), _weight(b)) >= words or (_has_post(a) and _has_post(b)):
         return OUTWEIGHED

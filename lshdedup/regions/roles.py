@@ -1,5 +1,6 @@
 """The part that each block and each target plays in its page, by which two pages are told apart."""
 
+import re
 from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
@@ -42,6 +43,8 @@ _SLASH, _COLON, _HASH, _QUERY, _DOT = b"/:#?."
 _FILES = b".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
 _FILE_ENDINGS = np.array([int.from_bytes(ending) for ending in _FILES.split()])
 _SCRIPT = tuple(b"<script")
+_LANGUAGE = re.compile(rb' lang="([A-Za-z]{2})')
+LANGUAGE_BYTES = 4096  # a page declares its language on one of its first elements
 
 
 class Layout(NamedTuple):
@@ -51,13 +54,16 @@ class Layout(NamedTuple):
     roles: NDArray[np.uint16]  # of each block
     targets: NDArray[np.int64]  # the links of main, the media in and near it, and where a redirect leads
     scripted: bool = False  # scripts may show more than the markup does
+    language: int = 0  # the first two letters of its code
 
 
 def lay_out(markup: bytes, outline: Outline, is_main: NDArray[np.bool_]) -> Layout:
     text, roles = outline.text[1:].copy(), np.empty(len(is_main), np.uint16)
     targets, source = np.empty(len(outline.targets), np.int64), np.frombuffer(markup, np.uint8)
     count, scripted = _lay_out(source, outline.elements, outline.blocks, outline.targets, is_main, text, roles, targets)
-    return Layout(text.tobytes(), roles, targets[:count], scripted)
+    declared = _LANGUAGE.search(markup, 0, LANGUAGE_BYTES)
+    language = int.from_bytes(declared[1].lower()) if declared else 0
+    return Layout(text.tobytes(), roles, targets[:count], scripted, language)
 
 
 def lay_out_document(fields: Iterable[str], body: bytes) -> Layout:

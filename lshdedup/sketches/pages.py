@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.evidence.packing import laid_out_text, pack
-from lshdedup.evidence.page import GUESS, HTML, SCRIPTED
+from lshdedup.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED
 from lshdedup.evidence.verdict import PICTURE_WORDS
 from lshdedup.pages import Record
 from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE, Layout
@@ -86,9 +86,10 @@ def _evidence(
     if not plan.evidence:
         return np.empty(0, np.int64), np.zeros((len(pages), 2), np.int64)
     texts, flags = mains.astype(np.int64), np.zeros(len(pages), np.int64)
-    for text, (place, page) in enumerate(((at, page) for at, page in enumerate(pages) if page.layout), first_laid_out):
-        texts[place] = text
-        flags[place] = HTML * page.is_html | GUESS * page.guess | SCRIPTED * bool(page.layout and page.layout.scripted)
+    laid_out = ((place, page, page.layout) for place, page in enumerate(pages) if page.layout)
+    for text, (place, page, layout) in enumerate(laid_out, first_laid_out):
+        kind = HTML * page.is_html | GUESS * page.guess | SCRIPTED * layout.scripted
+        texts[place], flags[place] = text, kind | layout.language << LANGUAGE_SHIFT
     evidence, offsets = pack(tokens, texts, flags, [page.layout for page in pages])
     return evidence, np.column_stack([offsets[:-1], offsets[1:]])
 

@@ -99,6 +99,25 @@ def test_an_edited_story_is_the_same_story(edit):
     assert dropped(TITLE + framed(each) for each in (story, edit(story))) == 1
 
 
+@pytest.mark.parametrize(
+    ("languages", "own", "expected"),
+    [("da nl", 6, 1), ("en-GB EN-us", 6, 0), ("da nl", 70, 0)],
+    ids=["only the names are translated", "one language", "a post of its own"],
+)
+def test_one_text_in_the_editions_of_two_languages(languages, own, expected):
+    def edition(language):
+        name = w.words(language, 4)
+        main = f"<h1>{name}</h1>{w.prose(f'{language} lead', own)}{w.prose('story', 1500)}"
+        return f"<html lang={language}><title>{name}</title>{framed(main)}"
+
+    assert dropped(map(edition, languages.split())) == expected
+
+
+def test_other_titles_over_a_text_that_has_no_headline():
+    pages = [f"<title>{w.words(name, 4)}</title>" + framed(w.prose("notice", 300)) for name in ("one", "two", "two")]
+    assert dropped(pages) == 1
+
+
 def test_a_wire_story_under_other_headlines_on_other_sites():
     def reprint(number, layout):
         headline = w.words(f"headline{number}", 6)
