@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Every search checks for a new manifest and for files that changed size. Checking every file's time as well would
 # double its cost, and those times move only in ticks of some milliseconds.
 LOOK_SECONDS = 0.004
+RARE_LOOK_SECONDS = 0.25
 COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
 
@@ -110,6 +111,12 @@ class CurrentTables:
         tables = self._look()
         self._next_look = now + LOOK_SECONDS
         return tables
+
+    def published(self) -> Tables:
+        """As `get`, for a caller that asks without pause. Between rare looks, only a new manifest is noticed."""
+        loaded = self._loaded
+        is_recent = time.monotonic() < self._next_look + RARE_LOOK_SECONDS
+        return loaded.tables if loaded and is_recent and _state(self._manifest) == loaded.states[0] else self.get()
 
     @property
     def generation(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -84,6 +84,24 @@ class Sketches:
 
     def _slots_of(self, place: int) -> Iterable[tuple[str, int]]:
         return zip(REGIONS, self.slots[place].tolist(), strict=True)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One batch from several. A region that more than one holds stands there several times."""
+        columns: dict[str, Any] = {}
+        for name, first in vars(parts[0]).items():
+            each = [getattr(part, name) for part in parts]
+            columns[name] = np.concatenate(each) if isinstance(first, np.ndarray) else list(chain.from_iterable(each))
+
+        def starts(name: str) -> NDArray[np.int64]:
+            """(n, 1) where each page's part begins in that column."""
+            lengths = np.array([len(getattr(part, name)) for part in parts])
+            return np.repeat(np.cumsum(lengths) - lengths, list(map(len, parts)))[:, None]
+
+        columns["spans"] += starts("evidence")
+        columns["slots"] += starts("words") * (columns["slots"] != NO_REGION)
+        sizes = [part.passage_offsets[1:] - part.passage_offsets[:-1] for part in parts]
+        return cls(**columns | {"passage_offsets": np.concatenate([[0], *sizes]).cumsum()})
 
     def take(self, places: Sequence[int]) -> Self:
         """Some of the pages. The regions of the others stay, unused."""

@@ -56,8 +56,10 @@ def test_the_rows_are_those_of_dedup_and_add(index, patient, seed, threshold):
     assert verdicts(rows) == verdicts(batch)
     assert {row.status for row in rows} == {"unique", "duplicate", "empty"}
     assert [row.change for row in rows] == [row.change for row in Index("added").add(pages, workers=1)]
-    history = "SELECT id, version, change, sha256 FROM versions ORDER BY ALL"
+    history = "SELECT id, version, change, regions, sha256, main_digest, words FROM versions ORDER BY ALL"
     assert sql(history) == sql(history, "added")
+    hashes = "SELECT digest, hashes FROM store.passages JOIN store.regions USING (region) ORDER BY ALL"
+    assert sql(hashes) == sql(hashes, "added") != []
 
 
 def test_each_change_gets_its_name_also_out_of_order(index, patient):

@@ -15,7 +15,7 @@ from lshdedup.ingest.visits import Visits
 from lshdedup.matching.similarity import estimate
 from lshdedup.pages import Record
 from lshdedup.search.kept import MOST_SCANNED
-from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import ReadOptions
 from lshdedup.store.kept import KEPT_SCHEMA, keep, next_turn
@@ -23,6 +23,7 @@ from lshdedup.store.summaries import Summary
 from lshdedup.workers import in_batches
 
 PAGE_BYTES = 4000  # roughly what a page takes in memory until it is written, besides its content
+PARTS_AT_ONCE = 128  # the sketches of single pages are joined, since gathering one costs as much as many
 
 
 class Pending:
@@ -74,22 +75,24 @@ class Pending:
     def gather(self, plan: Plan) -> Visits:
         """The work of a commit that needs no database. Nothing here is used up, so a failed commit can be repeated."""
         visits = Visits(plan.rules, ReadOptions(), plan.text, evidence=True, judged=True)
-        for waiting, run in groupby(self._visits, lambda each: isinstance(each, Offered) and not each.sketches):
-            if waiting:
-                for batch in in_batches(each.record for each in run if isinstance(each, Offered)):
-                    visits.put(sketch_records(batch, plan))
-                continue
-            for each in run:
-                if not isinstance(each, Offered):
-                    visits.put_known(*each)
-                elif each.sketches:
-                    visits.put(each.sketches)
+        for each in self._visits:
+            if isinstance(each, Offered):
+                visits.expect(each.record)
+            else:
+                visits.put_known(*each)
+        parts: list[Sketches] = []
+        for is_sketched, run in groupby(self._offered(), lambda page: page.sketches is not None):
+            if is_sketched:
+                parts += filter(None, (page.sketches for page in run))
+            else:
+                parts += (sketch_records(batch, plan) for batch in in_batches(page.record for page in run))
+        for start in range(0, len(parts), PARTS_AT_ONCE):
+            visits.fill(Sketches.joined(parts[start : start + PARTS_AT_ONCE]))
         return visits
 
     def record_kept(self, db: Database, visits: Visits) -> None:
         """Once the visits are written."""
-        offered = (each for each in self._visits if isinstance(each, Offered))
-        serials, pages = dict(zip(offered, visits.serials, strict=True)), self._kept
+        serials, pages = dict(zip(self._offered(), visits.serials, strict=True)), self._kept
         records = [page.record for page in pages]
         columns = {name: list(map(attrgetter(name), records)) for name in ("id", "url", "source", "record")}
         columns |= {name: list(map(attrgetter(name), pages)) for name in ("guard", "label")}
@@ -97,3 +100,6 @@ class Pending:
         columns["content"] = [int.from_bytes(page.sha256[:8], "little") for page in pages]
         if pages:
             keep(db, next_turn(db), pa.table(columns, KEPT_SCHEMA))
+
+    def _offered(self) -> Iterator[Offered]:
+        return (each for each in self._visits if isinstance(each, Offered))

@@ -43,7 +43,7 @@ class Stored:
         self._use(self._current.get())
 
     def refresh(self) -> None:
-        if (tables := self._current.get()) is not self._tables:
+        if (tables := self._current.published()) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
                 for blocks in (self._summaries, self._names, self._places):
