@@ -25,6 +25,7 @@ WORDS, SHARED = 150, 25  # in a synthetic page, and in the sentence with which a
 QUERY_WORDS = 100
 SMALL = 10_000  # the ensemble needs too much memory for many more
 QUERIES, TURNS = 2000, 20
+REAL_TEXTS, REAL_QUERIES = 2000, 400
 CONTAINMENT = 0.7  # a query with one word in 30 changed has 0.84 of its shingles in its source
 
 Searcher = Callable[[str], list[str]]
@@ -39,9 +40,9 @@ def add(index: Path, source: Path, *options: str) -> float:
 
 def storage(folder: Path, rounds: int) -> None:
     """Distinct long texts are the worst case: there is no HTML to parse, and no two pages share their hashes."""
-    texts = write_texts(folder / "texts.jsonl", 30_000, words=1000)
+    texts = write_texts(folder / "texts.jsonl", 15_000, words=1000)
     rows = []
-    for name, source in {"30,000 distinct texts of 1,000 words": texts, "debian": corpora.debian() / "pages"}.items():
+    for name, source in {"15,000 distinct texts of 1,000 words": texts, "debian": corpora.debian() / "pages"}.items():
         plain, full = folder / "without", folder / "with"
         times = [(add(plain, source, "--no-passages"), add(full, source)) for _ in range(rounds)]
         before, after = map(min, zip(*times, strict=True))
@@ -142,18 +143,20 @@ def real(folder: Path) -> None:
     pick = random.Random(0)
     with open(corpora.debian() / "truth.jsonl", "rb") as file:
         rows = [row for row in map(orjson.loads, file) if len(row["text"].split(None, WORDS)) > WORDS]
-    texts = [(row["id"], row["text"]) for row in pick.sample(rows, SMALL)]
+    texts = [(row["id"], row["text"]) for row in pick.sample(rows, REAL_TEXTS)]
     shutil.rmtree(folder / "index-debian", ignore_errors=True)
     index = Index(folder / "index-debian")
     index.add((Page(id, text=text) for id, text in texts), workers=1)
     tools = {"`passages`": ours(index.passages), "MinHashLSHEnsemble": ensemble(texts)}
     kinds = {
-        "100 words": [(id, quote(text, pick)) for id, text in texts[:QUERIES]],
-        "100 words, one in 30 changed": [(id, edited(quote(text, pick))) for id, text in texts[QUERIES : 2 * QUERIES]],
-        "40 words": [(id, quote(text, pick, 40)) for id, text in texts[-QUERIES:]],
+        "100 words": [(id, quote(text, pick)) for id, text in texts[:REAL_QUERIES]],
+        "100 words, one in 30 changed": [
+            (id, edited(quote(text, pick))) for id, text in texts[REAL_QUERIES : 2 * REAL_QUERIES]
+        ],
+        "40 words": [(id, quote(text, pick, 40)) for id, text in texts[-REAL_QUERIES:]],
     }
     pairs = {f"{tool}: {kind}": (search, queries) for kind, queries in kinds.items() for tool, search in tools.items()}
-    race(f"{SMALL:,} texts of debian", pairs)
+    race(f"{REAL_TEXTS:,} texts of debian", pairs)
 
 
 def main() -> None:
