@@ -86,9 +86,18 @@ def test_pages_from_add_are_canonicals_too(index):
     index.add([*texts(range(200)), Page("sums", text=sums.format("+")), page(1, None)], workers=1)
     index.add(Page("kept", text=text("kept")), keep_text=True)
     pages = [Page("a", text=text(7, 1)), Page("b", text=text("kept", 1)), Page("c", text=sums.format("-"))]
-    pages += [Page("d", html=html(1, title="Other")), Page("e", html=html(1, token="b"))]
+    pages += [Page("d", html=html(1, token="b")), Page("e", html=html(1, title="Other"))]
     found = [(row.canonical, row.verified) for row in offer(index, pages)]
-    assert found == [("p7", "estimate"), ("kept", "exact"), (None, None), (None, None), (page(1, None).id, "estimate")]
+    assert found == [("p7", "estimate"), ("kept", "exact"), (None, None), (page(1, None).id, "estimate"), (None, None)]
+
+
+def test_a_commit_changes_no_canonical(index, patient):
+    index.add(page(1, None), workers=1)
+    with index.writer() as writer:
+        writer.offer(Page("retitled", html=html(1, title="Other")))
+        before = writer.offer(Page("a", html=html(1, token="a")))
+        writer.flush()
+        assert writer.offer(Page("b", html=html(1, token="b"))).canonical == before.canonical == "retitled"
     rows = offer(index, [Page("p8", text=text(8, 1)), Page("f", text=text(8))], [0])
     assert [(row.change, row.canonical) for row in rows] == [("content", "p8"), ("new", "p8")]
 

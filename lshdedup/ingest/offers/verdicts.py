@@ -13,7 +13,9 @@ from lshdedup.settings import MAIN
 from lshdedup.store.summaries import Summary
 from lshdedup.tokens.symbols import TELLING
 
-STORED, ADDED, PENDING = range(3)  # of equally similar pages, one of the earlier kind is named
+# Of equally similar pages, one of the earlier kind is named. A commit turns the second into the first, so nothing may
+# stand between them.
+STORED, PENDING, ADDED = range(3)
 
 
 class Twin(NamedTuple):
