@@ -21,6 +21,7 @@ PARTS = {
     "passages": "rounds resume",
     "search": "",
     "serve": "resume",
+    "shards": "",
     "scale": "",
 }
 

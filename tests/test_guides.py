@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-NAMES = "dedup", "inputs", "outputs", "regions", "python", "passages", "watching", "ledger", "report"
+NAMES = "dedup", "inputs", "outputs", "regions", "python", "passages", "shards", "watching", "ledger", "report"
 GUIDES = ["README.md", *(f"docs/{name}.md" for name in NAMES)]
 TIMING = re.compile(r" in [\d.]+ s(: .*/s)?\.$", re.MULTILINE)
 
