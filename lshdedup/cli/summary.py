@@ -40,7 +40,9 @@ def print_summary(decisions: "Decisions", seconds: float) -> None:
     speed = f"{summary.pages / seconds:,.0f} pages/s, {format_size(summary.bytes / seconds)}/s"
     say(f"Read {counted(summary.pages, 'page')} ({format_size(summary.bytes)}) in {seconds:.1f} s: {speed}.")
     duplicates = summary.dropped - summary.excluded
-    share = f"{duplicates / summary.pages:.1%}, in {counted(summary.clusters, 'cluster')}" if duplicates else ""
+    where = [f"in {counted(summary.clusters, 'cluster')}"] if summary.clusters else []
+    where += [f"{summary.in_index:,} already in the index"] if summary.in_index else []
+    share = ", ".join([f"{duplicates / summary.pages:.1%}", *where]) if duplicates else ""
     counts = [
         ("kept", summary.kept, ""),
         ("dropped", duplicates, share),

@@ -13,7 +13,7 @@ from lshdedup.matching.greedy import KEPT, Matches
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import RANKED_BY, find_named, rank, reasons
-from lshdedup.matching.rows import DECISION_SCHEMA, TWIN, Decisions, decision_rows, dropped_rows
+from lshdedup.matching.rows import DECISION_SCHEMA, IN_INDEX, TWIN, Decisions, decision_rows, dropped_rows
 from lshdedup.progress import Progress, silent
 from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
@@ -84,5 +84,5 @@ def _rows(
         rows = outside.matches["row"].to_numpy() - start
         is_known = (rows >= 0) & (rows < len(here)) & (matches.canonical[start + rows] == KEPT)
         known = outside.matches.drop_columns("row").append_column("row", [rows]).filter(is_known)
-        dropped = pa.concat_tables([dropped, dropped_rows(known, "already in the index")])
+        dropped = pa.concat_tables([dropped, dropped_rows(known, IN_INDEX)])
     return decision_rows(here, dropped, pa.table({"row": won, "reason": why}))

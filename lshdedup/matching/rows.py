@@ -16,6 +16,7 @@ from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.results import Rows
 from lshdedup.sketches.batch import Exclusion
 
+IN_INDEX = "already in the index"  # the reason of a page that is dropped for one of `against`
 SHOWN = 5  # clusters and matches in a summary
 TWIN = ["id", "source", "record", "url"]  # what a duplicate's row says of its canonical
 DECISION_SCHEMA = pa.schema(
@@ -80,6 +81,7 @@ class Summary:
     excluded: int = 0  # of the dropped
     exclude_texts: int | None = None  # those of `exclude` that pages were tested against
     exclude_too_short: int = 0  # its other texts, which have too few words to exclude a page
+    in_index: int = 0  # of the dropped, those whose canonical is a page of `against`
 
 
 class Decisions(Rows[Decision]):
@@ -115,6 +117,7 @@ class Decisions(Rows[Decision]):
             excluded=counts["excluded"],
             exclude_texts=self._exclusion.texts if self._exclusion else None,
             exclude_too_short=self._exclusion.too_short if self._exclusion else 0,
+            in_index=pc.sum(pc.equal(self._table["reason"], IN_INDEX)).as_py() or 0,
             empty=counts["empty"],
             failed=counts["error"],
             clusters=counts["canonical"],
