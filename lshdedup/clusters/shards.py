@@ -22,6 +22,7 @@ from lshdedup.matching.corpus import BATCH_ROWS, Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
+from lshdedup.outputs.staging import holds_result
 from lshdedup.regions.rules import Rules
 from lshdedup.search.freshness import writing
 from lshdedup.sources import Inputs
@@ -56,7 +57,7 @@ class _Earlier(NamedTuple):
     """A completed run that this one may repeat or revise."""
 
     shard: Shard
-    kept: pa.Table  # the number, record and content of each page that it kept
+    kept: pa.Table  # the number, id, source, record and content of each page that it kept
     relied_on: bool
 
 
@@ -169,10 +170,19 @@ class ShardRun:
             if not (shard := repeated or next((each for each in shards if own.out and each.out == own.out), None)):
                 return None, None
             earlier = _Earlier(shard, kept_in_turn(db, shard.turn), is_relied_on(db, shard.turn))
+        if not repeated and self._follows(earlier):
+            return None, None
         again = np.isin(earlier.kept["content"].to_numpy(), self._contents)
         return (
             (earlier, None) if repeated or 2 * again.sum() > min(len(again), len(self._contents)) else (None, earlier)
         )
+
+    def _follows(self, earlier: _Earlier) -> bool:
+        """Whether this is the next shard of a loop that carries each output away: another file, with ids of its own."""
+        own, before = self._shard, earlier.shard
+        if (own.file, own.modified) == (before.file, before.modified) or holds_result(str(own.out)):
+            return False
+        return set(names_in_source(earlier.kept)).isdisjoint(names_in_source(self._pages))
 
     def _store(self, path: str) -> Store:
         return Store(path, workers=self._job.workers, memory=self._job.memory)

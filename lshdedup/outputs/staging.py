@@ -108,6 +108,11 @@ def writing(path: str) -> Iterator[None]:
         raise LshdedupError(f"Cannot write {path}: {cause}; check the path, its permissions and the space.") from error
 
 
+def holds_result(folder: str) -> bool:
+    """For a folder that `Staging` has accepted, and in which any file is therefore of a result."""
+    return bool(storage.describe(folder) and _names(folder))
+
+
 def is_decisions(path: str) -> bool:
     return _bears(path, DECISIONS_MARK)
 

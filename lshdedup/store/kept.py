@@ -118,8 +118,8 @@ def kept_names(db: Database, start: int, stop: int) -> dict[int, tuple[str, int]
 
 
 def kept_in_turn(db: Database, turn: int) -> pa.Table:
-    """The number, record and content of each."""
-    return db.sql(f"SELECT number, record, content FROM store.kept WHERE turn = {turn:d} ORDER BY 1").to_arrow_table()
+    query = f"SELECT number, id, source, record, content FROM store.kept WHERE turn = {turn:d} ORDER BY number"
+    return db.sql(query).to_arrow_table()
 
 
 def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:

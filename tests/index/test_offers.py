@@ -89,6 +89,8 @@ def test_pages_from_add_are_canonicals_too(index):
     pages += [Page("d", html=html(1, token="b")), Page("e", html=html(1, title="Other"))]
     found = [(row.canonical, row.verified) for row in offer(index, pages)]
     assert found == [("p7", "estimate"), ("kept", "exact"), (None, None), (page(1, None).id, "estimate"), (None, None)]
+    rows = offer(index, [Page("p8", text=text(8, 1)), Page("f", text=text(8))], [0])
+    assert [(row.change, row.canonical) for row in rows] == [("content", "p8"), ("new", "p8")]
 
 
 def test_a_commit_changes_no_canonical(index, patient):
@@ -98,8 +100,6 @@ def test_a_commit_changes_no_canonical(index, patient):
         before = writer.offer(Page("a", html=html(1, token="a")))
         writer.flush()
         assert writer.offer(Page("b", html=html(1, token="b"))).canonical == before.canonical == "retitled"
-    rows = offer(index, [Page("p8", text=text(8, 1)), Page("f", text=text(8))], [0])
-    assert [(row.change, row.canonical) for row in rows] == [("content", "p8"), ("new", "p8")]
 
 
 def test_bad_pages_and_bad_calls(index):

@@ -146,6 +146,22 @@ def test_a_revised_shard_takes_the_place_of_its_output(index, start):
     assert dropped(dedup(twins, against="index")) == {"twin2": "p2"}
 
 
+@pytest.mark.parametrize(("moved", "prefix", "drops"), [(True, "new", 4), (True, "old", 0), (False, "new", 0)])
+def test_a_loop_may_use_one_name_for_each_input_and_output(index, moved, prefix, drops):
+    shard(write("shard.jsonl", [{"id": f"old{n}", "text": text(n)} for n in range(4)]), out="out")
+    if moved:
+        os.rename("out", "uploaded")
+    rows = [{"id": f"{prefix}{n}", "text": text(n)} for n in range(5)]
+    for _ in range(2):
+        assert shard(write("shard.jsonl", rows), out="out", overwrite=True).summary.in_index == drops
+
+
+def test_other_ids_for_the_same_file_make_no_new_shard(index):
+    shard(write("shard.jsonl", [{"id": f"a{n}", "key": f"b{n}", "text": text(n)} for n in range(4)]), out="out")
+    shutil.rmtree("out")
+    assert not dropped(shard("shard.jsonl", out="out", id_field="key"))
+
+
 def test_without_an_output_no_page_is_dropped_for_itself(index):
     Path("site").mkdir()
     for name in "ab":
