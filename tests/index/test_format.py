@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from lshdedup import Index, Page
+from lshdedup import Index, Page, dedup
 from lshdedup.store.formats import FORMAT
 from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
 
@@ -40,6 +40,11 @@ def fill(index, config):
     index.remove("p139")
     index.ledger.claim(POST, owner="blog")
     index.ledger.set("post", "submitted")
+    # Format 1 was written without the next four lines.
+    dedup(texts(range(1, 4)), index=index.path, against=index.path)
+    with index.writer() as writer:
+        writer.offer(Page("p4", text=text(4)))
+    index.changes(cursor="mail")
     index.clusters()
 
 
@@ -94,6 +99,16 @@ def test_each_format_is_written_to(old):
     assert not any(row.status == "duplicate" for row in old.clusters())
 
 
+def test_format_2_has_its_passages_evidence_and_shards(index):
+    shutil.unpack_archive(HERE / "format-2.zip", index.path)
+    assert [match.id for match in index.passages(Page("quote", text=" ".join(text(7).split()[5:30])))] == ["p7"]
+    assert not index.changes(cursor="mail")
+    index.add(Page("p2", text=text("rewritten")))
+    rows = dedup([Page(f"copy{n}", text=text(n, 1)) for n in (2, 4, 9)], against=index.path, workers=1)
+    assert [(row.canonical, row.verified) for row in rows] == [("p2", "exact"), ("p4", "exact"), ("p9", "estimate")]
+    assert dedup(texts(range(1, 4)), index=index.path, against=index.path, workers=1).kept.all()
+
+
 def layout(folder):
     columns = "schema_name, table_name, column_name, data_type, is_nullable"
     return sql(f"SELECT {columns} FROM duckdb_columns() WHERE NOT internal ORDER BY 1, 2, column_index", folder)
@@ -112,10 +127,10 @@ def test_reading_leaves_format_1_as_it_is(first, monkeypatch, writable):
         assert files("index") == before
 
 
-def test_the_first_write_upgrades_format_1(first):
-    first.add([])
-    assert first.info().format == FORMAT
-    assert_whole(first)
+def test_the_first_write_brings_each_format_up_to_date(old):
+    old.add([])
+    assert old.info().format == FORMAT
+    assert_whole(old)
     Index("new").add([])
     assert layout("index") == layout("new")
     assert sql("SELECT value FROM store.meta WHERE name = 'passages'") == [("yes",)]
