@@ -1,4 +1,4 @@
-"""The time of one shard against a small index and against a large one.
+"""The size of stored evidence, and the time of one shard against a small index and against a large one.
 
 The small index is made by `dedup --index`. The large one has the same pages, spread evenly among synthetic rows with
 random signatures and no passages, so that twins lie all over its files. A tenth of each shard's pages have one there.
@@ -14,8 +14,10 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
+from benchmarks import corpora
 from benchmarks.measure import LSHDEDUP, measure, print_table, work_folder
-from benchmarks.synthetic import text_of
+from benchmarks.synthetic import text_of, write_texts
+from lshdedup import Index
 from lshdedup.search.freshness import writing
 from lshdedup.sql import given
 from lshdedup.store.database import DATABASE, Store
@@ -45,6 +47,22 @@ TABLES = {
     "judged": ("serial", "n AS serial"),
     "kept": ("serial", f"n AS number, n AS serial, n AS main, {ID} AS id, hash(n) AS content"),
 }
+
+
+def evidence(folder: Path) -> None:
+    """As the difference from an index that `--estimate` made."""
+    texts = {f"texts of {n} words": write_texts(folder / f"{n}.jsonl", 20_000, words=n) for n in (300, 30)}
+    rows = []
+    for name, source in ({"debian": corpora.debian() / "pages"} | texts).items():
+        sizes = []
+        for options in (["--estimate"], []):
+            shutil.rmtree(index := folder / "evidence", ignore_errors=True)
+            measure([*LSHDEDUP, "dedup", source, "--index", index, "--page-only", "--workers", "1", *options])
+            sizes.append(Index(index).info().bytes)
+        with duckdb.connect(index / DATABASE, read_only=True) as db:
+            [(pages, words)] = db.sql("SELECT count(*), sum(words) FROM versions").fetchall()
+        rows.append((name, f"{words / pages:,.0f}", f"{(sizes[1] - sizes[0]) / words:.2f}"))
+    print_table(("Pages", "Words of main a page", "Bytes of evidence a word"), rows)
 
 
 def run_shard(index: Path, shard: Path) -> tuple[float, int]:
@@ -107,32 +125,39 @@ def _copy_rows(db: duckdb.DuckDBPyConnection, small: Path, **columns: object) ->
             """)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=10**7, help="of the large index; it takes 1.3 KB of disk a page")
-    parser.add_argument("--shard", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    shutil.rmtree(work_folder("shards"))
-    folder = work_folder("shards")
+def growth(folder: Path, pages: int, size: int, rounds: int) -> None:
     small, large = folder / "small", folder / "large"
     run_shard(small, write_pages(folder / "first.jsonl", np.arange(SMALL), 0))
-    spread(small, large, options.pages)
+    spread(small, large, pages)
     start = shutil.copytree(small, folder / "start")
     seconds: dict[Path, list[float]] = {small: [], large: []}
-    for turn in range(1, options.rounds + 2):  # the first compiles what is missing, and is not counted
+    for turn in range(1, rounds + 2):  # the first compiles what is missing, and is not counted
         shutil.rmtree(small)
         shutil.copytree(start, small)  # so that it stays small
-        shard = write_shard(folder / f"shard-{turn}.jsonl", options.shard, turn)
+        shard = write_shard(folder / f"shard-{turn}.jsonl", size, turn)
         for index, times in seconds.items():
             cpu, dropped = run_shard(index, shard)
-            assert dropped == min(SMALL, options.shard // 10), f"{dropped} pages were dropped for {index}"
+            assert dropped == min(SMALL, size // 10), f"{dropped} pages were dropped for {index}"
             times.append(cpu)
     rows = []
     for average in (median, mean):
         few, many = (average(times[1:]) for times in seconds.values())
         rows.append((average.__name__.title(), f"{few:.2f} s", f"{many:.2f} s", f"{many / few:.2f}"))
-    print_table((f"CPU time of {options.shard:,} pages", f"At {SMALL:,}", f"At {options.pages:,}", "Ratio"), rows)
+    print_table((f"CPU time of {size:,} pages", f"At {SMALL:,}", f"At {pages:,}", "Ratio"), rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("evidence", "growth"))
+    parser.add_argument("--pages", type=int, default=10**7, help="of the large index; it takes 1.3 KB of disk a page")
+    parser.add_argument("--shard", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    shutil.rmtree(work_folder("shards"))
+    if options.only in (None, "evidence"):
+        evidence(work_folder("shards"))
+    if options.only in (None, "growth"):
+        growth(work_folder("shards"), options.pages, options.shard, options.rounds)
 
 
 if __name__ == "__main__":
