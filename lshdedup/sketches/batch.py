@@ -101,7 +101,8 @@ class Sketches:
         columns["spans"] += starts("evidence")
         columns["slots"] += starts("words") * (columns["slots"] != NO_REGION)
         sizes = [part.passage_offsets[1:] - part.passage_offsets[:-1] for part in parts]
-        return cls(**columns | {"passage_offsets": np.concatenate([[0], *sizes]).cumsum()})
+        columns["passage_offsets"] = np.concatenate([[0], *sizes]).cumsum()
+        return cls(**columns)
 
     def take(self, places: Sequence[int]) -> Self:
         """Some of the pages. The regions of the others stay, unused."""
