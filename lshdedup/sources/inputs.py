@@ -24,6 +24,7 @@ from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Format, Place, Rea
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
 NAMES_SHOWN = 3
+EMPTY = "the file has 0 bytes: the crawl found nothing, or a download failed"
 
 
 class Frame(Protocol):
@@ -121,7 +122,10 @@ class Inputs:
         self._file = file
 
     def _check_formats(self) -> None:
-        """Refuse a run that has files and can read none. Beside others, a named or empty one gets a warning."""
+        """Refuse a run that has files and can read none. Beside others, a named or empty one gets a warning.
+
+        Empty dumps with nothing else to read become errors, so that a failed download does not end with status 0.
+        """
 
         def is_unknown(source: Source) -> bool:
             return source.format == "other" and read_file(source, self.options).kind == "skipped"
@@ -132,7 +136,10 @@ class Inputs:
             raise LshdedupError(f"No input is of a known format ({_some(files)}); lshdedup reads {FORMATS}.")
         if named := [source for source in self.sources if source.folder is None and is_unknown(source)]:
             logging.getLogger(__package__).warning("lshdedup: skipped for an unknown format: %s.", _some(named))
-        if empty := list(filter(is_empty_dump, self.sources)):
+        empty = list(filter(is_empty_dump, self.sources))
+        if empty and all(is_empty_dump(each) or each.format == "special" or is_unknown(each) for each in self.sources):
+            self.sources = [replace(each, error=EMPTY) if is_empty_dump(each) else each for each in self.sources]
+        elif empty:
             logging.getLogger(__package__).warning("lshdedup: empty, and perhaps cut off: %s.", _some(empty))
 
     def _check_ranks(self, items: list[Any]) -> None:

@@ -224,10 +224,12 @@ def test_a_missing_column_on_standard_input_is_refused(monkeypatch):
 
 @pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.warc"])
 def test_an_empty_dump_is_skipped_aloud_and_proves_no_page_gone(tmp_path, caplog, name):
-    (record,) = read(save(tmp_path / name, b""))
-    assert (record.kind, record.hides_pages) == ("skipped", True)
-    assert f"perhaps cut off: {tmp_path / name}" in caplog.text
+    (record,) = read(empty := save(tmp_path / name, b""))
+    assert (record.kind, record.hides_pages) == ("error", True)  # since there is nothing else to read
     assert len(read(tmp_path)) == (name != "t.csv")  # which in a folder may be a site's asset
+    record, _ = read(empty, save(tmp_path / "a.txt", b"A page."))
+    assert (record.kind, record.hides_pages) == ("skipped", True)
+    assert f"perhaps cut off: {empty}" in caplog.text
 
 
 @pytest.mark.parametrize(
