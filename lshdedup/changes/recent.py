@@ -82,4 +82,7 @@ def stored_time(time: datetime | str | None) -> datetime | None:
             time = datetime.now(UTC) - float(ago[1]) * UNITS[ago[2]]
         except OverflowError:
             return datetime.min
-    return None if time is None else to_datetime(parse_time(time)).replace(tzinfo=None)
+    try:
+        return None if time is None else to_datetime(parse_time(time)).replace(tzinfo=None)
+    except LshdedupError as error:
+        raise LshdedupError(f"{error} For a time ago, write 90m, 24h or 7d.") from None
