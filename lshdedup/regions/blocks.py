@@ -39,6 +39,8 @@ for _kind, _members in [
     _KINDS[list(_members)] |= _kind
 BAR, TILDE, _CARET, _UNDERSCORE, _OPENING = b"|~^_("
 _CLINGS = tuple(b".,;:!?)")  # needs no space after struck-out text
+# What stands between two texts. Editors cut a word anywhere with bold or italics, so those make no seam.
+_NO_TAG, _END_TAG, _SEAM, _SCRIPT_TAG = range(4)
 
 
 @kernel
@@ -79,6 +81,21 @@ def _put(text: Bytes, styles: Bytes, size: int, byte: int, style: int) -> int:
 @inlined
 def _put_space(text: Bytes, styles: Bytes, size: int) -> int:
     return _put(text, styles, size, m.SPACE, 0) if text[size - 1] > m.SPACE else size
+
+
+@inlined
+def _after_tag(between: int, event: int, form: int) -> int:
+    if form & (v.SUPERSCRIPT | v.SUBSCRIPT):
+        return _SCRIPT_TAG
+    if form & (v.BOLD | v.EMPHASIS):
+        return between
+    return between + (between == (_NO_TAG if event == m.CLOSES else _END_TAG))
+
+
+@inlined
+def _are_apart(before: int, after: int) -> bool:
+    """Whether a style sheet must have parted two bytes at a seam, as in `4.9` `316 reviews` or `By` `Ann`."""
+    return (97 <= before <= 122 or 48 <= before <= 57) and (65 <= after <= 90 or 48 <= after <= 57)
 
 
 @kernel
@@ -153,6 +170,7 @@ def read_blocks(
     link_end = strong_end = revealed_end = -1  # the row at which each ends
     emphasis_end = code_end = formula_end = struck_end = -1
     striking = glued = False  # whether a `~~` is open, and whether the next text must follow a mark without a space
+    between, last_length, line_start = _NO_TAG, 0, 0  # since the last text; its bytes; where a CODE_LINE's text starts
     row = targets_read = target_count = signed(0)
     while row <= len(events):
         event = events[row, m.EVENT] if row < len(events) else m.CLOSES
@@ -171,6 +189,11 @@ def read_blocks(
                     striking, in_word = True, 0
             elif styles[size - 1] == v.ADDED and not (pre or striking) and at < stop and markup[at] not in _CLINGS:
                 size = _put_space(text, styles, size)
+            elif between == _SEAM and not pre and row > max(code_end, formula_end) and at < stop:
+                is_spelt = last_length + stop - at <= 2  # counters and animations give each character an element
+                if not is_spelt and _are_apart(text[size - 1], markup[at]):
+                    size, in_word = _put_space(text, styles, size), 0
+            between, last_length = _NO_TAG, stop - at
             after_blank, size_before = signed(text[size - 1] <= m.SPACE or glued), size
             while at < stop:
                 byte, length = signed(markup[unsigned(at)]), 1
@@ -257,6 +280,13 @@ def read_blocks(
                 code_end = max(code_end, end) if form & v.CODE else code_end
                 formula_end = max(formula_end, end) if form & v.FORMULA else formula_end
                 struck_end = max(struck_end, end) if form & v.STRUCK else struck_end
+                if form & v.CODE_LINE and pre:
+                    follows = events[row - 1, m.EVENT] == m.CLOSES
+                    follows = follows and events[events[row - 1, m.PARTNER], m.KIND] & v.CODE_LINE != 0
+                    if follows and (size == line_start or text[size - 1] != 10):
+                        size, in_word = _put(text, styles, size, 10, 0), 0
+                    line_start = size
+        between = between if skipped else _after_tag(between, event, form)
         if form & (v.GAP | v.SUPERSCRIPT | v.SUBSCRIPT) and not skipped:
             number = events[start_tag, m.NUMBER]
             if form & v.GAP:

@@ -45,6 +45,7 @@ _STRUCK, _PRICE, _AVAILABILITY, _IMG, _SRC, _ONE_HIGH, _PRESENTATION = (
     np.frombuffer(text, np.uint8)
     for text in (b"line-through", b"price", b"availability", b"<img", b" src=", b'height="1"', b"presentation")
 )
+_LINE = np.frombuffer(b"line", np.uint8)
 HASH = ord("#")
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
@@ -302,6 +303,8 @@ def read_events(
                     # A heading's id is made from its title, which may be anything.
                     says |= 0 if meaning == v.ID and traits & v.HEADING else said
                     traits |= v.NAMED
+                elif meaning == v.CLASS and markup[start] == _LINE[0] and _stands_at(markup, start, _LINE):
+                    kind |= v.CODE_LINE if markup[start + len(_LINE)] in (QUOTE, SPACE) else 0
             elif meaning == v.HINT and not traits & (v.INLINE | v.ROOT):  # scored, but never makes frame
                 name_count = _read_names(markup, start, stop, meanings, names, name_count, limit)[0]
             elif meaning == v.ROLE and not traits & v.INLINE:

@@ -57,6 +57,7 @@ TABLE, ROW, HEADS, LIST, NUMBERED, LIST_ITEM, BLOCKQUOTE = (1 << bit for bit in 
 LEVEL_SHIFT = 20  # three bits hold a heading's level
 SELECTED, TO_FRAGMENT = 1 << 23, 1 << 24  # an option that is chosen, and a link with a `#`
 ONE_LINE, GAP = 1 << 25, 1 << 26  # a table's row that is one block, and a tag in it that would have ended a block
+CODE_LINE = 1 << 27  # an inline element of the class `line`, which highlighters show as a block
 
 # What a word in a class or an id suggests.
 SAYS_HEADER, SAYS_NAV, SAYS_ASIDE, SAYS_FOOTER, SAYS_COMMENTS, SAYS_CONTENT = 1, 2, 4, 8, 16, 32

@@ -13,6 +13,7 @@ from lshdedup.tokens import table
 from tests.regions.slow_lines import SPACES, plan_lines, written
 
 BLANK = "".join(map(chr, range(33)))
+VERBATIM = ("code", "kbd", "samp", "tt", "math")
 MEANINGS = Counter()
 for _seed, _entries in v.WORD_LISTS.items():
     for _meaning, _words in _entries:
@@ -159,6 +160,8 @@ class Scan:
         plan_lines(root)
         self.block = Block(self.elements[0])
         self.striking = self.just_struck = False
+        self.verbatim = 0
+        self.tags, self.last_text = [], ""  # the visible tags since the last text, as `a` and `/a`
         self.visit(root)
 
     @property
@@ -191,6 +194,8 @@ class Scan:
             self.add_space()
             self.write("| " * element.bars)
         self.write(element.marks[0])
+        self.tags.append(element.tag)
+        self.verbatim += element.tag in VERBATIM
 
         ends_block = not traits & v.INLINE or chosen != NOT_CHOSEN
         if ends_block and not traits & v.VOID:
@@ -202,6 +207,8 @@ class Scan:
         if not flows or not struck:
             self.end_strike()
         self.close_with(element.marks[1])
+        self.tags += [] if traits & v.VOID else [f"/{element.tag}"]
+        self.verbatim -= element.tag in VERBATIM
         if element.gap:
             self.add_space()
         if ends_block:
@@ -234,8 +241,9 @@ class Scan:
                         self.add_space()
                 self.write("~~")
                 self.striking = True
-        elif self.just_struck and not self.in_pre and text[0] not in ".,;:!?)":
+        elif (self.just_struck and not self.in_pre and text[0] not in ".,;:!?)") or self.at_seam(text):
             self.add_space()
+        self.tags, self.last_text = [], text
         if self.in_pre:
             self.write(text if around & v.RAW else text.replace("\xa0", " "))
         else:
@@ -245,6 +253,12 @@ class Scan:
         block.words += added
         block.linked += added if around & v.LINK else 0
         block.strong += added if around & v.STRONG else 0
+
+    def at_seam(self, text):
+        tags = " ".join(tag for tag in self.tags if tag.lstrip("/") not in ("b", "strong", "i", "em"))
+        if self.in_pre or self.verbatim or re.search(r"\bsu[bp]\b", tags) or not re.search(r"/.* \w", tags):
+            return False
+        return len(self.last_text + text) > 2 and re.fullmatch("[a-z0-9][A-Z0-9]", self.block.text[-1:] + text[0])
 
     def start_block(self, element):
         block, self.block, self.just_struck = self.block, Block(element), False

@@ -20,6 +20,11 @@ ANNOTATED = f'<math><semantics>{MATHML}<annotation encoding="application/x-tex">
         ("<del><p>one</p><p>two</p></del><s> </s>", "~~one~~\n~~two~~"),
         ('<h2>Usage<a href="#usage">¶</a></h2><h2><a href="/p#b">#</a> Next</h2>', "Usage\nNext"),
         ('see <a href="#s2">§ 2</a>, ¶ and <a href="/tags">#</a>', "see § 2, ¶ and #"),
+        ("<span>4.9</span><span class=bar></span><span>316 reviews</span>", "4.9 316 reviews"),
+        ("<span>By</span><a href=/ann><b>Ann</b></a>, <span>un</span><span>cut</span>", "By Ann, uncut"),
+        ("<span>2</span><span>0</span> in <a href=/><b>202</b></a><b>5</b>, i<span>Phone</span>", "20 in 2025, iPhone"),
+        ("<code><span>int</span><span>32</span></code> <span>log</span><sub><span>2</span></sub>", "int32 log₂"),
+        ("<span>id</span><span hidden>x</span>42", "id42"),
     ],
 )
 def test_inline_facts(html, text):

@@ -37,6 +37,8 @@ def read_back(text):
         ("<ul><li>a</li><ul><li>b</ul><li>c<ol start=9><li>d<li>e</ol></ul>", "- a\n  - b\n- c\n\n  9. d\n  10. e"),
         ("<blockquote><p>a<ul><li>b<li>c</ul><blockquote>d", "> a\n>\n> - b\n> - c\n>\n> > d"),
         ("<li>a<pre>if b:\n\n\t<b>*c*</b> ```\n</pre>", "- a\n\n  ````\n  if b:\n\n  \t*c* ```\n  ````"),
+        ("<pre><span class=line>a</span><span class=line></span><span class='line x'> b</pre>", "```\na\n\n b\n```"),
+        ("<pre><span class=line>a\n</span><span class=line>b</span>\n<span class=line>c</pre>", "```\na\nb\nc\n```"),
         ("<pre><div>  a</div><div>b</div></pre><pre>c</pre>", "```\n  a\nb\n```\n\n```\nc\n```"),
         (
             "<table><tr><td><th>a|b<tr><td>c<td><td><code>d|e</code><tr><td colspan=3>f</table>",

@@ -36,6 +36,7 @@ PIECES = [
     *['<noscript><img src="n.png"></noscript>', "<ruby>山<rp>(<rt>やま</ruby>", "<a href=#x>¶</a>", "<s>9</s>"],
     *["<i><input value='a \"b\"'></i>", "<input type=hidden value=h>", "<select><option>a<option selected>b</select>"],
     *["10<sup>6</sup> ", "H<sub>2</sub>O", "1<sup>st</sup> ", "x<sup>n+1</sup>.", "a<sub>i</sub>b", "a<sup>[1]</sup>,"],
+    *["<span>4.9</span>", "<a>By</a><span>7</span>", "<b>20</b><i>25</i>", "<code><u>int</u><u>32</u></code>"],
 ]
 
 
