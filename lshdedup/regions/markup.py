@@ -13,6 +13,7 @@ from lshdedup.regions import targets as g
 from lshdedup.regions import thresholds as t
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, meaning_of, mix, signed, start_hash, unsigned
+from lshdedup.tokens.vectors import WIDTH, count_bits, matching_bytes
 
 # Columns of the events. START and STOP bound a text's bytes in the markup, or a start tag's rows in the names.
 # SAYS is what the element's names suggest, and CHOSEN is what the user's selectors made of it.
@@ -206,7 +207,11 @@ def _fallback_picture(markup: Bytes, at: int, stop: int) -> tuple[int, int]:
 def count_marks(markup: Bytes) -> tuple[int, int]:
     """How many `<` and `=` there are, which bounds the size of every table."""
     tags = values = 0
-    for at in range(len(markup)):
+    whole = len(markup) - len(markup) % WIDTH
+    for at in range(0, whole, WIDTH):
+        tags += count_bits(matching_bytes(markup, at, (LT,)))
+        values += count_bits(matching_bytes(markup, at, (EQUALS,)))
+    for at in range(whole, len(markup)):
         tags += markup[at] == LT
         values += markup[at] == EQUALS
     return tags, values

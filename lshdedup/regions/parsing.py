@@ -3,14 +3,16 @@
 from codecs import BOM_UTF8
 
 import numpy as np
+from frostwork.encoding import detect_encoding
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from lshdedup.regions import browser
 from lshdedup.regions.direct import write_directly
 from lshdedup.regions.formulas import write_formulas_once
 from lshdedup.regions.markup import IGNORED, MARK, WATCHED
 from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
+from lshdedup.regions.utf8 import is_utf8
 from lshdedup.regions.xhtml import as_html
 from lshdedup.settings import MAIN
 
@@ -70,7 +72,7 @@ def _readable(content: bytes | str, content_type: str | None, url: str | None) -
         return content.removeprefix("\ufeff")
     if content[-5:].lower() == b"<meta":  # the decoder reads past the end of it, and a browser drops an unfinished tag
         content = content[:-5] + b"<p"
-    codec, text = html_to_unicode(content_type, content, url=url or None)
-    if codec == "utf-8" and "\ufffd" not in text and not text.startswith("\ufeff"):
-        return content.removeprefix(BOM_UTF8)  # spares the parser from encoding it again
-    return text.removeprefix("\ufeff")
+    codec = detect_encoding(content, http_content_type_encoding(content_type), url=url or None)
+    if codec == "UTF-8" and is_utf8(content):  # most pages need no decoding
+        return content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)
+    return html_to_unicode(content_type, content, url=url or None)[1].removeprefix("\ufeff")

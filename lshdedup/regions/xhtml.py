@@ -6,10 +6,11 @@ from xml.parsers import expat
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import kernel
+from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.markup import BANG, COLON, GT, LT, SLASH, SPACE
 from lshdedup.regions.vocabulary import Bytes
+from lshdedup.tokens.vectors import WIDTH, lowest_bit, matching_bytes
 
 HEAD = 1024  # bytes in which a page must say that it is XHTML
 NAMESPACE = b"http://www.w3.org/1999/xhtml"
@@ -59,11 +60,23 @@ def _after_comment_sign(page: Bytes, at: int) -> bool:
     return bool(at >= 2 and page[at - 2] == SLASH and page[at - 1] in (SLASH, _STAR))
 
 
+@inlined
+def _next_sign(page: Bytes, at: int) -> int:
+    """Skip what can be neither `<`, `:` nor `/>`."""
+    while at + WIDTH < len(page):
+        closing = matching_bytes(page, at, (SLASH,)) & matching_bytes(page, at + 1, (GT,))
+        signs = matching_bytes(page, at, (LT, COLON)) | closing
+        if signs:
+            return at + lowest_bit(signs)
+        at += WIDTH
+    return at
+
+
 @kernel
 def _differs_from_html(page: Bytes, meanings: NDArray[np.int64]) -> bool:
     """Whether there may be CDATA, a tag with a prefix, or an element that closes itself and is not void."""
-    tag_start = 0
-    for at in range(1, len(page) - 2):
+    tag_start, at = 0, _next_sign(page, 1)
+    while at < len(page) - 2:
         if page[at] == LT:
             tag_start = at + 1
             if page[at + 1] == BANG and page[at + 2] == _BRACKET and not _after_comment_sign(page, at):
@@ -78,6 +91,7 @@ def _differs_from_html(page: Bytes, meanings: NDArray[np.int64]) -> bool:
             if not v.meaning_of(meanings, tag) & v.VOID:
                 return True
             tag_start = 0
+        at = _next_sign(page, at + 1)
     return False
 
 
