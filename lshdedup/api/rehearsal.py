@@ -75,7 +75,7 @@ def _offers(folder: Path) -> None:
     index, pages = Index(folder / "index"), _texts()
     index.add(pages[0], workers=1)
     with index.writer() as writer:
-        writer.offer(Page("respelt", text=f"{pages[0].text}!"))
+        writer.offer(Page("respelt", text=str(pages[0].text) + "!"))
         for _ in range(2):
             for page in pages[1:] * 2:
                 writer.offer(page)
