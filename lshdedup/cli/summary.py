@@ -37,7 +37,8 @@ def name_failures(decisions: "Decisions") -> int:
 
 def print_summary(decisions: "Decisions", seconds: float) -> None:
     summary = decisions.summary
-    speed = f"{summary.pages / seconds:,.0f} pages/s, {format_size(summary.bytes / seconds)}/s"
+    rate = summary.pages / seconds
+    speed = f"{rate:{'.2g' if 0 < rate < 1 else ',.0f'}} pages/s, {format_size(summary.bytes / seconds)}/s"
     say(f"Read {counted(summary.pages, 'page')} ({format_size(summary.bytes)}) in {seconds:.1f} s: {speed}.")
     duplicates = summary.dropped - summary.excluded
     where = [f"in {counted(summary.clusters, 'cluster')}"] if summary.clusters else []

@@ -19,6 +19,7 @@ from lshdedup.workers.pool import BETWEEN_PAGES, STARTING, STATE_BYTES
 
 IDLE_SECONDS = 60
 PULSE_SECONDS = 0.02
+SKETCH_ROOM = 96  # bytes that hashing may set aside for each byte read. That is for the worst case, and few are touched
 GIVEN_MEMORY, MOST_MEMORY = resource.getrlimit(resource.RLIMIT_DATA)
 
 
@@ -65,14 +66,17 @@ class _Sketcher:
         def starting(place: int) -> None:
             is_timed = place < len(batch) and (has_patterns or batch[place].kind == "html")
             state[0] = place if place < len(batch) else BETWEEN_PAGES
-            if has_patterns or has_html:  # text is read in linear time, and short texts would feel the system call
+            if is_limited:
                 signal.setitimer(signal.ITIMER_PROF, plan.limits.page_seconds if is_timed else 0)
+                if place == len(batch):
+                    self._limit_memory(plan.limits.page_memory + SKETCH_ROOM * sum(record.size for record in batch))
 
         state, has_html = self._state, any(record.kind == "html" for record in batch)
         has_patterns = plan.rules.has_patterns
+        is_limited = has_patterns or has_html  # text takes linear time and memory, here as in the parent
         if has_html not in self._loaded:
             self._load_kernels(has_html)
-        self._limit_memory(plan.limits.page_memory)
+        self._limit_memory(plan.limits.page_memory if is_limited else None)
         sketches = sketch_records(batch, plan, starting)
         self._limit_memory(None)
         state[0] = STARTING

@@ -40,6 +40,13 @@ def test_unclosed_fonts_run_out_of_memory(capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("kind", ["html", "text"])
+def test_long_prose_is_not_charged_for_the_room_to_hash_it(kind):
+    prose = f"<p>{W('a', 0, 100)}</p>\n" * 8000
+    pages = [Page(name, **{kind: prose}) for name in "ab"]
+    assert statuses(dedup(pages, limits=Limits(page_memory=20 * len(prose)), workers=2)) == ["canonical", "duplicate"]
+
+
 def test_a_page_past_the_size_limit():
     rows = dedup(among_twins("word " * 1000), limits=Limits(page_bytes=4000))
     assert statuses(rows) == ["canonical", "error", "duplicate"]
