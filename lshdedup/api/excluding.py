@@ -100,6 +100,8 @@ def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iter
     plain = ReadOptions(limits=choices[0].limits)
     with closing(Originals(sources, (), plain.limits)) as originals:
         for source in sources:
+            if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
+                raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")
             if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
                 read = partial(read_records, replace(source, folder=None), originals=originals, strict=True)
                 once = [plain if plain in choices else choices[-1]]

@@ -137,5 +137,12 @@ def test_texts_that_cannot_be_read_refuse_the_run(options, message):
 
 
 def test_no_usable_text_is_said(cli):
-    run = cli("dedup", rows("pages.jsonl", {"text": FILLER}), "--exclude", rows("none.jsonl"), "--json")
+    Path("none.csv").write_text("id,question\n")
+    run = cli("dedup", rows("pages.jsonl", {"text": FILLER}), "--exclude", "none.csv", "--json")
     assert (run.status, run.rows[0]["status"]) == (0, "unique") and "given no texts" in run.err
+
+
+def test_an_empty_file_of_texts_refuses_the_run(tmp_path):
+    (empty := tmp_path / "test.jsonl").touch()
+    with pytest.raises(LshdedupError, match="has 0 bytes"):
+        dedup(Page("a", text=FILLER), exclude=[empty, Page("test", text=QUESTION)], workers=1)
