@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import socket
 import threading
@@ -12,6 +13,7 @@ from typing import Any
 from unittest import mock
 
 import ray
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import StorageError
@@ -115,6 +117,11 @@ def _start(workers: int, stack: ExitStack) -> None:
     folder = str(stack.enter_context(Scratch("/tmp")).path)
     stack.enter_context(mock.patch.dict(os.environ, RAY_TMPDIR=folder))
     stack.enter_context(no_outside_calls())
+    if not {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"} & os.environ.keys():
+        # Ray would save a new token in the home folder, which may not be writable. It remembers the one that it read.
+        stack.enter_context(mock.patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex()))
+        AuthenticationTokenLoader.instance().reset_cache()
+        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
     stack.callback(ray.shutdown)
     ray.init(
         "local",

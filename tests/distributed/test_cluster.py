@@ -104,6 +104,7 @@ def test_a_local_cluster_gives_the_same_rows_and_calls_nothing_outside(head, cli
         run = alone.run(*watch, *LSHDEDUP, site, "--json", "--ray", "local", "--workers", "1", env=plain)
         calls = (alone.folder / "calls").read_text()
         assert len(psutil.Process(alone.pid).children(recursive=True)) == 1  # its holder, and nothing of Ray
+        assert not (alone.folder / ".ray").exists()  # the home folder may be read-only
     assert run.stdout == cli("dedup", site, "--json").out and '"duplicate"' in run.stdout
     addresses = set(re.findall(r'inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"', calls))
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
