@@ -1,5 +1,6 @@
 """The worker process: it sketches batches, with a budget of time and memory for each page."""
 
+import ctypes
 import gc
 import mmap
 import os
@@ -18,6 +19,7 @@ from lshdedup.sketches.pages import sketch_records
 from lshdedup.workers.pool import BETWEEN_PAGES, STARTING, STATE_BYTES
 
 IDLE_SECONDS = 60
+RESTING_SECONDS = 0.05
 PULSE_SECONDS = 0.02
 SKETCH_ROOM = 96  # bytes that hashing may set aside for each byte read. That is for the worst case, and few are touched
 GIVEN_MEMORY, MOST_MEMORY = resource.getrlimit(resource.RLIMIT_DATA)
@@ -36,6 +38,8 @@ def serve(channel_handle: str, state_handle: str, pulse_handle: str) -> None:
         while True:
             signal.alarm(IDLE_SECONDS)
             try:
+                if not channel.poll(RESTING_SECONDS):
+                    _give_back_memory()
                 folder, plan, batch = channel.recv()
             except (EOFError, OSError):  # the parent is gone, between messages or within one
                 break
@@ -43,6 +47,12 @@ def serve(channel_handle: str, state_handle: str, pulse_handle: str) -> None:
             os.chdir(folder)
             channel.send(sketcher.sketch(batch, plan))
     os._exit(1)
+
+
+def _give_back_memory() -> None:
+    """A worker keeps freed memory for its next page. While it rests, the parent needs that for a commit."""
+    with suppress(AttributeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _start_pulse(handle: int) -> None:
