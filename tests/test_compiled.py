@@ -235,6 +235,15 @@ for command in {[list(map(str, command)) for command in commands]}:
     assert (later.returncode, later.stderr, set(kernels.iterdir()) - before) == (0, "", set())
 
 
+def test_loading_a_kernel_imports_none_of_the_compiler(tmp_path):
+    (tmp_path / "summing").mkdir()
+    (tmp_path / "summing" / "__init__.py").write_text(KERNEL.format("import numpy as np", "total", "np.ones(2).sum()"))
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", "import sys, summing; print(summing.total(), 'numba.np.arraymath' in sys.modules)"]
+    outputs = [subprocess.check_output(command, cwd=tmp_path, env=settings) for _ in ("compiled", "loaded")]
+    assert outputs == [b"2.0 True\n", b"2.0 False\n"]
+
+
 def test_a_kernel_returns_arrays_when_it_is_loaded_after_its_caller(tmp_path):
     (tmp_path / "pair").mkdir()
     source = KERNEL.format("import numpy as np", "made", "np.ones(2)") + KERNEL.format("", "caller", "len(made())")

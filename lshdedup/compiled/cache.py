@@ -16,6 +16,7 @@ from typing import Any
 import numba
 from numba.core import config, serialize
 from numba.core.compiler import CompileResult
+from numba.core.environment import _rebuild_env
 from numba.core.runtime import rtsys
 
 from lshdedup.compiled.sources import source_digest
@@ -79,7 +80,8 @@ class CachedCode:
     def save(self, built: Any) -> None:
         if built.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
-        content = serialize.dumps(built._reduce())
+        *parts, environments = built._reduce()
+        content = serialize.dumps((*parts, tuple(map(_Constants, environments))))
         for folder in _made(folders()):
             draft = folder / f"{self._name}.{os.urandom(4).hex()}.draft"
             try:
@@ -104,6 +106,16 @@ class CachedCode:
                     stack.callback(_delete, Path(lock.lock_file))
                 break
             yield
+
+
+class _Constants:
+    """A callee's Python objects without its module, which machine code never reads. Some of numba's import SciPy."""
+
+    def __init__(self, environment: Any) -> None:
+        self._saved = "builtins", environment.consts, environment.env_name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild_env, self._saved
 
 
 def _made(folders: Iterator[Path]) -> Iterator[Path]:
