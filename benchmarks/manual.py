@@ -1,6 +1,6 @@
 """Put measured figures into docs/benchmarks.md, between the two comments that name their section."""
 
-import re
+import sys
 
 from benchmarks.measure import ROOT
 
@@ -11,5 +11,7 @@ def publish(section: str, *paragraphs: str) -> None:
     body = "\n\n".join(paragraphs)
     print(body, end="\n\n", flush=True)
     start, end = f"<!-- {section} -->", f"<!-- /{section} -->"
-    page = re.sub(f"{start}.*{end}", lambda _: f"{start}\n{body}\n{end}", PAGE.read_text("utf-8"), flags=re.DOTALL)
-    PAGE.write_text(page, "utf-8")
+    before, _, rest = PAGE.read_text("utf-8").partition(start)
+    if end not in rest:
+        sys.exit(f"{PAGE} has no place for these figures; add {start} and {end}.")
+    PAGE.write_text(f"{before}{start}\n{body}\n{end}{rest.partition(end)[2]}", "utf-8")
