@@ -77,7 +77,7 @@ def offer_samples(task: Task) -> None:
 
     corpus, numbers = own_pages(task)
     rows = pages[framed] - numbers[0]
-    samples = np.sort(choose_samples(frames, corpus.pages["copy_key"].to_numpy()[rows]))
+    samples = np.sort(choose_samples(frames, *(corpus.pages[name].to_numpy()[rows] for name in ("copy_key", "key"))))
     schema = whole_batch(next(corpus.parts(rows[:1]))).schema
     table = spilled((pa.table(whole_batch(part)) for part in corpus.parts(rows[samples])), schema)
     table = table.append_column("page", [numbers[rows[samples]]]).append_column("frame", [frames[samples]])
@@ -89,7 +89,7 @@ def learn_templates(task: Task) -> None:
     """By range of frames."""
     corpus, numbers = gather(task, channels.SAMPLES)
     frames, parts = task.inbox.table(channels.OFFERED)["frame"].to_numpy(), task.run.part_of(numbers)
-    samples = choose_samples(frames, corpus.pages["copy_key"].to_numpy())
+    samples = choose_samples(frames, corpus.pages["copy_key"].to_numpy(), corpus.pages["key"].to_numpy())
     templates = learn(corpus.mains(), samples, frames[samples])
     table = pa.table({"frame": templates.frames, "block": templates.blocks})
     for part in np.unique(parts).tolist():

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.evidence import page as p
-from lshdedup.evidence.page import Evidence, joined, word_span
+from lshdedup.evidence.page import Evidence, joined, word_count, word_span
 from lshdedup.regions import roles as r
 from lshdedup.regions.roles import Layout
 from lshdedup.tokens import Tokens
@@ -16,6 +16,7 @@ from lshdedup.tokens.symbols import CODE, ENDS_BLOCK, TELLING
 TITLE_WORDS = 64  # of a longer title, only so many are searched for a headline
 PHRASE_WORDS = 3  # a shorter piece of the title is a headline only in a heading
 LEAD_WORDS = 25  # a heading after so many words of main starts a section, and not the page
+OPENER_WORDS = 10
 
 _NO_LAYOUT = Layout(b"", np.empty(0, np.uint16), np.empty(0, np.int64))
 
@@ -97,7 +98,10 @@ def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint16], ta
             word = copied[np.uint64(at)] = words[np.uint64(at)]
             hashed = (hashed ^ hashed >> 29 ^ word) * 0x2545F4914F6CDD1D
         role = r.IN_MAIN if count == 1 else p.IS_TITLE | r.CHOSEN_FRAME if block == 0 else np.int64(roles[block - 1])
-        blocks[block] = joined(hashed, 0) >> 32 << r.ROLE_BITS | role | (p.OWN if role & r.ZONE == r.IN_MAIN else 0)
+        role |= p.OWN if role & r.ZONE == r.IN_MAIN else 0
+        blocks[block] = (joined(hashed, 0) & 0xFFFFFFFF) << r.ROLE_BITS | role
+        if count > 1 and stop - start >= p.LONG_BLOCK_WORDS:
+            blocks[block] |= _likeness(words[start:stop]) << p.LIKENESS_SHIFT
 
     out[p.TITLE] = out[p.TITLE_LETTERS] = 0
     if count > 1:
@@ -114,6 +118,15 @@ def _pack_page(words: Evidence, symbols: Evidence, roles: NDArray[np.uint16], ta
     return size + len(words)
 
 
+@kernel
+def _likeness(words: Evidence) -> int:
+    """From 1 to 2**15 - 1, by the least hash of three words in a row."""
+    least = 1 << 62
+    for at in range(len(words) - 2):
+        least = min(least, ((words[at] * 31 + words[at + 1]) * 37 + words[at + 2]) * 0x2545F4914F6CDD1D)
+    return 1 + joined(least, 0) % (2**15 - 1)
+
+
 @inlined
 def _has_digit(word: int) -> bool:
     """A word of up to seven bytes is its own hash."""
@@ -128,6 +141,7 @@ def _mark_headlines(title: Evidence, words: Evidence, blocks: Evidence, ends: Ev
     """A headline is an <h1>, a piece of the title, or the heading that opens main.
 
     An <h1> in the page's own header is often the site's name, so it counts only if there is no other headline.
+    A page with none of these may mark its headline by its looks alone, so a short block that opens main is taken.
     """
     for widest in (r.COMMENTS, r.EDGE):
         lead, found = 0, False
@@ -145,6 +159,10 @@ def _mark_headlines(title: Evidence, words: Evidence, blocks: Evidence, ends: Ev
                 found = True
             lead += length if zone == r.IN_MAIN else 0
         if found:
+            return
+    for block in range(1, len(blocks)):
+        if blocks[block] & p.OWN and word_count(ends, block):
+            blocks[block] |= p.HEADLINE if word_count(ends, block) <= OPENER_WORDS else 0
             return
 
 

@@ -25,7 +25,10 @@ SCRIPTED = 4  # scripts may show more than the markup does
 SHORTENED = 8  # it comes from an index: only the words of main are there, each as `short_word` gives it
 LANGUAGE_SHIFT = 4  # the bits above the flags hold the language that the page declares, or 0
 
-# A block is a hash of its words above a role (regions/roles.py), which gains these bits.
+# A block is a hash of its words above a role (regions/roles.py). Above both, a long block has its likeness: a MinHash
+# of one value, which a small edit seldom changes.
+LIKENESS_SHIFT, LONG_BLOCK_WORDS = ROLE_BITS + 32, 20
+# The role gains these bits.
 OWN = 64  # it is part of the text that is compared: main, unless a template says otherwise
 HEADLINE = 128  # it may be the page's headline
 ECHOES_TITLE = 256  # it is a headline that the title holds too

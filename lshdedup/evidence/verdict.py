@@ -2,7 +2,7 @@
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.evidence import page as p
-from lshdedup.evidence.differences import PROSE_WORDS, Side, find_differences
+from lshdedup.evidence.differences import CAPTION_WORDS, PROSE_WORDS, Side, find_differences
 from lshdedup.evidence.overlap import FIRST, SECOND, SHINGLE_SIZE, count_conflicts, count_seen, overlap, read_text
 from lshdedup.evidence.page import Evidence
 
@@ -12,8 +12,7 @@ POST_WORDS = 60  # so much prose is content, even with no headline of its own
 LEAD_WORDS = 30  # a site that reprints a story may give it a new headline and a lead, but no longer one than this
 PICTURE_WORDS = 100  # what a picture or a player weighs,
 MOST_PICTURES = 8  # up to so many
-CAPTION_WORDS = 30  # a shorter text cannot outweigh a title,
-NOTICE_WORDS = 150  # nor can this much if scripts may show the rest
+NOTICE_WORDS = 150  # a shorter text cannot outweigh a title if scripts may show the rest
 EDITION_WORDS = 400  # pages that declare two languages over so long a text differ only in their translated names
 ITEM_WORDS = 20  # weighted; so many beside the text make another page of a listing, if the titles differ at all
 LANDMARK_WEIGHT = 1 / 16  # of a word in a header, menu, aside or footer, whose teasers change from crawl to crawl
@@ -95,7 +94,7 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
     retitled = _is_retitled(first, second)
     if words >= EDITION_WORDS and _differ(first[p.FLAGS] >> p.LANGUAGE_SHIFT, second[p.FLAGS] >> p.LANGUAGE_SHIFT):
         renamed, retitled = renamed and media > 0, retitled and media > 0
-    if renamed and (a.sentences or b.sentences or (a.post and b.post) or (a.links and b.links)):
+    if renamed and (a.sentences or b.sentences or (_has_anything(a) and _has_anything(b))):
         return HEADLINE
     has_content = media or min(_prose(a), _prose(b)) >= PROSE_WORDS
     if (renamed or retitled) and (has_content or min(a.beside, b.beside) >= ITEM_WORDS):
@@ -112,6 +111,12 @@ def _refusal(first: Evidence, second: Evidence, a: Side, b: Side, words: int) ->
 
 
 @inlined
+def _has_anything(side: Side) -> bool:
+    """Whether anything in or near main is its own besides the headline, if only a row of numbers or an icon."""
+    return side.lines + side.near + side.links > 0 or side.placeholders
+
+
+@inlined
 def _prose(side: Side) -> int:
     return side.post + side.prose + side.named_prose
 
@@ -122,7 +127,7 @@ def _has_post(side: Side) -> bool:
     passage = 0 if side.titled else side.passage  # a text under the page's headline is surely the content
     if side.post + max(side.prose_before, passage) >= POST_WORDS:
         return True
-    stands_alone = passage > 0 and passage == side.prose + side.named_prose
+    stands_alone = side.passage == side.prose + side.named_prose >= (ITEM_WORDS if side.titled else 1)
     return stands_alone or (side.apart and min(side.post, side.sentences) >= PROSE_WORDS)
 
 

@@ -23,10 +23,12 @@ _NAMES_ANOTHER = rf"""
     WHEN {_TARGET_PATH} = '' THEN NOT regexp_matches(lower(id), '(^|/)index\.x?html?$')
     ELSE NOT ends_with('/' || {_STEM.format("id")}, '/' || {_TARGET_PATH}) END"""
 _ADDRESS = "rtrim(lower(split_part({}, '#', 1)), '/')"
-# A page is often fetched under another spelling of its canonical URL: without https or www, or as index.html.
+# A page is often fetched under another spelling of its canonical URL: without https or www, as index.html, or with
+# a query that tracks the visitor.
 _DECODED = "coalesce(try(url_decode({0})), {0})"
 _PLAIN = _STEM.format(rf"regexp_replace({_ADDRESS.format(_DECODED)}, '^\w+://(www\.)?', '')")
-_RESPELT = f"CASE WHEN canonical_url <> '' THEN {_PLAIN.format('url')} = {_PLAIN.format('canonical_url')} END"
+_SPELLINGS = ", ".join(_PLAIN.format(url) for url in ("url", "split_part(url, '?', 1)"))
+_RESPELT = f"CASE WHEN canonical_url <> '' THEN {_PLAIN.format('canonical_url')} IN ({_SPELLINGS}) END"
 _PATH = "string_split(" + _STEM.format("id") + ", '/')"
 # Hashes of the addresses that pages name as canonical in place of their own, and of those that each page answers to.
 CLAIMS = f"""

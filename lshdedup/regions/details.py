@@ -123,3 +123,4 @@ def _find_targets_of_main(
         else:
             is_near = first <= block <= last + 1 or elements[element, WITHIN] & v.MAIN_LANDMARK != 0
             in_main[target] = with_main[element] and is_near
+        in_main[target] &= targets[target, g.KIND] != g.PLACEHOLDER

@@ -46,7 +46,7 @@ _STRUCK, _PRICE, _AVAILABILITY, _IMG, _SRC, _ONE_HIGH, _PRESENTATION = (
     np.frombuffer(text, np.uint8)
     for text in (b"line-through", b"price", b"availability", b"<img", b" src=", b'height="1"', b"presentation")
 )
-_LINE = np.frombuffer(b"line", np.uint8)
+_LINE, _ID = np.frombuffer(b"line", np.uint8), np.frombuffer(b" id=", np.uint8)
 HASH = ord("#")
 _memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
@@ -359,6 +359,9 @@ def read_events(
         at += 1
         if refreshes:
             target_count = _target(targets, target_count, g.REFRESH, count, value_start, value_stop)
+        if at + 1 < size and markup[at] == LT and markup[at + 1] == SLASH and not traits & (v.MEDIA | v.VOID):
+            is_anchor = traits & v.LINK != 0 or (traits & v.INLINE != 0 and _stands_at(markup, tag_stop, _ID))
+            target_count = _target(targets, target_count, g.PLACEHOLDER, count, tag_stop, 0 if is_anchor else at - 1)
         is_ignored = chosen == IGNORED or ignored < count
         if described and count < foreign and not is_ignored:
             note_count = _note(notes, note_count, described, value_start, value_stop)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import targets as g
 from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, TRAITS, WITHIN, WORDS
+from lshdedup.regions.address_hashes import hash_address, hash_bytes, is_file
+from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, STRONG, TAG, TRAITS, WITHIN, WORDS
 from lshdedup.regions.markup import NOT_CHOSEN
 from lshdedup.regions.outline import Outline
 from lshdedup.regions.vocabulary import Bytes, Table
@@ -31,17 +32,17 @@ EDGE = 5  # it is one of the page's own landmarks
 CHOSEN_FRAME = 6  # the user's selectors say so
 # A block's role also holds these.
 HEADING, H1, LINKS = 8, 16, 32  # LINKS: most of its words are links
-FOLLOWS = 2048  # it stands in the same element as the block before it, as the paragraphs of one text do
-# A target's role is one of these, below a hash of its address.
+FOLLOWS = 2048  # it stands to the block before it as the paragraphs and headings of one text do
+BOLD_HEADING_WORDS = 20  # a block of up to so many words, all of them bold, is a heading
+# A target's role is one of these, below a hash of its address. A file is both a link and a medium.
 IS_LINK, IS_MEDIA, IS_REFRESH = 8, 16, 32
+IS_PLACEHOLDERS = 64  # one target stands for all the empty elements in and near main, in their order
 ROLE_BITS = 16
 END = bytes([BLOCK_END])
 
 _LANDMARKS = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 _SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER
-_SLASH, _COLON, _HASH, _QUERY, _DOT = b"/:#?."
-_FILES = b".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
-_FILE_ENDINGS = np.array([int.from_bytes(ending) for ending in _FILES.split()])
+_HASH = ord("#")
 _SCRIPT = tuple(b"<script")
 _LANGUAGE = re.compile(rb' lang="([A-Za-z]{2})')
 LANGUAGE_BYTES = 4096  # a page declares its language on one of its first elements
@@ -97,27 +98,35 @@ def _lay_out(
     for block in range(len(blocks)):
         element = blocks[block, ELEMENT]
         role = IN_MAIN if is_main[block] else max(NEAR, zones[element])
-        role |= HEADING if elements[element, WITHIN] & v.HEADING else 0
+        is_bold = 0 < blocks[block, STRONG] == blocks[block, WORDS] <= BOLD_HEADING_WORDS
+        role |= HEADING if is_bold or elements[element, WITHIN] & v.HEADING else 0
         role |= H1 if elements[element, WITHIN] & v.H1 else 0
-        role |= FOLLOWS if block and elements[element, PARENT] == elements[blocks[block - 1, ELEMENT], PARENT] else 0
+        before = blocks[max(block - 1, 0), ELEMENT]
+        if block and elements[element, PARENT] == elements[before, PARENT]:
+            alike = elements[element, TAG] == elements[before, TAG] or (role | roles[block - 1]) & HEADING
+            role |= FOLLOWS if alike else 0
         roles[block] = role | (LINKS if 2 * blocks[block, LINKED] > blocks[block, WORDS] else 0)
         text[blocks[block, STOP] - 2] = BLOCK_END
 
-    count = 0
+    count = placeholders = 0
     for target in range(len(targets)):
         kind, block, zone = targets[target, g.KIND], targets[target, g.BLOCK], zones[targets[target, g.ELEMENT]]
         start, stop = targets[target, g.START], targets[target, g.STOP]
         leads_away = kind == g.LINK and start < stop and markup[start] != _HASH
         if leads_away and block < len(blocks) and is_main[block] and zone < NAMED:
-            role = IS_LINK | (IS_MEDIA if _is_file(markup, start, stop) else 0)
+            role = IS_LINK | (IS_MEDIA if is_file(markup, start, stop) else 0)
         elif kind == g.MEDIA and zone <= NAMED:
-            role = IS_MEDIA | zone
+            role = IS_MEDIA | zone | (IS_LINK if zone <= NEAR and is_file(markup, start, stop) else 0)
         elif kind == g.REFRESH:
             role = IS_REFRESH
         else:
+            if kind == g.PLACEHOLDER and zone <= NEAR:
+                placeholders = hash_bytes(markup, start, stop, placeholders)
             continue
-        hashes[count] = _hash_address(markup, start, stop) << ROLE_BITS | role
+        hashes[count] = hash_address(markup, start, stop) << ROLE_BITS | role
         count += 1
+    if placeholders:
+        hashes[count], count = placeholders << ROLE_BITS | IS_PLACEHOLDERS, count + 1
     return count, _has_script(markup)
 
 
@@ -166,31 +175,3 @@ def find_zones(elements: Table, blocks: Table, is_main: NDArray[np.bool_]) -> ND
             zone = OUTER if main_traits & ~elements[element, WITHIN] & v.MAIN_LANDMARK else NEAR
         zones[element] = max(zone, zones[parent])
     return zones
-
-
-@inlined
-def _is_file(markup: Bytes, start: int, stop: int) -> bool:
-    """Whether a link offers a file, which is the page's content as a picture is."""
-    ending = 0
-    for letter in markup[start:stop]:
-        if letter in (_QUERY, _HASH):
-            break
-        ending = _DOT if letter == _DOT else ending << 8 | letter | 0x20
-    return ending in _FILE_ENDINGS
-
-
-@inlined
-def _hash_address(markup: Bytes, start: int, stop: int) -> int:
-    """32 bits for a URL without its scheme and host, in which mirrors and delivery networks differ."""
-    at = start
-    while at < min(stop, start + 8) and markup[at] != _SLASH:
-        at += 1
-    if at + 1 < stop and markup[at] == markup[at + 1] == _SLASH and (at == start or markup[at - 1] == _COLON):
-        at += 2
-        while at < stop and markup[at] != _SLASH:
-            at += 1
-        start = at if at + 1 < stop else start  # the address of a home page is its host
-    hashed = 0
-    for place in range(start, stop):
-        hashed = ((hashed ^ markup[place]) * 0x01000193 + 1) & 0xFFFFFFFF
-    return hashed

@@ -10,3 +10,4 @@ LINK = 0  # the `href` of an <a>
 MEDIA = 1  # a source of a picture, player or frame, or a CSS background; of a `srcset`, the first
 ALT = 2  # a picture's `alt`
 REFRESH = 3  # the `content` of <meta http-equiv=refresh>, such as `0; url=/new`
+PLACEHOLDER = 4  # the attributes of an empty element, which a script or a style sheet may fill with a player or an icon

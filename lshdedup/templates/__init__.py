@@ -3,7 +3,7 @@
 import numpy as np
 
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.similarity import IS_HTML
+from lshdedup.matching.similarity import IS_HTML, KEY
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
 from lshdedup.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key, sketch_frames, support
@@ -36,6 +36,6 @@ def take_out_templates(corpus: Corpus, memory: int, progress: Progress = silent)
     start = 0
     while start < len(rows):
         some = slice(start, np.searchsorted(frames, frames[min(start + PAGES_AT_ONCE, len(rows)) - 1], "right"))
-        samples = choose_samples(frames[some], orders[some])
+        samples = choose_samples(frames[some], orders[some], mains.numbers[rows[some], KEY])
         revise(mains, rows[some], frames[some], learn(mains, rows[some][samples], frames[some][samples]))
         progress("Finding templates", start := some.stop, len(rows))

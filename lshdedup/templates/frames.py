@@ -46,12 +46,17 @@ def choose_frames(sketches: FrameSketches, supports: NDArray[np.uint32]) -> tupl
     return framed, sketches.view(np.uint64)[framed, supports.argmax(axis=1)[framed]]
 
 
-def choose_samples(frames: Keys, orders: Keys) -> NDArray[np.int64]:
-    """The places of some distinct pages of each frame, frame by frame. They depend on the pages and not their order."""
-    places = np.lexsort((orders, frames))
-    distinct = np.ones(len(places), np.bool_)
-    distinct[1:] = np.diff(orders[places]) != 0
-    places = places[distinct]
+def choose_samples(frames: Keys, orders: Keys, texts: Keys) -> NDArray[np.int64]:
+    """The places of some distinct pages of each frame, frame by frame. They depend on the pages and not their order.
+
+    `texts` are the keys of their mains. One page of each goes first, or the recrawls of a few would fill the sample.
+    """
+    places = np.lexsort((orders, texts, frames))
+    is_repeat, is_copy = np.zeros((2, len(places)), np.bool_)
+    is_repeat[1:] = (np.diff(texts[places]) == 0) & (np.diff(frames[places]) == 0)
+    is_copy[1:] = is_repeat[1:] & (np.diff(orders[places]) == 0)
+    places, is_repeat = places[~is_copy], is_repeat[~is_copy]
+    places = places[np.lexsort((orders[places], is_repeat, frames[places]))]
     return places[np.arange(len(places)) - np.searchsorted(frames[places], frames[places]) < SAMPLES]
 
 

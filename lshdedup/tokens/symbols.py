@@ -22,6 +22,7 @@ _PLACED = 16  # the hash this far up, which includes the tabs, takes the place o
 # The bytes that stand for symbols beyond ASCII.
 _OTHERS, _CURRENCIES, _TICKS = 0x80, 0xD0, 0xF0
 _SPACE, _TAB, _NEWLINE, _DASH, _PLUS, _STAR, _HASH, _BANG, _EQUALS, _GREATER, _DOLLAR, _PERCENT = b" \t\n-+*#!=>$%"
+_OPENING = ord("(")
 _IS_SYMBOL = np.zeros(256, np.bool_)
 _IS_SYMBOL[[*b"\t!#$%&*+-/<=>@^|~", *range(0x80, 0x100)]] = True
 
@@ -94,7 +95,8 @@ def _weigh(folded: NDArray[np.uint8], between: NDArray[np.uint8], at: int) -> in
             return TELLING  # a minus sign
         return -1 if previous == _DASH or starts_line else 0
     if byte == _STAR:
-        return 0 if (after_word and before_word) or (previous == following == _SPACE and not starts_line) else -1
+        is_joined = after_word and (before_word or following in (_OPENING, _EQUALS))
+        return 0 if is_joined or (previous == following == _SPACE and not starts_line) else -1
     if byte == _BANG:
         return 0 if following == _EQUALS else -1
     return -1 if byte == _GREATER and starts_line else 0

@@ -34,8 +34,34 @@ def test_another_name_and_something_of_its_own(content):
         assert dropped(pages, page_only=number == 1) == 0
 
 
+@pytest.mark.parametrize(
+    "content", ['<video-player data-video="@"></video-player>', "<table><tr><td>Width<td>@ mm</table>"]
+)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_another_headline_and_a_player_or_a_figure(content, layout):
+    def page(number):
+        main = f"<h1>{w.words(f'name{number}', 4)}</h1>{content.replace('@', str(number))}{w.prose('about', 600)}"
+        return TITLE + framed(main, layout)
+
+    assert dropped(map(page, range(3))) == 0
+
+
 def test_a_story_of_its_own_needs_no_name():
     assert [dropped(pages) for pages in variations("story", ["none"] * 4)] == [0] * 4
+
+
+@pytest.mark.parametrize(
+    "content", ["<blockquote>{}</blockquote>", "<div class=ad><p>{}</p></div>", '<embed src="/{}.pdf">']
+)
+def test_a_file_or_a_passage_that_is_set_apart_needs_no_name(content):
+    pages = [f"<h1>Today</h1>{content.format(w.words(name, 30))}{w.prose('about', 700)}" for name in ("one", "two")]
+    assert dropped(TITLE + framed(page) for page in pages) == 0
+
+
+def test_a_headline_that_only_looks_like_one():
+    for headline in ("<div><b>{}</b></div>", "<div><font size=5>{}</font></div>"):
+        pages = [headline.format(w.words(name, 3)) + w.prose(name, 9) + w.prose("about", 600) for name in "ab"]
+        assert dropped(TITLE + framed(page) for page in pages) == 0
 
 
 def test_a_short_post_that_fills_its_element_needs_no_name():
@@ -47,8 +73,9 @@ def test_a_short_post_that_fills_its_element_needs_no_name():
     [
         '<title>Moved</title><meta http-equiv=refresh content="0;url=/@"><p>' + W("notice", 0, 20),
         "<title>Story @</title><div id=app><p>" + W("notice", 0, 60) + "</div><script>start()</script>",
+        "<title>Moved</title><p>" + W("notice", 0, 20) + " <a href=/@>here</a>",
     ],
-    ids=["redirects", "script shells"],
+    ids=["redirects", "script shells", "notices with a link"],
 )
 def test_pages_whose_content_is_elsewhere(page):
     assert dropped([page.replace("@", name) for name in ("one", "two", "two")]) == 1
@@ -60,7 +87,9 @@ def test_only_the_front_matter_differs(tmp_path):
     assert dedup(tmp_path).summary.dropped == 0
 
 
-@pytest.mark.parametrize(("one", "other"), [("+5", "-5"), ("C++", "C#"), ("a < b", "a > b"), ("x ✓", "x ✗")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("+5", "-5"), ("C++", "C#"), ("a < b", "a > b"), ("f*(a)", "f-(a)"), ("x ✓", "x ✗")]
+)
 @pytest.mark.parametrize("kind", ["text", "html"])
 def test_other_symbols_between_the_same_words(one, other, kind):
     texts = [f"{W('a', 0, 30)} {symbols} {W('b', 0, 30)}" for symbols in (one, other)]
@@ -116,6 +145,23 @@ def test_one_text_in_the_editions_of_two_languages(languages, own, expected):
 def test_other_titles_over_a_text_that_has_no_headline():
     pages = [f"<title>{w.words(name, 4)}</title>" + framed(w.prose("notice", 300)) for name in ("one", "two", "two")]
     assert dropped(pages) == 1
+
+
+def test_a_box_beside_the_story_whose_counter_changes():
+    boxes = [f"<div class=sidebar><p>{w.words('appeal', 90)} {readers}</p></div>" for readers in (1204, 1377)]
+    assert dropped(TITLE + framed(STORY + box) for box in boxes) == 1
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        *[(f"https://cdn.example/a/pier{ending}", 1) for ending in (".jpg?v=2&w=640", "-640x480.jpg", ".webp")],
+        *[(other, 0) for other in ("/a/pier.jpg?id=2", "/b/pier.jpg", "/a/pier-4x4.jpg")],
+    ],
+)
+def test_one_picture_in_another_size(other, expected):
+    pages = [f"<h1>Pier</h1><img src='{source}'>{w.prose('caption', 40)}" for source in ("/a/pier.jpg", other)]
+    assert dropped(TITLE + framed(page) for page in pages) == expected
 
 
 def test_a_wire_story_under_other_headlines_on_other_sites():

@@ -69,6 +69,7 @@ def test_a_page_that_its_duplicate_names_beats_a_longer_copy():
         "https://s.example/caf%C3%A9/",
         "https://s.example/café/index.html",
         "https://s.example/café.html",
+        "https://s.example/café/?utm_source=feed",
     ],
 )
 def test_a_page_names_itself_under_any_spelling_of_its_url(url):
