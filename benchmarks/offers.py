@@ -16,6 +16,7 @@ import psutil
 
 from benchmarks.corpora import debian
 from benchmarks.measure import print_table, work_folder
+from benchmarks.runs import compile_kernels
 from benchmarks.synthetic import text_id, text_of
 from lshdedup import Index, Page
 
@@ -90,6 +91,7 @@ def corpora(scale: float) -> Iterator[tuple[str, list[Page]]]:
 
 
 def main(scale: float) -> None:
+    compile_kernels()
     folder, rows = work_folder("offers") / "index", []
     for name, pages in corpora(scale):
         for way in (add, offer):  # starts the worker and loads the kernels

@@ -117,6 +117,12 @@ def kept_names(db: Database, start: int, stop: int) -> dict[int, tuple[str, int]
     return {row[0]: row[1:] for row in db.execute(query).fetchall()}
 
 
+def kept_numbers(db: Database, start: int, stop: int) -> dict[int, int]:
+    """The number under which each version in this range of serial numbers is kept, if it is."""
+    query = f"SELECT serial, number FROM store.kept WHERE serial >= {start:d} AND serial < {stop:d}"
+    return dict(db.execute(query).fetchall())
+
+
 def kept_in_turn(db: Database, turn: int) -> pa.Table:
     query = f"SELECT number, id, source, record, content FROM store.kept WHERE turn = {turn:d} ORDER BY number"
     return db.sql(query).to_arrow_table()

@@ -17,12 +17,12 @@ from lshdedup.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS
 from lshdedup.search.files import Tables, lookup_of
 from lshdedup.search.freshness import CurrentTables
 from lshdedup.search.kernels import band_entries
-from lshdedup.search.single import estimates_against, keys_of, pages_under
+from lshdedup.search.single import estimates_against, pages_under
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import THIN_WORDS, Plan
 from lshdedup.store.database import Store
 from lshdedup.store.evidence import has_texts, locate_evidence, read_located
-from lshdedup.store.kept import kept_names
+from lshdedup.store.kept import kept_names, kept_numbers
 from lshdedup.store.lingering import LingeringReader
 from lshdedup.store.summaries import Summary, read_summaries
 
@@ -38,6 +38,7 @@ class Stored:
         self._current, self._reader = CurrentTables(store), LingeringReader(store)
         self._summaries = Blocks(self._reader, partial(read_summaries, with_text=plan.text))
         self._names, self._places = Blocks(self._reader, kept_names), Blocks(self._reader, locate_evidence)
+        self._numbers = Blocks(self._reader, kept_numbers)
         self._has_texts = self._reader.ask(has_texts)
         self._evidence = lru_cache(MOST_EVIDENCE)(self._read_evidence)
         self._use(self._current.get())
@@ -46,7 +47,7 @@ class Stored:
         if (tables := self._current.published()) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
-                for blocks in (self._summaries, self._names, self._places):
+                for blocks in (self._summaries, self._names, self._numbers, self._places):
                     blocks.clear()
             self._use(tables)
 
@@ -65,16 +66,9 @@ class Stored:
         return self._summaries.get(serial, len(self._tables.pages))
 
     def is_kept(self, serial: int) -> bool:
-        """Whether an offer or a run kept this live version. One in a crowd may be missed."""
-        tables, pages = self._tables, self._kept
-        if (main := tables.pages.item(serial, MAIN)) < 0:
-            return False
-        key, words = tables.sketches[main]
-        guard = tables.guards.item(serial, 0) if words < THIN_WORDS else 0
-        found = pages_under(pages.runs, keys_of(tables.signatures[[main]], key, guard, 0, pages.shape))
-        numbers = {number for number in found.tolist() if pages.rows[number, kept.MAIN] == main}
-        names = (self._names.get(number, len(pages.rows)) for number in numbers if not pages.withdrawn[number])
-        return any(name and name[1] == serial for name in names)
+        """Whether an offer or a run kept this version. If that happened long after it was stored, it may be missed."""
+        number, withdrawn = self._numbers.get(serial, len(self._tables.pages)), self._kept.withdrawn
+        return number is not None and number < len(withdrawn) and not withdrawn[number]
 
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
         pages, tables = self._kept, self._tables

@@ -58,11 +58,10 @@ class PageWriter:
         if not isinstance(page, Page):
             raise LshdedupError(f"offer takes one Page, and not a {type(page).__name__}; `add` takes other inputs.")
         record = page_record(page, next(self._numbers), self._options)
-        if record.kind == "html":
-            with self._lock:
-                self._prepare()
-                if row := self._offer_unparsed(record):
-                    return row
+        with self._lock:
+            self._prepare()
+            if record.kind != "error" and (row := self._offer_unparsed(record)):
+                return row
         offered = Offered(record, self._plan)  # outside the lock, so that threads parse side by side
         with self._lock:
             self._prepare()
