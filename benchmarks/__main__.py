@@ -21,7 +21,7 @@ PARTS = {
     "passages": "rounds resume",
     "search": "",
     "serve": "resume",
-    "shards": "",
+    "shards": "rounds resume",
     "scale": "",
 }
 

@@ -126,15 +126,19 @@ def _copy_rows(db: duckdb.DuckDBPyConnection, small: Path, **columns: object) ->
 
 
 def growth(folder: Path, pages: int, size: int, rounds: int) -> None:
-    small, large = folder / "small", folder / "large"
-    run_shard(small, write_pages(folder / "first.jsonl", np.arange(SMALL), 0))
-    spread(small, large, pages)
-    start = shutil.copytree(small, folder / "start")
+    small, large, start = folder / "small", folder / "large", folder / "start"
+    if not start.exists():
+        shutil.rmtree(folder)
+        folder.mkdir()
+        run_shard(small, write_pages(folder / "first.jsonl", np.arange(SMALL), 0))
+        spread(small, large, pages)
+        shutil.copytree(small, start)
+    first = 1 + len(list(folder.glob("shard-*.rows")))  # each shard needs pages that the large index lacks
     seconds: dict[Path, list[float]] = {small: [], large: []}
-    for turn in range(1, rounds + 2):  # the first compiles what is missing, and is not counted
+    for turn in range(rounds + 1):  # the first compiles what is missing and fills the cache, and is not counted
         shutil.rmtree(small)
         shutil.copytree(start, small)  # so that it stays small
-        shard = write_shard(folder / f"shard-{turn}.jsonl", size, turn)
+        shard = write_shard(folder / f"shard-{first + turn}.jsonl", size, first + turn)
         for index, times in seconds.items():
             cpu, dropped = run_shard(index, shard)
             assert dropped == min(SMALL, size // 10), f"{dropped} pages were dropped for {index}"
@@ -152,8 +156,10 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=10**7, help="of the large index; it takes 1.3 KB of disk a page")
     parser.add_argument("--shard", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--resume", action="store_true", help="use the indexes that are already built")
     options = parser.parse_args()
-    shutil.rmtree(work_folder("shards"))
+    if not options.resume:
+        shutil.rmtree(work_folder("shards"))
     if options.only in (None, "evidence"):
         evidence(work_folder("shards"))
     if options.only in (None, "growth"):

@@ -30,6 +30,8 @@ from lshdedup.store.kept import contents_of, read_kept
 from lshdedup.store.scans import live_pages_among
 from lshdedup.store.shards import Horizon
 
+SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed
+
 
 class Found(NamedTuple):
     outside: Outside
@@ -44,6 +46,8 @@ class Against:
         self._store, self._corpus, self._clustering = store, corpus, replace(clustering, prefer=())
         self._tables = tables = CurrentTables(store).get()
         self._kept = KeptPages.of_tables(tables, clustering.threshold)
+        if SPARSE * len(corpus) < len(tables.kept):
+            tables.expect_few_reads()
         self._pinned = np.zeros(len(corpus), np.bool_)
         self.now = Horizon(int(tables.manifest.meta.get("next_turn", 0)), len(tables.pages), len(tables.judged))
 

@@ -117,6 +117,8 @@ class Writer:
         """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
         self._new_visits = partial(self._new_visits, evidence=evidence, judged=True)
         self._visits = self._new_visits()
+        self._seconds = MOST_SECONDS  # the caller's journal outlasts a kill, and each commit scans the index's ids
+        self._deadline = time.monotonic() + self._seconds
         with closing(self._rounds(((record, None) for record in records), sketch)) as results:
             yield from (each for each in results if isinstance(each, Sketches))
 

@@ -163,6 +163,7 @@ class Tables:
         self._handles.extend(os.open(folder / file.name, os.O_RDONLY) for file in manifest.files)
         maps = {file.name: _map(folder, file) for file in manifest.files}
         self._sizes = [file.size for file in manifest.files]
+        self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
         self._ids = maps[manifest.columns["ids"].name]
         self.signatures, self.sketches, self.pages, self.names, _, retired, self.unhashed, self.guards, *verdicts = (
             np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
@@ -187,6 +188,12 @@ class Tables:
         withdrawn = np.zeros(len(self.kept), np.bool_)
         withdrawn[self._withdrawn] = True
         return withdrawn
+
+    def expect_few_reads(self) -> None:
+        """Ask the system not to read ahead in the large tables, which for scattered rows would read them whole."""
+        for rows in self._rows:
+            if isinstance(rows, mmap.mmap):
+                rows.madvise(mmap.MADV_RANDOM)
 
     def resized(self) -> bool:
         """Whether a file has grown or been cut. Reading past a new end would kill the process."""
