@@ -25,7 +25,7 @@ from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 5
+LAYOUT = 6
 ALWAYS_CHECKED_BYTES = 2**20
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.

@@ -18,11 +18,12 @@ from lshdedup.matching.keys import MULTIPLIER, band_key
 from lshdedup.matching.similarity import estimate
 from lshdedup.search.bands import LOW, PIECE, Run, merged, sorted_run
 from lshdedup.search.files import Manifest, Tables, append, new_file
-from lshdedup.search.kernels import HALF, find_buckets
+from lshdedup.search.kernels import find_buckets
 from lshdedup.settings import DEFAULT_THRESHOLD
 from lshdedup.store.kept import kept_rows
 
 MAIN, TURN, GUARD, LABEL = range(4)  # the columns of a row of `Tables.kept`
+CARRY = np.uint64(2**31)  # clear in each key, so that adding a page's number leaves the high half alone
 MOST_SCANNED = 2 * CROWD  # of a bucket's pages, the first so many are candidates
 STEP = 2**17
 
@@ -68,7 +69,8 @@ class KeptPages:
         """For some pages of a corpus, those of the first so many turns whose estimate reaches `least`."""
         keys = bucket_keys(np.array(values), numbers[:, [s.KEY, s.GUARD, s.LABEL]].copy(), *self.shape)
         owners, pages, full = members(self.runs, keys.ravel(), MOST_SCANNED)
-        pairs = np.unique(owners // keys.shape[1] << 32 | pages)
+        real = (pages >= 0) & (pages < len(self.rows))
+        pairs = np.unique(owners[real] // keys.shape[1] << 32 | pages[real])
         queries, pages = pairs >> 32, pairs & 0xFFFFFFFF
         rows = self.rows[pages]
         counts = ~self.withdrawn[pages] & (rows[:, GUARD].view(np.uint64) == numbers[queries, s.GUARD])
@@ -90,7 +92,7 @@ class KeptPages:
             mains = self.rows[pages, MAIN]
             own = np.column_stack([self.sketches[mains, 0], self.rows[pages, GUARD:].view(np.uint64)])
             keys = bucket_keys(self.signatures[mains], own.copy(), *self.shape)
-            yield np.sort((keys | pages.astype(np.uint64)[:, None]).ravel())
+            yield np.sort((keys + pages.astype(np.uint64)[:, None]).ravel())
 
     def _sorted(self) -> Self:
         run = sorted_run(self.entries(0, len(self.rows)))
@@ -103,12 +105,12 @@ def members(
     """The first so many pages under each key, with the place of that key; and the places of the keys that have more."""
     room, owners, pages = np.full(len(keys), most + 1), [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for run in filter(len, runs):
-        starts, counts = find_buckets(run, keys, room)
+        starts, counts = find_buckets(run, keys & ~LOW, room)
         room -= counts
         counts -= (room == 0) & (counts > 0)
         owners.append(np.repeat(np.arange(len(keys)), counts))
         places = np.arange(len(owners[-1])) + (starts - np.cumsum(counts) + counts)[owners[-1]]
-        pages.append((run[places] & LOW).astype(np.int64))
+        pages.append((run[places] - keys[owners[-1]]).view(np.int64))
     return np.concatenate(owners), np.concatenate(pages), np.flatnonzero(room == 0)
 
 
@@ -148,7 +150,7 @@ def extend_kept(db: Database, folder: Path, manifest: Manifest, meta: dict[str, 
 
 def merge_kept(folder: Path, manifest: Manifest, first: int) -> None:
     tables, file = Tables(folder, manifest), new_file("kept-bands")
-    append(folder, file, merged(tables.kept_runs[first:], tables.withdrawn if tables.withdrawn.any() else None))
+    append(folder, file, merged(tables.kept_runs[first:]))
     manifest.kept_runs[first:] = [file]
 
 
@@ -166,13 +168,17 @@ def bucket_keys(
     bands: int,
     rows: int,
 ) -> NDArray[np.uint64]:
-    """(n, bands + 1) hashes in their high halves. By the last, a copy is found even if all its buckets are crowds."""
+    """(n, bands + 1) hashes. By the last, a copy is found even if all its buckets are crowds.
+
+    An entry is a key plus a page's number, and a bucket is its high half. Among ten million pages one key in twenty
+    meets a stranger there. Taking the key off that entry leaves a number that no page has, so nothing is read for it.
+    """
     found = np.empty((len(values), bands + 1), np.uint64)
     for page in range(len(values)):
         key, guard, label = own[page, 0], own[page, 1], own[page, 2]
         for band in range(bands):
-            found[page, band] = band_key(values[page], band, rows, guard) >> HALF << HALF
-        found[page, bands] = ((key + guard) * MULTIPLIER + label) * MULTIPLIER >> HALF << HALF
+            found[page, band] = band_key(values[page], band, rows, guard) & ~CARRY
+        found[page, bands] = ((key + guard) * MULTIPLIER + label) * MULTIPLIER & ~CARRY
     return found
 
 

@@ -20,7 +20,7 @@ def keys_of(values: NDArray[np.uint16], key: int, guard: int, label: int, shape:
 
 
 def pages_under(runs: Sequence[Run], keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """The pages that stand under these keys, some of them several times."""
+    """The pages that stand under these keys, some of them several times. Kept pages come with numbers of none."""
     pages = NONE
     for run in runs:
         pages = _with_members(pages, run, keys)
@@ -31,10 +31,10 @@ def pages_under(runs: Sequence[Run], keys: NDArray[np.uint64]) -> NDArray[np.int
 def _with_members(pages: NDArray[np.int64], run: Run, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
     if len(run) == 0:
         return pages
-    most, size = np.empty(len(keys), np.int64), len(pages)
+    buckets, most, size = np.empty_like(keys), np.empty(len(keys), np.int64), len(pages)
     for key in range(len(keys)):
-        most[key] = MOST_SCANNED
-    starts, counts = find_buckets(run, keys, most)
+        buckets[key], most[key] = keys[key] & ~LOW, MOST_SCANNED
+    starts, counts = find_buckets(run, buckets, most)
     for count in counts:
         size += count
     if size == len(pages):
@@ -44,7 +44,7 @@ def _with_members(pages: NDArray[np.int64], run: Run, keys: NDArray[np.uint64]) 
         more[at] = pages[at]
     for key in range(len(keys)):
         for entry in run[starts[key] : starts[key] + counts[key]]:
-            more[size], size = entry & LOW, size + 1
+            more[size], size = np.int64(entry - keys[key]), size + 1
     return more
 
 

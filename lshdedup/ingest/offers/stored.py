@@ -72,8 +72,8 @@ class Stored:
 
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
         pages, tables = self._kept, self._tables
-        if len(found := pages_under(pages.runs, keys)):
-            numbers = np.array(list(set(found.tolist())))
+        if real := {number for number in pages_under(pages.runs, keys).tolist() if 0 <= number < len(pages.rows)}:
+            numbers = np.array(list(real))
             for number, guess in self._likely(page, numbers, pages.rows[numbers, kept.MAIN], least):
                 _, _, guard, label = pages.rows[number].view(np.uint64).tolist()
                 if guard == page.guard and not pages.withdrawn[number]:
