@@ -11,7 +11,7 @@ demo: $(VENV)/.has-lshdedup
 	$(BIN)/lshdedup dedup data/sample
 
 test: $(VENV)/.has-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -69,6 +69,7 @@ def test_imports_run_one_way(part):
 def test_no_part_reads_the_private_names_of_another(part):
     foreign = {name for other in ORDER for name in assigned(other) if is_private(name)} - assigned(part)
     foreign -= {"_fields", "_make", "_asdict", "_replace"}  # of any named tuple
+    foreign -= {"_lock"} if part == "compiled" else set()  # llvmlite's
     read = [(path, node.attr) for path, node in nodes(ast.Attribute, part) if getattr(node.value, "id", "") != "self"]
     assert [(path, name) for path, name in read if name in foreign] == []
     assert [(path, names) for path, names in imports(part) if names[0] != part and is_private(names[-1])] == []

@@ -83,7 +83,7 @@ def test_out_writes_each_format(index, cli):
 def test_the_views(index, cli):
     head = '<meta name=description content="About"><meta name=robots content=noindex><link rel=canonical href="/c">'
     index.add([page(1, day(1)), page(2, day(1), body=f"<p>{text(2)}</p>")], keep_text=True)
-    index.add([page(1, day(2), title="Later", head=head), Page("copy", html=html(1), at=day(2))])
+    index.add([page(1, day(2), title="Later", head=head), Page("copy", html=html(1, title="Later"), at=day(2))])
     index.add(page(1, day(3), title="Later", head=head))
     march = [datetime(2026, 3, number) for number in (1, 2, 3)]
     columns = "version, latest, change, first_seen, last_seen, title, description, robots, canonical_url"

@@ -26,13 +26,14 @@ class Content(NamedTuple):
     def page(self, id, at):
         if self.footer is None:
             return Page(id, text=self.main, at=at)
-        html = f"<main><p>{self.main}</p><img src='{self.picture}.png'></main><footer>{self.footer}</footer>"
+        picture = self.picture and f"<img src='{self.picture}.png'>"
+        html = f"<main><p>{self.main}</p>{picture}</main><footer>{self.footer}</footer>"
         return Page(id, html=html, at=at)
 
     def change_from(self, before):
         if self == before:
             return "unchanged"
-        if self.main != before.main:
+        if (self.main, self.picture) != (before.main, before.picture):
             return "content"
         return "template" if (self.footer or "") != (before.footer or "") else "cosmetic"
 
