@@ -22,9 +22,14 @@ def parse_html(content: bytes | str, content_type: str | None, url: str | None, 
     return normalise(_readable(content, content_type, url), rules.selectors(site), content_type)
 
 
+def parse_without_tree(content: bytes | str, content_type: str | None, url: str | None) -> bytes | None:
+    """The same for a page without selectors, in linear time, or None if it needs a tree."""
+    return _without_tree(_as_html_bytes(_readable(content, content_type, url), content_type))
+
+
 def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
     """The page (text, or valid UTF-8) as a browser builds it, with a mark on each element that a selector matches."""
-    html = as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
+    html = _as_html_bytes(html, content_type)
     if selectors == NO_SELECTORS and (written := _without_tree(html)):
         return written
     tree = build_tree(html)
@@ -38,6 +43,10 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_ty
     if (markup := tree.html) is None:
         raise MemoryError("lexbor could not write the page")
     return markup.encode()
+
+
+def _as_html_bytes(html: str | bytes, content_type: str | None) -> bytes:
+    return as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
 
 
 def _without_tree(html: bytes) -> bytes | None:

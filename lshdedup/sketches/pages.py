@@ -23,7 +23,10 @@ from lshdedup.tokens.forms import normalised
 
 def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], None] | None = None) -> Sketches:
     """Sketch pages in this process. `starting` hears each page's place before it is read, then the batch's length."""
-    pages = read_batch(records, plan, starting or (lambda place: None))
+    return sketch_read(records, read_batch(records, plan, starting or (lambda place: None)), plan)
+
+
+def sketch_read(records: list[Record], pages: list[PageText], plan: Plan) -> Sketches:
     slots = np.full((len(pages), len(REGIONS)), NO_REGION, np.int32)
     regions: list[tuple[bytes, bool]] = []
     known: dict[tuple[bytes, bool], int] = {}

@@ -1,12 +1,25 @@
 """From an HTML page to all that a plan asks of it. A run on plain text never loads this."""
 
-from lshdedup.pages import Record
+from lshdedup.pages import Record, content_hash
 from lshdedup.regions.addresses import resolved
 from lshdedup.regions.details import read_details
 from lshdedup.regions.html import parse_html, split_markup
 from lshdedup.regions.markdown import joined_markdown, markdown_pieces
+from lshdedup.regions.parsing import parse_without_tree
+from lshdedup.regions.rules import NO_SELECTORS
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText
+
+SMALL_BYTES = 2**18
+
+
+def read_small_page(record: Record, plan: Plan) -> PageText | None:
+    """None unless the page is small and needs no tree. It then takes milliseconds, and no worker need contain it."""
+    if record.content is None or record.size > SMALL_BYTES or plan.rules.selectors(record.site) != NO_SELECTORS:
+        return None
+    markup = parse_without_tree(record.content, record.content_type, record.url)
+    digest = content_hash(record.content) if plan.digests else None
+    return split_page(PageText(sha256=digest, markup=markup), record, plan) if markup else None
 
 
 def parse_page(content: bytes | str, record: Record, plan: Plan) -> PageText:

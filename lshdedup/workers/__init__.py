@@ -43,10 +43,15 @@ def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Genera
 
 def sketch_page(record: Record, plan: Plan) -> Sketches:
     """One page, for a caller that waits for it. The record loses its content."""
-    if record.kind != "html" and not plan.rules.has_patterns:
-        from lshdedup.sketches.pages import sketch_records
+    if not plan.rules.has_patterns:
+        from lshdedup.sketches.pages import sketch_read, sketch_records
 
-        return _emptied(sketch_records([record], plan), [record])
+        if record.kind != "html":
+            return _emptied(sketch_records([record], plan), [record])
+        from lshdedup.sketches.splitting import read_small_page
+
+        if page := read_small_page(record, plan):  # the way to a worker and back would double its cost
+            return _emptied(sketch_read([record], [page], plan), [record])
     with Crew() as crew:
         return _sketch([record], plan, crew)[0]
 

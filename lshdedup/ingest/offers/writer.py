@@ -26,7 +26,7 @@ from lshdedup.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.store.rules import rules_version, stored_rules
 from lshdedup.store.summaries import Summary
 
-COMMIT_SECONDS = 1.0  # after the first page that waits for a commit
+COMMIT_SECONDS = 1.2  # after the first page that waits for a commit
 MOST_BYTES = 128 * 2**20
 
 
