@@ -79,10 +79,12 @@ def open_runs(exclusion: Exclusion) -> Runs:
     return Runs(*arrays)
 
 
-def excluded_by(exclusion: Exclusion, words: NDArray[np.uint64], offsets: NDArray[np.int64]) -> dict[int, str]:
-    """By their places, those of some texts that hold an excluded run, with the name of the first such run's text."""
+def excluded_by(
+    exclusion: Exclusion, words: NDArray[np.uint64], offsets: NDArray[np.int64], wanted: list[int]
+) -> dict[int, str]:
+    """By their places, the wanted texts that hold an excluded run, with the name of the first such run's text."""
     runs = open_runs(exclusion)
-    found = _first_texts(words, offsets, *runs[:6])
+    found = _first_texts(words, offsets, np.array(wanted, np.int64), *runs[:6])
     return {
         place: runs.names[runs.name_offsets[found[place]] : runs.name_offsets[found[place] + 1]].tobytes().decode()
         for place in np.flatnonzero(found != NO_TEXT).tolist()
@@ -138,6 +140,7 @@ def _enter(
 def _first_texts(
     page_words: NDArray[np.uint64],
     page_offsets: NDArray[np.int64],  # (m + 1) into page_words
+    wanted: NDArray[np.int64],
     lengths: NDArray[np.int64],
     anchors: NDArray[np.uint64],
     folded: NDArray[np.uint64],
@@ -148,7 +151,7 @@ def _first_texts(
     """(m) the excluded text that each shares a run with, or NO_TEXT."""
     size, step, factor = _anchoring(len(lengths) - 1)
     found = np.full(len(page_offsets) - 1, NO_TEXT, np.int64)
-    for page in range(len(found)):
+    for page in wanted:
         own, anchor = page_words[page_offsets[page] : page_offsets[page + 1]], np.uint64(0)
         for at in range(len(own)):
             anchor = anchor * factor + mix(own[at])

@@ -120,11 +120,20 @@ def _excluded_by(
         return [None] * len(pages)
     from lshdedup.sketches.exclusion import excluded_by
 
-    found = excluded_by(plan.exclude, tokens.words, tokens.offsets)
+    wanted = [
+        slot for slot, page in zip(mains.tolist(), pages, strict=True) if slot != NO_REGION and _has_own_runs(page)
+    ]
+    wanted += range(first_laid_out, len(tokens.offsets) - 1)
+    found = excluded_by(plan.exclude, tokens.words, tokens.offsets, wanted)
     names = [found.get(slot) for slot in mains.tolist()]
     for text, place in enumerate((at for at, page in enumerate(pages) if page.layout), first_laid_out):
         names[place] = names[place] or found.get(text)
     return names
+
+
+def _has_own_runs(page: PageText) -> bool:
+    """Whether main has runs of words that no layout has, as when other blocks interrupt it."""
+    return not page.layout or b"\0" in (page.layout.roles & ZONE == IN_MAIN).tobytes().strip(b"\0")
 
 
 def region_digest(text: bytes, is_html: bool) -> bytes:
