@@ -42,6 +42,7 @@ class Job(Clustering):
             markdown=self.markdown,
             details=self.index is not None,
             evidence=True,
+            estimate=self.estimate,
             pieces=self.main_text and not self.page_only,
             passages=passages,
             exclude=self.exclude,

@@ -38,6 +38,7 @@ class Plan:
     text: bool = False
     details: bool = False  # what an index compares besides the text; see regions/details.py
     evidence: bool = False  # by which pairs are judged; see evidence/page.py
+    estimate: bool = False  # a long plain text then needs no evidence
     markdown: bool = False  # of main
     pieces: bool = False  # the text or Markdown of each block of a page, so that a template can be left out later
     passages: bool = False  # the winnowed hashes of main

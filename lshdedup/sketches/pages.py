@@ -20,6 +20,8 @@ from lshdedup.sketches.reading import read_batch
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
 
+ESTIMATED_WORDS = 300  # comparing the symbols of longer texts would add a third to the time of `--estimate`
+
 
 def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], None] | None = None) -> Sketches:
     """Sketch pages in this process. `starting` hears each page's place before it is read, then the batch's length."""
@@ -89,6 +91,8 @@ def _evidence(
     if not plan.evidence:
         return np.empty(0, np.int64), np.zeros((len(pages), 2), np.int64)
     texts, flags = mains.astype(np.int64), np.zeros(len(pages), np.int64)
+    if plan.estimate:
+        texts[np.append(np.diff(tokens.offsets), 0)[texts] > ESTIMATED_WORDS] = NO_REGION
     laid_out = ((place, page, page.layout) for place, page in enumerate(pages) if page.layout)
     for text, (place, page, layout) in enumerate(laid_out, first_laid_out):
         kind = HTML * page.is_html | GUESS * page.guess | SCRIPTED * layout.scripted

@@ -187,3 +187,9 @@ def test_an_index_without_evidence_keeps_pictures_with_one_caption(content, tmp_
     index = Index(tmp_path / "index")
     index.add(site(content, "before", "landmarks", naming="number", shared=60), workers=1)
     assert index.clusters().summary.dropped == 0
+
+
+@pytest.mark.parametrize(("words", "expected"), [(100, 0), (400, 1)])
+def test_an_estimate_compares_the_symbols_of_short_texts_only(words, expected):
+    pages = [Page(sign, text=f"{W('a', 0, words)} {sign}5 degrees today") for sign in "+-"]
+    assert (dropped(pages, estimate=True), dropped(pages)) == (expected, 0)
