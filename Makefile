@@ -10,8 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.has-lshdedup
 	$(BIN)/lshdedup dedup data/sample
 
+# Many tests wait for other processes, so three keep two cores busy. Compiling first spares them a wait for each other.
 test: $(VENV)/.has-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/lshdedup compile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
