@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # uv leaves bytecode to be written on first import; without it every start takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench reference
+.PHONY: demo test test-slow lint bench reference
 
 demo: $(VENV)/.has-lshdedup
 	$(BIN)/lshdedup dedup data/sample
@@ -13,7 +13,10 @@ demo: $(VENV)/.has-lshdedup
 # Many tests wait for other processes, so three keep two cores busy. Compiling first spares them a wait for each other.
 test: $(VENV)/.has-dev
 	$(BIN)/lshdedup compile
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.has-dev
+	$(BIN)/python -m pytest -m slow
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

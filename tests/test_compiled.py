@@ -191,6 +191,7 @@ def called_from_python():
     return {tuple(name.rsplit(".", 1)) for name in kernels & named}
 
 
+@pytest.mark.slow
 def test_compile_leaves_nothing_for_later_commands(tmp_path):
     kernels = tmp_path / "cache" / "lshdedup"
     kernels.mkdir(parents=True)

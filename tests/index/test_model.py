@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -138,6 +139,7 @@ class Machine(RuleBasedStateMachine):
                     assert {match.id for match in index.similar(id=id)} == self.like(content.main) - {id}
 
 
+@pytest.mark.slow
 def test_an_index_is_a_dict_of_histories(monkeypatch):
     monkeypatch.setattr("lshdedup.search.building.UNBANDED", 2)  # so that a few pages make and merge band tables
     run_state_machine_as_test(Machine, settings=settings(max_examples=5, stateful_step_count=14))
