@@ -16,7 +16,7 @@ from lshdedup.tokens.symbols import CODE, ENDS_BLOCK, TELLING
 TITLE_WORDS = 64  # of a longer title, only so many are searched for a headline
 PHRASE_WORDS = 3  # a shorter piece of the title is a headline only in a heading
 LEAD_WORDS = 25  # a heading after so many words of main starts a section, and not the page
-OPENER_WORDS = 10
+OPENER_WORDS = 10  # on a page with no other headline, a first block of main that is this short is taken for one
 
 _NO_LAYOUT = Layout(b"", np.empty(0, np.uint16), np.empty(0, np.int64))
 

@@ -13,7 +13,7 @@ from lshdedup.regions import targets as g
 from lshdedup.regions import vocabulary as v
 from lshdedup.regions.address_hashes import hash_address, hash_bytes, is_file
 from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, STRONG, TAG, TRAITS, WITHIN, WORDS
-from lshdedup.regions.markup import NOT_CHOSEN
+from lshdedup.regions.markup import HASH, NOT_CHOSEN
 from lshdedup.regions.outline import Outline
 from lshdedup.regions.vocabulary import Bytes, Table
 from lshdedup.settings import MAIN
@@ -42,7 +42,6 @@ END = bytes([BLOCK_END])
 
 _LANDMARKS = v.HEADER | v.NAV | v.ASIDE | v.FOOTER
 _SAYS_FRAME = v.SAYS_HEADER | v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER
-_HASH = ord("#")
 _SCRIPT = tuple(b"<script")
 _LANGUAGE = re.compile(rb' lang="([A-Za-z]{2})')
 LANGUAGE_BYTES = 4096  # a page declares its language on one of its first elements
@@ -53,7 +52,7 @@ class Layout(NamedTuple):
 
     text: bytes  # each block, and BLOCK_END after it
     roles: NDArray[np.uint16]  # of each block
-    targets: NDArray[np.int64]  # the links of main, the media in and near it, and where a redirect leads
+    targets: NDArray[np.int64]  # main's links, the media and empty elements in and near it, and any redirect
     scripted: bool = False  # scripts may show more than the markup does
     language: int = 0  # the first two letters of its code
 
@@ -112,7 +111,7 @@ def _lay_out(
     for target in range(len(targets)):
         kind, block, zone = targets[target, g.KIND], targets[target, g.BLOCK], zones[targets[target, g.ELEMENT]]
         start, stop = targets[target, g.START], targets[target, g.STOP]
-        leads_away = kind == g.LINK and start < stop and markup[start] != _HASH
+        leads_away = kind == g.LINK and start < stop and markup[start] != HASH
         if leads_away and block < len(blocks) and is_main[block] and zone < NAMED:
             role = IS_LINK | (IS_MEDIA if is_file(markup, start, stop) else 0)
         elif kind == g.MEDIA and zone <= NAMED:

@@ -20,7 +20,7 @@ from lshdedup.sketches.reading import read_batch
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
 
-ESTIMATED_WORDS = 300  # comparing the symbols of longer texts would add a third to the time of `--estimate`
+ESTIMATED_WORDS = 300  # comparing the symbols of longer texts would add a quarter to the time of `--estimate`
 
 
 def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], None] | None = None) -> Sketches:
