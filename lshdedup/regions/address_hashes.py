@@ -33,7 +33,7 @@ def is_file(markup: Bytes, start: int, stop: int) -> bool:
 def hash_address(markup: Bytes, start: int, stop: int) -> int:
     """32 bits for a URL without its scheme and host.
 
-    A picture also loses its format, size and version, and a file its ending and the token that may follow it.
+    A picture also loses its format, size and version. A file keeps its query, which may be what chooses it.
     """
     at = start
     while at < min(stop, start + 8) and markup[at] != _SLASH:
@@ -46,8 +46,6 @@ def hash_address(markup: Bytes, start: int, stop: int) -> int:
     ending, dot = _path_ending(markup, start, stop)
     if ending in _PICTURE_ENDINGS and _names_nothing(markup, dot, stop):
         stop = _before_size(markup, start, dot)
-    elif ending in _FILE_ENDINGS:
-        stop = dot + 1
     return hash_bytes(markup, start, stop, 0)
 
 

@@ -164,6 +164,16 @@ def test_one_picture_in_another_size(other, expected):
     assert dropped(TITLE + framed(page) for page in pages) == expected
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("https://cdn.example/get.pdf?id=1", 1), ("/get.pdf?id=2", 0), ("/get.pdf", 0), ("/get.zip?id=1", 0)],
+)
+@pytest.mark.parametrize("element", ["<embed src='{}'>", "<p><a href='{}'>Download</a></p>"])
+def test_a_file_is_chosen_by_its_query_and_ending_too(element, other, expected):
+    pages = [f"<h1>Viewer</h1>{element.format(file)}{w.prose('help', 300)}" for file in ("/get.pdf?id=1", other)]
+    assert dropped(TITLE + framed(page) for page in pages) == expected
+
+
 def test_a_wire_story_under_other_headlines_on_other_sites():
     def reprint(number, layout):
         headline = w.words(f"headline{number}", 6)
