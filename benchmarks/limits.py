@@ -18,9 +18,9 @@ from benchmarks.runs import compile_kernels
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
+from lshdedup.sketches.workers import in_batches, sketch_stream
+from lshdedup.sketches.workers.pool import ENVIRONMENT
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.workers import in_batches, sketch_stream
-from lshdedup.workers.pool import ENVIRONMENT
 
 PLAN = Plan(all_regions=False, digests=False, evidence=True)  # as `dedup` has it
 TURN_PAGES = 300

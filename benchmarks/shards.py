@@ -18,12 +18,12 @@ from benchmarks import corpora
 from benchmarks.measure import LSHDEDUP, measure, print_table, work_folder
 from benchmarks.synthetic import text_of, write_texts
 from lshdedup import Index
-from lshdedup.search.freshness import writing
+from lshdedup.index.search.freshness import writing
+from lshdedup.index.store.database import DATABASE, Store
+from lshdedup.index.store.evidence import read_evidence, write_evidence
+from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
+from lshdedup.index.store.regions import SIGNATURE
 from lshdedup.sql import given
-from lshdedup.store.database import DATABASE, Store
-from lshdedup.store.evidence import read_evidence, write_evidence
-from lshdedup.store.meta import mark_rewritten, read_meta, write_meta
-from lshdedup.store.regions import SIGNATURE
 
 SMALL = 10_000
 WORDS = 300

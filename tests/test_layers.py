@@ -10,9 +10,8 @@ ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
     errors progress machine settings pages scratch results storage sql compiled
-    tokens sources regions evidence sketches workers matching templates comparing outputs
-    store search ingest
-    clusters changes ledger migration web distributed
+    tokens sources html regions markdown sketches matching outputs
+    index changes ledger web distributed
     api __init__ cli __main__
 """.split()  # noqa: SIM905
 # These run SQL on a run's own tables, in a database that holds no index.

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from html import escape, unescape
 
-from lshdedup.regions.parsing import normalise
+from lshdedup.html.parsing import normalise
 from training.layouts import ALPHABETS, IDEOGRAPHS
 
 Rewrite = Callable[[str], str]

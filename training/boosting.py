@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
+from lshdedup.html.vocabulary import Bytes
 from lshdedup.regions.cues import Floats, belief
 from lshdedup.regions.trees import DEPTH, Trees
-from lshdedup.regions.vocabulary import Bytes
 
 TREES, RATE, BINS = 360, 0.12, 64
 SHRINKAGE = 150.0  # a leaf with this much curvature moves half as far

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, START, STOP
-from lshdedup.regions.markup import NOT_CHOSEN
-from lshdedup.regions.outline import Outline, scan
-from lshdedup.regions.parsing import normalise
+from lshdedup.html.blocks import CHOSEN, ELEMENT, START, STOP
+from lshdedup.html.markup import NOT_CHOSEN
+from lshdedup.html.outline import Outline, scan
+from lshdedup.html.parsing import normalise
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN
 from lshdedup.tokens import hash_texts, hash_words

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
+from lshdedup.html.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
+from lshdedup.html.vocabulary import BUCKET_BITS, Table
 from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, belief, cues_of, first_scores
 from lshdedup.regions.features import features_of
 from lshdedup.regions.landmarks import FRAME, SURE_MAIN, find_candidates
 from lshdedup.regions.model import Model
 from lshdedup.regions.thresholds import FADE
-from lshdedup.regions.vocabulary import BUCKET_BITS, Table
 from training.boosting import boost
 from training.examples import Example
 from training.sites import FOLDS

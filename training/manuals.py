@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from w3lib.encoding import html_to_unicode
 
 from benchmarks import corpora
-from lshdedup.regions.blocks import TRAITS
-from lshdedup.regions.vocabulary import MAIN_LANDMARK
+from lshdedup.html.blocks import TRAITS
+from lshdedup.html.vocabulary import MAIN_LANDMARK
 from training.examples import Example, label_by_selectors
 from training.sites import fold_of_package
 

@@ -4,16 +4,16 @@ import os
 from dataclasses import dataclass, field
 from itertools import islice
 
-from lshdedup.comparing.diffs import Piece, word_diff
-from lshdedup.comparing.exact import text_overlap
 from lshdedup.errors import LshdedupError
-from lshdedup.evidence.verdict import ACCEPTED, judge
+from lshdedup.matching.comparing.diffs import Piece, word_diff
+from lshdedup.matching.comparing.exact import text_overlap
+from lshdedup.matching.verdict.rules import ACCEPTED, judge
 from lshdedup.pages import Page, Record
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import LOWEST_THRESHOLD, REGIONS, Limits
 from lshdedup.sketches.batch import THIN_WORDS, Plan, Sketches
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.workers import sketch_stream
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from lshdedup import storage
 from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import JOURNALS, Store
 from lshdedup.matching.corpus import Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
@@ -19,9 +20,8 @@ from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.store.database import JOURNALS, Store
-from lshdedup.workers import sketch_stream
 
 PathName = str | os.PathLike[str]
 KEEP_BY_TIME = ("oldest", "newest")
@@ -134,7 +134,7 @@ def _dedup_here(job: Job) -> Decisions:
 
             check_report_path(job.report, inputs)
         if uses_index := job.index is not None or job.against is not None:
-            from lshdedup.clusters.shards import ShardRun, shared_rules
+            from lshdedup.index.clusters.shards import ShardRun, shared_rules
 
             rules = shared_rules(job)
         if job.out is not None:
@@ -144,8 +144,8 @@ def _dedup_here(job: Job) -> Decisions:
                 Output(job.out, inputs, job.main_text, job.overwrite, job.decisions, scratch.path, job.markdown)
             )
         if job.index is not None:
-            from lshdedup.ingest.journal import Journal
-            from lshdedup.ingest.writer import Writer
+            from lshdedup.index.ingest.journal import Journal
+            from lshdedup.index.ingest.writer import Writer
 
             writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, rules)
             rules = writer.rules
@@ -165,7 +165,7 @@ def _dedup_here(job: Job) -> Decisions:
             job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
 
         from lshdedup.matching.decisions import decide
-        from lshdedup.templates import take_out_templates
+        from lshdedup.matching.templates import take_out_templates
 
         shard = ShardRun(job, inputs, corpus, plan.rules) if uses_index else None
         if not job.page_only:

@@ -20,13 +20,13 @@ from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_runs
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions, load
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.listing import list_sources
 from lshdedup.sources.reading import read_records
 from lshdedup.sources.source import STDIN, TABLES
 from lshdedup.tokens import hash_texts
-from lshdedup.workers import sketch_stream
 
 LONGEST_RUN = 1000
 QUESTION_COLUMNS = ("question", "prompt", "problem")  # as test sets name theirs

@@ -15,8 +15,8 @@ from lshdedup.results import Rows, spilled
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check_memory, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.signatures import fingerprint_of, shorten
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.workers import sketch_stream
 
 if TYPE_CHECKING:
     from datasketch import MinHash

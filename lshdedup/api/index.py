@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import Store
 from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress, silent
 from lshdedup.settings import (
@@ -18,26 +19,25 @@ from lshdedup.settings import (
     check_threshold,
     check_workers,
 )
-from lshdedup.store.database import Store
 
 if TYPE_CHECKING:
     from lshdedup.changes.history import Version
     from lshdedup.changes.recent import Change
     from lshdedup.changes.sites import SiteVerdict
-    from lshdedup.ingest.offers.writer import PageWriter
-    from lshdedup.ingest.rows import Additions, Removal
+    from lshdedup.index.ingest.offers.writer import PageWriter
+    from lshdedup.index.ingest.rows import Additions, Removal
+    from lshdedup.index.migration import Migration
+    from lshdedup.index.search.freshness import CurrentTables
+    from lshdedup.index.search.passages import PassageSearch
+    from lshdedup.index.search.rows import Matches, PassageMatches
+    from lshdedup.index.search.similar import Search
+    from lshdedup.index.store.info import Info
+    from lshdedup.index.store.pages import StoredPage
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
-    from lshdedup.migration import Migration
     from lshdedup.regions.rules import Rules
     from lshdedup.results import Rows
-    from lshdedup.search.freshness import CurrentTables
-    from lshdedup.search.passages import PassageSearch
-    from lshdedup.search.rows import Matches, PassageMatches
-    from lshdedup.search.similar import Search
     from lshdedup.sources import Input
-    from lshdedup.store.info import Info
-    from lshdedup.store.pages import StoredPage
 
 Path = str | os.PathLike[str]
 Time = datetime | str
@@ -81,7 +81,7 @@ class Index:
         and the others are gone, unless they are more than the share `max_gone` of their site. A `config` becomes the
         index's own, for later calls too. A new index with `passages=False` is smaller, and has no passages to search.
         """
-        from lshdedup.ingest.writer import Writer
+        from lshdedup.index.ingest.writer import Writer
         from lshdedup.regions.rules import Rules
         from lshdedup.sources import Inputs, ReadOptions
         from lshdedup.sources.times import parse_time
@@ -100,7 +100,7 @@ class Index:
         self, *, threshold: float = DEFAULT_THRESHOLD, keep_text: bool = False, limits: Limits | None = None
     ) -> "PageWriter":
         """For a `with` block, in which `offer(page)` adds one page and tells at once whether it is a duplicate."""
-        from lshdedup.ingest.offers.writer import PageWriter
+        from lshdedup.index.ingest.offers.writer import PageWriter
 
         store = self._using(1, self._store.memory)
         return PageWriter(store, check_threshold(threshold), keep_text, limits or Limits())
@@ -153,7 +153,7 @@ class Index:
         tables = self._tables.get()
         search = self._passage_search(tables, self._store.name, top, min_covered)
         if inputs is None:
-            from lshdedup.ingest.stored_query import search_stored
+            from lshdedup.index.ingest.stored_query import search_stored
 
             search_stored(search, self._store, tables, str(id), limits or Limits())
         else:
@@ -172,7 +172,7 @@ class Index:
         progress: Progress = silent,
     ) -> "Decisions":
         """A decision for each page, as `dedup --page-only` gives. `out` is a .parquet, .csv or .jsonl file."""
-        from lshdedup.clusters.stored import cluster
+        from lshdedup.index.clusters.stored import cluster
         from lshdedup.outputs.tables import check_table_path, write_table
 
         clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
@@ -185,18 +185,18 @@ class Index:
 
     def remove(self, ids: str | Iterable[str], *, purge: bool = False) -> "Rows[Removal]":
         """Forget pages and their history. `purge` also rewrites the files, so that no removed page leaves a trace."""
-        from lshdedup.ingest.removal import remove
+        from lshdedup.index.ingest.removal import remove
 
         return remove(self._store, [ids] if isinstance(ids, str) else ids, purge)
 
     def info(self) -> "Info":
-        from lshdedup.store.info import describe
+        from lshdedup.index.store.info import describe
 
         return describe(self._store)
 
     def pages(self, ids: str | Iterable[str]) -> "dict[str, StoredPage]":
         """The latest version of each of these pages. Unknown ids are left out."""
-        from lshdedup.store.pages import read_pages
+        from lshdedup.index.store.pages import read_pages
 
         return read_pages(self._store, [ids] if isinstance(ids, str) else ids)
 
@@ -246,7 +246,7 @@ class Index:
         progress: Progress = silent,
     ) -> "Migration":
         """Recompute all that was stored under other rules or settings, in one transaction."""
-        from lshdedup.migration import migrate
+        from lshdedup.index.migration import migrate
 
         return migrate(
             self.path, config=config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
@@ -294,19 +294,19 @@ class Index:
 
     @cached_property
     def _search(self) -> "type[Search]":
-        from lshdedup.search.similar import Search
+        from lshdedup.index.search.similar import Search
 
         return Search
 
     @cached_property
     def _passage_search(self) -> "type[PassageSearch]":
-        from lshdedup.search.passages import PassageSearch
+        from lshdedup.index.search.passages import PassageSearch
 
         return PassageSearch
 
     @cached_property
     def _tables(self) -> "CurrentTables":
-        from lshdedup.search.freshness import CurrentTables
+        from lshdedup.index.search.freshness import CurrentTables
 
         return CurrentTables(self._store)
 

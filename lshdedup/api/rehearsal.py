@@ -15,23 +15,23 @@ from lshdedup.api.dedup import dedup
 from lshdedup.api.fingerprint import fingerprint
 from lshdedup.api.index import Index
 from lshdedup.distributed.driver import run_stages
+from lshdedup.html.blocks import ELEMENT_COLUMNS
+from lshdedup.html.outline import Outline, scan
 from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
+from lshdedup.matching.templates.frames import sketch_frames, support
+from lshdedup.matching.templates.learning import Templates, learn
+from lshdedup.matching.templates.revising import revise
 from lshdedup.pages import Page
 from lshdedup.progress import silent
-from lshdedup.regions.blocks import ELEMENT_COLUMNS
 from lshdedup.regions.model import find_main, shipped_model
-from lshdedup.regions.outline import Outline, scan
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_THRESHOLD
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.winnowing import winnow_texts
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.templates.frames import sketch_frames, support
-from lshdedup.templates.learning import Templates, learn
-from lshdedup.templates.revising import revise
-from lshdedup.workers import sketch_stream
 
 
 def rehearse(kinds: Iterable[str], parent: str | Path) -> None:

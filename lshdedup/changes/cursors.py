@@ -9,11 +9,11 @@ from filelock import FileLock
 
 from lshdedup.changes.recent import Change, as_rows, check_limit, stored_time
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.history import Position, next_arrival, read_changes, read_cursor, write_cursor
+from lshdedup.index.store.lock import LOCK
 from lshdedup.results import Rows
 from lshdedup.sources.source import valid_text
-from lshdedup.store.database import Store
-from lshdedup.store.history import Position, next_arrival, read_changes, read_cursor, write_cursor
-from lshdedup.store.lock import LOCK
 
 
 @contextmanager

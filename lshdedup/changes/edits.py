@@ -7,10 +7,10 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.comparing.diffs import Piece, word_diff
+from lshdedup.index.store.details import read_details
+from lshdedup.index.store.pages import StoredRegion
+from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.settings import REGIONS
-from lshdedup.store.details import read_details
-from lshdedup.store.pages import StoredRegion
 
 METADATA = ("title", "description", "robots", "canonical_url")
 MARKS = {"removed": "[-{}-]", "added": "{{+{}+}}"}

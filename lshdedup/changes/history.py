@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from lshdedup.changes.edits import METADATA, FieldEdit, RegionDiff, Row, changed_regions, field_edits, region_diffs
 from lshdedup.changes.recent import stored_time
-from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import UnknownPageError
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.history import read_history
+from lshdedup.index.store.pages import StoredPage, StoredRegion, page_of, read_regions
+from lshdedup.matching.comparing.diffs import Piece
 from lshdedup.results import Rows
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.signatures import fingerprint_of
-from lshdedup.store.database import Store
-from lshdedup.store.history import read_history
-from lshdedup.store.pages import StoredPage, StoredRegion, page_of, read_regions
 
 
 @dataclass(frozen=True)

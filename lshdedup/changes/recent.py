@@ -9,10 +9,10 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.history import read_changes, read_versions
 from lshdedup.results import Rows
 from lshdedup.sources.times import parse_time, to_datetime
-from lshdedup.store.database import Store
-from lshdedup.store.history import read_changes, read_versions
 
 DIFFS_AT_ONCE = 512  # so that only so many pages' texts are in memory
 WITHOUT_DIFF = ("new", "gone", "moved", "unreachable")
@@ -59,7 +59,7 @@ def as_rows(db: Database, found: pa.Table, diff: bool) -> Rows[Change]:
 
 def _diffs(db: Database, changes: pa.RecordBatch) -> list[str]:
     from lshdedup.changes.edits import as_text, changed_regions, field_edits, region_diffs
-    from lshdedup.store.pages import read_regions
+    from lshdedup.index.store.pages import read_regions
 
     listed = changes.to_pylist()
     edited = [(row["id"], row["version"]) for row in listed if row["change"] not in WITHOUT_DIFF]

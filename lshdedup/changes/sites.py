@@ -6,9 +6,9 @@ from itertools import groupby
 
 from lshdedup.changes.recent import stored_time
 from lshdedup.changes.redesign import LEAST_ALIKE, LEAST_PAGES, WINDOW, Revisit, latest_redesign
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.sites import find_revisits, judge_sites
 from lshdedup.results import Rows
-from lshdedup.store.database import Store
-from lshdedup.store.sites import find_revisits, judge_sites
 
 
 @dataclass(frozen=True)

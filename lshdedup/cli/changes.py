@@ -75,7 +75,7 @@ def changes(
         show(found := opened.history(id, since), _show_history)
     elif cursor is not None:
         from lshdedup.changes.cursors import unlisted_changes
-        from lshdedup.store.database import Store
+        from lshdedup.index.store.database import Store
 
         with unlisted_changes(Store(index), cursor, since, all, limit, diff) as found:
             show(found, _show_changes)
@@ -117,7 +117,7 @@ def _named(row: "Change") -> str:
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
-    from lshdedup.store.history import CHANGES
+    from lshdedup.index.store.history import CHANGES
 
     seen = [change for change in CHANGES if any(getattr(site, change) for site in sites)]
     rows = ((site.site or "(none)", site.verdict, *(getattr(site, change) for change in seen)) for site in sites)

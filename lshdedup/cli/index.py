@@ -15,8 +15,8 @@ from lshdedup.progress import working_clock
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
 if TYPE_CHECKING:
-    from lshdedup.ingest.rows import Additions
-    from lshdedup.search.rows import Matches
+    from lshdedup.index.ingest.rows import Additions
+    from lshdedup.index.search.rows import Matches
 
 commands = typer.Typer()
 

@@ -10,7 +10,7 @@ from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_table, progress_bar, say, warn
 
 if TYPE_CHECKING:
-    from lshdedup.migration.results import Migration
+    from lshdedup.index.migration.results import Migration
 
 SHOWN = 20
 SHOWN_IDS = 5

@@ -13,7 +13,7 @@ from lshdedup.cli.summary import warn_unreadable
 from lshdedup.settings import PASSAGE_WORDS
 
 if TYPE_CHECKING:
-    from lshdedup.search.rows import PassageMatch, PassageMatches
+    from lshdedup.index.search.rows import PassageMatch, PassageMatches
 
 SHOWN_CHARACTERS = 72
 

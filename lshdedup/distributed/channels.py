@@ -11,9 +11,9 @@ from lshdedup.matching.groups import Groups
 from lshdedup.matching.ranking import RANKED_BY
 from lshdedup.matching.rows import DECISION_SCHEMA, TWIN
 from lshdedup.matching.similarity import NUMBERS
+from lshdedup.matching.templates.frames import FRAME_VALUES
 from lshdedup.outputs.texts import REVISION_SCHEMA, SPOOL_SCHEMA
 from lshdedup.settings import SIGNATURE_LENGTH
-from lshdedup.templates.frames import FRAME_VALUES
 
 
 class Channel(NamedTuple):

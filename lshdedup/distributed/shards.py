@@ -23,12 +23,12 @@ from lshdedup.outputs import Rewrite, rewrite, text_batch, write_texts
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Source
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.inputs import refusal_of
 from lshdedup.sources.reading import read_records
-from lshdedup.workers import sketch_stream
 
 # Shards grow in size and in number alike: 32 of 32 MB for a gigabyte, and 1,024 of 1 GB for a terabyte.
 SMALLEST_SHARD = 2**20

@@ -12,11 +12,18 @@ from lshdedup.distributed.serving import gather, own_pages
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching import ranking
 from lshdedup.matching.similarity import IS_HTML
+from lshdedup.matching.templates.frames import (
+    FRAME_KEYS,
+    choose_frames,
+    choose_samples,
+    frame_key,
+    sketch_frames,
+    support,
+)
+from lshdedup.matching.templates.learning import Templates, learn
+from lshdedup.matching.templates.revising import revise
 from lshdedup.outputs.texts import revisions
 from lshdedup.results import spilled
-from lshdedup.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key, sketch_frames, support
-from lshdedup.templates.learning import Templates, learn
-from lshdedup.templates.revising import revise
 
 
 def send_addresses(task: Task) -> None:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.ledger import put_entry, read_entries, read_moves, update_entry
 from lshdedup.ledger.bodies import Post, read_post
 from lshdedup.ledger.resemblance import complete_visible, similar_entries, similar_pages, store_visible
 from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
@@ -15,8 +17,6 @@ from lshdedup.pages import Page
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
-from lshdedup.store.database import Store
-from lshdedup.store.ledger import put_entry, read_entries, read_moves, update_entry
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.comparing.exact import text_similarity
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_compared, read_signatures
+from lshdedup.index.store.meta import read_meta
+from lshdedup.index.store.pages import StoredPage, read_pages
+from lshdedup.index.store.rules import stored_rules
 from lshdedup.ledger.bodies import Post, signatures_of
 from lshdedup.ledger.rows import Entry, SimilarEntry
 from lshdedup.ledger.states import PUBLISHED
 from lshdedup.ledger.visible import Visible, looks_like_html, visible_texts
+from lshdedup.matching.comparing.exact import text_similarity
 from lshdedup.pages import Page
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH
-from lshdedup.store.database import Store
-from lshdedup.store.ledger import bodies_without_text, put_texts, read_compared, read_signatures
-from lshdedup.store.meta import read_meta
-from lshdedup.store.pages import StoredPage, read_pages
-from lshdedup.store.rules import stored_rules
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
@@ -47,9 +47,9 @@ def similar_pages(archive: Store, post: Post, threshold: float) -> dict[SimilarE
 
     Similarity is exact where the index kept the text, and an estimate elsewhere.
     """
-    from lshdedup.search.freshness import CurrentTables
-    from lshdedup.search.queries import NO_FIELDS
-    from lshdedup.search.similar import Search
+    from lshdedup.index.search.freshness import CurrentTables
+    from lshdedup.index.search.queries import NO_FIELDS
+    from lshdedup.index.search.similar import Search
 
     tables = CurrentTables(archive)
     [seen] = visible_texts([(post.body, post.html)], tables.rules)

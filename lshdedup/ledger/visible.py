@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.sketches.batch import Plan
-from lshdedup.workers import sketch_stream
+from lshdedup.sketches.workers import sketch_stream
 
 TAG = r"</?[a-z][a-z0-9-]*+(?:\s[^<>]*+)?/?>"
 HTML_START = re.compile(rf"\s*(?:(?P<document><!doctype\s+html|<html[\s>])|<!--|<\?xml|{TAG})", re.IGNORECASE)

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.evidence import page as p
-from lshdedup.evidence.page import Evidence
 from lshdedup.matching import similarity as s
 from lshdedup.matching.similarity import Mains
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Sketches
+from lshdedup.sketches.evidence import page as p
+from lshdedup.sketches.evidence.page import Evidence
 from lshdedup.sketches.signatures import shorten
 
 PAGE_SCHEMA = pa.schema(

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.evidence.page import FLAGS, HTML, Evidence
-from lshdedup.evidence.verdict import ACCEPTED, CROSS_CHECK_GAIN, judge
-from lshdedup.regions.vocabulary import signed
+from lshdedup.html.vocabulary import signed
+from lshdedup.matching.verdict.rules import ACCEPTED, CROSS_CHECK_GAIN, judge
 from lshdedup.settings import SIGNATURE_LENGTH, Settings
+from lshdedup.sketches.evidence.page import FLAGS, HTML, Evidence
 
 SHINGLE_SIZE = Settings.shingle_size
 NEARLY_ONE = 1 - 0.5 / SIGNATURE_LENGTH

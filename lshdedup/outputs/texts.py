@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
+from lshdedup.markdown import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
+from lshdedup.matching.templates.revising import written_blocks
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_batches
-from lshdedup.regions.markdown import joined_markdown
 from lshdedup.regions.roles import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sources.parquet import TEXTS_MARK
-from lshdedup.templates.revising import written_blocks
 
 TEXT_SCHEMA = pa.schema(
     {"id": pa.string(), "url": pa.string(), "title": pa.string(), "text": pa.string(), "at": pa.timestamp("us", "UTC")}

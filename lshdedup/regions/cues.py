@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import (
+from lshdedup.html import vocabulary as v
+from lshdedup.html.blocks import (
     DIGITS,
     ELEMENT,
     LINKED,
@@ -19,7 +18,8 @@ from lshdedup.regions.blocks import (
     TAG,
     WORDS,
 )
-from lshdedup.regions.vocabulary import Bytes, Table, bucket_of, mix, signed, start_hash, unsigned
+from lshdedup.html.vocabulary import Bytes, Table, bucket_of, mix, signed, start_hash, unsigned
+from lshdedup.regions import thresholds as t
 
 Floats = NDArray[np.float32]
 

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions import markup as m
+from lshdedup.html import markup as m
+from lshdedup.html import targets as g
+from lshdedup.html import vocabulary as v
+from lshdedup.html.addresses import document_name, picture_name, resolved
+from lshdedup.html.blocks import ELEMENT, PARENT, WITHIN
+from lshdedup.html.outline import Outline, scan
+from lshdedup.html.vocabulary import Table
 from lshdedup.regions import roles as r
-from lshdedup.regions import targets as g
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.addresses import document_name, picture_name, resolved
-from lshdedup.regions.blocks import ELEMENT, PARENT, WITHIN
-from lshdedup.regions.outline import Outline, scan
 from lshdedup.regions.patterns import Patterns, without_matches
-from lshdedup.regions.vocabulary import Table
 
 Detail = tuple[str, str]
 

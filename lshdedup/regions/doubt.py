@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
+from lshdedup.html import vocabulary as v
+from lshdedup.html.blocks import ELEMENT, LINKED, WITHIN, WORDS
+from lshdedup.html.vocabulary import Table
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import ELEMENT, LINKED, WITHIN, WORDS
 from lshdedup.regions.cues import Floats
-from lshdedup.regions.vocabulary import Table
 
 
 @kernel

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions import blocks as b
+from lshdedup.html import blocks as b
+from lshdedup.html import vocabulary as v
+from lshdedup.html.vocabulary import Table, signed
 from lshdedup.regions import cues as c
 from lshdedup.regions import feature_columns as f
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
 from lshdedup.regions.cues import CUES, FAR, HIGHEST, LOWEST, NEAR, PRICE, SHAPES, SIGNS, TEXT, TOTAL, Floats, belief
 from lshdedup.regions.kin import describe_kin, find_kin
-from lshdedup.regions.vocabulary import Table, signed
 
 # Columns of the sums over all that each element holds. Those before CHILDREN add up from child to parent.
 WORDS, LINKED, MASS, BLOCKS, STOPS, IMAGES, HEADINGS, TITLES, PARAGRAPHS, OFFERS, ELEMENTS, NAMES = range(12)

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import gather
+from lshdedup.html import vocabulary as v
+from lshdedup.html.blocks import gather
+from lshdedup.html.outline import Outline, scan
+from lshdedup.html.parsing import parse_html as parse_html
 from lshdedup.regions.ignoring import outline_without
 from lshdedup.regions.landmarks import sort_blocks
 from lshdedup.regions.model import Model, find_main, shipped_model
-from lshdedup.regions.outline import Outline, scan
-from lshdedup.regions.parsing import parse_html as parse_html
 from lshdedup.regions.patterns import Patterns, without_matches
 from lshdedup.regions.roles import Layout, lay_out
 from lshdedup.regions.rules import Rules

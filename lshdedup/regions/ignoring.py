@@ -6,11 +6,11 @@ from html import escape
 
 import numpy as np
 
-from lshdedup.regions import blocks as b
-from lshdedup.regions import targets as g
-from lshdedup.regions.outline import Outline, scan
+from lshdedup.html import blocks as b
+from lshdedup.html import targets as g
+from lshdedup.html.outline import Outline, scan
+from lshdedup.html.vocabulary import Bytes
 from lshdedup.regions.patterns import Patterns, kept_spans
-from lshdedup.regions.vocabulary import Bytes
 
 COUNTS = [b.WORDS, b.STOPS, b.COMMAS, b.DIGITS]
 LINE = re.compile(r"([^\0\n]*)([\0\n])")

@@ -7,11 +7,11 @@ That holds in any language, and whatever the elements are called.
 import numpy as np
 
 from lshdedup.compiled import kernel
-from lshdedup.regions import blocks as b
+from lshdedup.html import blocks as b
+from lshdedup.html.vocabulary import Table, unsigned
 from lshdedup.regions import feature_columns as f
 from lshdedup.regions import thresholds as t
 from lshdedup.regions.cues import FAR, NEAR, TOTAL, Floats, belief
-from lshdedup.regions.vocabulary import Table, unsigned
 
 # Columns of the sums over each set of kin. JOINED counts the blocks that directly follow one of their kin.
 # NEAR_SCORES and NAME_SCORES weigh each block by its words.

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
+from lshdedup.html import vocabulary as v
+from lshdedup.html.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, TRAITS, WITHIN, WORDS
+from lshdedup.html.markup import NOT_CHOSEN
+from lshdedup.html.vocabulary import Table
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, TRAITS, WITHIN, WORDS
-from lshdedup.regions.markup import NOT_CHOSEN
-from lshdedup.regions.vocabulary import Table
 from lshdedup.settings import MAIN, REGIONS
 
 HEADER, NAV, ASIDE, FOOTER = (REGIONS.index(name) for name in ("header", "nav", "aside", "footer"))

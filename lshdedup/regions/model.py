@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
+from lshdedup.html import vocabulary as v
+from lshdedup.html.blocks import BLOCK_COLUMNS, CHOSEN, ELEMENT, PARENT, TRAITS, WORDS
+from lshdedup.html.markup import NOT_CHOSEN
+from lshdedup.html.outline import Outline
+from lshdedup.html.vocabulary import Bytes, Table
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.blocks import BLOCK_COLUMNS, CHOSEN, ELEMENT, PARENT, TRAITS, WORDS
 from lshdedup.regions.cues import Floats, cues_of, first_scores
 from lshdedup.regions.doubt import is_doubtful
 from lshdedup.regions.feature_columns import REPEATS
 from lshdedup.regions.features import features_of
 from lshdedup.regions.landmarks import CANDIDATE, FRAME, SURE_MAIN, find_candidates
-from lshdedup.regions.markup import NOT_CHOSEN
-from lshdedup.regions.outline import Outline
 from lshdedup.regions.trees import Trees, believe
-from lshdedup.regions.vocabulary import Bytes, Table
 
 WEIGHTS = Path(__file__).with_name("model.npz")
 

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
-from lshdedup.regions import targets as g
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.address_hashes import hash_address, hash_bytes, is_file
-from lshdedup.regions.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, STRONG, TAG, TRAITS, WITHIN, WORDS
-from lshdedup.regions.markup import HASH, NOT_CHOSEN
-from lshdedup.regions.outline import Outline
-from lshdedup.regions.vocabulary import Bytes, Table
+from lshdedup.html import targets as g
+from lshdedup.html import vocabulary as v
+from lshdedup.html.address_hashes import hash_address, hash_bytes, is_file
+from lshdedup.html.blocks import CHOSEN, ELEMENT, LINKED, PARENT, SAYS, STOP, STRONG, TAG, TRAITS, WITHIN, WORDS
+from lshdedup.html.markup import HASH, NOT_CHOSEN
+from lshdedup.html.outline import Outline
+from lshdedup.html.vocabulary import Bytes, Table
 from lshdedup.settings import MAIN
 from lshdedup.tokens.forms import normalised
 from lshdedup.tokens.symbols import BLOCK_END

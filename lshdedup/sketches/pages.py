@@ -6,14 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.evidence.packing import laid_out_text, pack
-from lshdedup.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED
-from lshdedup.evidence.verdict import PICTURE_WORDS
 from lshdedup.pages import Record
 from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE, Layout
 from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
+from lshdedup.sketches.evidence.packing import laid_out_text, pack
+from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.page_text import PageText
 from lshdedup.sketches.reading import read_batch

@@ -1,11 +1,11 @@
 """From an HTML page to all that a plan asks of it. A run on plain text never loads this."""
 
+from lshdedup.html.addresses import resolved
+from lshdedup.html.parsing import parse_without_tree
+from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
-from lshdedup.regions.addresses import resolved
 from lshdedup.regions.details import read_details
 from lshdedup.regions.html import parse_html, split_markup
-from lshdedup.regions.markdown import joined_markdown, markdown_pieces
-from lshdedup.regions.parsing import parse_without_tree
 from lshdedup.regions.rules import NO_SELECTORS
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from lshdedup.changes import recent
 from lshdedup.changes.sites import site_verdicts
-from lshdedup.store.database import Store
-from lshdedup.store.history import CHANGES
-from lshdedup.store.pages import read_names
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.history import CHANGES
+from lshdedup.index.store.pages import read_names
 from lshdedup.web.views import Changes, RecentChange, Verdict
 
 URGENCY = ("down", "redesign", "content", "template", "quiet")

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.comparing.diffs import Piece, word_diff
-from lshdedup.comparing.exact import text_overlap, text_similarity, wordless_similarity
+from lshdedup.matching.comparing.diffs import Piece, word_diff
+from lshdedup.matching.comparing.exact import text_overlap, text_similarity, wordless_similarity
 from lshdedup.matching.similarity import estimate
 from lshdedup.settings import REGIONS, Settings
 from lshdedup.sketches.minhash import sketch_texts

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from lshdedup.ingest.rereading import Rereading, Wanted
+from lshdedup.index.ingest.rereading import Rereading, Wanted
+from lshdedup.index.store.pages import StoredPage, StoredRegion
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.signatures import fingerprint_of, shorten
+from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import ReadOptions, read_again
 from lshdedup.sources.source import Place
-from lshdedup.store.pages import StoredPage, StoredRegion
 from lshdedup.web.views import Side, Stretch
-from lshdedup.workers import sketch_stream
 
 Key = TypeVar("Key")
 

@@ -4,9 +4,9 @@ from unittest import mock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lshdedup.comparing import diffs
-from lshdedup.comparing.diffs import word_diff
-from lshdedup.comparing.words import Words
+from lshdedup.matching.comparing import diffs
+from lshdedup.matching.comparing.diffs import word_diff
+from lshdedup.matching.comparing.words import Words
 from tests.texts import W
 
 texts = st.lists(st.sampled_from("abcdefg"), max_size=60).map(" ".join)
@@ -43,7 +43,7 @@ def test_unspaced_scripts_differ_by_character():
 @given(st.text("ab \n\u3000\x1c今ก😀\ud800\0", max_size=30))
 def test_words_are_cut_as_a_regular_expression_cuts_them(text):
     expected = re.findall(r"(?:[今ก]|[^\s今ก]+)\s*", text)
-    with mock.patch("lshdedup.comparing.words.CHUNK", 4):
+    with mock.patch("lshdedup.matching.comparing.words.CHUNK", 4):
         words = Words(text)
     assert [words[at : at + 1] for at in range(len(words))] == expected
     hashed = set(zip(map(str.rstrip, expected), words.hashes.tolist(), strict=True))

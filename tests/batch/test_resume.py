@@ -8,14 +8,14 @@ import sys
 import pytest
 
 from lshdedup import Index, dedup
-from lshdedup.ingest import journal, writer
+from lshdedup.index.ingest import journal, writer
 from tests.texts import W
 
 PAGES = 10_000  # three batches
 KILLED_RUN = """
 import os, signal, sys
 from lshdedup import dedup
-from lshdedup.ingest import writer
+from lshdedup.index.ingest import writer
 
 writer.FIRST_SECONDS = 3600  # a commit would end a batch early
 calls = []

@@ -78,7 +78,7 @@ def test_rows_equal_those_of_one_machine(tmp_path_factory, seed, threshold, keep
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(driver, "MEMORY_FOR_A_PAGE", 2**31 // task_pages)
         patch.setattr(exchange, "SECTION_BYTES", 20 * task_pages + 4000)
-        patch.setattr("lshdedup.workers.BATCH_PAGES", 11)
+        patch.setattr("lshdedup.sketches.workers.BATCH_PAGES", 11)
         same_as_local(folder, threshold=threshold, keep=keep, estimate=estimate, prefer="p1*")
 
 

@@ -80,6 +80,6 @@ def test_order_workers_and_memory_do_not_matter(monkeypatch):
     ]
     expected = verdicts(pages)
     assert len(expected) > 100
-    monkeypatch.setattr("lshdedup.templates.PAGES_AT_ONCE", 7)
-    monkeypatch.setattr("lshdedup.templates.BYTES_TO_SORT_A_PAGE", 2**21)
+    monkeypatch.setattr("lshdedup.matching.templates.PAGES_AT_ONCE", 7)
+    monkeypatch.setattr("lshdedup.matching.templates.BYTES_TO_SORT_A_PAGE", 2**21)
     assert verdicts(pick.sample(pages, len(pages)), workers=2, memory="256MB") == expected

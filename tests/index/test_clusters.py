@@ -109,7 +109,7 @@ def test_the_views(index, cli):
 
 def test_unchanged_pages_are_not_parsed(index, monkeypatch):
     index.add(SAMPLE)
-    monkeypatch.setattr("lshdedup.workers._sketch", None)
+    monkeypatch.setattr("lshdedup.sketches.workers._sketch", None)
     monkeypatch.setattr("lshdedup.sketches.pages.sketch_records", None)
     assert index.add(SAMPLE).counts == {"unchanged": index.info().versions}
 

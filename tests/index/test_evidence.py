@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from lshdedup import LshdedupError, Page, dedup
-from lshdedup.evidence.shortening import restore_evidence, shorten_evidence
-from lshdedup.evidence.verdict import judge
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import read_evidence
+from lshdedup.matching.verdict.rules import judge
 from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.evidence.shortening import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import Inputs
-from lshdedup.store.database import Store
-from lshdedup.store.evidence import read_evidence
 from tests.index.pages import files, text, texts
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"

@@ -16,7 +16,7 @@ from tests.index.pages import like, sql, text, texts, wait_until
 @pytest.fixture
 def patient(monkeypatch):
     """Nothing is committed unless a test asks."""
-    monkeypatch.setattr("lshdedup.ingest.offers.writer.COMMIT_SECONDS", 3600)
+    monkeypatch.setattr("lshdedup.index.ingest.offers.writer.COMMIT_SECONDS", 3600)
 
 
 def offer(index, pages, flush_after=(), **options):
@@ -116,7 +116,7 @@ def test_bad_pages_and_bad_calls(index):
 
 
 def test_others_see_a_page_though_no_more_come(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.ingest.offers.writer.COMMIT_SECONDS", 0.01)
+    monkeypatch.setattr("lshdedup.index.ingest.offers.writer.COMMIT_SECONDS", 0.01)
     with index.writer() as writer, Index("index").writer() as other:
         writer.offer(Page("a", text=text(1)))
         wait_until(lambda: like(Index("index"), text(1)))
@@ -136,11 +136,11 @@ def test_a_failed_commit_is_reported_and_loses_nothing(index, monkeypatch):
         failures.append(1)
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("lshdedup.ingest.offers.writer.COMMIT_SECONDS", 0.01)
+    monkeypatch.setattr("lshdedup.index.ingest.offers.writer.COMMIT_SECONDS", 0.01)
     with index.writer() as writer:
         with monkeypatch.context() as patch:
             failures = []
-            patch.setattr("lshdedup.search.building.sync", full)
+            patch.setattr("lshdedup.index.search.building.sync", full)
             writer.offer(Page("a", text=text(1)))
             wait_until(lambda: failures)
             with pytest.raises(LshdedupError, match="free some disk space"):
@@ -151,7 +151,7 @@ def test_a_failed_commit_is_reported_and_loses_nothing(index, monkeypatch):
 
 def test_a_kill_loses_only_what_was_not_flushed(index):
     script = f"""if True:
-        import os, lshdedup, lshdedup.ingest.offers.writer as module
+        import os, lshdedup, lshdedup.index.ingest.offers.writer as module
         module.COMMIT_SECONDS = 3600
         writer = lshdedup.Index("index").writer()
         writer.offer(lshdedup.Page("flushed", text={text(1)!r}))

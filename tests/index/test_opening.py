@@ -146,7 +146,7 @@ def test_paths_that_cannot_hold_an_index(path, message):
 
 def test_a_sql_session_is_named_and_stops_no_search(index, monkeypatch):
     index.add(texts([0]))
-    monkeypatch.setattr("lshdedup.store.database.WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("lshdedup.index.store.database.WAIT_SECONDS", 0.1)
     with duckdb.connect("index/index.duckdb"):
         assert like(Index("index"), text(0)) == ["p0"]
         with pytest.raises(LshdedupError, match="is held by"):

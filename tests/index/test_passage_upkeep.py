@@ -89,7 +89,7 @@ def test_a_write_that_stops_before_or_after_its_commit(index, monkeypatch, step,
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(f"lshdedup.search.{step}", stop)
+        patch.setattr(f"lshdedup.index.search.{step}", stop)
         index.add(texts([1]))
     committed = step == "freshness.publish"
     assert found(Index("index"), range(2)) == ((["p0", "p1"], 0) if committed else (["p0"], backfill))
@@ -105,7 +105,7 @@ def test_a_damaged_run_is_built_again(index):
 
 
 def test_full_runs_stay_apart(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.search.passage_runs.MOST_PAGES", 2)
+    monkeypatch.setattr("lshdedup.index.search.passage_runs.MOST_PAGES", 2)
     for number in range(4):
         index.add(texts([number]))
     assert len(list(index.path.glob("search/passages-*"))) == 2
@@ -113,8 +113,8 @@ def test_full_runs_stay_apart(index, monkeypatch):
 
 
 def test_a_write_of_many_commits_leaves_no_free_space(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.ingest.writer.FIRST_SECONDS", 0)
-    monkeypatch.setattr("lshdedup.search.freshness.COMPACTED_BYTES", 0)
+    monkeypatch.setattr("lshdedup.index.ingest.writer.FIRST_SECONDS", 0)
+    monkeypatch.setattr("lshdedup.index.search.freshness.COMPACTED_BYTES", 0)
     index.add(texts([0]))
     file = index.path / "index.duckdb"
     file.chmod(0o600)

@@ -33,8 +33,8 @@ def patchwork(draw, name, stock):
 
 @pytest.mark.parametrize("piece", [200, 2**21])
 def test_passages_are_those_of_brute_force(index, monkeypatch, piece):
-    monkeypatch.setattr("lshdedup.search.passage_runs.PIECE", piece)
-    monkeypatch.setattr("lshdedup.search.passage_building.PIECE_WORDS", 20 * piece)
+    monkeypatch.setattr("lshdedup.index.search.passage_runs.PIECE", piece)
+    monkeypatch.setattr("lshdedup.index.search.passage_building.PIECE_WORDS", 20 * piece)
     draw = random.Random(piece)
     stock = [W(f"s{number}x", 0, 130).split() for number in range(12)]
     pages = {}
@@ -104,7 +104,7 @@ def test_words_are_placed_as_they_are_hashed():
 
 
 def test_a_common_sentence_is_capped_and_reported(index, cli, monkeypatch):
-    monkeypatch.setattr("lshdedup.search.passages.MOST_PAGES", 5)
+    monkeypatch.setattr("lshdedup.index.search.passages.MOST_PAGES", 5)
     common = W("common", 0, 40)
     for part in (range(400), range(400, 420)):
         index.add([Page(f"p{n}", text=f"{W(f't{n}x', 0, 30)} {common}") for n in part], workers=1)

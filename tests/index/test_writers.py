@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Page
-from lshdedup.store.database import Store
+from lshdedup.index.store.database import Store
 from tests.index.pages import dump, files, finds_itself, like, sql, text, texts, wait_until
 
 COUNT = 160
@@ -49,9 +49,9 @@ def assert_finishes(index, stored):
 @pytest.mark.parametrize(
     ("step", "call"),
     [
-        ("lshdedup.store.database.write_settings", 1),  # while the index is made
-        ("lshdedup.search.building.sync", 8),  # the tables have grown, and the transaction is open
-        ("lshdedup.search.freshness.publish", 3),  # committed, and searches have not been told
+        ("lshdedup.index.store.database.write_settings", 1),  # while the index is made
+        ("lshdedup.index.search.building.sync", 8),  # the tables have grown, and the transaction is open
+        ("lshdedup.index.search.freshness.publish", 3),  # committed, and searches have not been told
     ],
 )
 def test_a_kill_at_each_step(index, step, call):
@@ -128,7 +128,7 @@ def test_a_slow_crawl_is_committed_while_it_waits(index):
 
 
 def test_what_a_crawl_gave_before_it_failed_is_stored(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.ingest.bursts.MOST_RECORDS", 3)
+    monkeypatch.setattr("lshdedup.index.ingest.bursts.MOST_RECORDS", 3)
 
     def crawl():
         yield from texts(range(40))
@@ -140,7 +140,7 @@ def test_what_a_crawl_gave_before_it_failed_is_stored(index, monkeypatch):
 
 
 def test_an_endless_crawl_stops_when_the_index_fails(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.ingest.writer.find_unchanged", lambda *arguments, **named: 1 / 0)
+    monkeypatch.setattr("lshdedup.index.ingest.writer.find_unchanged", lambda *arguments, **named: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         index.add(Page(str(number), text="again") for number in count())
 

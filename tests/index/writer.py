@@ -11,7 +11,7 @@ import sys
 from itertools import count
 
 from lshdedup.cli import main
-from lshdedup.ingest import writer
+from lshdedup.index.ingest import writer
 
 step, call, room = sys.argv[1:4]
 del sys.argv[1:4]

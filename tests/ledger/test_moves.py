@@ -9,7 +9,8 @@ from lshdedup.ledger.states import MOVES, objection
 
 RACER = """
 import json, sys
-from lshdedup import Index, Page
+from lshdedup import Index
+from lshdedup import Page
 from lshdedup.ledger.bodies import read_post
 
 ledger, name = Index(sys.argv[1]).ledger, sys.argv[2]

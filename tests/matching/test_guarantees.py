@@ -63,7 +63,7 @@ def test_order_and_workers_do_not_matter(seed, keep, estimate):
 def test_batches_in_worker_processes_give_the_same_rows(monkeypatch):
     pages = pages_of(family_texts(1, 300))
     alone = dedup(pages, workers=1)
-    monkeypatch.setattr("lshdedup.workers.BATCH_PAGES", 17)
+    monkeypatch.setattr("lshdedup.sketches.workers.BATCH_PAGES", 17)
     assert dedup(pages, workers=2) == alone
 
 

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 from lshdedup import Index, Limits, LshdedupError, Page, fingerprint
-from lshdedup.migration.results import Collision
+from lshdedup.index.migration.results import Collision
 from lshdedup.settings import Settings
 from tests.changes.site import day, html, page, prose
 from tests.texts import W
@@ -18,7 +18,7 @@ CLOCK = '<p>This page about the town was last built at <span class="clock">{}</s
 KILLED = """
 import os, signal, sys
 from lshdedup import Index
-from lshdedup.store import migrating
+from lshdedup.index.store import migrating
 
 migrating.page_collisions = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # after the last write
 Index(sys.argv[1]).migrate(sys.argv[2], workers=1)
@@ -55,10 +55,10 @@ def made_with():
     """Run some writes as a version of lshdedup with other settings would."""
 
     def run(write, **changes):
-        from lshdedup.comparing import exact
-        from lshdedup.ingest import writer
+        from lshdedup.index.ingest import writer
+        from lshdedup.index.store import database, meta, regions
         from lshdedup.ledger import bodies
-        from lshdedup.store import database, meta, regions
+        from lshdedup.matching.comparing import exact
 
         old, plan = Settings(**changes), writer.Plan
         with pytest.MonkeyPatch.context() as patch:

@@ -6,8 +6,8 @@ import unicodedata
 from functools import cache
 from itertools import pairwise
 
+from lshdedup.html import vocabulary as v
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
 from lshdedup.regions.feature_columns import NO_TIME
 from tests.regions.slow_scanner import hash_of, weight_row
 

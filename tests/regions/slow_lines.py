@@ -3,9 +3,9 @@
 import re
 from html import escape
 
-from lshdedup.regions import lines
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.markup import IGNORED, NOT_CHOSEN
+from lshdedup.html import lines
+from lshdedup.html import vocabulary as v
+from lshdedup.html.markup import IGNORED, NOT_CHOSEN
 
 SPACES = re.compile("[\t\n\v\f\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
 NOT_IN_A_ROW = v.HEADER | v.NAV | v.MAIN_LANDMARK | v.ASIDE | v.FOOTER | v.ARTICLE | v.H1 | v.PRE

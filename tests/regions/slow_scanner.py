@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from lshdedup.html import vocabulary as v
+from lshdedup.html.markup import IGNORED, NOT_CHOSEN
+from lshdedup.html.parsing import build_tree
+from lshdedup.html.xhtml import as_html
 from lshdedup.regions import thresholds as t
-from lshdedup.regions import vocabulary as v
-from lshdedup.regions.markup import IGNORED, NOT_CHOSEN
-from lshdedup.regions.parsing import build_tree
-from lshdedup.regions.xhtml import as_html
 from lshdedup.tokens import table
 from tests.regions.slow_lines import SPACES, plan_lines, written
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lshdedup import Index, Limits, Page, fingerprint
-from lshdedup.regions.addresses import document_name, picture_name
+from lshdedup.html.addresses import document_name, picture_name
 from lshdedup.regions.details import read_details
 from lshdedup.regions.html import parse_html, split_markup
 from lshdedup.regions.patterns import compiled, without_matches

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from lshdedup.regions.direct import write_directly
-from lshdedup.regions.direct.names import KINDS, TAGS
+from lshdedup.html.direct import write_directly
+from lshdedup.html.direct.names import KINDS, TAGS
 from tests.regions.pages import LAYOUTS, framed, post
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"

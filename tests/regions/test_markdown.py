@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup import LshdedupError, Page, dedup, fingerprint
-from lshdedup.regions.markdown import joined_markdown, markdown_pieces
+from lshdedup.markdown import joined_markdown, markdown_pieces
 from tests.regions.pages import framed, post, shown, split
 from tests.regions.test_twins import table_soup, tag_soup
 from tests.texts import W

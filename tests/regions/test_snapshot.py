@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from lshdedup.html.outline import scan
+from lshdedup.html.parsing import normalise
 from lshdedup.regions.landmarks import CANDIDATE, find_candidates
 from lshdedup.regions.model import find_main, shipped_model
-from lshdedup.regions.outline import scan
-from lshdedup.regions.parsing import normalise
 from tests.regions.snapshot import SNAPSHOT, current, moved, renew
 from tests.regions.varied import varied_page
 

@@ -1,8 +1,8 @@
 """What a page's visible content points to."""
 
-from lshdedup.regions.outline import scan
-from lshdedup.regions.parsing import normalise
-from lshdedup.regions.targets import ALT, LINK, MEDIA, REFRESH
+from lshdedup.html.outline import scan
+from lshdedup.html.parsing import normalise
+from lshdedup.html.targets import ALT, LINK, MEDIA, REFRESH
 
 
 def targets_of(html):

@@ -6,14 +6,14 @@ from html import unescape
 import numpy as np
 import pytest
 
-from lshdedup.regions import blocks as b
+from lshdedup.html import blocks as b
+from lshdedup.html.markup import IGNORED
+from lshdedup.html.outline import scan
+from lshdedup.html.parsing import normalise
 from lshdedup.regions import feature_columns
 from lshdedup.regions.cues import cues_of, first_scores
 from lshdedup.regions.features import features_of
-from lshdedup.regions.markup import IGNORED
 from lshdedup.regions.model import shipped_model
-from lshdedup.regions.outline import scan
-from lshdedup.regions.parsing import normalise
 from lshdedup.regions.rules import TARGETS
 from lshdedup.settings import MAIN
 from tests.regions.slow_features import Features

@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from lshdedup.regions.utf8 import is_utf8
+from lshdedup.html.utf8 import is_utf8
 
 EDGES = bytes.fromhex("00 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ef f0 f1 f4 f5 ff")
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lshdedup import Page, fingerprint
-from lshdedup.evidence.overlap import overlap
+from lshdedup.matching.verdict.overlap import overlap
 from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import permutations, sketch_texts
 from tests.texts import W, jaccard, shingle_set

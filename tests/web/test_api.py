@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 from lshdedup import Index, Page
+from lshdedup.index.store import database
 from lshdedup.matching.options import Clustering
 from lshdedup.settings import Limits
-from lshdedup.store import database
 from lshdedup.web.server import refreshing
 from lshdedup.web.server.answers import LiveIndex
 from lshdedup.web.server.routes import make_app

@@ -8,9 +8,12 @@ from datetime import UTC, datetime
 import numpy as np
 
 from lshdedup import storage
-from lshdedup.clusters.stored import stored_corpus
 from lshdedup.errors import LshdedupError
-from lshdedup.ingest.rereading import Wanted
+from lshdedup.index.clusters.stored import stored_corpus
+from lshdedup.index.ingest.rereading import Wanted
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.info import describe
+from lshdedup.index.store.pages import read_failures, read_kept_pages, read_pages, was_read_from
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
@@ -20,9 +23,6 @@ from lshdedup.progress import Progress
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
-from lshdedup.store.database import Store
-from lshdedup.store.info import describe
-from lshdedup.store.pages import read_failures, read_kept_pages, read_pages, was_read_from
 from lshdedup.web.changes import recent_changes
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.document import GENERATOR, embedded_json, render

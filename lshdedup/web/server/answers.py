@@ -5,25 +5,25 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from lshdedup.changes.history import Version, page_with_history
-from lshdedup.clusters.stored import stored_corpus
-from lshdedup.comparing.diffs import Piece
 from lshdedup.errors import PageError, UnknownPageError
-from lshdedup.ingest.stored_query import search_stored
+from lshdedup.index.clusters.stored import stored_corpus
+from lshdedup.index.ingest.stored_query import search_stored
+from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.passages import PassageSearch
+from lshdedup.index.search.queries import NO_FIELDS
+from lshdedup.index.search.rows import Match, PassageMatches
+from lshdedup.index.search.similar import Search
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
+from lshdedup.index.store.shared import SharedStore
+from lshdedup.matching.comparing.diffs import Piece
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
-from lshdedup.search.freshness import CurrentTables
-from lshdedup.search.passages import PassageSearch
-from lshdedup.search.queries import NO_FIELDS
-from lshdedup.search.rows import Match, PassageMatches
-from lshdedup.search.similar import Search
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.store.database import Store
-from lshdedup.store.pages import StoredPage, read_open_outages, read_pages
-from lshdedup.store.shared import SharedStore
 from lshdedup.web.clusters import ClusterList
 from lshdedup.web.pairs import excerpts, pair_of
 from lshdedup.web.passages import shared_passages

@@ -4,10 +4,10 @@ import socket
 from collections.abc import Callable
 
 from lshdedup.errors import LshdedupError
+from lshdedup.index.store.database import Store
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.settings import Limits
-from lshdedup.store.database import Store
 from lshdedup.web.server.answers import LiveIndex
 
 STOP_SECONDS = 2  # for requests in progress

@@ -12,9 +12,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from lshdedup.errors import LshdedupError, PageError, UnknownPageError
-from lshdedup.search.rows import Match
+from lshdedup.index.search.rows import Match
+from lshdedup.index.store.pages import read_failures, read_names
 from lshdedup.sources.source import valid_text
-from lshdedup.store.pages import read_failures, read_names
 from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
 from lshdedup.web.clusters import ClusterList, Order
 from lshdedup.web.document import render

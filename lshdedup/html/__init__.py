@@ -1,0 +1,1 @@
+"""From a page's bytes to flat tables of its elements and its blocks of text."""

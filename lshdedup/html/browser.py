@@ -1,0 +1,137 @@
+"""Finish a parsed page as a browser would: shadow roots, parts that React streams, and <noscript>."""
+
+import re
+from collections import defaultdict
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from lshdedup.compiled import kernel
+from lshdedup.html.vocabulary import Bytes
+from lshdedup.html.xhtml import close_empty_elements
+from lshdedup.regions.thresholds import LONG_HIDDEN
+
+# React names a boundary's placeholder B:n, a segment's P:n, and the hidden element with their content S:n.
+PLACEHOLDER = re.compile(r"(.*)[BP](:[0-9a-f]+)")
+COMPLETION = re.compile(rb"""\$R[CRS]\(["']([^"']{1,99})["'], ?["']([^"']{1,99})["']""")
+NOT_TEXT = re.compile(r"<(script|style|noscript|template)\b.*?(?:</\1|\Z)>?|<[^<>]*>|\s+", re.DOTALL | re.IGNORECASE)
+MARKS_CONTENT = re.compile(r"""<(?:main|article)\b|role=["']?main""", re.IGNORECASE)
+
+
+@kernel
+def find_signs(html: Bytes) -> tuple[bool, bool, bool]:
+    """Whether a page may have a <noscript>, a <template> and a formula. This is far quicker than asking its tree."""
+    noscript = template = formula = False
+    first, second, third, fourth, fifth = html, html[1:], html[2:], html[3:], html[4:]
+    for at in range(len(fifth)):  # without branches, so that it is vectorised
+        a, b, c, d, e = first[at], second[at] | 32, third[at] | 32, fourth[at] | 32, fifth[at] | 32
+        noscript |= (a == 60) & (b == 110) & (c == 111) & (d == 115)  # <nos
+        template |= (a == 60) & (b == 116) & (c == 101) & (d == 109)  # <tem
+        named = ((a == 34) | (a == 39) | (a == 61)) & (second[at] == b)  # a value starts here, in lower case
+        formula |= ((a == 60) | named) & (b == 109) & (c == 97) & (d == 116) & (e == 104)  # math
+        formula |= (a == 108) & (b == 97) & (c == 116) & (d == 101) & (e == 120)  # latex
+    return noscript, template, formula
+
+
+def attach_shadow_roots(tree: LexborHTMLParser) -> None:
+    """Give each host the content of its <template shadowrootmode>, with its own children in their slots."""
+    waiting, hosts = tree.tags("template")[::-1], set()
+    while waiting:
+        template = waiting.pop()
+        mode = template.attrs.sget("shadowrootmode") or template.attrs.sget("shadowroot")
+        if mode.lower() not in ("open", "closed") or (host := template.parent) is None or host.mem_id in hosts:
+            continue
+        hosts.add(host.mem_id)
+        shadow = template.template_fragments()[0]
+        template.decompose(recursive=False)
+        waiting += shadow.css("template")[::-1]
+        assigned = defaultdict(list)
+        for child in _children(host):
+            if child.is_element_node or child.is_text_node:
+                assigned[child.attrs.sget("slot") if child.is_element_node else ""].append(child)
+            child.decompose(recursive=False)
+        for slot in shadow.css("slot"):
+            if children := assigned.pop(slot.attrs.sget("name"), None):
+                for fallback in _children(slot):
+                    fallback.decompose(recursive=False)
+                for child in children:
+                    slot.insert_child(child, move=True)
+        for child in _children(shadow):
+            host.insert_child(child, move=True)
+
+
+def place_streamed_parts(tree: LexborHTMLParser, html: bytes) -> None:
+    """Move what React sent after the page to its placeholder, as the page's scripts would."""
+    placeholders = [(node, found) for node in tree.tags("template") if (found := PLACEHOLDER.fullmatch(node.id or ""))]
+    if not placeholders:
+        return
+    parts = {node.id: node for node in tree.css('[id*="S:"]')}
+    calls = [(one.decode(), other.decode()) for one, other in COMPLETION.findall(html)]
+    paired = dict(calls) | {other: one for one, other in calls}
+    for placeholder, found in placeholders:
+        part = parts.pop(paired.get(found[0], f"{found[1]}S{found[2]}"), None)
+        if part is None or placeholder.parent is None or _holds(part, placeholder):
+            continue
+        for node in _fallback_after(placeholder) if found[0].endswith("B" + found[2]) else ():
+            node.decompose(recursive=False)
+        for child in _children(part):
+            placeholder.insert_before(child, move=True)
+        part.decompose(recursive=False)
+
+
+def reveal_noscript_content(tree: LexborHTMLParser) -> None:
+    """Parse a <noscript> that holds the page's content, as forums that are built by scripts serve it to crawlers."""
+    shown, has_landmark = -1, False
+    for noscript in tree.tags("noscript"):
+        content = noscript.text()
+        if not (text := possible_content(content)):
+            continue
+        if shown < 0:
+            landmark = tree.css_first("main, [role=main]") or tree.css_first("article")
+            around = landmark or tree.body
+            shown, has_landmark = len(NOT_TEXT.sub("", (around and around.html) or "")), landmark is not None
+        if len(text) > shown or (_is_long(text) and not _is_notice(text, content) and not has_landmark):
+            holder = tree.create_node("span")
+            holder.inner_html = close_empty_elements(content.encode()).decode()
+            noscript.replace_with(holder, move=True)
+
+
+def possible_content(noscript: str) -> str:
+    """The text of a <noscript>'s markup without white space, or "" if it is only a short call for JavaScript."""
+    text = NOT_TEXT.sub("", noscript)
+    return "" if _is_notice(text, noscript) and not _is_long(text) else text
+
+
+def _is_long(text: str) -> bool:
+    return len(text.encode()) >= LONG_HIDDEN
+
+
+def _is_notice(text: str, markup: str) -> bool:
+    return "javascript" in text.lower() and not MARKS_CONTENT.search(markup)
+
+
+def _children(node: LexborNode) -> list[LexborNode]:
+    children, child = [], node.first_child
+    while child is not None:
+        children.append(child)
+        child = child.next
+    return children
+
+
+def _holds(outer: LexborNode, node: LexborNode | None) -> bool:
+    while node is not None and node.mem_id != outer.mem_id:
+        node = node.parent
+    return node is not None
+
+
+def _fallback_after(placeholder: LexborNode) -> list[LexborNode]:
+    """What stands between a boundary's placeholder and the comment that ends the boundary."""
+    nodes: list[LexborNode] = []
+    depth, node = 0, placeholder.next
+    while node is not None:
+        comment = node.comment_content if node.is_comment_node else None
+        if comment == "/$" and not depth:
+            return nodes
+        depth += (comment in ("$", "$?", "$!", "$~")) - (comment == "/$")
+        nodes.append(node)
+        node = node.next
+    return []

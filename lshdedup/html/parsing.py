@@ -1,0 +1,87 @@
+"""Parse a page, and write it out again as regular markup."""
+
+from codecs import BOM_UTF8
+
+import numpy as np
+from frostwork.encoding import detect_encoding
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
+
+from lshdedup.html import browser
+from lshdedup.html.direct import write_directly
+from lshdedup.html.formulas import write_formulas_once
+from lshdedup.html.markup import IGNORED, MARK, WATCHED
+from lshdedup.html.utf8 import is_utf8
+from lshdedup.html.xhtml import as_html
+from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
+from lshdedup.settings import MAIN
+
+
+def parse_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> bytes:
+    """The page as regular markup."""
+    return normalise(_readable(content, content_type, url), rules.selectors(site), content_type)
+
+
+def parse_without_tree(content: bytes | str, content_type: str | None, url: str | None) -> bytes | None:
+    """The same for a page without selectors, in linear time, or None if it needs a tree."""
+    return _without_tree(_as_html_bytes(_readable(content, content_type, url), content_type))
+
+
+def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
+    """The page (text, or valid UTF-8) as a browser builds it, with a mark on each element that a selector matches."""
+    html = _as_html_bytes(html, content_type)
+    if selectors == NO_SELECTORS and (written := _without_tree(html)):
+        return written
+    tree = build_tree(html)
+    if selectors != NO_SELECTORS:
+        # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
+        order = sorted(enumerate(selectors[: len(TARGETS)]), key=lambda pair: (pair[0] == IGNORED, pair[0] == MAIN))
+        matches = [(target, tree.css(selector)) for target, listed in order for selector in listed]
+        for target, nodes in matches:
+            for node in nodes:
+                node.attrs["lshdedup-watch" if target == WATCHED else "lshdedup"] = f"{MARK:c}{target}"
+    if (markup := tree.html) is None:
+        raise MemoryError("lexbor could not write the page")
+    return markup.encode()
+
+
+def _as_html_bytes(html: str | bytes, content_type: str | None) -> bytes:
+    return as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
+
+
+def _without_tree(html: bytes) -> bytes | None:
+    """The markup of a page whose tree nothing would change."""
+    _, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
+    written = None if has_template or has_formula else write_directly(html)
+    if written is None or any(browser.possible_content(each.decode()) for each in set(written.noscripts)):
+        return None
+    return written.markup
+
+
+def build_tree(html: bytes) -> LexborHTMLParser:
+    has_noscript, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
+    try:
+        # With events, <select> is quadratic.
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        if has_template:
+            browser.attach_shadow_roots(tree)
+            browser.place_streamed_parts(tree, html)
+        if has_noscript:
+            browser.reveal_noscript_content(tree)
+        if has_formula:
+            write_formulas_once(tree)
+    except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
+        raise MemoryError from error
+    return tree
+
+
+def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:
+    """The page without its BOM, as text or as valid UTF-8."""
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
+    if content[-5:].lower() == b"<meta":  # the decoder reads past the end of it, and a browser drops an unfinished tag
+        content = content[:-5] + b"<p"
+    codec = detect_encoding(content, http_content_type_encoding(content_type), url=url or None)
+    if codec == "UTF-8" and is_utf8(content):  # most pages need no decoding
+        return content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)
+    return html_to_unicode(content_type, content, url=url or None)[1].removeprefix("\ufeff")

@@ -1,0 +1,114 @@
+"""The pages that `add` stored. No run has judged them, so those count as kept that a clustering would keep.
+
+Whether it would depends only on the pages that a chain of likeness links to them, so only those are clustered.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from lshdedup import storage
+from lshdedup.index.ingest.visits import lasting_path
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
+from lshdedup.index.search.files import Tables
+from lshdedup.index.search.kept import as_if_mapped, estimates_of, members
+from lshdedup.index.search.kernels import band_entries
+from lshdedup.matching.bands import choose_bands
+from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.groups import CROWD
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.similarity import least_estimate
+from lshdedup.settings import MAIN
+from lshdedup.sql import connect, given
+
+QUERIES_AT_ONCE = 1024
+
+# A page is itself at the same place in the same file, and under the same id wherever the source may be the same.
+# A stored file that is no longer there may have been moved, so its pages are known by their id and place.
+SAME_PAGES = """
+    SELECT stored.row AS stored, run.row AS run, stored.id = run.id AS named, true AS placed
+    FROM stored JOIN run USING (path, record)
+    UNION ALL
+    SELECT stored.row, run.row, true, stored.record = run.record FROM stored JOIN run USING (id)
+    WHERE coalesce(stored.path = run.path, true) OR stored.source = run.source
+        OR stored.record = run.record AND stored.path IN (SELECT path FROM given)
+"""
+NAMESAKES = """
+    SELECT DISTINCT stored.path FROM stored JOIN run USING (id, record) WHERE stored.path <> run.path
+"""
+
+
+def linked_pages(
+    tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: NDArray[np.int64], threshold: float
+) -> NDArray[np.int64]:
+    """The serial numbers of the `added` versions that may be like these rows, or like one of those, and so on."""
+    runs, shape = _runs(tables, added, threshold)
+    least, left, mains = float(least_estimate(threshold, True)), added.copy(), corpus.mains()
+    crowds: set[int] = set()
+
+    def take_neighbours(values: NDArray[np.uint16], numbers: NDArray[np.uint64]) -> NDArray[np.int64]:
+        places = np.arange(len(values))
+        keys = band_entries(as_if_mapped(values), places, places, *shape) & ~LOW
+        owners, pages, full = members(runs, keys, CROWD)
+        owners, pages = owners[left[pages]] // shape[0], pages[left[pages]]
+        regions = tables.pages[pages, MAIN]
+        pages = pages[estimates_of(values, numbers, owners, tables.signatures, tables.sketches, regions) >= least]
+        fresh = set(keys[full].tolist()) - crowds  # a crowd is taken whole, and once, so that its pairs are not listed
+        crowds.update(fresh)
+        pages = np.union1d(pages, members(runs, np.array(list(fresh), np.uint64), len(left) * (BANDS + 1))[1])
+        pages = pages[left[pages] & (tables.pages[pages, MAIN] >= 0)]
+        left[pages] = False
+        return pages
+
+    waiting = [take_neighbours(mains.values[some], mains.numbers[some]) for some in _lots(rows)]
+    found = [np.empty(0, np.int64)]
+    while waiting:
+        found.append(np.concatenate(waiting))
+        lots = _lots(tables.pages[found[-1], MAIN])
+        waiting = [take_neighbours(tables.signatures[some], tables.sketches[some]) for some in lots]
+    return np.sort(np.concatenate(found))
+
+
+def _lots(items: NDArray[np.integer]) -> Iterator[NDArray[np.integer]]:
+    return (items[start : start + QUERIES_AT_ONCE] for start in range(0, len(items), QUERIES_AT_ONCE))
+
+
+def _runs(tables: Tables, added: NDArray[np.bool_], threshold: float) -> tuple[list[Run], tuple[int, int]]:
+    stored = threshold >= BANDED_THRESHOLD
+    shape, first = ((BANDS, ROWS), tables.manifest.banded) if stored else (choose_bands(threshold), 0)
+    rest = temporary_run(tables.signatures, tables.pages[:, MAIN], first + np.flatnonzero(added[first:]), *shape)
+    return [*tables.runs, rest] if stored else [rest], shape
+
+
+def lasting_paths(sources: pa.ChunkedArray) -> pa.Array:
+    encoded = sources.combine_chunks().dictionary_encode()
+    return pa.array(map(lasting_path, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def own_pages(
+    stored: pa.Table, run: pa.Table, clustering: Clustering, spill: Path
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows of the stored pages that are also in the run, and for each its row there, or -1 if it has another id.
+
+    Both tables have an id, source, record and path for each page.
+    """
+    with connect(clustering.memory, clustering.workers, spill) as db:
+        for name, pages in (("stored", stored), ("run", run)):
+            columns = {column: pages[column] for column in ("id", "source", "record", "path")}
+            with given(db, row=np.arange(len(pages)), **columns):
+                db.execute(f"CREATE TABLE {name} AS FROM given")
+        absent = [path for (path,) in db.execute(NAMESAKES).fetchall() if _is_absent(path)]
+        with given(db, path=pa.array(absent, pa.string())):
+            same = db.execute(f"""
+                SELECT stored, coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1) AS run
+                FROM ({SAME_PAGES}) GROUP BY stored
+            """).fetchnumpy()
+    return np.asarray(same["stored"]), np.asarray(same["run"])
+
+
+def _is_absent(path: str) -> bool:
+    return not storage.is_remote(path) and not os.path.exists(storage.native(path))

@@ -1,0 +1,84 @@
+"""Clustering an index's pages from the index alone: exactly where it has their evidence, and else by estimate."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup.index.ingest.evidence import evidence_of
+from lshdedup.index.search.files import Tables
+from lshdedup.index.search.freshness import catch_up, writing
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import has_evidence
+from lshdedup.index.store.meta import read_meta
+from lshdedup.index.store.scans import live_pages, save_clustering
+from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part
+from lshdedup.matching.decisions import decide
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.rows import Decisions, canonical_rows
+from lshdedup.progress import Progress, silent
+from lshdedup.scratch import Scratch
+from lshdedup.settings import SIGNATURE_LENGTH
+from lshdedup.sketches.batch import NO_REGION
+
+EVIDENCE_ROWS = 4096  # pages whose evidence is in memory at once
+
+
+class Origins(NamedTuple):
+    serials: NDArray[np.int32]  # (n) of the corpus's pages
+    generation: int
+
+
+def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part]:
+    """Stored versions as parts of a corpus. `pages` has their serial, main and guard, and what else is known."""
+    with_evidence = has_evidence(db)
+    for start in range(0, len(pages), step := EVIDENCE_ROWS if with_evidence else BATCH_ROWS):
+        [batch] = pages.slice(start, step).combine_chunks().to_batches()
+        main, serials = batch["main"].to_numpy(), batch["serial"].to_numpy()
+        held = main != NO_REGION
+        values = np.zeros((len(batch), SIGNATURE_LENGTH), np.uint16)
+        sketches = np.zeros((len(batch), 2), np.uint64)
+        values[held], sketches[held] = tables.signatures[main[held]], tables.sketches[main[held]]
+        columns: dict[str, Any] = dict.fromkeys([*PAGE_SCHEMA.names, "robots"], pa.nulls(len(batch)))
+        columns |= dict(zip(batch.column_names, batch.columns, strict=True))
+        columns |= {"key": sketches[:, 0].copy(), "words": sketches[:, 1].copy()}
+        if with_evidence and (known := evidence_of(db, serials)):
+            evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
+            yield Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence))))
+        else:
+            yield Part.of_columns(columns, values)
+
+
+@contextmanager
+def stored_corpus(store: Store, progress: Progress = silent) -> Iterator[tuple[Corpus, Origins]]:
+    """The live pages in their order of arrival. The database is open only while they are copied."""
+    with Scratch() as scratch:
+        serials = [np.empty(0, np.int32)]
+        with store.read() as db:
+            tables, meta = catch_up(store, db), read_meta(db)
+            corpus, total = Corpus(scratch.path, exact=has_evidence(db)), int(meta["next_serial"])
+            for start in range(0, total, 2 * BATCH_ROWS):
+                progress("Reading the index", start, total)
+                pages = live_pages(db, start, start + 2 * BATCH_ROWS)
+                serials.append(pages["serial"].to_numpy().copy())
+                for part in stored_parts(db, tables, pages):
+                    corpus.append(part)
+        yield corpus, Origins(np.concatenate(serials), int(meta["generation"]))
+
+
+def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisions:
+    """Decide, and store the result for the `duplicates` view if the index can be written."""
+    with stored_corpus(store, progress) as (corpus, (serials, generation)):
+        decisions = decide(corpus, clustering, progress=progress)
+    if store.writable:
+        canonicals = canonical_rows(decisions)
+        dropped = np.flatnonzero(canonicals >= 0)
+        pairs = {"serial": serials[dropped], "canonical": serials[canonicals[dropped]]}
+        similarity = decisions.to_arrow()["similarity"].drop_null()
+        with writing(store) as db:
+            save_clustering(db, generation, clustering.threshold, clustering.keep, **pairs, similarity=similarity)
+    return decisions

@@ -1,0 +1,101 @@
+"""For each of some pages, the most similar of those that count as kept."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from lshdedup.compiled import kernel
+from lshdedup.index.search.kept import TURN, Candidates, KeptPages
+from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.rows import TWIN
+from lshdedup.matching.similarity import Mains, confirm, least_estimate
+from lshdedup.scratch import Scratch
+from lshdedup.settings import SIGNATURE_LENGTH
+
+QUERIES_AT_ONCE = 1024
+PAIRS_AT_ONCE = 2**21
+TWINS_SCHEMA = pa.schema(
+    {"id": pa.string(), "source": pa.string(), "record": pa.int64(), "url": pa.string()}
+    | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "number": pa.int64()}
+)
+
+# Appends those of the kept pages with these numbers that still count to a corpus, and returns their numbers.
+Fetch = Callable[[NDArray[np.int64], Corpus], NDArray[np.int64]]
+
+
+class Twins(NamedTuple):
+    table: pa.Table  # a row for each page that has a twin, with that twin's names and number
+    partial: NDArray[np.int64]  # the rows whose search a cap cut short
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(TWINS_SCHEMA.empty_table(), np.empty(0, np.int64))
+
+
+def find_twins(
+    corpus: Corpus, rows: NDArray[np.int64], kept: KeptPages, fetch: Fetch, threshold: float, turns: int | None = None
+) -> Twins:
+    """Pages are compared as `--page-only` compares them, so no template may have changed the corpus."""
+    found = [Twins.none()]
+    for pairs in _candidates(corpus, rows, kept, threshold, turns) if len(kept.rows) else ():
+        table = _confirmed(corpus, pairs, kept, fetch, threshold) if len(pairs.pages) else found[0].table
+        found.append(Twins(table, pairs.partial))
+    tables, partial = zip(*found, strict=True)
+    return Twins(pa.concat_tables(tables), np.concatenate(partial))
+
+
+def _candidates(
+    corpus: Corpus, rows: NDArray[np.int64], kept: KeptPages, threshold: float, turns: int | None
+) -> Iterator[Candidates]:
+    """In few lots, since the kept pages of each are then read from the database."""
+    mains, least, waiting = corpus.mains(), float(least_estimate(threshold, corpus.exact)), []
+    for start in range(0, len(rows), QUERIES_AT_ONCE):
+        some = rows[start : start + QUERIES_AT_ONCE]
+        found = kept.candidates(mains.values[some], mains.numbers[some], least, turns)
+        waiting.append(found._replace(queries=some[found.queries], partial=some[found.partial]))
+        if sum(len(each.pages) for each in waiting) >= PAIRS_AT_ONCE or start + QUERIES_AT_ONCE >= len(rows):
+            yield Candidates(*map(np.concatenate, zip(*waiting, strict=True)))
+            waiting = []
+
+
+def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch, threshold: float) -> pa.Table:
+    with Scratch(corpus.folder) as scratch:
+        both = Corpus(scratch.path, corpus.exact)
+        numbers = fetch(np.unique(pairs.pages), both)
+        fetched = np.isin(pairs.pages, numbers)
+        rows, queries = np.unique(pairs.queries[fetched], return_inverse=True)
+        for part in corpus.parts(rows):
+            both.append(part)
+        rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows[numbers, TURN] << 32 | numbers
+        best, similarity, how = _best(
+            both.mains(), len(numbers), queries, rivals, pairs.estimates[fetched], ranks, threshold
+        )
+        found = best >= 0
+        twins = take_rows(both.pages.select(TWIN), best[found]).columns
+        return pa.table([*twins, rows[found], similarity[found], how[found], numbers[best[found]]], TWINS_SCHEMA)
+
+
+@kernel
+def _best(
+    mains: Mains,  # the kept pages, then the queries
+    first_query: int,
+    queries: NDArray[np.int64],  # of each pair, as are the next two
+    rivals: NDArray[np.int64],
+    estimates: NDArray[np.float64],
+    ranks: NDArray[np.int64],  # of each kept page; the lower wins a tie
+    threshold: float,
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.uint8]]:
+    """Each query's twin or -1, their similarity and how it was found. It stops where matching/greedy.py would."""
+    count = len(mains.numbers) - first_query
+    twins, best, how = np.full(count, -1, np.int64), np.zeros(count, np.float64), np.zeros(count, np.uint8)
+    for pair in range(len(queries)):
+        query, rival = queries[pair], rivals[pair]
+        level = int(estimates[pair] * SIGNATURE_LENGTH)
+        if (level + 1) / SIGNATURE_LENGTH > least_estimate(max(best[query], threshold), mains.exact):
+            found, found_how = confirm(mains, first_query + query, rival, threshold)
+            if found > best[query] or (found == best[query] > 0 and ranks[rival] < ranks[twins[query]]):
+                twins[query], best[query], how[query] = rival, found, found_how
+    return twins, best, how

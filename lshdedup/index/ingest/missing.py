@@ -1,0 +1,61 @@
+"""Finding the pages that a complete crawl of their site did not bring."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from lshdedup.index.ingest.outages import UNREACHABLE
+from lshdedup.index.ingest.rows import Vanished
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.visits import count_by_site, unvisited
+from lshdedup.pages import Record
+
+SUSPICIOUS = 0.5  # if more of a site is missing, the crawl was probably cut off
+
+
+class Coverage:
+    """Which sites a run saw and when, and whether it may have missed pages of theirs. Make it before the run."""
+
+    def __init__(self, store: Store, at: int, max_gone: float | None) -> None:
+        self.in_doubt = False  # part of an input was unreadable, and any page may have stood there
+        self.vanished: list[Vanished] = []
+        self._store, self._at = store, at
+        self._max_gone = 1.0 if max_gone is None else max_gone
+        self._sites: dict[str, int] = {}
+        self._answered: list[str] = []  # a redirect or a server error is no page, but no proof of absence either
+        self._failing: set[str] = set()
+        self._with_pages: set[str] = set()
+        with store.read() as db:
+            self._pages_before = count_by_site(db)
+
+    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            self.in_doubt |= record.hides_pages
+            if record.kind == "skipped":
+                if record.url:
+                    self._answered.append(record.id)
+                if record.status in UNREACHABLE:
+                    self._failing.add(record.site)
+            elif record.kind != "error":
+                at = self._at if record.at is None else record.at
+                self._sites[record.site] = max(at, self._sites.get(record.site, at))
+                if record.is_page:
+                    self._with_pages.add(record.site)
+            yield record
+
+    def missing(self, visited: pa.ChunkedArray) -> list[Record]:
+        """A `gone` for each live page of those sites that was not visited, and has not been seen since."""
+        if self.in_doubt:
+            return []
+        answered = pa.chunked_array([*visited.chunks, pa.array(self._answered, pa.string())])
+        # A crawler that meets only failures, and perhaps a 404 for robots.txt, has no links to follow.
+        down = self._failing - self._with_pages
+        with self._store.read() as db:
+            records = unvisited(db, {site: at for site, at in self._sites.items() if site not in down}, answered)
+        for site, missing in sorted(Counter(record.site for record in records).items()):
+            pages = max(missing, self._pages_before.get(site, 0))  # another writer may have added some meanwhile
+            if missing / pages > min(SUSPICIOUS, self._max_gone):
+                self.vanished.append(Vanished(site, missing, pages, refused=missing / pages > self._max_gone))
+        refused = {each.site for each in self.vanished if each.refused}
+        return [record for record in records if record.site not in refused]

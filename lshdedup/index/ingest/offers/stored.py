@@ -1,0 +1,124 @@
+"""What the last commit, of any process, says about an offered page."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.index.ingest.evidence import evidence_of
+from lshdedup.index.ingest.offers.blocks import Blocks
+from lshdedup.index.ingest.offers.offered import Offered
+from lshdedup.index.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
+from lshdedup.index.search import kept
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS
+from lshdedup.index.search.files import Tables, lookup_of
+from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.kernels import band_entries
+from lshdedup.index.search.single import estimates_against, pages_under
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import has_texts, locate_evidence, read_located
+from lshdedup.index.store.kept import kept_names, kept_numbers
+from lshdedup.index.store.lingering import LingeringReader
+from lshdedup.index.store.summaries import Summary, read_summaries
+from lshdedup.settings import MAIN
+from lshdedup.sketches.batch import THIN_WORDS, Plan
+from lshdedup.sketches.evidence.page import Evidence
+from lshdedup.sketches.evidence.shortening import restore_evidence
+
+MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
+_FIRST, _HIGH = np.zeros(1, np.int64), int(~LOW)
+
+
+class Stored:
+    """Candidates come from the search tables. The database is opened only for what those lack."""
+
+    def __init__(self, store: Store, plan: Plan, threshold: float) -> None:
+        self._threshold = threshold
+        self._current, self._reader = CurrentTables(store), LingeringReader(store)
+        self._summaries = Blocks(self._reader, partial(read_summaries, with_text=plan.text))
+        self._names, self._places = Blocks(self._reader, kept_names), Blocks(self._reader, locate_evidence)
+        self._numbers = Blocks(self._reader, kept_numbers)
+        self._has_texts = self._reader.ask(has_texts)
+        self._evidence = lru_cache(MOST_EVIDENCE)(self._read_evidence)
+        self._use(self._current.get())
+
+    def refresh(self) -> None:
+        if (tables := self._current.published()) is not self._tables:
+            if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
+                self._evidence.cache_clear()
+                for blocks in (self._summaries, self._names, self._numbers, self._places):
+                    blocks.clear()
+            self._use(tables)
+
+    def let_go(self) -> None:
+        self._reader.let_go()
+
+    def serial_of(self, id: str) -> int | None:
+        """That of the page's live version."""
+        tables, lookup = self._tables, lookup_of(id)
+        serials = pages_under(tables.runs, np.array([lookup & _HIGH], np.uint64)).tolist()
+        if lookup in self._unbanded:
+            serials.append(self._unbanded[lookup])
+        return next((each for each in serials if not tables.retired[each] and tables.id_of(each) == id), None)
+
+    def summary_of(self, serial: int) -> Summary | None:
+        return self._summaries.get(serial, len(self._tables.pages))
+
+    def is_kept(self, serial: int) -> bool:
+        """Whether an offer or a run kept this version. If that happened long after it was stored, it may be missed."""
+        number, withdrawn = self._numbers.get(serial, len(self._tables.pages)), self._kept.withdrawn
+        return number is not None and number < len(withdrawn) and not withdrawn[number]
+
+    def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
+        pages, tables = self._kept, self._tables
+        if real := {number for number in pages_under(pages.runs, keys).tolist() if 0 <= number < len(pages.rows)}:
+            numbers = np.array(list(real))
+            for number, guess in self._likely(page, numbers, pages.rows[numbers, kept.MAIN], least):
+                _, _, guard, label = pages.rows[number].view(np.uint64).tolist()
+                if guard == page.guard and not pages.withdrawn[number]:
+                    yield Candidate(guess, label == page.label, STORED, number)
+        if self._has_added:
+            serials = self._scanned
+            if self._threshold >= BANDED_THRESHOLD:
+                found = pages_under(tables.runs, band_entries(page.values, _FIRST, _FIRST, BANDS, ROWS))
+                serials = np.union1d(serials, found[tables.unjudged[found]]) if len(found) else serials
+            mains = tables.pages[serials, MAIN].astype(np.int64)
+            for serial, guess in self._likely(page, serials, mains, least):
+                guard, title = tables.guards[serial, :2].tolist()
+                if (guard if tables.sketches[tables.pages[serial, MAIN], 1] < THIN_WORDS else 0) == page.guard:
+                    yield Candidate(guess, title == lookup_of(page.summary.title), ADDED, serial)
+
+    def twin(self, candidate: Candidate) -> Twin | None:
+        """None if it was removed a moment ago."""
+        if candidate.kind == ADDED:
+            id, serial = self._tables.id_of(candidate.number), candidate.number
+        elif name := self._names.get(candidate.number, len(self._kept.rows)):
+            id, serial = name
+        else:
+            return None
+        if (evidence := self._evidence(serial)) is not None:
+            return Twin(id, evidence)
+        summary = self.summary_of(serial)
+        return summary and Twin(id, summary)
+
+    def _use(self, tables: Tables) -> None:
+        self._tables, self._kept = tables, kept.KeptPages.of_tables(tables, self._threshold)
+        banded = tables.manifest.banded
+        self._unbanded = {lookup: serial for serial, lookup in enumerate(tables.names[banded:, 0].tolist(), banded)}
+        self._has_added = bool(tables.unjudged.any())
+        first = banded if self._threshold >= BANDED_THRESHOLD else 0  # as in `similar`, lower ones scan every page
+        self._scanned = first + np.flatnonzero(tables.unjudged[first:])
+
+    def _likely(
+        self, page: Offered, numbers: NDArray[np.int64], mains: NDArray[np.int64], least: float
+    ) -> Iterator[tuple[int, float]]:
+        tables = self._tables
+        guesses = estimates_against(page.values[0], page.key, page.words, mains, tables.signatures, tables.sketches)
+        likely = guesses >= least
+        return zip(numbers[likely].tolist(), guesses[likely].tolist(), strict=True)
+
+    def _read_evidence(self, serial: int) -> Evidence | None:
+        if (place := self._places.get(serial, len(self._tables.pages))) and (packed := read_located(place, serial)):
+            return restore_evidence(packed)
+        return self._reader.ask(lambda db: evidence_of(db, [serial])).get(serial) if self._has_texts else None

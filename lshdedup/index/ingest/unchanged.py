@@ -1,0 +1,59 @@
+"""Recognising pages by the SHA-256 of their raw bytes, so that unchanged ones are never parsed."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from lshdedup.errors import PageError
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.rules import rules_version
+from lshdedup.index.store.visits import StoredBytes, recent_bytes
+from lshdedup.pages import Record, content_hash
+from lshdedup.sketches.batch import Plan
+from lshdedup.sources import load
+
+LOOKUP_PAGES = 2**17  # each look-up scans a column of the whole index, so they should be few
+LOOKUP_BYTES = 24 * 2**20
+LOOKUP_SECONDS = 4.0  # so that pages from a slow disk or bucket reach a commit too
+
+
+def find_unchanged(
+    records: Iterable[Record], store: Store, plan: Plan, began: int
+) -> Iterator[tuple[Record, int | None]]:
+    """Each record, with the serial number of a stored version that reading it would only repeat.
+
+    If the plan keeps text, a version whose text was not kept does not count, so that it is read once more.
+    """
+    for chunk in _chunks(records, min(LOOKUP_PAGES, store.memory >> 13)):
+        known = {}
+        if pages := [record for record in chunk if record.kind in ("html", "text")]:
+            since = min(began if page.at is None else page.at for page in pages) - 1
+            with store.read() as db:
+                known = recent_bytes(db, [page.id for page in pages], since, plan.text)
+        for record in chunk:
+            versions = known.get(record.id)
+            yield record, _same_bytes(record, versions, plan) if versions else None
+
+
+def _chunks(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
+    chunk: list[Record] = []
+    size, deadline = 0, time.monotonic() + LOOKUP_SECONDS
+    for record in records:
+        chunk.append(record)
+        size += 0 if record.content is None else record.size
+        if size >= LOOKUP_BYTES or len(chunk) == most or time.monotonic() >= deadline:
+            yield chunk
+            chunk, size, deadline = [], 0, time.monotonic() + LOOKUP_SECONDS
+    yield chunk
+
+
+def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int | None:
+    if record.kind not in ("html", "text"):
+        return None
+    if record.content is None and all(version.size != record.size for version in versions):
+        return None  # without opening the file
+    try:
+        sha256 = content_hash(load(record, plan.limits))
+    except PageError:
+        return None  # the worker meets the same error, and reports it
+    rules = rules_version(plan.rules, record.kind, record.site)
+    return next((each.serial for each in versions if each.sha256 == sha256 and each.rules == rules), None)

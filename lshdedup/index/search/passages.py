@@ -1,0 +1,124 @@
+"""`passages`: from queries to the pages that hold parts of them, by the search tables alone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.errors import LshdedupError
+from lshdedup.index.search.files import Tables
+from lshdedup.index.search.passage_kernels import CUT, HOLDERS, NONE, find_passages, query_picks
+from lshdedup.index.search.passage_runs import ENTRY, widened
+from lshdedup.index.search.queries import Fields, read_queries, single_text
+from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
+from lshdedup.index.store.meta import keeps_passages
+from lshdedup.results import Failure
+from lshdedup.settings import MAIN, Limits
+from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sketches.winnowing import CHOICES, WINDOW
+from lshdedup.sources import Input
+from lshdedup.tokens import hash_words
+from lshdedup.tokens.places import word_places
+
+MOST_PAGES = 1000  # that one window of the query brings in, unless `top` asks for more
+PICK_DISTANCE = (CHOICES + 1) / 2  # in words, on average
+
+
+class _Quotes(dict[tuple[int, int], Passage]):
+    """The passages of one query by their first word and end, each made once however many pages hold it."""
+
+    def __init__(self, text: str | None, words: int) -> None:
+        self._placed = None if text is None else word_places(text, words)
+
+    def __missing__(self, span: tuple[int, int]) -> Passage:
+        (start, stop), text = span, None
+        if self._placed:
+            whole, places = self._placed
+            text = whole[places.item(start, 0) : places.item(stop - 1, 1)]
+        passage = self[span] = Passage(text, stop - start)
+        return passage
+
+
+class PassageSearch:
+    """One call's queries, and their `result`."""
+
+    def __init__(self, tables: Tables, name: str, top: int | None, min_covered: float) -> None:
+        if not keeps_passages(tables.manifest.meta):
+            raise LshdedupError(f"The index at {name} was made with --no-passages; add its pages to a new index.")
+        if not 0 <= min_covered <= 1:
+            raise LshdedupError(f"The share that must be covered is from 0 to 1, not {min_covered:g}.")
+        self._tables, self._top, self._min_covered = tables, top, min_covered
+        self._most = min(max(MOST_PAGES, top or 0), len(tables.pages))
+        self._matches: list[PassageMatch] = []
+        self.result = PassageMatches(self._matches, tables.uncovered)
+
+    def by_inputs(
+        self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
+    ) -> None:
+        if single := single_text(inputs, fields, limits):
+            self.by_text(*single)
+            return
+        for batch in read_queries(self._tables, inputs, fields, limits, workers, main_text=True):
+            for record, error, slot in zip(batch.records, batch.errors, batch.slots[:, MAIN].tolist(), strict=True):
+                if error is None:
+                    self.by_text(
+                        record.id, "" if slot == NO_REGION else batch.texts[slot], record.source, record.record
+                    )
+                else:
+                    self.result.failures.append(Failure(record.id, record.source, record.record, error))
+
+    def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int = NONE) -> None:
+        words = hash_words(text)
+        if len(words) < WINDOW:
+            self.refuse_short(query, len(words), source, record)
+        else:
+            self._search(query, query_picks(words), len(words) - WINDOW + 1, len(words), text, without)
+
+    def by_hashes(self, query: str, hashes: bytes, without: int) -> None:
+        """Search by a page's stored hashes. They lack their places in the text, so they are taken as evenly spread."""
+        values = widened(np.frombuffer(hashes, ENTRY))
+        picks = np.empty((len(values), 4), np.int64)
+        picks[:] = 0, 0, CHOICES - 1, CHOICES
+        picks[:, 0], picks[:, 1] = values, np.arange(len(values)) * PICK_DISTANCE
+        self._search(query, picks, len(picks) * CHOICES, int(picks[-1, 1]) + CHOICES - 1 + WINDOW, None, without)
+
+    def refuse_short(self, query: str, words: int, source: str = "", record: int = 1) -> None:
+        reason = f"too short to search for passages, which takes {WINDOW} words of main text; it has {words}"
+        self.result.failures.append(Failure(query, source, record, reason))
+
+    def _search(
+        self, query: str, picks: NDArray[np.int64], windows: int, words: int, text: str | None, without: int
+    ) -> None:
+        tables, tally = self._tables, np.zeros((windows, 3), np.int64)
+        most = self._most + (without != NONE)
+        spans: dict[int, list[tuple[int, int]]] = {}
+        covered: dict[int, int] = {}
+        for run in tables.passage_runs:
+            for serial, start, stop, _ in find_passages(*run, tables.retired, picks, most, tally).tolist():
+                if serial != NONE and serial != without:
+                    spans.setdefault(serial, []).append((start, stop))
+                    covered[serial] = covered.get(serial, 0) + stop - start
+        if not spans:
+            return
+        quotes = _Quotes(text, words)
+        for serial in sorted(covered, key=lambda serial: (-covered[serial], serial))[: self._top]:
+            if (share := covered[serial] / words) >= self._min_covered:
+                passages = [quotes[span] for span in spans[serial]]
+                self._matches.append(PassageMatch(query, tables.id_of(serial), share, passages))
+        if len(spans) >= self._most:
+            self.result.common += _common(query, picks, tally, quotes)
+
+
+def _common(query: str, picks: NDArray[np.int64], tally: NDArray[np.int64], quotes: _Quotes) -> list[CommonPassage]:
+    """The passages made of windows for which pages were left out."""
+    cut, counts = np.flatnonzero(tally[:, CUT]), picks[:, 3]
+    if not len(cut):
+        return []
+    starts = np.repeat(picks[:, 1] - np.cumsum(counts) + counts, counts)[cut] + cut
+    order = np.argsort(starts)
+    starts, holders = starts[order], tally[cut[order], HOLDERS]
+    edges = np.flatnonzero(np.diff(starts) > WINDOW) + 1
+    return [
+        CommonPassage(query, quotes[int(part[0]), int(part[-1]) + WINDOW].text, int(pages.max()))
+        for part, pages in zip(np.split(starts, edges), np.split(holders, edges), strict=True)
+    ]

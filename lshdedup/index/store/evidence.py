@@ -1,0 +1,213 @@
+"""The evidence of versions, as evidence/shortening.py packs it.
+
+It lies in a file beside the database that only grows, since DuckDB would write a table's last row group again at each
+commit and hold the space twice. Pages that arrive together are compressed together, so a site's frame costs little.
+"""
+
+import logging
+import os
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup.errors import LshdedupError
+from lshdedup.index.store.meta import read_meta, write_meta
+from lshdedup.settings import MAIN, REGIONS
+from lshdedup.sql import given
+
+PREFIX = "evidence-"
+BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
+BUNDLE_PAGES = 32
+BUNDLES_AT_ONCE = 2**12
+
+Serials = Sequence[int] | NDArray[np.integer]
+Location = tuple[Path, int, int, int]  # the file, and a bundle's place, length and checksum
+
+
+class KeptText(NamedTuple):
+    serial: int
+    is_html: bool
+    title: str
+    texts: list[str]  # of each region
+
+
+def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
+    """By serial number, in the caller's transaction. A version that has evidence keeps it."""
+    if not packed:
+        return
+    file, size = _file(db)
+    if file is None:
+        file, size = _new_file(db), 0
+    with given(db, serial=pa.array(packed, pa.int32())):
+        query = "SELECT serial FROM store.evidence SEMI JOIN given USING (serial)"
+        known = set(db.sql(query).fetchnumpy()["serial"].tolist())
+    _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
+
+
+def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
+    """That of those of these versions that have any."""
+    with given(db, serial=pa.array(serials, pa.int32())):
+        bundles = db.execute("""
+            SELECT place, bytes, checksum, list(serial) FROM store.evidence SEMI JOIN given USING (serial)
+            GROUP BY ALL ORDER BY place
+        """).fetchall()
+    file = _file(db)[0] if bundles else None
+    return dict(_read(file, bundles)) if file else {}
+
+
+def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
+    """Those of these versions whose main text was kept, and that have no guard, which text cannot replace."""
+    if not len(serials) or not has_texts(db):
+        return []
+    with given(db, serial=pa.array(serials, pa.int32())):
+        versions = db.execute(f"""
+            SELECT serial, kind = 'html', coalesce(title, ''), [{", ".join(REGIONS)}]
+            FROM store.versions SEMI JOIN given USING (serial) WHERE guard = 0
+        """).fetchall()
+    with given(db, region=pa.array({region for *_, regions in versions for region in regions}, pa.int32())):
+        texts = dict(db.execute("SELECT region, text FROM store.texts SEMI JOIN given USING (region)").fetchall())
+    return [
+        KeptText(serial, is_html, title, [texts.get(region, "") for region in regions])
+        for serial, is_html, title, regions in versions
+        if regions[MAIN] in texts
+    ]
+
+
+def locate_evidence(db: Database, start: int, stop: int) -> dict[int, Location]:
+    """For this range of serial numbers, so that a page's evidence can be read later without the database."""
+    query = f"SELECT serial, place, bytes, checksum FROM store.evidence WHERE serial >= {start:d} AND serial < {stop:d}"
+    file = _file(db)[0]
+    return {serial: (file, a, b, c) for serial, a, b, c in db.execute(query).fetchall()} if file else {}
+
+
+def read_located(location: Location, serial: int) -> bytes | None:
+    """None if a purge has replaced the file since."""
+    with suppress(FileNotFoundError):
+        return dict(_read(location[0], [(*location[1:], [serial])]))[serial]
+    return None
+
+
+def has_texts(db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall())
+
+
+def has_evidence(db: Database) -> bool:
+    """Whether any version has evidence, or kept text from which some can be made."""
+    return any(db.execute(f"SELECT 1 FROM store.{table} LIMIT 1").fetchall() for table in ("evidence", "texts"))
+
+
+def delete_evidence(db: Database, serials: Serials) -> None:
+    with given(db, serial=pa.array(serials, pa.int32())):
+        db.execute("DELETE FROM store.evidence WHERE serial IN (SELECT serial FROM given)")
+
+
+def drop_evidence(db: Database) -> None:
+    db.execute("DELETE FROM store.evidence")
+
+
+def rewrite_evidence(db: Database) -> None:
+    """Copy what is still in use to a new file. After the commit, `sweep_evidence` deletes the old one."""
+    old = _file(db)[0]
+    bundles = db.sql("SELECT place, bytes, checksum, list(serial) FROM store.evidence GROUP BY ALL ORDER BY place")
+    table = bundles.to_arrow_table()
+    file, size = _new_file(db), 0
+    if old:
+        for batch in table.to_batches(BUNDLES_AT_ONCE):
+            size = _append(db, file, size, _read(old, zip(*batch.to_pydict().values(), strict=True)))
+
+
+def sweep_evidence(db: Database) -> None:
+    name = read_meta(db).get("evidence")
+    for file in _folder(db).glob(f"{PREFIX}*"):
+        if file.name != name:
+            file.unlink()
+
+
+def _folder(db: Database) -> Path:
+    [(path,)] = db.execute("SELECT path FROM duckdb_databases() WHERE database_name = 'lshdedup'").fetchall()
+    return Path(path).parent
+
+
+def _file(db: Database) -> tuple[Path | None, int]:
+    """The file, and how much of it has been committed."""
+    meta = read_meta(db)
+    if not (size := int(meta.get("evidence_bytes", 0))):
+        return None, 0
+    file = _folder(db) / Path(meta["evidence"]).name
+    if not file.exists():
+        logging.getLogger("lshdedup").warning("lshdedup: %s is missing, so its pages are compared by estimate.", file)
+        return None, 0
+    return file, size
+
+
+def _new_file(db: Database) -> Path:
+    drop_evidence(db)
+    write_meta(db, evidence=(name := PREFIX + uuid.uuid4().hex[:12]), evidence_bytes=0)
+    return _folder(db) / name
+
+
+def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, bytes]]) -> int:
+    """A bundle is its count of pages, the serial number and size of each, and then their evidence as one zstd frame."""
+    serials: list[int] = []
+    counts, bundles, codec, is_new = [], [], pa.Codec("zstd", 3), size == 0
+    with open(file, "ab") as out:
+        if out.tell() < size:
+            raise _damaged(file)
+        out.truncate(size)  # the rest was never committed
+        for bundle in _bundles(pages):
+            head = np.array([len(bundle), *bundle, *map(len, bundle.values())], "<u4").tobytes()
+            data = head + codec.compress(b"".join(bundle.values()), asbytes=True)
+            serials += bundle
+            counts.append(len(bundle))
+            bundles.append((size, len(data), zlib.crc32(data)))
+            size += out.write(data)
+        out.flush()
+        os.fsync(out.fileno())
+    if is_new:
+        folder = os.open(file.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+    if bundles:
+        place, length, checksum = np.repeat(np.array(bundles), counts, axis=0).T.copy()
+        with given(db, serial=serials, place=place, bytes=length, checksum=checksum):
+            db.execute("INSERT INTO store.evidence BY NAME FROM given")
+        write_meta(db, evidence_bytes=size)
+    return size
+
+
+def _bundles(pages: Iterable[tuple[int, bytes]]) -> Iterator[dict[int, bytes]]:
+    bundle, size = {}, 0
+    for serial, packed in pages:
+        bundle[serial], size = packed, size + len(packed)
+        if size >= BUNDLE_BYTES or len(bundle) == BUNDLE_PAGES:
+            yield bundle
+            bundle, size = {}, 0
+    if bundle:
+        yield bundle
+
+
+def _read(file: Path, bundles: Iterable[tuple[int, int, int, list[int]]]) -> Iterator[tuple[int, bytes]]:
+    codec = pa.Codec("zstd")
+    with open(file, "rb", buffering=0) as source:
+        for place, length, checksum, wanted in bundles:
+            data = os.pread(source.fileno(), length, place)
+            if zlib.crc32(data) != checksum:
+                raise _damaged(file)
+            count = int.from_bytes(data[:4], "little")
+            serials, sizes = np.frombuffer(data, "<u4", 2 * count, 4).reshape(2, count).tolist()
+            whole = codec.decompress(data[4 + 8 * count :], sum(sizes), asbytes=True)
+            for serial in wanted:
+                start = sum(sizes[: (number := serials.index(serial))])
+                yield serial, whole[start : start + sizes[number]]
+
+
+def _damaged(file: Path) -> LshdedupError:
+    return LshdedupError(f"{file} is damaged; restore it, or delete it to compare its pages by estimate.")

@@ -1,0 +1,51 @@
+"""An index in figures."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+import pyarrow as pa
+
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.meta import keeps_passages, read_meta
+from lshdedup.index.store.passages import count_uncovered
+from lshdedup.index.store.rules import rules_version
+from lshdedup.index.store.versions import LIVE
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import Settings
+
+
+@dataclass(frozen=True)
+class Info:
+    pages: int  # without those that are gone
+    gone: int
+    versions: int
+    waiting: int  # pages read under older region rules, until their next visit or a migration
+    bytes: int
+    format: int
+    settings: Settings
+    passages: bool  # false if it was made with --no-passages
+    uncovered: int  # pages that `passages` cannot find, until their next visit or a migration
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_pylist([asdict(self)])
+
+
+def describe(store: Store) -> Info:
+    with store.read() as db:
+        meta = read_meta(db)
+        query = f"SELECT count(*) FILTER ({LIVE}), count(*) FILTER (latest), count(*) FROM store.versions"
+        [(pages, known, versions)] = db.execute(query).fetchall()
+        groups = db.execute(f"""
+            SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL
+        """).fetchall()
+        uncovered = count_uncovered(db)
+    rules = Rules.from_json(meta["rules"])
+    waiting = sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
+    size = 0
+    for file in store.path.rglob("*"):
+        with suppress(FileNotFoundError):  # a writer may be replacing it
+            size += file.stat().st_size if file.is_file() else 0
+    settings = Settings(**json.loads(meta["settings"]))
+    format, passages = int(meta["format"]), keeps_passages(meta)
+    return Info(pages, known - pages, versions, waiting, size, format, settings, passages, uncovered)

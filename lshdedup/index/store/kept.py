@@ -1,0 +1,157 @@
+"""Which versions were judged, by `dedup` or an offer, and which of those were kept.
+
+A judged version counts as kept only while it has a row in `store.kept`, also after its page has changed or gone. The
+versions that `add` stores are not judged, and count for as long as they are live.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup.index.store.meta import mark_rewritten, next_generation, read_meta, write_meta
+from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sql import given, shown
+
+Numbers = Sequence[int] | NDArray[np.integer]
+KEPT_SCHEMA = pa.schema(
+    {
+        "serial": pa.int32(),
+        "id": pa.string(),
+        "url": pa.string(),
+        "source": pa.string(),
+        "record": pa.int64(),
+        "path": pa.string(),
+        "content": pa.uint64(),
+        "guard": pa.uint64(),
+        "label": pa.uint64(),
+    }
+)
+
+
+def mark_judged(db: Database, serials: Numbers) -> None:
+    if len(fresh := np.setdiff1d(serials, judged_among(db, serials))):
+        with given(db, serial=fresh):
+            db.execute(f"INSERT INTO store.judged SELECT {next_generation(db):d}, serial FROM given")
+
+
+def next_turn(db: Database) -> int:
+    """Turns order the runs that keep pages. Of two equally similar kept pages, that of the earlier turn is named."""
+    turn = int(read_meta(db).get("next_turn", 0))
+    write_meta(db, next_turn=turn + 1)
+    return turn
+
+
+def keep(db: Database, turn: int, pages: pa.Table) -> None:
+    """Record pages with the columns of KEPT_SCHEMA as kept. A version that has been removed is left out."""
+    if not len(pages):
+        return
+    first = int(read_meta(db).get("next_kept", 0))
+    numbered = pages.select(KEPT_SCHEMA.names).append_column("number", [first + np.arange(len(pages))])
+    with given(db, serial=pages["serial"]):
+        query = "SELECT serial, main, guard AS doubt FROM store.versions SEMI JOIN given USING (serial)"
+        versions = db.sql(query).to_arrow_table()
+    with shown(db, "given", numbered), shown(db, "held", versions):
+        db.execute(f"""
+            INSERT INTO store.kept BY NAME
+            SELECT *, {turn:d} AS turn FROM given JOIN held USING (serial) WHERE main IS NOT NULL ORDER BY number
+        """)
+    write_meta(db, next_kept=first + len(pages))
+    next_generation(db)
+
+
+def kept_pages(pages: pa.Table, serials: Numbers, numbers: NDArray[np.uint64], paths: pa.Array | None) -> pa.Table:
+    """For `keep`, from some rows of a corpus's pages and of its numbers, as no template has changed them."""
+    from lshdedup.matching.similarity import GUARD, LABEL
+
+    columns = {name: pages[name] for name in ("id", "url", "source", "record")}
+    columns |= {"serial": serials, "path": pa.nulls(len(pages)) if paths is None else paths}
+    columns |= {"content": contents_of(pages), "guard": numbers[:, GUARD].copy(), "label": numbers[:, LABEL].copy()}
+    return pa.table(columns, KEPT_SCHEMA)
+
+
+def contents_of(pages: pa.Table) -> NDArray[np.uint64]:
+    """The first 8 bytes of each page's SHA-256, or 0 for one that could not be read."""
+    hashes = pages["sha256"].fill_null(bytes(32)).cast(pa.binary(32)).combine_chunks()
+    return np.frombuffer(hashes.buffers()[1] or b"", "<u8")[4 * hashes.offset :][: 4 * len(hashes) : 4].copy()
+
+
+def move_kept(db: Database, earlier: Numbers, serials: Numbers, numbers: NDArray[np.uint64]) -> None:
+    """Let the kept pages among some versions be the same bytes as new rules read them, with those rows of numbers."""
+    from lshdedup.matching.similarity import DOUBT, GUARD, LABEL
+
+    guard, doubt, label = numbers[:, [GUARD, DOUBT, LABEL]].T.copy()
+    with given(db, earlier=earlier, serial=serials, guard=guard, doubt=doubt, label=label):
+        db.execute("""
+            UPDATE store.kept k
+            SET serial = v.serial, main = v.main, guard = given.guard, doubt = given.doubt, label = given.label
+            FROM given JOIN store.versions v USING (serial) WHERE k.serial = given.earlier AND v.main IS NOT NULL
+        """)
+    mark_rewritten(db)
+
+
+def withdraw(db: Database, numbers: Numbers) -> None:
+    if len(numbers):
+        with given(db, number=pa.array(numbers, pa.int32())):
+            db.execute(f"INSERT INTO store.withdrawn SELECT {next_generation(db):d}, number FROM given")
+            db.execute("DELETE FROM store.kept WHERE number IN (SELECT number FROM given)")
+
+
+def withdraw_versions(db: Database, serials: Numbers) -> None:
+    with given(db, serial=pa.array(serials, pa.int32())):
+        numbers = db.sql("SELECT number FROM store.kept SEMI JOIN given USING (serial)").fetchnumpy()["number"]
+    withdraw(db, numbers)
+
+
+def read_kept(db: Database, numbers: Numbers) -> pa.Table:
+    """All columns of those of these kept pages that have not been withdrawn, by number."""
+    with given(db, number=pa.array(numbers, pa.int32())):
+        return db.sql("SELECT * FROM store.kept SEMI JOIN given USING (number) ORDER BY number").to_arrow_table()
+
+
+def kept_names(db: Database, start: int, stop: int) -> dict[int, tuple[str, int]]:
+    """The id and serial number of each kept page in this range of numbers."""
+    query = f"SELECT number, id, serial FROM store.kept WHERE number >= {start:d} AND number < {stop:d}"
+    return {row[0]: row[1:] for row in db.execute(query).fetchall()}
+
+
+def kept_numbers(db: Database, start: int, stop: int) -> dict[int, int]:
+    """The number under which each version in this range of serial numbers is kept, if it is."""
+    query = f"SELECT serial, number FROM store.kept WHERE serial >= {start:d} AND serial < {stop:d}"
+    return dict(db.execute(query).fetchall())
+
+
+def kept_in_turn(db: Database, turn: int) -> pa.Table:
+    query = f"SELECT number, id, source, record, content FROM store.kept WHERE turn = {turn:d} ORDER BY number"
+    return db.sql(query).to_arrow_table()
+
+
+def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:
+    """(stop - start, 4) the main, turn, guard and label for these numbers. One that was withdrawn has no main."""
+    query = f"SELECT number, main, turn, guard, label FROM store.kept WHERE number >= {start:d} AND number < {stop:d}"
+    numbers, *columns = db.sql(query).fetchnumpy().values()
+    rows = np.full((stop - start, len(columns)), NO_REGION, np.int64)
+    rows[numbers - start] = np.column_stack([np.asarray(column).astype(np.int64) for column in columns])
+    return rows
+
+
+def judged_since(db: Database, generation: int) -> NDArray[np.int32]:
+    return np.asarray(
+        db.sql(f"SELECT serial FROM store.judged WHERE generation > {generation:d}").fetchnumpy()["serial"]
+    )
+
+
+def withdrawn_since(db: Database, generation: int) -> NDArray[np.int32]:
+    query = f"SELECT number FROM store.withdrawn WHERE generation > {generation:d}"
+    return np.asarray(db.sql(query).fetchnumpy()["number"])
+
+
+def judged_among(db: Database, serials: Numbers) -> NDArray[np.int32]:
+    if not len(serials):
+        return np.empty(0, np.int32)
+    with given(db, serial=pa.array(serials, pa.int32())):
+        return np.asarray(
+            db.sql("SELECT serial FROM store.judged SEMI JOIN given USING (serial)").fetchnumpy()["serial"]
+        )

@@ -1,0 +1,149 @@
+"""What an index holds of single pages."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
+
+from lshdedup import storage
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.versions import LIVE, serials_of
+from lshdedup.settings import REGIONS
+from lshdedup.sketches.signatures import fingerprint_of
+from lshdedup.sources import ReadOptions
+from lshdedup.sources.source import valid_text
+from lshdedup.sources.times import to_datetime
+from lshdedup.sql import given, rows_among
+
+SOURCE_COLUMNS = ("path", "record", "read_options", "size", "sha256")
+PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", *SOURCE_COLUMNS, *REGIONS)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRegion:
+    words: int
+    digest: bytes
+    text: str | None  # if it was kept
+    values: NDArray[np.uint16] | None  # (128) the shortened signature, unless a migration could not recompute it
+    key: int
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPage:
+    """A page's latest version. One that is gone has no regions."""
+
+    id: str
+    url: str | None
+    site: str
+    title: str
+    at: datetime
+    last_seen: datetime
+    gone: bool
+    source: str | None  # opens from any folder; None for a Page or standard input
+    record: int
+    options: ReadOptions  # that it was read with
+    size: int | None
+    sha256: bytes | None
+    fingerprint: str | None
+    regions: dict[str, StoredRegion]  # those that have text
+
+
+def read_pages(store: Store, ids: Iterable[str]) -> dict[str, StoredPage]:
+    wanted = set(map(valid_text, ids))
+    with store.read() as db:
+        hashed = db.execute("SELECT md5_number_lower(unnest(?::VARCHAR[]))", [list(wanted)]).fetchall()
+        lookups = [lookup for (lookup,) in hashed]
+        found = rows_among(db, ", ".join(PAGE_COLUMNS), "(FROM store.versions WHERE latest)", "lookup", lookups)
+        rows = [dict(zip(PAGE_COLUMNS, row, strict=True)) for row in found]
+        regions = read_regions(db, (row[name] for row in rows for name in REGIONS))
+    return {row["id"]: page_of(row, regions) for row in rows if row["id"] in wanted}
+
+
+def read_kept_pages(store: Store, places: Iterable[tuple[str, str, int]]) -> dict[tuple[str, str, int], StoredPage]:
+    """By id, source and record, the versions that runs kept. Their pages may have changed since."""
+    wanted = set(places)
+    with store.read() as db:
+        with given(db, id=pa.array({id for id, _, _ in wanted}, pa.string())):
+            query = "SELECT id, source, record, serial FROM store.kept SEMI JOIN given USING (id) ORDER BY number DESC"
+            serials = {row[:3]: row[3] for row in db.execute(query).fetchall() if row[:3] in wanted}
+        found = rows_among(db, ", ".join(["serial", *PAGE_COLUMNS]), "store.versions", "serial", serials.values())
+        rows = {serial: dict(zip(PAGE_COLUMNS, row, strict=True)) for serial, *row in found}
+        regions = read_regions(db, (row[name] for row in rows.values() for name in REGIONS))
+    return {place: page_of(rows[serial], regions) for place, serial in serials.items()}
+
+
+def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
+    wanted = set(numbers)
+    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
+    rows = rows_among(db, "region, words, digest, signature, key", "store.regions", "region", wanted)
+    return {
+        number: StoredRegion(words, digest, texts.get(number), values and np.frombuffer(values, "<u2"), key)
+        for number, words, digest, values, key in rows
+    }
+
+
+def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredPage:
+    """From a row of `store.versions`."""
+    held = [regions.get(row[name]) for name in REGIONS]
+    parts = [(region.digest, region.values) if region and region.values is not None else None for region in held]
+    return StoredPage(
+        id=row["id"],
+        url=row["url"],
+        site=row["site"],
+        title=row["title"] or "",
+        at=row["first_seen"].replace(tzinfo=UTC),
+        last_seen=row["last_seen"].replace(tzinfo=UTC),
+        gone=row["kind"] is None,
+        source=row["path"],
+        record=row["record"],
+        options=ReadOptions(**json.loads(row["read_options"])),
+        size=row["size"],
+        sha256=row["sha256"],
+        fingerprint=fingerprint_of(parts) if row["kind"] else None,
+        regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
+    )
+
+
+def read_open_outages(store: Store, id: str) -> list[tuple[datetime, int]]:
+    """The start and status of the outage that a page is in, if it is in one."""
+    with store.read() as db:
+        query = "SELECT epoch_us(first_seen), status FROM store.outages WHERE id = ? AND ended IS NULL"
+        return [(to_datetime(start), status) for start, status in db.execute(query, [id]).fetchall()]
+
+
+def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, str]]:
+    """The id, URL and title of those of these pages that the index has."""
+    wanted = set(map(valid_text, ids))
+    with store.read() as db, given(db, serial=serials_of(db, list(wanted))):
+        query = "SELECT id, url, coalesce(title, '') FROM store.versions SEMI JOIN given USING (serial) WHERE latest"
+        return [row for row in db.execute(query).fetchall() if row[0] in wanted]
+
+
+def id_with_url(store: Store, urls: list[str]) -> str | None:
+    """A live page that has the first of these URLs that any has, as its URL or as its id."""
+    query = f"""
+        SELECT id FROM store.versions WHERE {LIVE} AND (url IN (SELECT unnest($1)) OR id IN (SELECT unnest($1)))
+        ORDER BY least(list_position($1, url), list_position($1, id)), serial DESC LIMIT 1
+    """
+    with store.read() as db:
+        return next((id for (id,) in db.execute(query, [urls]).fetchall()), None)
+
+
+def read_failures(store: Store) -> pa.Table:
+    """The id, reason, source and record of each page whose latest visit could not be read."""
+    with store.read() as db:
+        return db.sql("SELECT id, reason, source, record FROM store.failures ORDER BY 3, 4, 1").to_arrow_table()
+
+
+def was_read_from(store: Store, file: str) -> bool:
+    """Whether any version of any page came from this file."""
+    with store.read() as db:
+        return bool(
+            db.execute("SELECT 1 FROM store.versions WHERE path = ? LIMIT 1", [storage.resolve(file)]).fetchall()
+        )

@@ -1,0 +1,84 @@
+"""One open database for the many small reads of a server, since opening it costs far more than any of them."""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import duckdb
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.index.store.database import Store
+
+LOOK_SECONDS = 0.01
+IDLE_SECONDS = 0.2  # after the last read
+LEAST_SECONDS = 0.2  # of a busy turn, though a writer waits
+MOST_SECONDS = 2.0  # of any turn, for those who cannot queue
+
+
+@dataclass
+class _Turn:
+    db: Future[Database] = field(default_factory=Future)
+    name: str = ""  # of the database in use, which a new cursor does not inherit
+    readers: int = 0
+    used: float = 0.0  # when a reader last left
+
+
+class SharedStore(Store):
+    """A store whose readers share a turn at the database, which a thread of its own takes and gives up.
+
+    So a thread must not read while it holds the lock, or inside another read: it would wait for itself.
+    """
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, workers=store.workers, memory=store.memory)
+        self._left = threading.Condition()
+        self._turn: _Turn | None = None  # that may still be joined
+
+    @contextmanager
+    def read(self, patient: bool = True) -> Iterator[Database]:
+        with self._left:
+            if self._turn is None:
+                self._turn = _Turn()
+                threading.Thread(target=self._take, args=(self._turn,), daemon=True).start()
+            turn = self._turn
+            turn.readers += 1
+        try:
+            with turn.db.result().cursor() as db:
+                yield db.execute(f"USE {turn.name}")
+        except duckdb.OperationalError as error:
+            raise self.unusable(str(error).splitlines()[0].rstrip(".")) from error
+        finally:
+            with self._left:
+                turn.readers -= 1
+                turn.used = time.monotonic()
+                self._left.notify_all()
+
+    def _take(self, turn: _Turn) -> None:
+        try:
+            with super().read() as db:
+                [(turn.name,)] = db.execute("SELECT current_database()").fetchall()
+                turn.db.set_result(db)
+                try:
+                    self._wait_for_end(turn)
+                finally:
+                    with self._left:
+                        self._turn = None
+                        self._left.wait_for(lambda: not turn.readers)
+        except Exception as error:
+            if not turn.db.done():
+                with self._left:
+                    self._turn = None
+                turn.db.set_exception(error)
+
+    def _wait_for_end(self, turn: _Turn) -> None:
+        """The stamp changes under a reader only if the whole index is deleted or replaced."""
+        stamp, began = self.stamp(), time.monotonic()
+        while self.stamp() == stamp and (now := time.monotonic()) < began + MOST_SECONDS:
+            if not turn.readers and now > turn.used + IDLE_SECONDS:
+                return
+            if (not turn.readers or now > began + LEAST_SECONDS) and self._lock.awaited():
+                return
+            time.sleep(LOOK_SECONDS)

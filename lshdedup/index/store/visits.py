@@ -1,0 +1,79 @@
+"""What ingestion asks of the database, apart from whole versions and regions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+
+from lshdedup.index.store.passages import lacking_passages
+from lshdedup.index.store.versions import HAS_TEXT, LIVE, Version, recent_serials
+from lshdedup.pages import Record
+from lshdedup.sql import given
+
+
+class StoredBytes(NamedTuple):
+    serial: int
+    size: int
+    sha256: bytes
+    rules: str
+
+
+def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
+    """The bytes that each page has had since a time, latest first.
+
+    Versions that lack their passages are left out, and with `with_text` those that lack their text.
+    """
+    query = f"""
+        SELECT id, main, serial, size, sha256, rules FROM store.versions SEMI JOIN given USING (serial)
+        WHERE kind IS NOT NULL AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
+    """
+    known: dict[str, list[StoredBytes]] = {}
+    if len(serials := recent_serials(db, ids, since)):
+        with given(db, serial=serials):
+            rows = db.execute(query).fetchall()
+        lacking = set(lacking_passages(db, [row[1] for row in rows]).tolist())
+        for row in rows:
+            if row[1] not in lacking:
+                known.setdefault(row[0], []).append(StoredBytes._make(row[2:]))
+    return known
+
+
+def count_by_site(db: Database) -> dict[str, int]:
+    """The number of live pages."""
+    return dict(db.execute(f"SELECT site, count(*) FROM store.versions WHERE {LIVE} GROUP BY site").fetchall())
+
+
+def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> list[Record]:
+    """A `gone` for each live page of these sites that is not among `visited`, nor was seen after its site's time."""
+    with given(db, site=pa.array(sites, pa.string()), seen=pa.array(sites.values(), pa.int64())):
+        db.execute("CREATE TEMPORARY TABLE sites AS FROM given")
+    with given(db, id=visited):
+        rows = db.execute(f"""
+            SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
+            WHERE {LIVE} AND epoch_us(last_seen) <= seen ORDER BY id
+        """).fetchall()
+    return [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]
+
+
+def save_failures(db: Database, reasons: dict[Version, str]) -> None:
+    """Record visits that could not be read. Only a page's most recent one is kept."""
+    if failed := {visit.id: visit for visit in reasons}.values():
+        delete_failures(db, [visit.id for visit in failed])
+        with given(
+            db,
+            id=[visit.id for visit in failed],
+            site=[visit.site for visit in failed],
+            seen=pa.array([visit.first_seen for visit in failed], pa.timestamp("us")),
+            reason=[reasons[visit] for visit in failed],
+            source=[visit.source for visit in failed],
+            record=[visit.record for visit in failed],
+        ):
+            db.execute("INSERT INTO store.failures BY NAME FROM given")
+
+
+def delete_failures(db: Database, ids: list[str]) -> list[str]:
+    """Returns the ids that had one."""
+    with given(db, id=pa.array(ids, pa.string())):
+        rows = db.execute("DELETE FROM store.failures WHERE id IN (SELECT id FROM given) RETURNING id").fetchall()
+    return [id for (id,) in rows]

@@ -1,0 +1,96 @@
+"""Join some of a page's pieces into one Markdown text."""
+
+import re
+from collections.abc import Iterator
+from itertools import compress, groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.markdown.inline import LISTING, PARAGRAPH, ROW
+from lshdedup.markdown.pieces import BULLET, LIST, MARKER, OUTER, QUOTE, unpacked
+from lshdedup.tokens.forms import normalised
+
+Holders = list[list[int]]
+
+PADDED_COLUMNS = 64  # a short row is filled up only so far, or one long row could make a table's size quadratic
+TICKS = re.compile(rb"`{3,}")
+
+
+def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
+    places, table, texts = unpacked(pieces)
+    holders: Holders = table.tolist()
+    parts: list[bytes] = []
+    before: list[int] = []
+    form_before = PARAGRAPH
+    for holder, form, text in _leaves(places[taken].tolist(), compress(texts, taken.tolist())):
+        if not holder:
+            parts += [b"\n\n", text]
+            before = []
+            continue
+        path = _path(holders, holder)
+        shared = 0
+        while shared < min(len(path), len(before)) and path[shared] == before[shared]:
+            shared += 1
+        markers = [_marker(holders[each][MARKER]) for each in path]
+        indents = [marker if marker == b"> " else b" " * len(marker) for marker in markers]
+        indent = b"".join(indents[:shared])
+        tight = _follows_tightly(holders, before[shared:], path[shared:], shared > 0 and form_before == PARAGRAPH)
+        parts += [b"\n" if tight else b"\n" + indent.rstrip() + b"\n", indent, *markers[shared:]]
+        parts.append(_indented(text, b"".join(indents)) if b"\n" in text else text)
+        before, form_before = path, form
+    return normalised("NFC", b"".join(parts[1:]))
+
+
+def _leaves(places: list[list[int]], texts: Iterator[bytes]) -> Iterator[tuple[int, int, bytes]]:
+    """Each paragraph, heading, table and listing, after its holder and its form."""
+    for (holder, form, _), group in groupby(zip(places, texts, strict=True), lambda pair: pair[0]):
+        if form == ROW:
+            yield holder, form, _table([text for _, text in group])
+        elif form == LISTING:
+            yield holder, form, _listing([text for _, text in group])
+        elif form == PARAGRAPH:
+            yield from ((holder, form, text.replace(b"\n", b"  \n")) for _, text in group)
+        else:
+            yield from ((holder, form, b"#" * form + b" " + text) for _, text in group)
+
+
+def _table(lines: list[bytes]) -> bytes:
+    """A table must have a row of headings, so the first row serves as that."""
+    rows = [[cell.strip() for cell in line.split(b"\t")] for line in lines]
+    width = max(map(len, rows))
+    rows[:1] = [rows[0] + [b""] * (width - len(rows[0])), [b"---"] * width]
+    return b"\n".join(b"| %b |" % b" | ".join(row + [b""] * (min(width, PADDED_COLUMNS) - len(row))) for row in rows)
+
+
+def _listing(lines: list[bytes]) -> bytes:
+    code = b"\n".join(line.removesuffix(b"\n") for line in lines).replace(b"\r", b"\n").lstrip(b"\n").rstrip()
+    fence = max(TICKS.findall(code), key=len, default=b"``") + b"`"
+    return b"%b\n%b\n%b" % (fence, code, fence)
+
+
+def _path(holders: Holders, holder: int) -> list[int]:
+    """A holder after all those around it."""
+    path = []
+    while holder:
+        path.append(holder)
+        holder = holders[holder][OUTER]
+    return path[::-1]
+
+
+def _marker(number: int) -> bytes:
+    return b"> " if number == QUOTE else b"- " if number == BULLET else b"%d. " % number
+
+
+def _follows_tightly(holders: Holders, left: list[int], entered: list[int], after_paragraph: bool) -> bool:
+    """An item needs no empty line after one of its own list, nor under the text of the item that holds its list."""
+    if not entered or (item := holders[entered[0]])[MARKER] == QUOTE:
+        return False
+    if left:
+        return holders[left[0]][MARKER] != QUOTE and holders[left[0]][LIST] == item[LIST]
+    return after_paragraph and item[MARKER] in (BULLET, 1) and holders[item[OUTER]][MARKER] != QUOTE
+
+
+def _indented(text: bytes, indent: bytes) -> bytes:
+    first, *lines = text.split(b"\n")
+    return b"\n".join([first, *(indent + line if line else indent.rstrip() for line in lines)])

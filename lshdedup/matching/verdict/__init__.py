@@ -1,0 +1,1 @@
+"""Whether two pages with much the same words are the same page."""

@@ -1,0 +1,104 @@
+"""Sketching in worker processes. No signal interrupts a parse, so only a process can contain a hostile page."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
+
+from lshdedup.pages import Record
+from lshdedup.sketches.batch import Plan, Sketches
+from lshdedup.sketches.workers.pool import Crew, Death
+
+BATCH_BYTES = 2 * 2**20
+BATCH_PAGES = 4096
+AHEAD = 3  # batches in hand for each worker, so that one slow batch does not idle the others
+
+
+def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Generator[Sketches, None, None]:
+    """Sketch pages in batches, in their order."""
+    batches = in_batches(records)
+    first = list(islice(batches, 2))
+    # Text is read in linear time, and needs no containing, unless the user's patterns are tried on it.
+    text_stays_here = (workers == 1 or len(first) < 2) and not plan.rules.has_patterns
+    batches = chain(first, batches)
+    del first
+    waiting: deque[Future[list[Sketches]]] = deque()
+    with ThreadPoolExecutor(workers) as threads, Crew() as crew:
+        try:
+            for batch in batches:
+                if text_stays_here and not waiting and all(record.kind != "html" for record in batch):
+                    from lshdedup.sketches.pages import sketch_records
+
+                    yield _emptied(sketch_records(batch, plan), batch)
+                    continue
+                waiting.append(threads.submit(_sketch, batch, plan, crew))
+                while waiting and (len(waiting) >= AHEAD * workers or waiting[0].done()):
+                    yield from waiting.popleft().result()
+            while waiting:
+                yield from waiting.popleft().result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+def sketch_page(record: Record, plan: Plan) -> Sketches:
+    """One page, for a caller that waits for it. The record loses its content."""
+    if not plan.rules.has_patterns:
+        from lshdedup.sketches.pages import sketch_read, sketch_records
+
+        if record.kind != "html":
+            return _emptied(sketch_records([record], plan), [record])
+        from lshdedup.sketches.splitting import read_small_page
+
+        if page := read_small_page(record, plan):  # the way to a worker and back would double its cost
+            return _emptied(sketch_read([record], [page], plan), [record])
+    with Crew() as crew:
+        return _sketch([record], plan, crew)[0]
+
+
+def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        if batch and (size + record.size > BATCH_BYTES or len(batch) == BATCH_PAGES):
+            yield batch
+            batch, size = [], 0
+        batch.append(record)
+        size += record.size
+    if batch:
+        yield batch
+
+
+def _sketch(batch: list[Record], plan: Plan, crew: Crew) -> list[Sketches]:
+    """Sketch a batch in a worker. If that dies, narrow down to the page at fault and make it an error."""
+    done = []
+    parts = [(batch, False)]
+    while parts:
+        part, suspected = parts.pop()
+        answer = crew.sketch(part, plan)
+        if not isinstance(answer, Death):
+            done.append(_emptied(answer, part))
+        elif answer.page is not None and (answer.certain or suspected):
+            part[answer.page] = _failed(part[answer.page], answer.cause)
+            parts.append((part, False))
+        elif answer.page is not None:  # something else may have killed the worker, so the page gets a try alone
+            pieces = (part[answer.page + 1 :], False), ([part[answer.page]], True), (part[: answer.page], False)
+            parts += [piece for piece in pieces if piece[0]]
+        elif len(part) > 1:
+            parts += [(part[len(part) // 2 :], False), (part[: len(part) // 2], False)]
+        elif part[0].kind == "error" and suspected:
+            raise answer.as_error()
+        else:
+            parts.append(([_failed(part[0], answer.cause)] if suspected else part, True))
+    return done
+
+
+def _failed(record: Record, cause: str) -> Record:
+    return replace(record, kind="error", content=None, error=cause)
+
+
+def _emptied(sketches: Sketches, records: list[Record]) -> Sketches:
+    for record in records:
+        record.content = None
+    sketches.records = records
+    return sketches
