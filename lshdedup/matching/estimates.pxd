@@ -1,0 +1,45 @@
+"""Jaccard similarity, estimated from signatures."""
+
+from libc.math cimport sqrt
+from libc.stdint cimport uint16_t, uint64_t
+
+
+cdef enum:  # as in `Settings`, which an index must agree with before it opens
+    SIGNATURE_LENGTH = 128
+    SHINGLE_SIZE = 5
+
+cdef extern from *:
+    # In standard deviations of the estimate: a pair at the threshold falls lower about once in 3,000.
+    const double MARGIN "3.5"
+
+
+cdef inline int equal_values(const uint16_t* values_a, const uint16_t* values_b) noexcept nogil:
+    cdef uint16_t equal = 0
+    cdef int place
+    for place in range(SIGNATURE_LENGTH):
+        equal += values_a[place] == values_b[place]
+    return equal
+
+
+cdef inline double estimate(
+    const uint16_t* values_a,
+    const uint16_t* values_b,
+    uint64_t key_a,
+    uint64_t key_b,
+    uint64_t words_a,
+    uint64_t words_b,
+) noexcept nogil:
+    """The share of equal values. It is 1 only for the same words, since 128 values often miss a small edit."""
+    if key_a == key_b:
+        return 1.0
+    if words_a <= SHINGLE_SIZE and words_b <= SHINGLE_SIZE:  # one shingle each, whose 32-bit hashes may collide
+        return 0.0
+    return min(<double>equal_values(values_a, values_b), <double>SIGNATURE_LENGTH - 0.5) / <double>SIGNATURE_LENGTH
+
+
+cdef inline double lowest_estimate(double similarity, bint exact) noexcept nogil:
+    """The lowest estimate that may hide this similarity. Without exact confirmation, estimates are taken as true."""
+    cdef double length = SIGNATURE_LENGTH
+    if not exact:
+        return similarity
+    return similarity - MARGIN * sqrt(similarity * (1 - similarity) / length) - 1 / length
