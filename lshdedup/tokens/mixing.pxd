@@ -8,3 +8,8 @@ cdef inline uint64_t mix(uint64_t value) noexcept nogil:
     value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9ULL
     value = (value ^ (value >> 27)) * 0x94D049BB133111EBULL
     return value ^ (value >> 31)
+
+
+cdef inline uint64_t spread(uint64_t value) noexcept nogil:
+    """One step of a polynomial hash: the product with an odd number, 2**64 over the golden ratio."""
+    return value * 0x9E3779B97F4A7C15ULL
