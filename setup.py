@@ -12,6 +12,7 @@ from setuptools.errors import PlatformError
 # Stored hashes and the model's verdicts must be the same on every machine. So integers wrap, and no multiplication is
 # fused with an addition.
 FLAGS = ["-O3", "-g0", "-fwrapv", "-ffp-contract=off", "-fno-math-errno"]
+CHECKS = os.environ.get("LSHDEDUP_CFLAGS", "").split()  # the Makefile adds the sanitizers here
 DIRECTIVES = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True, "auto_pickle": False}
 # Cython's own support code, which each extension would otherwise hold a copy of.
 SUPPORT = "lshdedup._cython_support"
@@ -37,7 +38,7 @@ def extension(name: str, source: str) -> Extension:
         [source],
         include_dirs=["lshdedup"],
         depends=[str(header) for header in Path("lshdedup").rglob("*.h")],
-        extra_compile_args=FLAGS,
+        extra_compile_args=FLAGS + CHECKS,
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
     )

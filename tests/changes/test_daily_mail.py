@@ -24,7 +24,7 @@ def words(mail):
     return re.sub(r"\d+-\d+-\d+ [\d:]+", "", mail).split()
 
 
-@pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
+@pytest.mark.skipif(not shutil.which("wget") and os.environ.get("CI") != "true", reason="wget is not installed")
 def test_the_daily_mail(tmp_path):
     def command(name, line):
         (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
