@@ -1,0 +1,70 @@
+"""Read the characters of regular markup. Each function needs `at < stop`, and reads no byte from `stop` on."""
+
+from libc.stdint cimport int32_t, uint8_t
+
+from lshdedup.tokens.classes cimport CODE_POINTS
+
+
+cdef struct Character:
+    int32_t point  # its code point
+    int32_t length  # its bytes in the markup; an entity that is cut short may claim more than are left
+
+
+cdef inline bint is_digit(int32_t point) noexcept nogil:
+    return c"0" <= point <= c"9"
+
+
+cdef inline bint is_lower(int32_t point) noexcept nogil:
+    return c"a" <= point <= c"z"
+
+
+cdef inline bint is_upper(int32_t point) noexcept nogil:
+    return c"A" <= point <= c"Z"
+
+
+cdef inline bint is_wide_space(int32_t point) noexcept nogil:
+    return 0x2000 <= point <= 0x200A or point in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+
+
+cdef inline Character read_entity(const uint8_t* markup, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    """What `&amp;`, `&lt;`, `&gt;`, `&quot;` or `&nbsp;` stands for. Regular markup has no other entities."""
+    cdef uint8_t first = markup[at + 1] if at + 3 < stop else 0
+    if first == c"l":
+        return Character(c"<", 4)
+    if first == c"g":
+        return Character(c">", 4)
+    if first == c"n":
+        return Character(c" ", 6)
+    if first == c"q":
+        return Character(c'"', 6)
+    return Character(c"&", 5 if first == c"a" else 1)
+
+
+cdef inline Character read_character(const uint8_t* text, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    """The character of several bytes that starts at `at`, in UTF-8."""
+    cdef int32_t length = min(2 + (text[at] >= 0xE0) + (text[at] >= 0xF0), stop - at)
+    cdef int32_t point = text[at] & (0x7F >> length), offset
+    for offset in range(1, length):
+        point = point << 6 | (text[at + offset] & 0x3F)
+    return Character(min(point, CODE_POINTS - 1), length)
+
+
+cdef inline Character read_point(const uint8_t* markup, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    """The character or entity at `at`, with a space for any blank."""
+    if markup[at] == c"&":
+        return read_entity(markup, at, stop)
+    cdef Character found = read_character(markup, at, stop) if markup[at] >= 128 else Character(markup[at], 1)
+    if found.point <= c" " or is_wide_space(found.point):
+        found.point = c" "
+    return found
+
+
+cdef inline Py_ssize_t skip_blanks(const uint8_t* markup, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
+    """Where the first character stands that is no blank, or `stop`. This also takes an empty span."""
+    cdef Character found
+    while at < stop:
+        found = read_point(markup, at, stop)
+        if found.point != c" ":
+            return at
+        at += found.length
+    return stop
