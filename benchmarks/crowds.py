@@ -9,7 +9,7 @@ import orjson
 from benchmarks import synthetic
 from benchmarks.manual import publish
 from benchmarks.measure import LSHDEDUP, megabytes, table, work_folder
-from benchmarks.runs import best_of, compile_kernels, forget, run_parser
+from benchmarks.runs import best_of, forget, run_parser
 from benchmarks.score import read_rows
 
 WORDS, SHARED = 200, 150
@@ -79,7 +79,6 @@ def growth(write: Callable[[Path, int], set[str]], most: int, rounds: int) -> li
 def main(rounds: int, resume: bool) -> None:
     if not resume:
         forget(work_folder("crowds"))
-    compile_kernels()
     rows = growth(copies, 200_000, rounds) + growth(lookalikes, 100_000, rounds)
     rows += growth(posts, 1_000_000, 1) + growth(pictures, 1_000_000, 1)
     publish("crowds", table(["Input", "CPU", "Each further page", "Memory", "Twins dropped", "Others dropped"], rows))

@@ -10,7 +10,7 @@ from benchmarks import corpora, text
 from benchmarks.measure import LSHDEDUP, megabytes, print_table, work_folder
 from benchmarks.peers.readers import jsonl
 from benchmarks.pipelines import datatrove_python
-from benchmarks.runs import best_of, compile_kernels, forget, run_parser
+from benchmarks.runs import best_of, forget, run_parser
 
 QUESTIONS, QUOTES = 100_000, 20
 PIECES, PIECE_WORDS = 7, 6
@@ -38,7 +38,6 @@ def main(rounds: int, resume: bool) -> None:
     folder, texts = work_folder("exclude"), text.build() / "texts.jsonl"
     if not resume:
         forget(folder)
-    compile_kernels()
     questions = write_questions(corpora.debian() / "truth.jsonl", folder / "questions.jsonl")
     commands: dict[str, list[str | Path]] = {}
     for name, source in {"text": texts, "HTML": corpora.debian() / "pages"}.items():

@@ -16,7 +16,7 @@ from benchmarks import corpora
 from benchmarks.manual import publish
 from benchmarks.measure import LSHDEDUP, megabytes, table, work_folder
 from benchmarks.peers.readers import list_pages
-from benchmarks.runs import best_of, compile_kernels, forget, run_parser
+from benchmarks.runs import best_of, forget, run_parser
 
 Pages = Iterator[tuple[str, bytes]]
 PARQUET_ROWS = 1000
@@ -69,7 +69,6 @@ def main(rounds: int, resume: bool) -> None:
     folder = work_folder("formats")
     if not resume:
         forget(folder)
-    compile_kernels()
     inputs = {"folder": corpora.debian() / "pages"}
     for suffix in WRITERS:
         inputs |= {suffix: dump(suffix, 1), f"{suffix} quarter": dump(suffix, QUARTER)}

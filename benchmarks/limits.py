@@ -14,7 +14,6 @@ import psutil
 from benchmarks import corpora
 from benchmarks.manual import publish
 from benchmarks.measure import table
-from benchmarks.runs import compile_kernels
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
@@ -63,7 +62,6 @@ def compare(pages: Path) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    compile_kernels()
     # A new process, so that the uncontained side runs with the allocator settings of a worker.
     with patch.dict(os.environ, ENVIRONMENT), ProcessPoolExecutor(1, get_context("spawn")) as pool:
         bare, limited, start = pool.submit(compare, corpora.debian() / "pages").result()

@@ -16,7 +16,6 @@ import psutil
 
 from benchmarks.corpora import debian
 from benchmarks.measure import print_table, work_folder
-from benchmarks.runs import compile_kernels
 from benchmarks.synthetic import text_id, text_of
 from lshdedup import Index, Page
 
@@ -91,10 +90,9 @@ def corpora(scale: float) -> Iterator[tuple[str, list[Page]]]:
 
 
 def main(scale: float) -> None:
-    compile_kernels()
     folder, rows = work_folder("offers") / "index", []
     for name, pages in corpora(scale):
-        for way in (add, offer):  # starts the worker and loads the kernels
+        for way in (add, offer):  # starts the worker
             costs(folder, way, pages[:200])
         visits = zip(costs(folder, add, pages), costs(folder, offer, pages), strict=True)
         for label, (bulk, single) in zip((f"{len(pages):,} {name}", "the same again"), visits, strict=True):

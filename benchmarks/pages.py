@@ -10,7 +10,7 @@ from benchmarks.manual import PAGE, publish
 from benchmarks.measure import LSHDEDUP, ROOT, Cost, megabytes, table
 from benchmarks.pipelines import FASTEST_PEERS, FLOOR, OURS
 from benchmarks.plot import Panel, Point, draw
-from benchmarks.runs import compile_kernels, forget, run, run_parser
+from benchmarks.runs import forget, run, run_parser
 from benchmarks.score import Truth, main_texts, read_rows
 
 HELD_OUT = ROOT / "training" / "held_out.json"
@@ -106,7 +106,6 @@ def main(wcxb: Path | None, rounds: int, resume: bool) -> None:
     if not resume:
         for corpus in folders.values():
             forget(corpus)
-    compile_kernels()
     comparisons = [compare(corpus, rounds) for name, corpus in folders.items() if name != "web"]
     draw([comparison.panel for comparison in comparisons], PAGE.with_suffix(".svg"))
     publish(

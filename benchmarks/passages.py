@@ -17,7 +17,6 @@ from datasketch import LeanMinHash, MinHash, MinHashLSHEnsemble
 from benchmarks import corpora
 from benchmarks.measure import LSHDEDUP, measure, megabytes, print_table, work_folder
 from benchmarks.peers.matchers import shingles
-from benchmarks.runs import compile_kernels
 from benchmarks.synthetic import text_id, text_of, write_texts
 from lshdedup import Index, Page
 
@@ -166,7 +165,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="runs of each `add` (default: 3)")
     parser.add_argument("--resume", action="store_true", help="use the synthetic indexes that are already built")
     options, folder = parser.parse_args(), work_folder("passages")
-    compile_kernels()
     if options.only in (None, "storage"):
         storage(folder, options.rounds)
     if options.only in (None, "synthetic"):

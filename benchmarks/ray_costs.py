@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import corpora, ray_rig, synthetic
 from benchmarks.measure import megabytes, print_table, work_folder
-from benchmarks.runs import compile_kernels, run_parser
+from benchmarks.runs import run_parser
 from lshdedup.distributed.driver import MEMORY_FOR_A_PAGE
 from lshdedup.settings import DEFAULT_MEMORY, format_size, parse_size
 
@@ -124,7 +124,6 @@ def main(rounds: int, resume: bool) -> None:
     for record in () if resume else work_folder("runs", "ray").glob("*.json"):
         record.unlink()
     pages = corpora.debian() / "pages"
-    compile_kernels()
     probe("warm", ray_rig.ROOT / "data" / "sample")
     compare(pages, rounds)
     sizes = [probe(f"one-in-{n}", share_of(pages, n) if n > 1 else pages) for n in (4, 2, 1)]

@@ -69,7 +69,7 @@ class Machine:
 
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="rig-", dir="/tmp"))  # short, since Ray keeps sockets in it
-        kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG", "NUMBA_CACHE_DIR")}
+        kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG")}
         places = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PYTHONPATH": str(ROOT)}
         self.environment = kept | places | ENVIRONMENT
         self._started: list[subprocess.Popen[str]] = []

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from benchmarks.measure import LSHDEDUP, Cost, measure, work_folder
+from benchmarks.measure import Cost, measure, work_folder
 from lshdedup.sketches.workers.pool import ENVIRONMENT
 
 PEER = (sys.executable, "-m", "benchmarks.peers")
@@ -48,11 +48,6 @@ def best_of(corpus: Path, rounds: int, commands: Mapping[str, Sequence[str | Pat
 def forget(corpus: Path) -> None:
     for record in work_folder("runs", corpus.name).glob("*.cost"):
         record.unlink()
-
-
-def compile_kernels() -> None:
-    """A user does this once for each installation."""
-    measure([*LSHDEDUP, "compile"])
 
 
 def run_parser(description: str | None) -> argparse.ArgumentParser:

@@ -29,7 +29,6 @@ def build(folder: Path, count: int) -> tuple[Cost, Cost, int, int]:
 
 
 def growth(folder: Path, sizes: list[int]) -> None:
-    build(folder, 20_000)  # compiles the kernels
     rows, before = [], None
     for count in sizes:
         add, clusters, size, duplicates = build(folder, count)

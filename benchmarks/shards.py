@@ -135,7 +135,7 @@ def growth(folder: Path, pages: int, size: int, rounds: int) -> None:
         shutil.copytree(small, start)
     first = 1 + len(list(folder.glob("shard-*.rows")))  # each shard needs pages that the large index lacks
     seconds: dict[Path, list[float]] = {small: [], large: []}
-    for turn in range(rounds + 1):  # the first compiles what is missing and fills the cache, and is not counted
+    for turn in range(rounds + 1):  # the first fills the page cache, and is not counted
         shutil.rmtree(small)
         shutil.copytree(start, small)  # so that it stays small
         shard = write_shard(folder / f"shard-{first + turn}.jsonl", size, first + turn)

@@ -10,7 +10,7 @@ from benchmarks import corpora
 from benchmarks.manual import publish
 from benchmarks.measure import LSHDEDUP, megabytes, table, work_folder
 from benchmarks.peers.readers import jsonl, list_pages, whole
-from benchmarks.runs import PEER, best_of, compile_kernels, forget, run_parser
+from benchmarks.runs import PEER, best_of, forget, run_parser
 from benchmarks.score import Truth, read_rows
 
 ESTIMATE, EXACT = "lshdedup --estimate", "lshdedup"
@@ -40,7 +40,6 @@ def main(rounds: int, resume: bool) -> None:
     folder = build()
     if not resume:
         forget(folder)
-    compile_kernels()
     commands: dict[str, list[str]] = {}
     for name, command in COMMANDS.items():
         commands[name] = [*command, "texts.jsonl"]

@@ -105,7 +105,7 @@ def main(count: int = PAGES) -> None:
     folder = work_folder("watch")
     edited = write_site(folder, count)
     size = sum(file.stat().st_size for file in (folder / "before").iterdir())
-    for day, site in enumerate(("before", "after"), 1):  # fills the page cache and compiles the kernels
+    for day, site in enumerate(("before", "after"), 1):  # fills the page cache
         visit(folder, "warm-up", site, day)
     visits = {
         "first": visit(folder, "index", "before", 1),

@@ -1,9 +1,5 @@
 """How bulk work tells its caller where it stands, and how the pauses for compiling kernels are told of."""
 
-import os
-import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
@@ -20,38 +16,13 @@ class Compiling:
 
     def __init__(self) -> None:
         self.watchers: list[Callable[[str], AbstractContextManager[object]]] = []  # each is entered for each kernel
-        self.quiet = False
-        self._lock = threading.Lock()
-        self._waiting = 0
-        self._since = self._seconds = 0.0
-
-    @property
-    def seconds(self) -> float:
-        with self._lock:
-            return self._seconds + (time.perf_counter() - self._since if self._waiting else 0.0)
 
     @contextmanager
     def kernel(self, name: str) -> Iterator[None]:
-        with self._lock:
-            if not self.quiet and not os.environ.get("LSHDEDUP_QUIET") and sys.stderr:
-                print("lshdedup: compiling for this processor; later runs start at once.", file=sys.stderr)
-            self.quiet = True
-            self._since = self._since if self._waiting else time.perf_counter()
-            self._waiting += 1
-        try:
-            with ExitStack() as stack:
-                for watcher in self.watchers:
-                    stack.enter_context(watcher(name))
-                yield
-        finally:
-            with self._lock:
-                self._waiting -= 1
-                self._seconds += 0.0 if self._waiting else time.perf_counter() - self._since
+        with ExitStack() as stack:
+            for watcher in self.watchers:
+                stack.enter_context(watcher(name))
+            yield
 
 
 compiling = Compiling()
-
-
-def working_clock() -> float:
-    """A clock for speeds, in seconds. It stands still while kernels are compiled."""
-    return time.perf_counter() - compiling.seconds

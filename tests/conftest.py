@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import sys
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-os.environ["LSHDEDUP_QUIET"] = "1"
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The index on disk. Each method imports what it needs, so a search loads no database and `info` no compiler."""
+"""The index on disk. Each method imports what it needs, so a search loads no database."""
 
 import os
 from collections.abc import Iterable, Sequence

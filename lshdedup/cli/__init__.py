@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lshdedup.cli import batch, changes, compare, compiling, index, ledger, migrate, passages, web
+from lshdedup.cli import batch, changes, compare, index, ledger, migrate, passages, web
 from lshdedup.cli.imports import without_pandas
 from lshdedup.cli.output import warn
 from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
@@ -32,7 +32,6 @@ app.add_typer(changes.commands)
 app.add_typer(migrate.commands)
 app.add_typer(web.commands)
 app.add_typer(ledger.commands)
-app.add_typer(compiling.commands)
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,7 +55,7 @@ def main() -> None:
     with noting_signals() as received:
         try:
             prepare_streams()
-            with compiling.watching_compiler(sys.argv[1] if sys.argv[1:] else ""), without_pandas():
+            with without_pandas():
                 status = app(prog_name="lshdedup", standalone_mode=False)
             sys.stdout.flush()
         except BaseException as error:

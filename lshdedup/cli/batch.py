@@ -1,6 +1,7 @@
 """The commands that need no index."""
 
 import sys
+import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +10,6 @@ from typer import Option
 from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.progress import working_clock
 from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def dedup(
     import lshdedup
     from lshdedup.api.delivery import delivering
 
-    started = working_clock()
+    started = time.perf_counter()
     with delivering():
         with progress_bar() as progress:
             rows = lshdedup.dedup(
@@ -112,7 +112,7 @@ def dedup(
             print_rows(rows)
             sys.stdout.flush()
     if not json:
-        print_summary(rows, working_clock() - started)
+        print_summary(rows, time.perf_counter() - started)
         places = {"Output": out, "Decisions": decisions, "Index": index, "Report": report}
         written = [f"{what}: {path}" for what, path in places.items() if path]
         if out and main_text and not decisions:

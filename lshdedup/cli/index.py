@@ -1,5 +1,6 @@
 """The commands that fill, search and describe an index."""
 
+import time
 from dataclasses import asdict
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +12,6 @@ from lshdedup.api.index import Index
 from lshdedup.cli import options
 from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.progress import working_clock
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def add(
     json: options.Json = False,
 ) -> None:
     """Add pages to an index, and tell how each has changed."""
-    started = working_clock()
+    started = time.perf_counter()
     with progress_bar() as progress:
         added = Index(index).add(
             inputs,
@@ -99,7 +99,7 @@ def add(
     if json:
         print_rows(added)
     else:
-        _show_additions(added, index, working_clock() - started)
+        _show_additions(added, index, time.perf_counter() - started)
     raise typer.Exit(1 if added.failures or any(site.refused for site in added.vanished) else 0)
 
 
@@ -186,7 +186,7 @@ def clusters(
     json: options.Json = False,
 ) -> None:
     """Cluster an index's pages without reading them again."""
-    started = working_clock()
+    started = time.perf_counter()
     with progress_bar() as progress:
         decisions = Index(index).clusters(
             threshold=threshold,
@@ -201,7 +201,7 @@ def clusters(
     if json:
         print_rows(decisions)
     else:
-        print_summary(decisions, working_clock() - started)
+        print_summary(decisions, time.perf_counter() - started)
         if out:
             say()
             say(f"Output: {out}")

@@ -2,11 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from lshdedup.cli.bars import progress_bar as progress_bar
+from lshdedup.progress import Progress, silent
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -102,3 +103,31 @@ def print_diff(pieces: Iterable[tuple[str, str]]) -> None:
         text = form.format(CONTROLS_IN_LINES.sub(_escaped, words))
         sys.stdout.write(Style.parse(style).render(text) if coloured else text)
     print()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws a bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+        display.add_task("", total=None, visible=False)
+        [task] = display.tasks
+
+        def show(stage: str, done: int, total: int | None) -> None:
+            if stage != task.description:
+                display.reset(task.id, description=stage, visible=True)
+            task.total = total  # `update` cannot clear a total
+            display.update(task.id, completed=done)
+
+        yield show

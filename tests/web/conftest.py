@@ -80,7 +80,7 @@ def chromium():
     if not (path := shutil.which("chromium")):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("The browser tests need `chromium` on PATH; on Debian, `apt-get install chromium`.")
-    expect.set_options(timeout=60_000)  # a cold machine compiles kernels during the first requests
+    expect.set_options(timeout=60_000)  # other tests share the cores
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
 

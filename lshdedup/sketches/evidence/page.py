@@ -44,6 +44,7 @@ class Page(NamedTuple):
     symbols: Evidence  # see tokens/symbols.py
     words: Evidence  # as tokens/ hashes them
 
+
 PICTURE_WORDS = 100  # what a picture or a player weighs
 
 

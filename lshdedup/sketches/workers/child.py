@@ -27,8 +27,7 @@ GIVEN_MEMORY, MOST_MEMORY = resource.getrlimit(resource.RLIMIT_DATA)
 
 def serve(channel_handle: str, state_handle: str, pulse_handle: str) -> None:
     channel = Connection(int(channel_handle))
-    sketcher = _Sketcher(channel, memoryview(mmap.mmap(int(state_handle), STATE_BYTES)).cast("q"))
-    compiling.quiet = True  # the parent tells the user
+    sketcher = _Sketcher(memoryview(mmap.mmap(int(state_handle), STATE_BYTES)).cast("q"))
     compiling.watchers.append(sketcher.pause)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (signal.SIGPROF, signal.SIGALRM):
@@ -66,8 +65,8 @@ def _start_pulse(handle: int) -> None:
 
 
 class _Sketcher:
-    def __init__(self, channel: Connection, state: memoryview) -> None:
-        self._channel, self._state = channel, state
+    def __init__(self, state: memoryview) -> None:
+        self._state = state
         self._loaded: set[bool] = set()  # whether for HTML
         self._at_rest = 0  # the memory that no page is to blame for
         self._budget: int | None = None
@@ -95,17 +94,15 @@ class _Sketcher:
 
     @contextmanager
     def pause(self, kernel: str) -> Iterator[None]:
-        """Tell the parent of a kernel that is being compiled, and charge no page for it."""
+        """Charge no page for a kernel that is being compiled."""
         seconds_left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
         place, budget, before = self._state[0], self._budget, _memory_in_use()
         self._state[0] = STARTING
         self._limit_memory(None)
-        self._channel.send(kernel)
         gc.disable()
         yield
         gc.freeze()  # the compiler's objects stay, and walking them would add a tenth to its time
         gc.enable()
-        self._channel.send(None)
         self._at_rest += _memory_in_use() - before
         self._limit_memory(budget)
         self._state[0] = place

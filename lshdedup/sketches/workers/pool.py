@@ -8,14 +8,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Pipe
 from typing import Self
 
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
-from lshdedup.progress import compiling
 from lshdedup.settings import Limits, format_size
 from lshdedup.sketches.batch import Plan, Sketches
 
@@ -70,15 +69,11 @@ class Worker:
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches | Death:
         folder, hung = os.getcwd(), False
-        with suppress(EOFError, OSError), ExitStack() as pause:  # the worker died, between messages or within one
+        with suppress(EOFError, OSError):  # the worker died, between messages or within one
             self.channel.send((folder, plan, batch))
-            while not (hung := self._hangs(plan.limits)):
-                answer: Sketches | str | None = self.channel.recv()
-                if isinstance(answer, Sketches):
-                    return answer
-                pause.close()
-                if answer is not None:  # the name of a kernel, which None follows once it is compiled
-                    pause.enter_context(compiling.kernel(answer))
+            if not (hung := self._hangs(plan.limits)):
+                sketches: Sketches = self.channel.recv()
+                return sketches
         self.stop()
         status, limits = self.process.returncode, plan.limits
         page = self.state[0] if self.state[0] >= 0 else None

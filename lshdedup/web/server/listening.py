@@ -6,7 +6,6 @@ from collections.abc import Callable
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
 from lshdedup.matching.options import Clustering
-from lshdedup.pages import Page
 from lshdedup.settings import Limits
 from lshdedup.web.server.answers import LiveIndex
 
@@ -35,7 +34,7 @@ def serve(
 
     check_access(host, token)
     live = LiveIndex(Store(path, workers=clustering.workers, memory=clustering.memory), clustering, limits)
-    live.similar(Page("", text="load the kernels"), 1, 1, "main")  # this also refuses a folder that is no index
+    live.tables.get()  # refuses a folder that is no index
     config = uvicorn.Config(
         make_app(live, host, token),
         log_level="warning",

@@ -20,7 +20,7 @@ class Edition(NamedTuple):
 
     epoch: str
     state: object
-    small: bool = False  # and so always worth waiting for, though loading kernels made its first result slow
+    small: bool = False  # and so always worth waiting for, even if a busy machine made its last result slow
 
 
 class _Made(NamedTuple, Generic[Value]):
