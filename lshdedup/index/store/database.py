@@ -89,10 +89,6 @@ class Store:
         with self._lock.held(wait) as held:
             yield held
 
-    def awaited(self) -> bool:
-        """Whether another process or thread is waiting for the database."""
-        return self._lock.awaited()
-
     @contextmanager
     def read(self, patient: bool = True) -> Iterator["Database"]:
         with self.locked(), self._open(writing=False, patient=patient) as db:

@@ -1,4 +1,4 @@
-"""One open database for the many small reads of a server, since opening it costs far more than any of them."""
+"""One open database for many small reads, since opening it costs far more than any of them."""
 
 import threading
 import time
@@ -12,18 +12,21 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.database import Store
 
-LOOK_SECONDS = 0.01
-IDLE_SECONDS = 0.2  # after the last read
-LEAST_SECONDS = 0.2  # of a busy turn, though a writer waits
-MOST_SECONDS = 2.0  # of any turn, for those who cannot queue
+LOOK_SECONDS = 0.01  # between looks at whether the turn should end
+IDLE_SECONDS = 0.2  # a turn ends this long after its last read
+LEAST_SECONDS = 0.2  # a busy turn lasts this long, though a writer waits
+MOST_SECONDS = 2.0  # no turn lasts longer, so that programs which do not queue for the lock get in too
 
 
 @dataclass
 class _Turn:
+    """One opening of the database."""
+
     db: Future[Database] = field(default_factory=Future)
     name: str = ""  # of the database in use, which a new cursor does not inherit
     readers: int = 0
     used: float = 0.0  # when a reader last left
+    unwanted: threading.Event = field(default_factory=threading.Event)
 
 
 class SharedStore(Store):
@@ -36,13 +39,15 @@ class SharedStore(Store):
         super().__init__(store, workers=store.workers, memory=store.memory)
         self._left = threading.Condition()
         self._turn: _Turn | None = None  # that may still be joined
+        self._thread: threading.Thread | None = None  # of the latest turn
 
     @contextmanager
     def read(self, patient: bool = True) -> Iterator[Database]:
         with self._left:
             if self._turn is None:
                 self._turn = _Turn()
-                threading.Thread(target=self._take, args=(self._turn,), daemon=True).start()
+                self._thread = threading.Thread(target=self._take, args=(self._turn,), daemon=True)
+                self._thread.start()
             turn = self._turn
             turn.readers += 1
         try:
@@ -55,6 +60,13 @@ class SharedStore(Store):
                 turn.readers -= 1
                 turn.used = time.monotonic()
                 self._left.notify_all()
+
+    def let_go(self) -> None:
+        """Close the database now. No read may be under way."""
+        if turn := self._turn:
+            turn.unwanted.set()
+        if self._thread:
+            self._thread.join()
 
     def _take(self, turn: _Turn) -> None:
         try:
@@ -81,4 +93,5 @@ class SharedStore(Store):
                 return
             if (not turn.readers or now > began + LEAST_SECONDS) and self._lock.awaited():
                 return
-            time.sleep(LOOK_SECONDS)
+            if turn.unwanted.wait(LOOK_SECONDS):
+                return

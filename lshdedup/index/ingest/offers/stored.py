@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.index.ingest.evidence import evidence_of
-from lshdedup.index.ingest.offers.blocks import Blocks
 from lshdedup.index.ingest.offers.offered import Offered
+from lshdedup.index.ingest.offers.row_cache import RowCache
 from lshdedup.index.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
 from lshdedup.index.search import kept
 from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS
@@ -19,7 +19,7 @@ from lshdedup.index.search.single import estimates_against, pages_under
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import has_texts, locate_evidence, read_located
 from lshdedup.index.store.kept import kept_names, kept_numbers
-from lshdedup.index.store.lingering import LingeringReader
+from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import THIN_WORDS, Plan
@@ -35,11 +35,12 @@ class Stored:
 
     def __init__(self, store: Store, plan: Plan, threshold: float) -> None:
         self._threshold = threshold
-        self._current, self._reader = CurrentTables(store), LingeringReader(store)
-        self._summaries = Blocks(self._reader, partial(read_summaries, with_text=plan.text))
-        self._names, self._places = Blocks(self._reader, kept_names), Blocks(self._reader, locate_evidence)
-        self._numbers = Blocks(self._reader, kept_numbers)
-        self._has_texts = self._reader.ask(has_texts)
+        self._current, self._shared = CurrentTables(store), SharedStore(store)
+        self._summaries = RowCache(self._shared, partial(read_summaries, with_text=plan.text))
+        self._names, self._places = RowCache(self._shared, kept_names), RowCache(self._shared, locate_evidence)
+        self._numbers = RowCache(self._shared, kept_numbers)
+        with store.read() as db:
+            self._has_texts = has_texts(db)
         self._evidence = lru_cache(MOST_EVIDENCE)(self._read_evidence)
         self._use(self._current.get())
 
@@ -47,12 +48,12 @@ class Stored:
         if (tables := self._current.published()) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
-                for blocks in (self._summaries, self._names, self._numbers, self._places):
-                    blocks.clear()
+                for cache in (self._summaries, self._names, self._numbers, self._places):
+                    cache.clear()
             self._use(tables)
 
     def let_go(self) -> None:
-        self._reader.let_go()
+        self._shared.let_go()
 
     def serial_of(self, id: str) -> int | None:
         """That of the page's live version."""
@@ -121,4 +122,7 @@ class Stored:
     def _read_evidence(self, serial: int) -> Evidence | None:
         if (place := self._places.get(serial, len(self._tables.pages))) and (packed := read_located(place, serial)):
             return restore_evidence(packed)
-        return self._reader.ask(lambda db: evidence_of(db, [serial])).get(serial) if self._has_texts else None
+        if not self._has_texts:
+            return None
+        with self._shared.read() as db:
+            return evidence_of(db, [serial]).get(serial)

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.lingering import LingeringReader
+from lshdedup.index.store.database import Store
 
 BLOCK_ROWS = 1024
 MOST_BLOCKS = 128
@@ -14,11 +14,11 @@ MOST_BLOCKS = 128
 Row = TypeVar("Row")
 
 
-class Blocks(Generic[Row]):
+class RowCache(Generic[Row]):
     """Remembers the blocks that were last used. `read` gives the rows from a start to a stop, by number."""
 
-    def __init__(self, reader: LingeringReader, read: Callable[[Database, int, int], dict[int, Row]]) -> None:
-        self._reader, self._read = reader, read
+    def __init__(self, store: Store, read: Callable[[Database, int, int], dict[int, Row]]) -> None:
+        self._store, self._read = store, read
         self._blocks: OrderedDict[int, tuple[int, dict[int, Row]]] = OrderedDict()
 
     def get(self, number: int, count: int) -> Row | None:
@@ -27,7 +27,8 @@ class Blocks(Generic[Row]):
         stop, rows = self._blocks.pop(start, (start, {}))
         if number >= stop:
             stop = min(start + BLOCK_ROWS, count)
-            rows = self._reader.ask(lambda db: self._read(db, start, stop))
+            with self._store.read() as db:
+                rows = self._read(db, start, stop)
         self._blocks[start] = stop, rows
         if len(self._blocks) > MOST_BLOCKS:
             self._blocks.popitem(last=False)
