@@ -23,9 +23,10 @@ from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions, load
 from lshdedup.sources.archives.revisits import Originals
+from lshdedup.sources.formats import TABLES
 from lshdedup.sources.listing import list_sources
 from lshdedup.sources.reading import read_records
-from lshdedup.sources.source import STDIN, TABLES
+from lshdedup.sources.source import STDIN
 from lshdedup.tokens import hash_texts
 
 LONGEST_RUN = 1000

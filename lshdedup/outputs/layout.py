@@ -6,7 +6,8 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.staging import DECISIONS, MARK, is_decisions
 from lshdedup.sources import Source
-from lshdedup.sources.source import IN_MEMORY, STDIN
+from lshdedup.sources.formats import IN_MEMORY
+from lshdedup.sources.source import STDIN
 
 
 def check_apart(out: str, destination: str, paths: list[str], sources: list[Source]) -> None:

@@ -17,9 +17,10 @@ from lshdedup.regions import body
 from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
 from lshdedup.sources.compression import Codec, Stream, compressor
+from lshdedup.sources.formats import suffix_of
 from lshdedup.sources.memory import plain, spooled_pages
 from lshdedup.sources.reading import DUMPS
-from lshdedup.sources.source import suffix_of, valid_text
+from lshdedup.sources.source import valid_text
 
 STEP = 2**20
 

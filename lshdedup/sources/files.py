@@ -8,7 +8,8 @@ from lshdedup.errors import PageError
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sources.compression import packed_with
-from lshdedup.sources.source import ReadOptions, Source, format_of, host_of, too_large, valid_text
+from lshdedup.sources.formats import format_of
+from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 
 SNIFF = 4096
 # After any XML declaration and comments, a doctype or a tag of those that https://mimesniff.spec.whatwg.org lists.

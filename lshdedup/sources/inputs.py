@@ -17,10 +17,11 @@ from lshdedup.pages import Page, Record
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.files import read_file
+from lshdedup.sources.formats import IN_MEMORY, TABLES, Format
 from lshdedup.sources.listing import list_sources
 from lshdedup.sources.memory import is_column, is_frame, read_pages, spool_pages
 from lshdedup.sources.reading import group_places, is_empty_dump, read_records, read_some
-from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Format, Place, ReadOptions, Source
+from lshdedup.sources.source import STDIN, Place, ReadOptions, Source
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
 NAMES_SHOWN = 3

@@ -10,8 +10,9 @@ from lshdedup.pages import Record
 from lshdedup.sources import arrays
 from lshdedup.sources.columns import Layouts, NoPages, row_record
 from lshdedup.sources.compression import Stream
+from lshdedup.sources.formats import suffix_of
 from lshdedup.sources.lines import Lines, Piece
-from lshdedup.sources.source import ReadOptions, Source, suffix_of
+from lshdedup.sources.source import ReadOptions, Source
 
 NO_ROWS = "there is not one JSON object on each line, nor an array of them; pick the rows, as with jq -c '.data[]'"
 UNASKED = "the JSON array may be a site's search index; to read it, name it as an INPUT or give --text-field"

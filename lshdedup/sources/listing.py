@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import chain
 
 from lshdedup import storage
-from lshdedup.errors import LshdedupError
+from lshdedup.errors import LshdedupError, PageError
+from lshdedup.sources.archives.wacz import list_members
 from lshdedup.sources.files import SNIFF, begins_as_html, read_file
-from lshdedup.sources.source import STDIN, ReadOptions, Source, format_of, suffix_of
+from lshdedup.sources.formats import format_of, suffix_of
+from lshdedup.sources.source import STDIN, ReadOptions, Source
 from lshdedup.storage import Entry
 
 PASTED_WORDS = 10  # an input of so many words is more likely a text than a path
@@ -87,13 +89,16 @@ def _list(path: str) -> list[tuple[Source, str]]:
 
 
 def _unpacked(source: Source) -> list[Source]:
+    """A WACZ file gives a source for each WARC file in it, named as if the package were a folder."""
     if source.format != "archive" or suffix_of(source.path)[0] != "wacz":
         return [source]
     if source.size is None:
         raise LshdedupError(f"A WACZ file cannot be read from the pipe {source.path}; save it first.")
-    from lshdedup.sources.archives.wacz import archives_in
-
-    return archives_in(source)
+    try:
+        members = list_members(source.path)
+    except PageError as error:
+        return [replace(source, error=str(error))]
+    return [replace(source, path="/".join((source.path, *names)), size=size, member=names) for names, size in members]
 
 
 def _is_linked_asset(source: Source) -> bool:

@@ -13,10 +13,11 @@ from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.compression import Stream, looks_binary
 from lshdedup.sources.files import read_file
+from lshdedup.sources.formats import IN_MEMORY, TABLES, suffix_of
 from lshdedup.sources.jsonl import Document, read_jsonl
 from lshdedup.sources.listing import find_source
 from lshdedup.sources.memory import read_pages, spooled_pages
-from lshdedup.sources.source import IN_MEMORY, STDIN, TABLES, Place, ReadOptions, Source, may_be_asset, suffix_of
+from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, may_be_asset
 
 DUMPS = (*TABLES, "archive")
 

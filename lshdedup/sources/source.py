@@ -5,27 +5,17 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits, format_size
+from lshdedup.sources.archives.wacz import open_member
+from lshdedup.sources.formats import Format, suffix_of
 
-# "other" is a page only if it begins as HTML does, "special" is no regular file, and "pages" are the run's Pages
-# and dicts, as "frames" are its data frames.
-Format = Literal[
-    "html", "text", "other", "jsonl", "csv", "parquet", "arrow", "archive", "special", "unreadable", "pages", "frames"
-]
 Place = tuple[str, int]  # a source's path and a record's number
 
-PAGE_SUFFIXES: dict[str, Format] = {"html": "html", "htm": "html", "xhtml": "html"}
-PAGE_SUFFIXES |= {"md": "text", "markdown": "text", "txt": "text"}
-DUMP_SUFFIXES: dict[str, Format] = dict.fromkeys(("jsonl", "jsonlines", "jl", "ndjson", "json"), "jsonl")
-DUMP_SUFFIXES |= {"csv": "csv", "tsv": "csv", "warc": "archive", "wet": "archive", "arc": "archive"}
-PACKED_SUFFIXES = ("gz", "gzip", "zst", "zstd", "bz2", "xz")
-TABLES = ("jsonl", "csv", "parquet", "arrow")
-IN_MEMORY = ("pages", "frames")
 STDIN = "-"
 HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)")
 
@@ -86,8 +76,6 @@ class Source:
         if self.path == STDIN and not self.spool:
             return nullcontext(sys.stdin.buffer)
         if self.member:
-            from lshdedup.sources.archives.wacz import open_member
-
             return open_member(self.file, self.member)
         return storage.open_read(self.spool or self.path)
 
@@ -95,30 +83,6 @@ class Source:
         """A record of a dump that has no name of its own. If it is an error, it may have been any page."""
         name, site = f"{self.path}:{number}", self.folder or self.path
         return Record(name, self.path, number, kind, site=site, error=error, hides_pages=kind == "error")
-
-
-def suffix_of(path: str) -> tuple[str, bool]:
-    """The suffix that tells a file's format, and whether that of a compressor follows it."""
-    parts = path.rpartition("/")[2].lower().split(".")[1:]
-    if parts:
-        parts[-1] = parts[-1].partition("?")[0]  # wget keeps a URL's query, as in train.parquet?download=true
-    packed = len(parts) > 1 and parts[-1] in PACKED_SUFFIXES
-    return parts[-1 - packed] if parts else "", packed
-
-
-def format_of(path: str) -> Format:
-    if path.rpartition("/")[2].startswith("._"):  # macOS keeps a file's attributes under its name with this prefix
-        return "other"
-    suffix, packed = suffix_of(path)
-    if suffix in DUMP_SUFFIXES:
-        return DUMP_SUFFIXES[suffix]
-    if suffix in ("parquet", "pq"):  # a name such as df.parquet.gzip tells how the columns inside are compressed
-        return "parquet"
-    if suffix in ("arrow", "arrows", "feather") and not packed:
-        return "arrow"
-    if suffix == "wacz" and not packed:
-        return "archive"
-    return "other" if packed else PAGE_SUFFIXES.get(suffix, "other")
 
 
 def may_be_asset(source: Source) -> bool:

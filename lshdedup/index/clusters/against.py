@@ -26,8 +26,8 @@ from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
+from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
-from lshdedup.sources.source import format_of
 from lshdedup.sql import connect
 
 SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed

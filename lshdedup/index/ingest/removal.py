@@ -20,8 +20,9 @@ from lshdedup.index.store.shards import forget_files
 from lshdedup.index.store.versions import delete_versions, load_versions, retire, serials_of
 from lshdedup.index.store.visits import delete_failures
 from lshdedup.results import Rows
+from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
-from lshdedup.sources.source import format_of, valid_text
+from lshdedup.sources.source import valid_text
 
 REMOVAL_SCHEMA = pa.schema({"id": pa.string(), "removed": pa.bool_(), "versions": pa.int64()})
 

@@ -40,8 +40,8 @@ from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sources import ReadOptions
+from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
-from lshdedup.sources.source import format_of
 
 MOVED = (301, 308)
 REGION_NAMES = [[name for place, name in enumerate(REGIONS) if mask >> place & 1] for mask in range(2 ** len(REGIONS))]

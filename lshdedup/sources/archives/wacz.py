@@ -6,32 +6,31 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any, BinaryIO, cast
 
 from lshdedup import storage
-from lshdedup.sources.source import Source, format_of, suffix_of
+from lshdedup.errors import PageError
+from lshdedup.sources.formats import format_of, suffix_of
 
 FAILURES = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError)
 LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the two fields that come before the data
 
 
-def archives_in(package: Source) -> list[Source]:
-    """A source for each WARC file, named as if the package were a folder; or else the package, with its fault."""
+def list_members(path: str) -> list[tuple[tuple[str, ...], int]]:
+    """The names that lead to each WARC file in a package, and its size. Raises PageError if there is none to read."""
     try:
-        with package.open() as file:
+        with storage.open_read(path) as file:
             members = sorted(_members(file, nested=False))
     except (*FAILURES, OSError) as error:
         cause = storage.explain(error) if isinstance(error, OSError) else error
-        return [replace(package, error=f"it cannot be read as a whole WACZ file ({cause})")]
-    paths = ["/".join((package.path, *names)) for names, _ in members]
-    parts = {part for names, _ in members for name in names for part in name.split("/")}
-    if len(set(paths)) < len(paths) or not parts.isdisjoint(("", ".", "..")):
-        return [replace(package, error="the WACZ file has names that repeat, or that lead out of it")]
-    sources = [
-        replace(package, path=path, size=size, member=names) for path, (names, size) in zip(paths, members, strict=True)
-    ]
-    return sources or [replace(package, error="the WACZ file holds no WARC file")]
+        raise PageError(f"it cannot be read as a whole WACZ file ({cause})") from error
+    paths = {"/".join(names) for names, _ in members}
+    parts = {part for path in paths for part in path.split("/")}
+    if len(paths) < len(members) or not parts.isdisjoint(("", ".", "..")):
+        raise PageError("the WACZ file has names that repeat, or that lead out of it")
+    if not members:
+        raise PageError("the WACZ file holds no WARC file")
+    return members
 
 
 @contextmanager
