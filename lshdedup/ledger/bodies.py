@@ -2,17 +2,16 @@
 
 import codecs
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lshdedup.errors import LshdedupError, PageError
+from lshdedup.index.store.ledger import signatures_of
 from lshdedup.ledger.visible import looks_like_html
 from lshdedup.pages import Page, Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.settings import Limits, Settings
-from lshdedup.sketches.signatures import shorten
 from lshdedup.sources import load
-from lshdedup.sources.source import format_of
+from lshdedup.sources.formats import format_of
 
 
 @dataclass(frozen=True)
@@ -59,20 +58,6 @@ def read_post(file: str | os.PathLike[str] | Page) -> Post:
         date=", ".join(_strings(fields.get("date"))) or None,
         html=named == "html" or (named != "text" and looks_like_html(text)),
     )
-
-
-def normalise_again(body: str) -> str:
-    """A stored body under today's normalisation."""
-    # Its BOM and front matter are gone already. A character in front keeps a second one of either in the body.
-    return read_body(f".{body}").text[1:]
-
-
-def signatures_of(bodies: Sequence[str]) -> list[bytes]:
-    """Each body's shortened signature, or nothing if it has no words."""
-    from lshdedup.sketches.minhash import sketch_texts
-
-    words, _, signatures, _, _ = sketch_texts([body.encode() for body in bodies], Settings())
-    return [values.tobytes() if count else b"" for count, values in zip(words, shorten(signatures), strict=True)]
 
 
 def _decode(content: bytes | str) -> str:

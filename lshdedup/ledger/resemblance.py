@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_compared, read_signatures
+from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_compared, read_signatures, signatures_of
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
 from lshdedup.index.store.rules import stored_rules
-from lshdedup.ledger.bodies import Post, signatures_of
+from lshdedup.ledger.bodies import Post
 from lshdedup.ledger.rows import Entry, SimilarEntry
 from lshdedup.ledger.states import PUBLISHED
 from lshdedup.ledger.visible import Visible, looks_like_html, visible_texts

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import Index, LshdedupError, Page, fingerprint
-from lshdedup.ledger.bodies import normalise_again, read_post
+from lshdedup.index.migration.stored import normalise_again
+from lshdedup.ledger.bodies import read_post
 from tests.texts import W, jaccard
 
 BODY = "# Café\n\n    run()\n"

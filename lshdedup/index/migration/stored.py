@@ -8,11 +8,11 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.migration.results import Collision
 from lshdedup.index.store.evidence import drop_evidence
-from lshdedup.index.store.ledger import drop_texts, read_entries, update_entry, update_signatures
+from lshdedup.index.store.ledger import drop_texts, read_entries, signatures_of, update_entry, update_signatures
 from lshdedup.index.store.migrating import BATCH_BYTES, drop_signatures, kept_texts, ledger_bodies, update_sketches
 from lshdedup.index.store.passages import backfill, drop_passages, unhashed_texts
-from lshdedup.ledger.bodies import normalise_again, signatures_of
 from lshdedup.pages import content_hash
+from lshdedup.regions.body import read_body
 from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
@@ -58,3 +58,9 @@ def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:
             if id in holders and new[id] != old[id]:
                 update_entry(db, id, body=body, body_sha256=new[id])
     return len(old), [Collision("ledger", ids) for ids in rivals.values() if len(ids) > 1]
+
+
+def normalise_again(body: str) -> str:
+    """A stored body under today's normalisation."""
+    # Its BOM and front matter are gone already. A character in front keeps a second one of either in the body.
+    return read_body(f".{body}").text[1:]

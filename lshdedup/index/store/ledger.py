@@ -1,12 +1,14 @@
 """The ledger's entries and their moves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.settings import Settings
+from lshdedup.sketches.signatures import shorten
 from lshdedup.sql import given
 
 BODIES_AT_ONCE = 256
@@ -24,6 +26,14 @@ def read_moves(db: Database, id: str) -> pa.Table:
     return _in_utc(
         db, 'SELECT id, "at", from_state, state, body_sha256 FROM ledger_moves WHERE id = ? ORDER BY step', [id]
     )
+
+
+def signatures_of(bodies: Sequence[str]) -> list[bytes]:
+    """Each body's signature as the table holds it, which is empty if the body has no words."""
+    from lshdedup.sketches.minhash import sketch_texts
+
+    words, _, signatures, _, _ = sketch_texts([body.encode() for body in bodies], Settings())
+    return [values.tobytes() if count else b"" for count, values in zip(words, shorten(signatures), strict=True)]
 
 
 def read_signatures(db: Database, without: str, html: bool) -> list[tuple[str, bool, bytes]]:
