@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from typer.main import get_command
-
 from lshdedup.cli import app
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
@@ -47,7 +45,7 @@ def table(rows):
 
 
 def reference():
-    named = dict(commands(get_command(app)))
+    named = dict(commands(app))
     every = [option for command in named.values() for option in options(command)]
     shared = [option for option in dict.fromkeys(every) if every.count(option) > 3]
     parts = [INTRODUCTION, "## Options of several commands\n", table(shared) + "\n"]

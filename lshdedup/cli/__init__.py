@@ -4,9 +4,8 @@ import gc
 import os
 import sys
 import traceback
-from typing import Annotated
 
-import typer
+import click
 
 from lshdedup.cli import batch, changes, compare, index, ledger, migrate, passages, web
 from lshdedup.cli.imports import without_pandas
@@ -18,35 +17,27 @@ CANNOT_RUN = 2
 OUR_FAULT = 70  # EX_SOFTWARE. Python's own status for a traceback is 1, which here means "done"
 READER_GONE = 141  # as if by SIGPIPE
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order given, and not in that of the alphabet."""
+        return list(self.commands)
+
+
+app = _Group(
+    help="Find, drop and watch near-duplicate web pages by their own content.",
+    commands=[
+        *(batch.dedup, batch.fingerprint, compare.compare),
+        *(index.add, index.similar, index.clusters, index.remove, index.info),
+        *(passages.passages, changes.changes, migrate.migrate, web.report, web.serve),
+        _Group(
+            "ledger",
+            help="Never accept the same body twice.",
+            commands=[ledger.claim, ledger.move, ledger.entries, ledger.history],
+        ),
+    ],
 )
-app.add_typer(batch.commands)
-app.add_typer(compare.commands)
-app.add_typer(index.commands)
-app.add_typer(passages.commands)
-app.add_typer(changes.commands)
-app.add_typer(migrate.commands)
-app.add_typer(web.commands)
-app.add_typer(ledger.commands)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"lshdedup {version('lshdedup')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _program(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
-    """Find, drop and watch near-duplicate web pages by their own content."""
+click.version_option(package_name="lshdedup", message="lshdedup %(version)s", help="Show the version.")(app)
 
 
 def main() -> None:
@@ -55,8 +46,8 @@ def main() -> None:
     with noting_signals() as received:
         try:
             prepare_streams()
-            with without_pandas():
-                status = app(prog_name="lshdedup", standalone_mode=False)
+            with without_pandas(), app.make_context("lshdedup", sys.argv[1:]) as context:
+                status = app.invoke(context)
             sys.stdout.flush()
         except BaseException as error:
             # A library may turn a signal into an error of its own, as DuckDB does within a query.
@@ -68,15 +59,15 @@ def main() -> None:
 
 def _explain(error: BaseException) -> int:
     """Say what went wrong, and return the exit status."""
-    if isinstance(error, SystemExit) and isinstance(error.__context__, BrokenPipeError):  # how typer and rich end
+    if isinstance(error, SystemExit) and isinstance(error.__context__, BrokenPipeError):  # how rich ends
         return READER_GONE
     try:
         match error:
-            case KeyboardInterrupt() | typer.Abort():
+            case KeyboardInterrupt():
                 return 130
             case BrokenPipeError():  # the reader of our output, such as `head`, has all that it wants
                 return READER_GONE
-            case SystemExit(code=int(status)):
+            case SystemExit(code=int(status)) | click.exceptions.Exit(exit_code=status):
                 return status
             case LshdedupError():
                 warn(error)
@@ -84,9 +75,9 @@ def _explain(error: BaseException) -> int:
                 warn("The memory ran out; lower --workers or --memory.")
             case OSError():
                 warn(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-            case typer.TyperException() if error.format_message().startswith("Usage:"):  # no command, so the help
+            case click.exceptions.NoArgsIsHelpError():
                 print(error.format_message(), file=sys.stderr)
-            case typer.TyperException():
+            case click.ClickException():
                 warn(error.format_message())
             case _:
                 traceback.print_exception(error)

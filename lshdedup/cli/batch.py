@@ -2,163 +2,83 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Option
+import click
 
+import lshdedup
+from lshdedup.api.delivery import delivering
 from lshdedup.cli import options
+from lshdedup.cli.options import flag, option
 from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS
+from lshdedup.settings import EXCLUDED_WORDS
 
 if TYPE_CHECKING:
     from lshdedup.api.fingerprint import Fingerprint
 
-commands = typer.Typer()
+WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report": "Report"}  # titles, by option
 
 
-@commands.command()
-def dedup(
-    inputs: options.Inputs,
-    threshold: options.Threshold = DEFAULT_THRESHOLD,
-    estimate: Annotated[bool, Option("--estimate", help="Trust the signatures; do not confirm each drop.")] = False,
-    page_only: Annotated[
-        bool, Option("--page-only", help="Compare main as it is; learn no template from a site's other pages.")
-    ] = False,
-    keep: options.Keep = "best",
-    prefer: options.Prefer = None,
-    rank: Annotated[str | None, Option(metavar="COLUMN", help="Keep the page with the higher number here.")] = None,
-    exclude: Annotated[
-        list[str] | None,
-        Option(metavar="INPUT", help="Also drop pages that hold a passage of these texts. May be repeated."),
-    ] = None,
-    exclude_field: Annotated[
-        list[str] | None, Option(metavar="NAME", help="The column that holds those texts. Repeat it to join several.")
-    ] = None,
-    passage: Annotated[int, Option(metavar="N", help="The words in a row that exclude a page.")] = EXCLUDED_WORDS,
-    config: options.Config = None,
-    out: Annotated[str | None, Option(metavar="DIR", help="Write the input here, without its duplicates.")] = None,
-    decisions: Annotated[
-        str | None, Option(metavar="FILE", help="Write the rows to this .parquet, .csv or .jsonl, and not into --out.")
-    ] = None,
-    main_text: Annotated[bool, Option("--main-text", help="With --out, write main text as Parquet instead.")] = False,
-    markdown: Annotated[bool, Option("--markdown", help="With --main-text, write it as Markdown.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in --out.")] = False,
-    index: Annotated[
-        str | None, Option(metavar="DIR", help="Also add the pages to this index, and record which were kept.")
-    ] = None,
-    against: Annotated[
-        str | None, Option(metavar="INDEX", help="Also drop pages that match one that this index keeps.")
-    ] = None,
-    report: Annotated[str | None, Option(metavar="FILE", help="Write an HTML report that explains the drops.")] = None,
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster: an address, auto or local.")
-    ] = None,
-    scratch: Annotated[
-        str | None, Option(metavar="DIR", help="Where working files go. With --ray, a shared folder or an S3 URL.")
-    ] = None,
-    base_url: options.BaseUrl = None,
-    html_field: options.HtmlField = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.inputs
+@options.clustering
+@flag("--estimate", "Trust the signatures; do not confirm each drop.")
+@flag("--page-only", "Compare main as it is; learn no template from a site's other pages.")
+@option("--rank", "COLUMN", "Keep the page with the higher number here.")
+@option("--exclude", "INPUT", "Also drop pages that hold a passage of these texts. May be repeated.", multiple=True)
+@option("--exclude-field", "NAME", "The column that holds those texts. Repeat it to join several.", multiple=True)
+@option("--passage", "N", "The words in a row that exclude a page.", default=EXCLUDED_WORDS)
+@options.config
+@option("--out", "DIR", "Write the input here, without its duplicates.")
+@option("--decisions", "FILE", "Write the rows to this .parquet, .csv or .jsonl, and not into --out.")
+@flag("--main-text", "With --out, write main text as Parquet instead.")
+@flag("--markdown", "With --main-text, write it as Markdown.")
+@flag("--overwrite", "Replace an earlier result in --out.")
+@option("--index", "DIR", "Also add the pages to this index, and record which were kept.")
+@option("--against", "INDEX", "Also drop pages that match one that this index keeps.")
+@option("--report", "FILE", "Write an HTML report that explains the drops.")
+@option("--ray", "ADDRESS", "Run on a Ray cluster: an address, auto or local.")
+@option("--scratch", "DIR", "Where working files go. With --ray, a shared folder or an S3 URL.")
+@options.reading
+@options.json
+def dedup(exclude: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find near-duplicate pages, and keep one of each cluster."""
-    import lshdedup
-    from lshdedup.api.delivery import delivering
-
     started = time.perf_counter()
     with delivering():
         with progress_bar() as progress:
-            rows = lshdedup.dedup(
-                inputs,
-                threshold=threshold,
-                estimate=estimate,
-                page_only=page_only,
-                keep=keep,
-                prefer=prefer,
-                rank=rank,
-                exclude=exclude or None,
-                exclude_field=exclude_field,
-                passage=passage,
-                config=config,
-                out=out,
-                decisions=decisions,
-                main_text=main_text,
-                markdown=markdown,
-                overwrite=overwrite,
-                index=index,
-                against=against,
-                report=report,
-                ray=ray,
-                scratch=scratch,
-                base_url=base_url,
-                html_field=html_field,
-                text_field=text_field,
-                id_field=id_field,
-                workers=workers,
-                memory=memory,
-                limits=options.limits(page_bytes, page_seconds, page_memory),
-                progress=progress,
-            )
+            rows = lshdedup.dedup(exclude=exclude or None, progress=progress, **arguments)
         failed = name_failures(rows)
         if json:
             print_rows(rows)
             sys.stdout.flush()
     if not json:
         print_summary(rows, time.perf_counter() - started)
-        places = {"Output": out, "Decisions": decisions, "Index": index, "Report": report}
-        written = [f"{what}: {path}" for what, path in places.items() if path]
-        if out and main_text and not decisions:
-            texts = f"{out.rstrip('/')}/{'pages-*' if ray else 'pages'}.parquet"
-            written.append(f"Load {texts} for the text. With --decisions FILE, the folder holds nothing else.")
         say()
-        for line in written or ["No file was changed. --out DIR writes the kept pages, and --report FILE shows why."]:
-            say(line)
-    raise typer.Exit(1 if failed else 0)
+        _name_written(**arguments)
+    return 1 if failed else 0
 
 
-@commands.command()
-def fingerprint(
-    inputs: options.Inputs,
-    text: Annotated[bool, Option("--text", help="Show the text that went into each region.")] = False,
-    markdown: Annotated[bool, Option("--markdown", help="Show main as Markdown.")] = False,
-    config: options.Config = None,
-    base_url: options.BaseUrl = None,
-    html_field: options.HtmlField = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+def _name_written(main_text: bool, ray: str | None, **arguments: Any) -> None:
+    written = [f"{title}: {arguments[name]}" for name, title in WRITTEN.items() if arguments[name]]
+    if main_text and not arguments["decisions"]:
+        texts = f"{arguments['out'].rstrip('/')}/{'pages-*' if ray else 'pages'}.parquet"
+        written.append(f"Load {texts} for the text. With --decisions FILE, the folder holds nothing else.")
+    for line in written or ["No file was changed. --out DIR writes the kept pages, and --report FILE shows why."]:
+        say(line)
+
+
+@click.command()
+@options.inputs
+@flag("--text", "Show the text that went into each region.")
+@flag("--markdown", "Show main as Markdown.")
+@options.config
+@options.reading
+@options.json
+def fingerprint(text: bool, markdown: bool, json: bool, **arguments: Any) -> int:
     """Show each page's hashes and regions."""
-    import lshdedup
-
     with progress_bar() as progress:
-        pages = lshdedup.fingerprint(
-            inputs,
-            text=text,
-            markdown=markdown,
-            config=config,
-            base_url=base_url,
-            html_field=html_field,
-            text_field=text_field,
-            id_field=id_field,
-            workers=workers,
-            memory=memory,
-            limits=options.limits(page_bytes, page_seconds, page_memory),
-            progress=progress,
-        )
+        pages = lshdedup.fingerprint(text=text, markdown=markdown, progress=progress, **arguments)
     failed = False
     if not (json or text or markdown):
         say(f"{'fingerprint':40}  {'main words':>10}  id")
@@ -174,7 +94,7 @@ def fingerprint(
             say(f"{page.fingerprint}  {page.regions['main'].words:10,}  {page.id}")
     if not pages:
         warn("the input holds no pages.")
-    raise typer.Exit(1 if failed else 0)
+    return 1 if failed else 0
 
 
 def _fingerprint_row(page: "Fingerprint", text: bool, markdown: bool) -> dict[str, Any]:

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Option
+import click
 
 import lshdedup
-from lshdedup.cli.options import IndexPath, Json
+from lshdedup.cli import options
+from lshdedup.cli.options import flag, option
 from lshdedup.cli.output import counted, print_diff, print_rows, print_styled, print_table, printable, say
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import REGIONS
@@ -28,30 +28,30 @@ WIDTH = 100
 WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 KEEP_TEXT = "Word diffs need the text of both versions; `add --keep-text` keeps it."
 
-commands = typer.Typer()
 
-
-@commands.command()
+@click.command()
+@options.index
+@option("--since", "TIME", "Only from this time on, such as 2026-03-01, or 90m, 24h or 7d ago.")
+@flag("--all", "Include cosmetic, template and rebased versions.")
+@option("--limit", "N", f"At most this many changes.  [default: {SHOWN_CHANGES}; all with --json]", type=int)
+@option("--id", "ID", "One page's history, with its diffs.")
+@flag("--sites", "A verdict for each site, and what to recrawl.")
+@option("--cursor", "NAME", "All that no earlier call with this name has listed, oldest first.")
+@flag("--diff", "Show the words, metadata, links and images that changed.")
+@flag("--exit-code", f"Exit with {LISTED} if anything is listed, and print nothing otherwise.")
+@options.json
 def changes(
-    index: IndexPath,
-    since: Annotated[
-        str | None, Option(metavar="TIME", help="Only from this time on, such as 2026-03-01, or 90m, 24h or 7d ago.")
-    ] = None,
-    all: Annotated[bool, Option("--all", help="Include cosmetic, template and rebased versions.")] = False,
-    limit: Annotated[
-        int | None, Option(metavar="N", help=f"At most this many changes.  [default: {SHOWN_CHANGES}; all with --json]")
-    ] = None,
-    id: Annotated[str | None, Option("--id", metavar="ID", help="One page's history, with its diffs.")] = None,
-    sites: Annotated[bool, Option("--sites", help="A verdict for each site, and what to recrawl.")] = False,
-    cursor: Annotated[
-        str | None, Option(metavar="NAME", help="All that no earlier call with this name has listed, oldest first.")
-    ] = None,
-    diff: Annotated[bool, Option("--diff", help="Show the words, metadata, links and images that changed.")] = False,
-    exit_code: Annotated[
-        bool, Option("--exit-code", help=f"Exit with {LISTED} if anything is listed, and print nothing otherwise.")
-    ] = False,
-    json: Json = False,
-) -> None:
+    index: str,
+    since: str | None,
+    all: bool,
+    limit: int | None,
+    id: str | None,
+    sites: bool,
+    cursor: str | None,
+    diff: bool,
+    exit_code: bool,
+    json: bool,
+) -> int:
     """List what changed, most recent first."""
     if (id is not None) + sites + (limit is not None) > 1:
         raise LshdedupError("--id, --sites and --limit belong to different lists; give one of them.")
@@ -83,7 +83,7 @@ def changes(
         show(found := opened.changes(since, all, limit, diff=diff), _show_changes)
     else:
         show(found := opened.changes(since, all, SHOWN_CHANGES + 1, diff=diff), _show_first_changes)
-    raise typer.Exit(LISTED if exit_code and found else 0)
+    return LISTED if exit_code and found else 0
 
 
 def _show_first_changes(found: "Sequence[Change]") -> None:

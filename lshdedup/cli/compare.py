@@ -1,33 +1,27 @@
 """The command that sets two pages side by side."""
 
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Argument
+import click
 
+import lshdedup
 from lshdedup.cli import options
+from lshdedup.cli.options import argument
 from lshdedup.cli.output import print_diff, print_json, print_table, say
 from lshdedup.settings import REGIONS
 
 JSON_FIELDS = ("similarity", "a_in_b", "b_in_a", "regions", "too_thin")
 
-commands = typer.Typer()
 
-
-@commands.command()
-def compare(
-    a: Annotated[str, Argument(metavar="A", help="A page.")],
-    b: Annotated[str, Argument(metavar="B", help="Another page.")],
-    config: options.Config = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@argument("a", "A", "A page.")
+@argument("b", "B", "Another page.")
+@options.config
+@options.limits
+@options.json
+def compare(json: bool, **arguments: Any) -> None:
     """Show how alike two pages are, and what differs."""
-    import lshdedup
-
-    result = lshdedup.compare(a, b, config=config, limits=options.limits(page_bytes, page_seconds, page_memory))
+    result = lshdedup.compare(**arguments)
     if json:
         print_json([{name: getattr(result, name) for name in JSON_FIELDS}])
         return

@@ -3,22 +3,21 @@
 import time
 from dataclasses import asdict
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+import click
 
-from lshdedup.api.index import Index
+import lshdedup
 from lshdedup.cli import options
+from lshdedup.cli.options import argument, flag, option
 from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
+from lshdedup.settings import REGIONS, format_size
 
 if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions
     from lshdedup.index.search.rows import Matches
 
-commands = typer.Typer()
 
 SHOWN = 10  # changed pages in a summary
 VANISHED = "they were marked gone. If the crawl was cut off, --max-gone 0.5 prevents that"
@@ -37,56 +36,22 @@ MEANINGS = {
 }
 
 
-@commands.command()
-def add(
-    index: options.IndexPath,
-    inputs: options.Inputs,
-    base_url: options.BaseUrl = None,
-    at: Annotated[
-        str | None, Option(metavar="TIME", help="When the pages were fetched, unless they say so.  [default: now]")
-    ] = None,
-    keep_text: Annotated[bool, Option("--keep-text", help="Store each region's text, for diffs later.")] = False,
-    complete: Annotated[
-        bool, Option("--complete", help="INPUT holds all the pages of its sites, so the others are gone.")
-    ] = False,
-    max_gone: Annotated[
-        float | None,
-        Option(metavar="SHARE", help="If --complete misses more of a site, such as 0.2, mark none of it gone."),
-    ] = None,
-    no_passages: Annotated[
-        bool, Option("--no-passages", help="Make a new index smaller, by leaving out what `passages` needs.")
-    ] = False,
-    config: options.Config = None,
-    html_field: options.HtmlField = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@options.inputs
+@option("--at", "TIME", "When the pages were fetched, unless they say so.  [default: now]")
+@flag("--keep-text", "Store each region's text, for diffs later.")
+@flag("--complete", "INPUT holds all the pages of its sites, so the others are gone.")
+@option("--max-gone", "SHARE", "If --complete misses more of a site, such as 0.2, mark none of it gone.", type=float)
+@flag("--no-passages", "Make a new index smaller, by leaving out what `passages` needs.")
+@options.config
+@options.reading
+@options.json
+def add(index: str, no_passages: bool, json: bool, **arguments: Any) -> int:
     """Add pages to an index, and tell how each has changed."""
     started = time.perf_counter()
     with progress_bar() as progress:
-        added = Index(index).add(
-            inputs,
-            base_url=base_url,
-            at=at,
-            keep_text=keep_text,
-            complete=complete,
-            max_gone=max_gone,
-            passages=not no_passages,
-            config=config,
-            html_field=html_field,
-            text_field=text_field,
-            id_field=id_field,
-            workers=workers,
-            memory=memory,
-            limits=options.limits(page_bytes, page_seconds, page_memory),
-            progress=progress,
-        )
+        added = lshdedup.Index(index).add(passages=not no_passages, progress=progress, **arguments)
     for failure in added.failures:
         warn_unreadable(*failure)
     if added.incomplete:
@@ -100,7 +65,7 @@ def add(
         print_rows(added)
     else:
         _show_additions(added, index, time.perf_counter() - started)
-    raise typer.Exit(1 if added.failures or any(site.refused for site in added.vanished) else 0)
+    return 1 if added.failures or any(site.refused for site in added.vanished) else 0
 
 
 def _show_additions(added: "Additions", index: str, seconds: float) -> None:
@@ -122,40 +87,16 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
         )
 
 
-@commands.command()
-def similar(
-    index: options.IndexPath,
-    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT...]", help="Pages to search for.")] = None,
-    id: Annotated[str | None, Option("--id", metavar="ID", help="Search for this page of the index instead.")] = None,
-    threshold: options.Threshold = DEFAULT_THRESHOLD,
-    top: Annotated[int | None, Option(metavar="K", help="Show the best K for each query.  [default: all]")] = None,
-    region: Annotated[str, Option(metavar="NAME", help=f"The region to compare: {', '.join(REGIONS)}.")] = "main",
-    base_url: options.BaseUrl = None,
-    html_field: options.HtmlField = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@options.query
+@options.threshold
+@option("--region", "NAME", f"The region to compare: {', '.join(REGIONS)}.", default="main")
+@options.reading
+@options.json
+def similar(index: str, inputs: tuple[str, ...], threshold: float, region: str, json: bool, **arguments: Any) -> int:
     """Find the pages of an index that are like the given ones."""
-    matches = Index(index).similar(
-        inputs or None,
-        id=id,
-        threshold=threshold,
-        top=top,
-        region=region,
-        base_url=base_url,
-        html_field=html_field,
-        text_field=text_field,
-        id_field=id_field,
-        workers=workers,
-        memory=memory,
-        limits=options.limits(page_bytes, page_seconds, page_memory),
-    )
+    matches = lshdedup.Index(index).similar(inputs or None, threshold=threshold, region=region, **arguments)
     for failure in matches.failures:
         warn_unreadable(*failure)
     if json:
@@ -166,7 +107,7 @@ def similar(
         say(f"No page's {region} is {threshold:g} or more alike.")
         if region == "main":
             say("This compares whole pages; `lshdedup passages` finds those that contain a part of the query.")
-    raise typer.Exit(1 if matches.failures else 0)
+    return 1 if matches.failures else 0
 
 
 def _show_matches(matches: "Matches") -> None:
@@ -174,29 +115,17 @@ def _show_matches(matches: "Matches") -> None:
         print_table((*REGIONS, "id"), [(*row.regions.values(), row.id) for row in rows], f"Like {query}")
 
 
-@commands.command()
-def clusters(
-    index: options.IndexPath,
-    threshold: options.Threshold = DEFAULT_THRESHOLD,
-    keep: options.Keep = "best",
-    prefer: options.Prefer = None,
-    out: Annotated[str | None, Option(metavar="FILE", help="Write the rows as .parquet, .csv or .jsonl.")] = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@options.clustering
+@option("--out", "FILE", "Write the rows as .parquet, .csv or .jsonl.")
+@options.resources
+@options.json
+def clusters(index: str, out: str | None, json: bool, **arguments: Any) -> None:
     """Cluster an index's pages without reading them again."""
     started = time.perf_counter()
     with progress_bar() as progress:
-        decisions = Index(index).clusters(
-            threshold=threshold,
-            keep=keep,
-            prefer=prefer or (),
-            out=out,
-            workers=workers,
-            memory=memory,
-            progress=progress,
-        )
+        decisions = lshdedup.Index(index).clusters(out=out, progress=progress, **arguments)
     name_failures(decisions)
     if json:
         print_rows(decisions)
@@ -207,15 +136,14 @@ def clusters(
             say(f"Output: {out}")
 
 
-@commands.command()
-def remove(
-    index: options.IndexPath,
-    ids: Annotated[list[str], Argument(metavar="ID...", help="The pages to forget.")],
-    purge: Annotated[bool, Option("--purge", help="Also rewrite the files, so that no trace is left.")] = False,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@argument("ids", "ID...", "The pages to forget.", nargs=-1, required=True)
+@flag("--purge", "Also rewrite the files, so that no trace is left.")
+@options.json
+def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
     """Forget pages and their history."""
-    removals = Index(index).remove(ids, purge=purge)
+    removals = lshdedup.Index(index).remove(ids, purge=purge)
     unknown = [row.id for row in removals if not row.removed]
     for id in unknown:
         warn(f"{id}: the index has no page with this id")
@@ -226,13 +154,15 @@ def remove(
         say(f"Removed {counted(len(removals) - len(unknown), 'page')} ({versions}).")
         if purge:
             say("The files were rewritten.")
-    raise typer.Exit(1 if unknown else 0)
+    return 1 if unknown else 0
 
 
-@commands.command()
-def info(index: options.IndexPath, json: options.Json = False) -> None:
+@click.command()
+@options.index
+@options.json
+def info(index: str, json: bool) -> None:
     """Show an index's size and settings."""
-    found = Index(index).info()
+    found = lshdedup.Index(index).info()
     if json:
         print_json([found])
         return

@@ -1,72 +1,62 @@
 """The `ledger` commands."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+import click
 
 import lshdedup
-from lshdedup.cli.options import IndexPath, Json, Threshold
+from lshdedup.cli import options
+from lshdedup.cli.options import argument, flag, option
 from lshdedup.cli.output import print_json, print_rows, print_table, say
 from lshdedup.ledger.states import MOVES
-from lshdedup.settings import DEFAULT_THRESHOLD, Limits
+from lshdedup.settings import Limits
 
 if TYPE_CHECKING:
     from lshdedup.ledger.rows import Outcome
 
 REFUSED = 3
 
-commands = typer.Typer(name="ledger", help="Never accept the same body twice.", no_args_is_help=True)
 
-EntryId = Annotated[str, Argument(metavar="ID", help="The entry.")]
-
-
-@commands.command()
-def claim(
-    index: IndexPath,
-    file: Annotated[str, Argument(metavar="FILE", help="A Markdown, text or HTML file, or - for standard input.")],
-    id: Annotated[str, Option("--id", metavar="ID", help="The name of the entry.")],
-    owner: Annotated[str, Option(metavar="NAME", help="Whose entry it is.")],
-    threshold: Threshold = DEFAULT_THRESHOLD,
-    refuse_similar: Annotated[bool, Option("--refuse-similar", help="Refuse a near-duplicate too.")] = False,
-    against: Annotated[
-        str | None, Option(metavar="INDEX", help="Also compare with this index's pages, such as those published.")
-    ] = None,
-    json: Json = False,
-) -> None:
+@click.command()
+@options.index
+@argument("file", "FILE", "A Markdown, text or HTML file, or - for standard input.")
+@option("--id", "ID", "The name of the entry.", required=True)
+@option("--owner", "NAME", "Whose entry it is.", required=True)
+@options.threshold
+@flag("--refuse-similar", "Refuse a near-duplicate too.")
+@option("--against", "INDEX", "Also compare with this index's pages, such as those published.")
+@options.json
+def claim(index: str, file: str, json: bool, **arguments: Any) -> int:
     """Enter a body, unless some entry holds it already. A refusal exits with 3."""
     post = lshdedup.Page("standard input", text=sys.stdin.buffer.read(Limits.page_bytes + 1)) if file == "-" else file
-    ledger = lshdedup.Index(index).ledger
-    result = ledger.claim(post, id, owner, threshold=threshold, refuse_similar=refuse_similar, against=against)
+    result = lshdedup.Index(index).ledger.claim(post, **arguments)
     _show(result, json)
     if result.similar and not json:
         rows = ((entry.similarity, entry.id, entry.owner, entry.state) for entry in result.similar)
         print_table(("similarity", "id", "owner", "state"), rows, "Similar entries")
-    raise typer.Exit(0 if result else REFUSED)
+    return 0 if result else REFUSED
 
 
-@commands.command("set")
-def move(
-    index: IndexPath,
-    id: EntryId,
-    state: Annotated[str, Argument(metavar="STATE", help=f"One of {', '.join(MOVES)}.")],
-    from_state: Annotated[str | None, Option("--from", metavar="STATE", help="Move only from this state.")] = None,
-    json: Json = False,
-) -> None:
+@click.command("set")
+@options.index
+@argument("id", "ID", "The entry.")
+@argument("state", "STATE", f"One of {', '.join(MOVES)}.")
+@click.option("--from", "from_state", metavar="STATE", help="Move only from this state.")
+@options.json
+def move(index: str, id: str, state: str, from_state: str | None, json: bool) -> int:
     """Move an entry to another state. A refusal exits with 3."""
     result = lshdedup.Index(index).ledger.set(id, state, from_state)
     _show(result, json)
-    raise typer.Exit(0 if result else REFUSED)
+    return 0 if result else REFUSED
 
 
-@commands.command("list")
-def entries(
-    index: IndexPath,
-    state: Annotated[str | None, Option("--state", metavar="STATE", help="Only entries in this state.")] = None,
-    owner: Annotated[str | None, Option(metavar="NAME", help="Only this owner's entries.")] = None,
-    json: Json = False,
-) -> None:
+@click.command("list")
+@options.index
+@option("--state", "STATE", "Only entries in this state.")
+@option("--owner", "NAME", "Only this owner's entries.")
+@options.json
+def entries(index: str, state: str | None, owner: str | None, json: bool) -> None:
     """List the entries, in the order of their claims."""
     found = lshdedup.Index(index).ledger.list(state, owner)
     if json:
@@ -78,8 +68,11 @@ def entries(
         print_table(("id", "owner", "state", "since (UTC)", "body", "title"), rows)
 
 
-@commands.command()
-def history(index: IndexPath, id: EntryId, json: Json = False) -> None:
+@click.command()
+@options.index
+@argument("id", "ID", "The entry.")
+@options.json
+def history(index: str, id: str, json: bool) -> None:
     """List an entry's moves, from its claim on."""
     moves = lshdedup.Index(index).ledger.history(id)
     if json:

@@ -1,12 +1,12 @@
 """The `migrate` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Option
+import click
 
 import lshdedup
 from lshdedup.cli import options
+from lshdedup.cli.options import flag
 from lshdedup.cli.output import counted, print_json, print_table, progress_bar, say, warn
 
 if TYPE_CHECKING:
@@ -15,34 +15,25 @@ if TYPE_CHECKING:
 SHOWN = 20
 SHOWN_IDS = 5
 
-commands = typer.Typer()
 
-
-@commands.command()
-def migrate(
-    index: options.IndexPath,
-    config: options.Config = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")] = False,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@options.config
+@flag("--dry-run", "Show what would change, and change nothing.")
+@options.resources
+@options.limits
+@options.json
+def migrate(index: str, json: bool, **arguments: Any) -> int:
     """Recompute an index for new selectors, or for this version's model and settings."""
-    limits = options.limits(page_bytes, page_seconds, page_memory)
     with progress_bar() as progress:
-        result = lshdedup.Index(index).migrate(
-            config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
-        )
+        result = lshdedup.Index(index).migrate(progress=progress, **arguments)
     for page in result.waiting:
         warn(f"{page.id} waits for its next visit: {page.reason}")
     if json:
         print_json([result])
     else:
         _show(result)
-    raise typer.Exit(1 if result.waiting else 0)
+    return 1 if result.waiting else 0
 
 
 def _show(result: "Migration") -> None:

@@ -1,45 +1,86 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share.
 
-from typing import Annotated
+An option has the name of the Python API's argument, so a command passes on those that it does not read itself.
+"""
 
-from typer import Argument, Option
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
-from lshdedup.settings import DEFAULT_MEMORY, Limits, parse_size
+import click
 
-Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="Files, folders, or - for JSON Lines on standard input.")
-]
-IndexPath = Annotated[str, Argument(metavar="INDEX", help="The index folder.")]
-Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
-Threshold = Annotated[float, Option(metavar="T", help="The least similarity that counts, from 0.5 to 1.")]
-Keep = Annotated[
-    str, Option(metavar="RULE", help="Which page of a cluster stays: best, first, oldest, newest or longest.")
-]
-Prefer = Annotated[
-    list[str] | None,
-    Option(metavar="GLOB", help="Keep pages whose id matches, before others. Repeat it, strongest first."),
-]
-Config = Annotated[
-    str | None, Option(metavar="FILE", help="TOML file of selectors for regions, and of what to ignore or to watch.")
-]
-Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one for each core at hand]")]
-Memory = Annotated[
-    str | None, Option(metavar="SIZE", help=f"Memory to use before spilling to disk.  [default: {DEFAULT_MEMORY}]")
-]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="Name each file by this URL and its path below INPUT.")]
-HtmlField = Annotated[str | None, Option(metavar="NAME", help="The column of a table that holds HTML.")]
-TextField = Annotated[
-    list[str] | None, Option(metavar="NAME", help="The column of a table that holds text. Repeat it to join several.")
-]
-IdField = Annotated[str | None, Option(metavar="NAME", help="The column of a table that names each page.")]
-PageBytes = Annotated[str, Option("--page-bytes", metavar="SIZE", help="The largest page, after decompression.")]
-PageSeconds = Annotated[float, Option(metavar="S", help="The processor time that one page may take.")]
-PageMemory = Annotated[str, Option(metavar="SIZE", help="The memory that one page may take.")]
+from lshdedup.settings import DEFAULT_MEMORY, DEFAULT_THRESHOLD, Limits, parse_size
 
-PAGE_BYTES = f"{Limits.page_bytes >> 20}MB"
-PAGE_SECONDS = Limits.page_seconds
-PAGE_MEMORY = f"{Limits.page_memory >> 20}MB"
+Command = Callable[..., int | None]  # returns its exit status, if that can be other than 0
+Decorator = Callable[[Command], Command]
 
 
-def limits(page_bytes: str, page_seconds: float, page_memory: str) -> Limits:
-    return Limits(parse_size(page_bytes), page_seconds, parse_size(page_memory))
+def argument(name: str, metavar: str, help: str, **settings: Any) -> Decorator:
+    return click.argument(name, metavar=metavar, help=help, **settings)
+
+
+def option(name: str, metavar: str, help: str, **settings: Any) -> Decorator:
+    """An option with a value. That has the type of its default, and is a string if there is none."""
+    return click.option(name, metavar=metavar, help=help, show_default=True, **settings)
+
+
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _as_limits(command: Command) -> Command:
+    """Hand the three options that limit a page to the command as one argument, `limits`."""
+
+    @wraps(command)
+    def run(page_bytes: str, page_seconds: float, page_memory: str, **arguments: Any) -> int | None:
+        return command(limits=Limits(parse_size(page_bytes), page_seconds, parse_size(page_memory)), **arguments)
+
+    return run
+
+
+inputs = argument(
+    "inputs", "INPUT...", "Files, folders, or - for JSON Lines on standard input.", nargs=-1, required=True
+)
+index = argument("index", "INDEX", "The index folder.")
+json = flag("--json", "Print JSON Lines and nothing else.")
+threshold = option("--threshold", "T", "The least similarity that counts, from 0.5 to 1.", default=DEFAULT_THRESHOLD)
+config = option("--config", "FILE", "TOML file of selectors for regions, and of what to ignore or to watch.")
+query = together(
+    argument("inputs", "[INPUT...]", "Texts or pages to search for.", nargs=-1),
+    option("--id", "ID", "Search for this page of the index instead."),
+    option("--top", "K", "Show the best K for each query.  [default: all]", type=int),
+)
+clustering = together(
+    threshold,
+    option("--keep", "RULE", "Which page of a cluster stays: best, first, oldest, newest or longest.", default="best"),
+    option(
+        "--prefer", "GLOB", "Keep pages whose id matches, before others. Repeat it, strongest first.", multiple=True
+    ),
+)
+resources = together(
+    option("--workers", "N", "Worker processes.  [default: one for each core at hand]", type=int),
+    option("--memory", "SIZE", f"Memory to use before spilling to disk.  [default: {DEFAULT_MEMORY}]"),
+)
+limits = together(
+    option("--page-bytes", "SIZE", "The largest page, after decompression.", default=f"{Limits.page_bytes >> 20}MB"),
+    option("--page-seconds", "S", "The processor time that one page may take.", default=Limits.page_seconds),
+    option("--page-memory", "SIZE", "The memory that one page may take.", default=f"{Limits.page_memory >> 20}MB"),
+    _as_limits,
+)
+reading = together(
+    option("--base-url", "URL", "Name each file by this URL and its path below INPUT."),
+    option("--html-field", "NAME", "The column of a table that holds HTML."),
+    option("--text-field", "NAME", "The column of a table that holds text. Repeat it to join several.", multiple=True),
+    option("--id-field", "NAME", "The column of a table that names each page."),
+    resources,
+    limits,
+)

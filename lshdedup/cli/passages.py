@@ -1,13 +1,13 @@
 """The `passages` command."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+import click
 
-from lshdedup.api.index import Index
+import lshdedup
 from lshdedup.cli import options
+from lshdedup.cli.options import option
 from lshdedup.cli.output import counted, print_json, print_table, say, warn
 from lshdedup.cli.summary import warn_unreadable
 from lshdedup.settings import PASSAGE_WORDS
@@ -17,43 +17,18 @@ if TYPE_CHECKING:
 
 SHOWN_CHARACTERS = 72
 
-commands = typer.Typer()
 
-
-@commands.command()
-def passages(
-    index: options.IndexPath,
-    inputs: Annotated[list[str] | None, Argument(metavar="[INPUT...]", help="Texts or pages to search for.")] = None,
-    id: Annotated[str | None, Option("--id", metavar="ID", help="Search for this page of the index instead.")] = None,
-    top: Annotated[int | None, Option(metavar="K", help="Show the best K for each query.  [default: all]")] = None,
-    min_covered: Annotated[
-        float, Option(metavar="SHARE", help="Show only pages that hold this share of the query, from 0 to 1.")
-    ] = 0,
-    base_url: options.BaseUrl = None,
-    html_field: options.HtmlField = None,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: options.Json = False,
-) -> None:
+@click.command()
+@options.index
+@options.query
+@option(
+    "--min-covered", "SHARE", "Show only pages that hold this share of the query, from 0 to 1.", default=0, type=float
+)
+@options.reading
+@options.json
+def passages(index: str, inputs: tuple[str, ...], min_covered: float, json: bool, **arguments: Any) -> int:
     """Find the pages of an index that share 20 words in a row with the given ones."""
-    found = Index(index).passages(
-        inputs or None,
-        id=id,
-        top=top,
-        min_covered=min_covered,
-        base_url=base_url,
-        html_field=html_field,
-        text_field=text_field,
-        id_field=id_field,
-        workers=workers,
-        memory=memory,
-        limits=options.limits(page_bytes, page_seconds, page_memory),
-    )
+    found = lshdedup.Index(index).passages(inputs or None, min_covered=min_covered, **arguments)
     _warn_of_gaps(found, index)
     if json:
         print_json(found)
@@ -63,7 +38,7 @@ def passages(
     elif not found.failures:
         held = f"{min_covered:g} or more of" if min_covered else f"{PASSAGE_WORDS} words in a row from"
         say(f"No page's main holds {held} the query.")
-    raise typer.Exit(1 if found.failures else 0)
+    return 1 if found.failures else 0
 
 
 def _warn_of_gaps(found: "PassageMatches", index: str) -> None:

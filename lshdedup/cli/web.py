@@ -2,63 +2,43 @@
 
 import os
 import sys
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Option
+import click
 
 import lshdedup
 from lshdedup.cli import options
-from lshdedup.cli.options import IndexPath, Json, Keep, Memory, Prefer, Threshold, Workers
+from lshdedup.cli.options import option
 from lshdedup.cli.output import print_json, printable, progress_bar, say
-from lshdedup.settings import DEFAULT_THRESHOLD
-
-commands = typer.Typer()
+from lshdedup.settings import Limits
 
 
-@commands.command()
-def report(
-    index: IndexPath,
-    out: Annotated[str, Option(metavar="FILE", help="The HTML file to write.")],
-    threshold: Threshold = DEFAULT_THRESHOLD,
-    keep: Keep = "best",
-    prefer: Prefer = None,
-    workers: Workers = None,
-    memory: Memory = None,
-    json: Json = False,
-) -> None:
+@click.command()
+@options.index
+@option("--out", "FILE", "The HTML file to write.", required=True)
+@options.clustering
+@options.resources
+@options.json
+def report(index: str, out: str, json: bool, **arguments: Any) -> None:
     """Write one HTML file that shows an index's duplicates and changes."""
     with progress_bar() as progress:
-        lshdedup.Index(index).report(
-            out, threshold=threshold, keep=keep, prefer=prefer or (), workers=workers, memory=memory, progress=progress
-        )
+        lshdedup.Index(index).report(out, progress=progress, **arguments)
     if json:
         print_json([{"report": printable(out)}])
     else:
         say(f"Wrote {out}; open it in a browser.")
 
 
-@commands.command()
-def serve(
-    index: IndexPath,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port; 0 takes any free one.")] = 8000,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Where to listen. All but loopback need a token.")
-    ] = "127.0.0.1",
-    token: Annotated[
-        str | None,
-        Option("--token", metavar="TOKEN", envvar="LSHDEDUP_TOKEN", help="The secret that requests must carry."),
-    ] = None,
-    threshold: Threshold = DEFAULT_THRESHOLD,
-    keep: Keep = "best",
-    prefer: Prefer = None,
-    workers: Workers = None,
-    memory: Memory = None,
-    page_bytes: options.PageBytes = options.PAGE_BYTES,
-    page_seconds: options.PageSeconds = options.PAGE_SECONDS,
-    page_memory: options.PageMemory = options.PAGE_MEMORY,
-    json: Json = False,
-) -> None:
+@click.command()
+@options.index
+@option("--port", "N", "The port; 0 takes any free one.", default=8000, type=click.IntRange(0, 65535))
+@option("--host", "ADDRESS", "Where to listen. All but loopback need a token.", default="127.0.0.1")
+@option("--token", "TOKEN", "The secret that requests must carry.", envvar="LSHDEDUP_TOKEN", show_envvar=True)
+@options.clustering
+@options.resources
+@options.limits
+@options.json
+def serve(index: str, port: int, host: str, token: str | None, limits: Limits, json: bool, **clustering: Any) -> None:
     """Search and browse an index from a browser or a JSON API."""
     from lshdedup.matching.options import Clustering
     from lshdedup.web.server import listening
@@ -70,8 +50,6 @@ def serve(
             say(f"Serving {index} at {url} (Ctrl-C stops it)")
         sys.stdout.flush()
 
-    if token is None:  # typer takes an empty variable for none, which would serve without a token
+    if token is None:  # click takes an empty variable for none, which would serve without a token
         token = os.environ.get("LSHDEDUP_TOKEN")
-    clustering = Clustering.checked(threshold, keep, prefer or (), workers, memory)
-    limits = options.limits(page_bytes, page_seconds, page_memory)
-    listening.serve(index, clustering, limits, host, port, token, ready)
+    listening.serve(index, Clustering.checked(**clustering), limits, host, port, token, ready)

@@ -33,7 +33,7 @@ def test_version_is_the_projects():
 def test_help_loads_no_heavy_library():
     imports = python("-X", "importtime", "-m", "lshdedup", "dedup", "--help").stderr
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
-    assert "typer" in loaded
+    assert "click" in loaded
     assert not loaded & {"numba", "numpy", "pyarrow", "duckdb", "selectolax", "datasketch", "fastapi", "ray"}
 
 
