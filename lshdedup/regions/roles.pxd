@@ -25,3 +25,12 @@ cpdef enum:
     IS_REFRESH = 32
     IS_PLACEHOLDERS = 64  # one target stands for all the empty elements in and near main, in their order
     ROLE_BITS = 16
+
+# The regions, in the order of REGIONS in settings.py.
+cdef enum:
+    HEADER_REGION
+    NAV_REGION
+    MAIN_REGION
+    ASIDE_REGION
+    FOOTER_REGION
+    REGION_COUNT
