@@ -201,6 +201,15 @@ def publish(path: str) -> Iterator[BinaryIO]:
         raise
 
 
+def sync_folder(folder: os.PathLike[str]) -> None:
+    """Make the names in a local folder durable."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
 def try_writing(folder: str) -> None:
     """Raises OSError now, and not after hours of work. A bucket tells in no other way whether it may be written to."""
     open_write(trial := _partial_in(folder)).close()

@@ -99,7 +99,7 @@ def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iter
     paths, held = _split(texts)
     sources = list(chain.from_iterable(list_sources(paths)))
     plain = ReadOptions(limits=choices[0].limits)
-    with closing(Originals(sources, (), plain.limits)) as originals:
+    with closing(Originals(sources, plain.limits)) as originals:
         for source in sources:
             if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
                 raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")

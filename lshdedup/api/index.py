@@ -13,7 +13,6 @@ from lshdedup.progress import Progress, silent
 from lshdedup.settings import (
     DEFAULT_THRESHOLD,
     Limits,
-    Settings,
     check_memory,
     check_region,
     check_threshold,
@@ -28,14 +27,11 @@ if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions, Removal
     from lshdedup.index.migration import Migration
     from lshdedup.index.search.freshness import CurrentTables
-    from lshdedup.index.search.passages import PassageSearch
     from lshdedup.index.search.rows import Matches, PassageMatches
-    from lshdedup.index.search.similar import Search
     from lshdedup.index.store.info import Info
     from lshdedup.index.store.pages import StoredPage
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
-    from lshdedup.regions.rules import Rules
     from lshdedup.results import Rows
     from lshdedup.sources import Input
 
@@ -122,9 +118,11 @@ class Index:
         memory: int | str | None = None,
     ) -> "Matches":
         """The pages like each input, or like the stored page `id`: all that reach the threshold, or the best `top`."""
+        from lshdedup.index.search.similar import Search
+
         _check_query(inputs, id, top, workers, memory)
         threshold, part = check_threshold(threshold), check_region(region)
-        search = self._search(self._tables.get(), threshold, top, part)
+        search = Search(self._tables.get(), threshold, top, part)
         if inputs is None:
             return search.by_id(str(id))
         return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
@@ -149,9 +147,11 @@ class Index:
         The result's `failures` name the queries that are too short, `common` the passages that stand on too many pages
         to list, and `uncovered` counts the pages that cannot be searched yet.
         """
+        from lshdedup.index.search.passages import PassageSearch
+
         _check_query(inputs, id, top, workers, memory)
         tables = self._tables.get()
-        search = self._passage_search(tables, self._store.name, top, min_covered)
+        search = PassageSearch(tables, self._store.name, top, min_covered)
         if inputs is None:
             from lshdedup.index.ingest.stored_query import search_stored
 
@@ -248,9 +248,8 @@ class Index:
         """Recompute all that was stored under other rules or settings, in one transaction."""
         from lshdedup.index.migration import migrate
 
-        return migrate(
-            self.path, config=config, dry_run=dry_run, workers=workers, memory=memory, limits=limits, progress=progress
-        )
+        store = Store(self.path, checked=False, workers=workers, memory=check_memory(memory))
+        return migrate(store, config, dry_run, limits or Limits(), progress)
 
     def report(
         self,
@@ -275,34 +274,8 @@ class Index:
 
         return Ledger(self._store)
 
-    @property
-    def settings(self) -> Settings:
-        return self._store.settings
-
-    @property
-    def rules(self) -> "Rules":
-        """The region rules by which pages and queries are read."""
-        return self._tables.rules
-
-    @property
-    def generation(self) -> int:
-        """Rises whenever a page is added, changed or removed, and costs no opening of the database."""
-        return self._tables.generation
-
     def _using(self, workers: int, memory: int) -> Store:
         return Store(self._store, workers=workers, memory=memory)
-
-    @cached_property
-    def _search(self) -> "type[Search]":
-        from lshdedup.index.search.similar import Search
-
-        return Search
-
-    @cached_property
-    def _passage_search(self) -> "type[PassageSearch]":
-        from lshdedup.index.search.passages import PassageSearch
-
-        return PassageSearch
 
     @cached_property
     def _tables(self) -> "CurrentTables":

@@ -17,6 +17,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup import storage
+from lshdedup.batching import batched
 from lshdedup.distributed.channels import Channel
 from lshdedup.matching.corpus import take_rows
 from lshdedup.results import spilled
@@ -46,22 +47,18 @@ class Inbox:
 
     def stream(self, channel: Channel) -> Iterator[pa.RecordBatch]:
         """The rows in the order of their senders, in batches of about SECTION_BYTES."""
+        return map(pa.concat_batches, batched(self._received(channel), lambda batch: batch.nbytes, SECTION_BYTES))
+
+    def table(self, channel: Channel) -> pa.Table:
+        return spilled((pa.table(batch) for batch in self.stream(channel)), channel.schema)
+
+    def _received(self, channel: Channel) -> Iterator[pa.RecordBatch]:
         sections = self._sections[channel.name]
-        held, size = [], 0
         with ThreadPoolExecutor(READS_AT_ONCE) as pool:
             for start in range(0, len(sections), READS_AT_ONCE):
                 for data in pool.map(self._fetch, sections[start : start + READS_AT_ONCE]):
                     self.bytes_read += len(data)
-                    for batch in pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)):
-                        held.append(batch)
-                        if (size := size + batch.nbytes) >= SECTION_BYTES:
-                            yield pa.concat_batches(held)
-                            held, size = [], 0
-        if held:
-            yield pa.concat_batches(held)
-
-    def table(self, channel: Channel) -> pa.Table:
-        return spilled((pa.table(batch) for batch in self.stream(channel)), channel.schema)
+                    yield from pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False))
 
     def _fetch(self, section: Section) -> pa.Buffer:
         name, offset, length = section

@@ -126,7 +126,7 @@ def finished_shards(folder: str) -> dict[int, Receipt]:
 @lru_cache(maxsize=1)
 def _originals(folder: str, archives: tuple[Source, ...], limits: Limits) -> Originals:
     """A revisit may refer to any archive of the run, so a process that meets one looks through them all, once."""
-    return Originals(archives, (), limits)
+    return Originals(archives, limits)
 
 
 def _check_seen(sources: Sequence[Source]) -> None:

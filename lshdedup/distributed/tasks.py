@@ -73,14 +73,8 @@ class Task:
     """One call of a stage. `number` is that of its shard, part or range."""
 
     def __init__(self, run: Run, number: int, inbox: Inbox, outbox: Outbox, stack: ExitStack) -> None:
-        self.run, self.job, self.number, self.inbox, self.outbox, self._stack = (
-            run,
-            run.job,
-            number,
-            inbox,
-            outbox,
-            stack,
-        )
+        self.run, self.job, self.number = run, run.job, number
+        self.inbox, self.outbox, self._stack = inbox, outbox, stack
         self.counts: dict[str, int] = {}  # for the driver
 
     @cached_property

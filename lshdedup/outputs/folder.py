@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from lshdedup import storage
+from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.rows import is_dropped
@@ -170,23 +171,17 @@ class Output:
         def run(share: list[Rewrite]) -> int:
             for task in share:
                 rewrite(task, self._inputs.options, check)
-            return sum(task.source.size or 0 for task in share)
+            return sum(map(_size_of, share))
 
-        done, total = 0, sum(task.source.size or 0 for task in tasks)
+        done, total = 0, sum(map(_size_of, tasks))
         progress("Writing", done, total)
         with ThreadPoolExecutor(workers) as pool:
             try:
-                for size in pool.map(run, _shares(tasks)):
+                for size in pool.map(run, batched(tasks, _size_of, SHARE_BYTES, SHARE_FILES)):
                     progress("Writing", done := done + size, total)
             finally:
                 stop.set()
 
 
-def _shares(tasks: list[Rewrite]) -> Iterable[list[Rewrite]]:
-    share, size = [], 0
-    for task in tasks:
-        share.append(task)
-        if (size := size + (task.source.size or 0)) >= SHARE_BYTES or len(share) == SHARE_FILES:
-            yield share
-            share, size = [], 0
-    yield share
+def _size_of(task: Rewrite) -> int:
+    return task.source.size or 0

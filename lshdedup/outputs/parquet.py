@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from lshdedup.batching import batched
 from lshdedup.sources import Source, arrow
 from lshdedup.sources.batches import BATCH_ROWS, Batches
 from lshdedup.sources.frames import spooled_batches
@@ -22,14 +23,10 @@ WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
 def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], **settings: Any) -> None:
     # Arrow looks at a page's size only once for each `write_batch_size` values, and a value may be a whole web page.
     with pq.ParquetWriter(out, schema, **{"compression": "zstd", "write_batch_size": 64, **settings}) as writer:
-        group, size = [], 0
-        for batch in filter(len, batches):  # Hugging Face datasets cannot load a row group without rows
-            group.append(batch)
-            if (size := size + batch.nbytes) >= GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group, schema))
-                group, size = [], 0
-        if group:
+        filled = filter(len, batches)  # Hugging Face datasets cannot load a row group without rows
+        for group in batched(filled, lambda batch: batch.nbytes, GROUP_BYTES):
             writer.write_table(pa.Table.from_batches(group, schema))
+            group.clear()  # or it would stay in memory while the next is gathered
 
 
 def rewrite_parquet(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:

@@ -67,7 +67,7 @@ class Inputs:
                 self.sources[place] = replace(source, spool=storage.normalise(spool / f"input-{place}"))
         sizes = [source.size for source in self.sources if source.size is not None]
         self.total_bytes = sum(sizes) if len(sizes) == len(self.sources) else None
-        self.originals = Originals(self.sources, (), self.options.limits)
+        self.originals = Originals(self.sources, self.options.limits)
         self._finished = 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()

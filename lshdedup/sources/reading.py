@@ -30,7 +30,7 @@ def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record
         with suppress(LshdedupError):
             if source := find_source(path):
                 sources.append(source)
-    with closing(Originals(sources, (), options.limits)) as originals:
+    with closing(Originals(sources, options.limits)) as originals:
         yield from read_some(sources, numbers, options, originals)
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Page, dedup
+from lshdedup.index.store.database import Store
 from lshdedup.index.store.formats import FORMAT
 from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
 
@@ -76,7 +77,7 @@ def test_each_format_is_read_whole(old):
 def assert_whole(old):
     info = old.info()
     assert (info.pages, info.gone, info.versions) == (142, 1, 146)
-    assert "clock" in old.rules.to_json()
+    assert "clock" in Store(old.path).rules.to_json()
     assert sql(f"SELECT change, regions, last_seen, text FROM versions WHERE id = '{FERRY}' ORDER BY version") == [
         ("new", [], datetime(2026, 3, 1), f"The fare is 4 euros. {text('ferry')}"),
         ("template", ["footer"], datetime(2026, 3, 2), f"The fare is 4 euros. {text('ferry')}"),

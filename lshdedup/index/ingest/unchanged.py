@@ -1,8 +1,8 @@
 """Recognising pages by the SHA-256 of their raw bytes, so that unchanged ones are never parsed."""
 
-import time
 from collections.abc import Iterable, Iterator
 
+from lshdedup.batching import batched
 from lshdedup.errors import PageError
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.rules import rules_version
@@ -23,7 +23,7 @@ def find_unchanged(
 
     If the plan keeps text, a version whose text was not kept does not count, so that it is read once more.
     """
-    for chunk in _chunks(records, min(LOOKUP_PAGES, store.memory >> 13)):
+    for chunk in batched(records, _held_bytes, LOOKUP_BYTES, min(LOOKUP_PAGES, store.memory >> 13), LOOKUP_SECONDS):
         known = {}
         if pages := [record for record in chunk if record.kind in ("html", "text")]:
             since = min(began if page.at is None else page.at for page in pages) - 1
@@ -34,16 +34,8 @@ def find_unchanged(
             yield record, _same_bytes(record, versions, plan) if versions else None
 
 
-def _chunks(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
-    chunk: list[Record] = []
-    size, deadline = 0, time.monotonic() + LOOKUP_SECONDS
-    for record in records:
-        chunk.append(record)
-        size += 0 if record.content is None else record.size
-        if size >= LOOKUP_BYTES or len(chunk) == most or time.monotonic() >= deadline:
-            yield chunk
-            chunk, size, deadline = [], 0, time.monotonic() + LOOKUP_SECONDS
-    yield chunk
+def _held_bytes(record: Record) -> int:
+    return 0 if record.content is None else record.size
 
 
 def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int | None:

@@ -18,9 +18,9 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import changed_settings, keeps_passages, read_meta, write_meta, write_settings
 from lshdedup.index.store.passages import uncovered_ids
 from lshdedup.index.store.versions import count_live
-from lshdedup.progress import Progress, silent
+from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
-from lshdedup.settings import Limits, Settings, check_memory
+from lshdedup.settings import Limits, Settings
 from lshdedup.sketches.batch import Sketches
 
 __all__ = ["Migration", "migrate"]
@@ -31,19 +31,11 @@ class _RollBack(Exception):
 
 
 def migrate(
-    path: str | os.PathLike[str],
-    *,
-    config: str | os.PathLike[str] | None = None,
-    dry_run: bool = False,
-    workers: int | None = None,
-    memory: int | str | None = None,
-    limits: Limits | None = None,
-    progress: Progress = silent,
+    store: Store, config: str | os.PathLike[str] | None, dry_run: bool, limits: Limits, progress: Progress
 ) -> Migration:
-    store = Store(path, checked=False, workers=workers, memory=check_memory(memory))
     given = None if config is None else Rules.load(config)
     with store.read() as db:
-        job = _Job(db, given, limits or Limits())
+        job = _Job(db, given, limits)
     with tempfile.TemporaryFile() as spool:
         job.read(spool, store.workers, progress)
         progress("Writing", 0, None)

@@ -119,10 +119,6 @@ class CurrentTables:
         return loaded.tables if loaded and is_recent and _state(self._manifest) == loaded.states[0] else self.get()
 
     @property
-    def generation(self) -> int:
-        return int(self.get().manifest.meta["generation"])
-
-    @property
     def rules(self) -> "Rules":
         from lshdedup.index.store.rules import stored_rules
 

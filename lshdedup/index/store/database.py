@@ -1,6 +1,5 @@
 """The index's one DuckDB file: creating it, queueing for it, and holding it for one short transaction."""
 
-import json
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lshdedup import storage
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.store.formats import FORMAT, READABLE, create_tables, show_upgraded, upgrade
 from lshdedup.index.store.lock import LOCK, FolderLock
@@ -139,11 +139,6 @@ class Store:
             return float(db.sql(query).fetchall()[0][0])
 
     @property
-    def settings(self) -> Settings:
-        with self.read() as db:
-            return Settings(**json.loads(read_meta(db)["settings"]))
-
-    @property
     def rules(self) -> "Rules":
         """The region rules that the index was last given."""
         from lshdedup.regions.rules import Rules
@@ -167,9 +162,7 @@ class Store:
             self._drop_drafts()
             yield draft
             draft.replace(self.file)
-            folder = os.open(self.path, os.O_RDONLY)
-            os.fsync(folder)
-            os.close(folder)
+            storage.sync_folder(self.path)
         finally:
             self._drop_drafts()
 

@@ -18,10 +18,12 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
+from lshdedup import storage
+from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.meta import read_meta, write_meta
 from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sql import given
+from lshdedup.sql import given, rows_among
 
 PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
@@ -46,9 +48,7 @@ def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
     file, size = _file(db)
     if file is None:
         file, size = _new_file(db), 0
-    with given(db, serial=pa.array(packed, pa.int32())):
-        query = "SELECT serial FROM store.evidence SEMI JOIN given USING (serial)"
-        known = set(db.sql(query).fetchnumpy()["serial"].tolist())
+    known = {serial for (serial,) in rows_among(db, "serial", "store.evidence", "serial", packed)}
     _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
 
 
@@ -72,8 +72,8 @@ def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
             SELECT serial, kind = 'html', coalesce(title, ''), [{", ".join(REGIONS)}]
             FROM store.versions SEMI JOIN given USING (serial) WHERE guard = 0
         """).fetchall()
-    with given(db, region=pa.array({region for *_, regions in versions for region in regions}, pa.int32())):
-        texts = dict(db.execute("SELECT region, text FROM store.texts SEMI JOIN given USING (region)").fetchall())
+    wanted = (region for *_, regions in versions for region in regions)
+    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
     return [
         KeptText(serial, is_html, title, [texts.get(region, "") for region in regions])
         for serial, is_html, title, regions in versions
@@ -162,7 +162,7 @@ def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, byte
         if out.tell() < size:
             raise _damaged(file)
         out.truncate(size)  # the rest was never committed
-        for bundle in _bundles(pages):
+        for bundle in map(dict, batched(pages, lambda page: len(page[1]), BUNDLE_BYTES, BUNDLE_PAGES)):
             head = np.array([len(bundle), *bundle, *map(len, bundle.values())], "<u4").tobytes()
             data = head + codec.compress(b"".join(bundle.values()), asbytes=True)
             serials += bundle
@@ -172,26 +172,13 @@ def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, byte
         out.flush()
         os.fsync(out.fileno())
     if is_new:
-        folder = os.open(file.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+        storage.sync_folder(file.parent)
     if bundles:
         place, length, checksum = np.repeat(np.array(bundles), counts, axis=0).T.copy()
         with given(db, serial=serials, place=place, bytes=length, checksum=checksum):
             db.execute("INSERT INTO store.evidence BY NAME FROM given")
         write_meta(db, evidence_bytes=size)
     return size
-
-
-def _bundles(pages: Iterable[tuple[int, bytes]]) -> Iterator[dict[int, bytes]]:
-    bundle, size = {}, 0
-    for serial, packed in pages:
-        bundle[serial], size = packed, size + len(packed)
-        if size >= BUNDLE_BYTES or len(bundle) == BUNDLE_PAGES:
-            yield bundle
-            bundle, size = {}, 0
-    if bundle:
-        yield bundle
 
 
 def _read(file: Path, bundles: Iterable[tuple[int, int, int, list[int]]]) -> Iterator[tuple[int, bytes]]:

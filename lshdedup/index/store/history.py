@@ -56,8 +56,7 @@ def read_changes(
 def read_history(db: Database, id: str) -> list[dict[str, Any]]:
     """A page's rows of `store.versions`, oldest first."""
     query = "FROM store.versions WHERE lookup = md5_number_lower(?)"
-    names = [column[0] for column in db.execute(query, [id]).description or ()]
-    rows = (dict(zip(names, row, strict=True)) for row in db.fetchall())
+    rows = db.sql(query, params=[id]).to_arrow_table().to_pylist()
     return sorted((row for row in rows if row["id"] == id), key=lambda row: row["version"])
 
 

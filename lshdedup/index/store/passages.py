@@ -12,7 +12,7 @@ from lshdedup.index.store.meta import keeps_passages, next_generation, read_meta
 from lshdedup.index.store.versions import LIVE
 from lshdedup.settings import PASSAGE_WORDS
 from lshdedup.sketches.batch import Sketches
-from lshdedup.sql import given
+from lshdedup.sql import given, rows_among
 
 
 @dataclass
@@ -102,9 +102,7 @@ def unhashed_texts(db: Database, most_bytes: int) -> Iterator[list[tuple[int, st
         ) GROUP BY bytes // {most_bytes:d} ORDER BY min(region)
     """).fetchall()
     for (regions,) in groups:
-        with given(db, region=pa.array(regions, pa.int32())):
-            rows = db.execute("SELECT region, text FROM store.texts SEMI JOIN given USING (region)").fetchall()
-        yield rows
+        yield rows_among(db, "region, text", "store.texts", "region", regions)
 
 
 def count_uncovered(db: Database) -> int:

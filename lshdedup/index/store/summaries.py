@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.versions import HAS_TEXT
 from lshdedup.settings import REGIONS
-from lshdedup.sql import given
+from lshdedup.sql import rows_among
 
 
 class Summary(NamedTuple):
@@ -33,8 +33,6 @@ def read_summaries(db: Database, start: int, stop: int, with_text: bool) -> dict
             title, description, robots, canonical_url, guard, NOT ({HAS_TEXT if with_text else "true"})
         FROM store.versions WHERE serial >= {start:d} AND serial < {stop:d} AND kind IS NOT NULL
     """).fetchall()
-    digests: dict[int | None, bytes] = {}
-    if regions := {region for row in rows for region in row[4]} - {None}:
-        with given(db, region=list(regions)):
-            digests |= db.execute("SELECT region, digest FROM store.regions SEMI JOIN given USING (region)").fetchall()
+    regions = (region for row in rows for region in row[4])
+    digests = dict(rows_among(db, "region, digest", "store.regions", "region", regions))
     return {row[0]: Summary._make((*row[1:4], tuple(map(digests.get, row[4])), *row[5:])) for row in rows}

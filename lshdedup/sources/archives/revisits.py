@@ -45,10 +45,10 @@ LONGEST_CHAIN = 32  # of revisits that refer to revisits
 
 
 class Originals:
-    """What the revisits in `sources` refer to, there or in `others`. Sources of other formats are ignored."""
+    """What the revisits in `sources` refer to among them. Sources of other formats are ignored."""
 
-    def __init__(self, sources: Sequence[Source], others: Sequence[Source], limits: Limits) -> None:
-        self._sources, self._others, self._limits = sources, others, limits
+    def __init__(self, sources: Sequence[Source], limits: Limits) -> None:
+        self._sources, self._limits = sources, limits
         self._database: Connection | None = None
         self.revisits = 0  # that readers have met, whether or not they were pages
 
@@ -108,7 +108,7 @@ class Originals:
     def _note_revisits(self, database: "Connection") -> int:
         """Returns how many different first choices they have. A URL's last capture is known only at the end."""
         unnamed = 0
-        for path, frame in self._frames(self._sources):
+        for path, frame in self._frames():
             if record_type(frame.fields) == b"revisit":
                 wanted = [(path, frame.number, rank, key) for rank, key in enumerate(_wanted_keys(frame.fields))]
                 database.executemany("INSERT INTO wanted VALUES (?, ?, ?, ?)", wanted)
@@ -119,10 +119,7 @@ class Originals:
         return unnamed + int(database.execute("SELECT count(DISTINCT key) FROM wanted WHERE rank = 0").fetchone()[0])
 
     def _collect(self, database: "Connection", missing: int) -> None:
-        searched = {source.path for source in self._sources}
-        for path, frame in self._frames(
-            [*self._sources, *(each for each in self._others if each.path not in searched)]
-        ):
+        for path, frame in self._frames():
             revisit = record_type(frame.fields) == b"revisit"
             if frame.problem or not (revisit or record_type(frame.fields) in (b"response", b"resource")):
                 continue
@@ -154,8 +151,8 @@ class Originals:
         database.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?)", (url, at, revisit, path, frame.number))
         return True
 
-    def _frames(self, sources: Sequence[Source]) -> Iterator[tuple[str, Frame]]:
-        for source in sources:
+    def _frames(self) -> Iterator[tuple[str, Frame]]:
+        for source in self._sources:
             if source.format == "archive" and (source.size is not None or source.spool):
                 with suppress(OSError), source.open() as file:  # reading it for its pages reports the failure
                     for frame in read_frames(Stream(file), self._limits):
