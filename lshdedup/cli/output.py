@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
+
 from lshdedup.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -56,23 +58,20 @@ def print_rows(rows: "Rows[Any]") -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Numbers go to the right, similarities get three decimals, and no cell is cut short."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    columns = list(zip(headings, *rows, strict=True))
-    table = Table.grid(padding=(0, 2))
-    for column in columns:
-        numeric = any(isinstance(value, int | float) for value in column)
-        table.add_column(justify="right" if numeric else "left", no_wrap=True)
-    # rich lays out one tall row in under half the time that it takes for many short ones.
-    table.add_row(*(Text("\n".join(map(_cell, column))) for column in columns))
+    columns = [_aligned(column) for column in zip(headings, *rows, strict=True)]
     if title:
         say()
         say(title)
-    console = Console(width=sys.maxsize, force_terminal=False)  # or TERM=dumb would cut the lines at 80 columns
-    for line in console.render_lines(table, pad=False):
-        print(("  " + "".join(segment.text for segment in line)).rstrip())
+    for cells in zip(*columns, strict=True):
+        print(f"  {'  '.join(cells)}".rstrip())
+
+
+def _aligned(column: Sequence[object]) -> list[str]:
+    cells = list(map(_cell, column))
+    width = max(map(cell_len, cells))  # on a terminal, where a Chinese character takes two places
+    if any(isinstance(value, int | float) for value in column):
+        return [" " * (width - cell_len(cell)) + cell for cell in cells]
+    return [cell + " " * (width - cell_len(cell)) for cell in cells]
 
 
 def _cell(value: object) -> str:
