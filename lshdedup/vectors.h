@@ -20,6 +20,17 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
+/* Not every x86-64 processor has an instruction for this, so the compiler would call a library function. */
+static inline int count_bits(uint64_t bits) {
+#if defined(HAS_SSE2) && defined(__x86_64__) && !defined(__POPCNT__)
+    if (__builtin_expect(__builtin_cpu_supports("popcnt") != 0, 1)) {
+        __asm__ volatile("popcnt %0, %0" : "+r"(bits) : : "cc");
+        return bits;
+    }
+#endif
+    return __builtin_popcountll(bits);
+}
+
 static inline uint64_t bytes_between(const uint8_t *data, uint8_t low, uint8_t high) {
     uint64_t mask = 0;
 #ifdef HAS_SSE2

@@ -11,7 +11,7 @@ cdef enum:
 cdef extern from "vectors.h" nogil:
     uint64_t bytes_between(const uint8_t* data, uint8_t low, uint8_t high)
     uint64_t bytes_among(const uint8_t* data, const char* wanted)
-    int count_bits "__builtin_popcountll" (uint64_t bits)
+    int count_bits(uint64_t bits)
     int trailing_zeros "__builtin_ctzll" (uint64_t bits)  # undefined for 0
 
 

@@ -15,15 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup import storage
-from lshdedup.compiled import inlined, kernel
 from lshdedup.sketches.batch import Exclusion
-from lshdedup.tokens import mix
+from lshdedup.sketches.runs import NO_TEXT, SHORTEST, enter_runs, first_texts
 
-SHORTEST = 8  # a text with fewer words than a run counts as a whole, if it has this many
 MOST_WORDS = 2**32 - 1
-BASE = np.uint64(0x9E3779B97F4A7C15)
-HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
-NO_TEXT = -1
 FOLDS = 8
 
 
@@ -48,7 +43,7 @@ def list_runs(words: NDArray[np.uint64], offsets: NDArray[np.int64], names: list
     sizes = np.diff(offsets)
     lengths = np.bincount(np.minimum(sizes[sizes >= min(length, SHORTEST)], length), minlength=length + 1)
     anchors = np.zeros(FOLDS << (len(words) // (16 * FOLDS)).bit_length(), np.uint64)
-    entries = _enter(words, offsets, length, anchors)
+    entries = enter_runs(words, offsets, length, anchors)
     entries.sort()
     name_offsets = np.cumsum([0, *map(len, names)])
     folded, joined = np.bitwise_or.reduce(anchors.reshape(FOLDS, -1)), np.frombuffer(b"".join(names), np.uint8)
@@ -84,113 +79,8 @@ def excluded_by(
 ) -> dict[int, str]:
     """By their places, the wanted texts that hold an excluded run, with the name of the first such run's text."""
     runs = open_runs(exclusion)
-    found = _first_texts(words, offsets, np.array(wanted, np.int64), *runs[:6])
+    found = first_texts(words, offsets, np.array(wanted, np.int64), runs)
     return {
         place: runs.names[runs.name_offsets[found[place]] : runs.name_offsets[found[place] + 1]].tobytes().decode()
         for place in np.flatnonzero(found != NO_TEXT).tolist()
     }
-
-
-@inlined
-def _anchoring(length: int) -> tuple[int, int, np.uint64]:
-    """The words in an anchor, the step between anchors, and a factor that rolls older words out of an anchor's hash."""
-    size = min(length, SHORTEST)
-    return size, min(length - size + 1, SHORTEST), np.uint64(2) << np.uint64(63 // size)
-
-
-@inlined
-def _in_filter(anchors: NDArray[np.uint64], anchor: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """An anchor's place in the filter, and its bits there."""
-    value, bits = mix(anchor), np.uint64(0)
-    for shift in (0, 6, 12):
-        bits |= np.uint64(1) << (value >> np.uint64(shift) & np.uint64(63))
-    return value >> HALF & np.uint64(len(anchors) - 1), bits
-
-
-@kernel
-def _enter(
-    words: NDArray[np.uint64], offsets: NDArray[np.int64], length: int, anchors: NDArray[np.uint64]
-) -> NDArray[np.uint64]:
-    """Fill the filter, and return the unsorted entries."""
-    size, step, factor = _anchoring(length)
-    leaving = np.uint64(1)
-    for _ in range(length):
-        leaving *= BASE
-    entries, count = np.empty(len(words), np.uint64), 0
-    for text in range(len(offsets) - 1):
-        start, stop = offsets[text], offsets[text + 1]
-        anchor = run = np.uint64(0)
-        due = start + size - 1
-        for at in range(start, stop if stop - start >= size else start):
-            word = mix(words[at])
-            anchor, run = anchor * factor + word, run * BASE + word
-            if at == due:
-                place, bits = _in_filter(anchors, anchor)
-                anchors[place] |= bits
-                due += step
-            if at - length >= start:
-                run -= mix(words[at - length]) * leaving
-            if at - length + 1 >= start or at == stop - 1:
-                entries[count] = mix(run) & ~LOW | np.uint64(max(start, at - length + 1))
-                count += 1
-    return entries[:count]
-
-
-@kernel
-def _first_texts(
-    page_words: NDArray[np.uint64],
-    page_offsets: NDArray[np.int64],  # (m + 1) into page_words
-    wanted: NDArray[np.int64],
-    lengths: NDArray[np.int64],
-    anchors: NDArray[np.uint64],
-    folded: NDArray[np.uint64],
-    entries: NDArray[np.uint64],
-    words: NDArray[np.uint64],
-    offsets: NDArray[np.int64],
-) -> NDArray[np.int64]:
-    """(m) the excluded text that each shares a run with, or NO_TEXT."""
-    size, step, factor = _anchoring(len(lengths) - 1)
-    found = np.full(len(page_offsets) - 1, NO_TEXT, np.int64)
-    for page in wanted:
-        own, anchor = page_words[page_offsets[page] : page_offsets[page + 1]], np.uint64(0)
-        for at in range(len(own)):
-            anchor = anchor * factor + mix(own[at])
-            place, bits = _in_filter(anchors, anchor)
-            if folded[place & np.uint64(len(folded) - 1)] & bits == bits and anchors[place] & bits == bits:
-                last = at - size + 1
-                found[page] = _text_at(own, max(0, last - step + 1), last, lengths, entries, words, offsets)
-                if found[page] != NO_TEXT:
-                    break
-    return found
-
-
-@kernel
-def _text_at(
-    own: NDArray[np.uint64],
-    first: int,
-    last: int,
-    lengths: NDArray[np.int64],
-    entries: NDArray[np.uint64],
-    words: NDArray[np.uint64],
-    offsets: NDArray[np.int64],
-) -> int:
-    """The text of a run that starts at one of these places in a page. A short text can only start at its anchor."""
-    full = len(lengths) - 1
-    for start in range(first, last + 1):
-        run = np.uint64(0)
-        for length in range(1, min(full, len(own) - start) + 1):
-            run = run * BASE + mix(own[start + length - 1])
-            if not lengths[length] or (length < full and start < last):
-                continue
-            key = mix(run) & ~LOW
-            at = np.searchsorted(entries, key)
-            while at < len(entries) and entries[at] & ~LOW == key:
-                place = np.int64(entries[at] & LOW)
-                text = np.searchsorted(offsets, place + 1) - 1
-                same = min(full, offsets[text + 1] - place) == length
-                for word in range(length):
-                    same = same and words[place + word] == own[start + word]
-                if same:
-                    return int(text)
-                at += 1
-    return NO_TEXT

@@ -1,26 +1,21 @@
 """Words: runs of letters, marks and digits after NFKC and case folding, or single characters of unspaced scripts."""
 
-import numpy as np
-from numpy.typing import NDArray
-
-from lshdedup.tokens.table import CLASS_SHIFT, CODE_POINTS, IGNORED, LETTER, SEPARATOR, UNSPACED
-from lshdedup.tokens.words import TABLE, Tokens, hash_texts, mix, tokenise
+from lshdedup.tokens.classes import CLASSES, IGNORED, LETTER, SEPARATOR, UNSPACED
+from lshdedup.tokens.vectors import mix
+from lshdedup.tokens.words import BLOCK_END, TELLING, Tokens, hash_texts, hash_words, tokenise, word_places
 
 __all__ = [
+    "BLOCK_END",
     "CLASSES",
     "IGNORED",
     "LETTER",
     "SEPARATOR",
+    "TELLING",
     "UNSPACED",
     "Tokens",
     "hash_texts",
     "hash_words",
     "mix",
     "tokenise",
+    "word_places",
 ]
-
-CLASSES = (TABLE[:CODE_POINTS] >> CLASS_SHIFT).astype(np.uint8) & np.uint8(3)
-
-
-def hash_words(text: str) -> NDArray[np.uint64]:
-    return hash_texts([text.encode("utf-8", "replace")])[0]

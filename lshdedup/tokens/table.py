@@ -1,27 +1,28 @@
-"""Each code point's class and folded form.
+"""Writes the table of each code point's class and folded form, which classes.pxd describes.
 
 The table ships as a file, so tokens stay the same when a newer Python brings a newer Unicode.
 `python -m lshdedup.tokens.table` writes it again; a change to it needs a new `Settings.tokeniser`.
 """
 
 import unicodedata
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-FILE = Path(__file__).with_name("unicode.npz")
+from lshdedup.tokens.classes import (
+    CLASS_SHIFT,
+    CODE_POINTS,
+    COMPOSES,
+    CONTINUES,
+    EXPANDS,
+    FILE,
+    IGNORED,
+    LETTER,
+    PAGE_POINTS,
+    SEPARATOR,
+    UNSPACED,
+)
+
 UNICODE_VERSION = "14.0.0"
-CODE_POINTS = 0x110000
-
-SEPARATOR, LETTER, UNSPACED, IGNORED = range(4)
-
-# An entry holds a folded code point in its low bits, then its class, then flags.
-POINT_MASK = 2**21 - 1
-CLASS_SHIFT = 21
-EXPANDS = 1 << 23  # the low bits are the place of several entries, past the last code point
-CONTINUES = 1 << 24  # one of those entries that is not the last
-COMPOSES = 1 << 25  # NFKC may join or reorder it with its neighbours, which no table of single characters can do
 
 UNSPACED_RANGES = (
     (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
@@ -54,13 +55,6 @@ PICTOGRAPHS = range(0x1F000, 0x20000)
 HANGUL_VOWELS_AND_FINALS = range(0x1160, 0x1200)
 
 
-def load() -> NDArray[np.uint32]:
-    with np.load(FILE) as stored:
-        table: NDArray[np.uint32] = stored["changes"]
-    table[:CODE_POINTS] ^= np.arange(CODE_POINTS, dtype=np.uint32)
-    return table
-
-
 def class_of(point: int) -> int:
     category = unicodedata.category(chr(point))
     if any(first <= point <= last for first, last in IGNORED_RANGES):
@@ -71,7 +65,7 @@ def class_of(point: int) -> int:
     return UNSPACED if any(first <= point <= last for first, last in UNSPACED_RANGES) else LETTER
 
 
-def _build() -> NDArray[np.uint32]:
+def _write() -> None:
     pairs = (unicodedata.decomposition(chr(point)).split() for point in range(CODE_POINTS))
     second_halves = {int(pair[1], 16) for pair in pairs if len(pair) == 2 and not pair[0].startswith("<")}
     second_halves.update(HANGUL_VOWELS_AND_FINALS)
@@ -87,11 +81,14 @@ def _build() -> NDArray[np.uint32]:
         decomposed = unicodedata.normalize("NFKD", chr(point))
         if unicodedata.combining(decomposed[0]) or ord(decomposed[0]) in second_halves:
             entry |= COMPOSES
-        entries.append(entry ^ point)  # mostly zeros, which compress
-    return np.array(entries + expansions, dtype=np.uint32)
+        entries.append(entry ^ point)
+    pages, page_of = np.unique(np.array(entries, np.uint32).reshape(-1, PAGE_POINTS), axis=0, return_inverse=True)
+    np.savez_compressed(
+        FILE, page_of=page_of.astype(np.uint16), pages=pages, expansions=np.array(expansions, np.uint32)
+    )
 
 
 if __name__ == "__main__":
     if unicodedata.unidata_version != UNICODE_VERSION:
         raise SystemExit(f"The table is of Unicode {UNICODE_VERSION}; run this with Python 3.11.")
-    np.savez_compressed(FILE, changes=_build())
+    _write()

@@ -6,9 +6,12 @@ None checks bounds: callers pad their arrays by the width that is read or writte
 from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+
+from lshdedup.compiled import inlined
 
 WIDTH = 64  # bytes
 BYTES = ir.VectorType(ir.IntType(8), WIDTH)
@@ -26,37 +29,6 @@ def spread(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(builder.insert_element(vector, value, ir.IntType(32)(0)), vector, places)
 
 
-def _all(byte: int) -> Any:
-    return ir.Constant(BYTES, [byte] * WIDTH)
-
-
-@intrinsic
-def fold_ascii(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
-    """Copy 64 bytes, with letters in lower case and all but letters and digits as 0. Returns the non-ASCII bits."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
-        lower = builder.or_(text, _all(0x20))
-        letter = builder.icmp_unsigned("<", builder.sub(lower, _all(ord("a"))), _all(26))
-        digit = builder.icmp_unsigned("<", builder.sub(text, _all(ord("0"))), _all(10))
-        folded = builder.select(builder.or_(letter, digit), lower, _all(0))
-        builder.store(folded, address(context, builder, target, values[2], values[3], BYTES), align=1)
-        return builder.bitcast(builder.icmp_signed("<", text, _all(0)), WORD)
-
-    return types.uint64(source, types.int64, target, types.int64), build
-
-
-@intrinsic
-def nonzero_bytes(typing: Any, source: Any, at: Any) -> Any:
-    """A bit for each of 64 bytes that is not 0."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
-        return builder.bitcast(builder.icmp_unsigned("!=", text, _all(0)), WORD)
-
-    return types.uint64(source, types.int64), build
-
-
 @intrinsic
 def copy_bytes(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     """Copy 64 bytes."""
@@ -67,18 +39,6 @@ def copy_bytes(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(source, types.int64, target, types.int64), build
-
-
-@intrinsic
-def plain_separators(typing: Any, source: Any, at: Any) -> Any:
-    """A bit for each of 64 bytes that is a space, a line's end or the commonest punctuation."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = builder.load(address(context, builder, source, values[0], values[1], BYTES), align=1)
-        found = [builder.icmp_unsigned("==", text, _all(byte)) for byte in b" \n,.'\"()"]
-        return builder.bitcast(reduce(builder.or_, found), WORD)
-
-    return types.uint64(source, types.int64), build
 
 
 @intrinsic
@@ -134,24 +94,9 @@ def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.uint64), build
 
 
-@intrinsic
-def lower_minima(typing: Any, least: Any, affine: Any, hashes: Any) -> Any:
-    """For each of a tuple of 32-bit hashes: least (128) = min(least, affine[0] * hash + affine[1])."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(32), 32)
-        repeated = [spread(builder, builder.extract_value(values[2], at), lanes.count) for at in range(hashes.count)]
-        for start in range(0, 128, lanes.count):
-            place = address(context, builder, least, values[0], WORD(start), lanes)
-            times, plus = (
-                builder.load(address(context, builder, affine, values[1], WORD(row + start), lanes), align=4)
-                for row in (0, 128)
-            )
-            minima = builder.load(place, align=4)
-            for value in repeated:
-                permuted = builder.add(builder.mul(times, value), plus)
-                minima = builder.select(builder.icmp_unsigned("<", permuted, minima), permuted, minima)
-            builder.store(minima, place, align=4)
-        return context.get_dummy_value()
-
-    return types.none(least, affine, hashes), build
+@inlined
+def mix(value: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64: a one-to-one scramble of 64 bits that keeps 0 as 0."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))

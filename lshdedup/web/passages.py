@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.settings import PASSAGE_WORDS
-from lshdedup.tokens import hash_words
-from lshdedup.tokens.places import word_places
+from lshdedup.tokens import hash_words, word_places
 from lshdedup.web.cutting import ending, opening
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Shared, Stretch

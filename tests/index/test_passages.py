@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from lshdedup import LshdedupError, Page
-from lshdedup.tokens import hash_words
-from lshdedup.tokens.places import word_places
+from lshdedup.tokens import hash_words, word_places
 from tests.changes.site import html
 from tests.index.pages import dump, text, texts
 from tests.texts import W

@@ -26,11 +26,11 @@ def by_datasketch(shingles):
 
 
 def test_permutations_are_datasketchs():
-    assert np.array_equal(permutations(Settings()), MinHash(scheme="affine32").permutations)
+    assert np.array_equal(permutations(Settings().seed), MinHash(scheme="affine32").permutations)
 
 
 def test_signatures_equal_datasketchs():
-    texts = [W("w", 0, length) for length in (0, 1, 4, 5, 6, 7, 8, 9, 300)]
+    texts = [W("w", 0, length) for length in (0, 1, 4, 5, 6, 7, 8, 9, 300, 1028, 1029)]
     signatures = sketch_texts([text.encode() for text in texts], Settings())[2]
     for signature, shingles in zip(signatures, shingles_of(texts), strict=True):
         assert np.array_equal(signature, by_datasketch(shingles).hashvalues)

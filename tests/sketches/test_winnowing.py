@@ -6,17 +6,15 @@ from lshdedup.pages import Record
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sketches.winnowing import pick, winnow_texts
+from lshdedup.sketches.winnowing import list_picks, winnow_texts
 from lshdedup.tokens import hash_words
 
 
 def picked_by_each_window(words):
-    hashes = hash_words(" ".join(words))
-    picks = np.empty(len(hashes), np.uint64)
     windows = []
-    for each in picks[: pick(hashes, picks)].tolist():
-        place = len(windows) + (each >> 8 & 255)
-        windows += [(place, each >> 16)] * (each & 255)
+    for pick in list_picks(hash_words(" ".join(words))):
+        place = len(windows) + pick["place"]
+        windows += [(place, pick["hash"])] * pick["windows"]
     return windows
 
 

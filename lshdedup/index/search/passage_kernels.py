@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lshdedup.compiled import inlined, kernel
 from lshdedup.html.vocabulary import signed
 from lshdedup.index.search.passage_runs import HASH_BITS
-from lshdedup.sketches.winnowing import CHOICES, HASH_BYTES, PICK_SHIFT, REACH, WINDOW, pick
+from lshdedup.sketches.winnowing import CHOICES, HASH_BYTES, REACH, WINDOW, list_picks
 from lshdedup.tokens import mix
 from lshdedup.tokens.vectors import eight_bytes, lowest_bit
 
@@ -25,15 +25,9 @@ SERIAL, FROM, TO, EARLIER = range(4)  # of a passage: its page, its words in the
 NONE = -1
 
 
-@kernel
 def query_picks(words: NDArray[np.uint64]) -> NDArray[np.int64]:
-    packed = np.empty(len(words), np.uint64)
-    picks = np.empty((pick(words, packed), 4), np.int64)
-    start = 0
-    for at in range(len(picks)):
-        picks[at, HASH], picks[at, START] = packed[at] >> PICK_SHIFT, start
-        picks[at, PLACE], picks[at, COUNT] = np.int64(packed[at]) >> 8 & 255, np.int64(packed[at]) & 255
-        start += picks[at, COUNT]
+    picks = np.array([(p["hash"], 0, p["place"], p["windows"]) for p in list_picks(words)], np.int64).reshape(-1, 4)
+    picks[1:, START] = picks[:-1, COUNT].cumsum()
     return picks
 
 

@@ -17,8 +17,7 @@ from lshdedup.settings import MAIN, Limits
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.winnowing import CHOICES, WINDOW
 from lshdedup.sources import Input
-from lshdedup.tokens import hash_words
-from lshdedup.tokens.places import word_places
+from lshdedup.tokens import hash_words, word_places
 
 MOST_PAGES = 1000  # that one window of the query brings in, unless `top` asks for more
 PICK_DISTANCE = (CHOICES + 1) / 2  # in words, on average

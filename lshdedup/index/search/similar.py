@@ -15,7 +15,7 @@ from lshdedup.matching.bands import choose_bands
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sketches.minhash import sketch_text
+from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.signatures import shorten
 from lshdedup.sources import Input
 from lshdedup.sources.source import valid_text
@@ -65,7 +65,7 @@ class Search:
         return Matches(matches, failures)
 
     def _by_text(self, query: str, text: str) -> Matches:
-        words, keys, signatures = sketch_text(text.encode("utf-8", "replace"), SETTINGS)
+        words, keys, signatures, _, _ = sketch_texts([text.encode("utf-8", "replace")], SETTINGS)
         return Matches(self._matches(query, (NO_GUARD, ONLY_MAIN, shorten_few(signatures), keys, words)), [])
 
     def by_id(self, id: str) -> Matches:

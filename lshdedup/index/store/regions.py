@@ -120,7 +120,7 @@ class NewRegions:
 def _check_permutations(db: Database, meta: dict[str, str]) -> None:
     from lshdedup.sketches.minhash import permutations
 
-    own = permutations(Settings()).astype("<u4").tobytes().hex()
+    own = permutations(Settings().seed).astype("<u4").tobytes().hex()
     if not meta.get("permutations"):
         write_meta(db, permutations=own)
     elif meta["permutations"] != own:

@@ -17,7 +17,7 @@ from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.evidence import page as p
 from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import Evidence
-from lshdedup.sketches.minhash import sketch_text
+from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.pages import region_digest
 from lshdedup.sketches.workers import sketch_page
 from lshdedup.tokens import tokenise
@@ -40,7 +40,7 @@ class Offered:
         body = read_body(record.content or "") if record.kind == "text" and not plan.rules.has_patterns else None
         if body and not body.front_matter:
             self._text = body.text
-            words, keys, signatures = sketch_text(raw_bytes(body.text), plan.settings)
+            words, keys, signatures, _, _ = sketch_texts([raw_bytes(body.text)], plan.settings)
             self.values, self.key, self.words = shorten_few(signatures), keys[0], words.item()
             return
         sketches = self.sketches = sketch_page(record, plan)

@@ -11,7 +11,7 @@ from lshdedup.matching.verdict.overlap import read_text
 from lshdedup.matching.verdict.rules import ACCEPTED, MOST_PICTURES, PICTURE_WORDS, judge
 from lshdedup.settings import MAIN
 from lshdedup.sketches.evidence.page import OWN, Evidence
-from lshdedup.tokens.symbols import TELLING
+from lshdedup.tokens import TELLING
 
 # Of equally similar pages, one of the earlier kind is named. A commit turns the second into the first, so nothing may
 # stand between them.

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lshdedup.tokens.classes import COMPOSES, PAGE_OF, PAGES
 from lshdedup.tokens.forms import PIECES, normalised
-from lshdedup.tokens.table import CODE_POINTS, COMPOSES
-from lshdedup.tokens.words import TABLE
 
 SYLLABLES = [
     "e\u0301",
@@ -29,7 +28,7 @@ def test_pieces_give_what_the_whole_does(form, syllables):
 
 
 def test_no_piece_starts_with_a_character_that_may_join_the_one_before():
-    joining = map(chr, np.flatnonzero(TABLE[:CODE_POINTS] & COMPOSES))
+    joining = map(chr, np.flatnonzero(PAGES[PAGE_OF] & COMPOSES))
     assert [mark for mark in joining if len(PIECES.findall("a" * 256 + mark)) > 1] == []
 
 

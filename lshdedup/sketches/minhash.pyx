@@ -1,0 +1,96 @@
+"""Shingles and MinHash signatures (Broder, 1997), equal to datasketch's `affine32` scheme bit for bit."""
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from lshdedup.arrays cimport check_offsets, start_of
+from lshdedup.tokens.mixing cimport mix, spread
+
+from functools import cache
+
+import numpy as np
+
+from lshdedup.settings import SIGNATURE_LENGTH
+from lshdedup.tokens import hash_texts
+
+
+cdef extern from "sketches/minima.h" nogil:
+    void find_minima(
+        const uint64_t* shingles,
+        size_t count,
+        const uint32_t* multipliers,
+        const uint32_t* addends,
+        uint32_t* least,
+        size_t length,
+    )
+
+
+@cache
+def permutations(seed):
+    draw = np.random.RandomState(seed)
+    odd = draw.randint(0, 2**31, SIGNATURE_LENGTH, dtype=np.uint32) * np.uint32(2) + np.uint32(1)
+    return np.array([odd, draw.randint(0, 1ULL << 32, SIGNATURE_LENGTH, dtype=np.uint32)])
+
+
+def sketch_texts(texts, settings):
+    words, offsets = hash_texts(texts)
+    return sketch(words, offsets, settings)
+
+
+def sketch_words(uint64_t[::1] words, int64_t[::1] offsets, settings):
+    check_offsets(offsets, words.shape[0])
+    return sketch(words.base, offsets.base, settings)
+
+
+cdef tuple sketch(word_array, offset_array, settings):
+    """Shingles take the place of the words, and their offsets that of the words' offsets."""
+    cdef Py_ssize_t texts = len(offset_array) - 1, size = settings.shingle_size, length = SIGNATURE_LENGTH
+    if size < 1:
+        raise ValueError("A shingle has at least one word.")
+    count_array, key_array = np.empty(texts, np.uint32), np.empty(texts, np.uint64)
+    signature_array = np.empty((texts, length), np.uint32)
+    affine_array = permutations(settings.seed)
+    cdef uint64_t* hashes = <uint64_t*>start_of(word_array)
+    cdef int64_t* offsets = <int64_t*>start_of(offset_array)
+    cdef uint32_t* counts = <uint32_t*>start_of(count_array)
+    cdef uint64_t* keys = <uint64_t*>start_of(key_array)
+    cdef uint32_t* signatures = <uint32_t*>start_of(signature_array)
+    cdef const uint32_t* affine = <uint32_t*>start_of(affine_array)
+    cdef Py_ssize_t start = 0, written = 0, text, words, shingles
+    with nogil:
+        for text in range(texts):
+            words = offsets[text + 1] - start
+            shingles = shingle(hashes + start, words, size, hashes + written, &keys[text])
+            find_minima(hashes + written, shingles, affine, affine + length, signatures + text * length, length)
+            start, written = start + words, written + shingles
+            counts[text], offsets[text + 1] = words, written
+    return count_array, key_array, signature_array, word_array[:written], offset_array
+
+
+cdef inline Py_ssize_t shingle(
+    uint64_t* words, Py_ssize_t count, Py_ssize_t size, uint64_t* shingles, uint64_t* key
+) noexcept nogil:
+    """Write a rolling polynomial of each window of `size` words, and count those. A shorter text is one shingle.
+
+    `key` gets a hash of all the words in order. The words are overwritten, and `shingles` may start at or before them.
+    """
+    cdef uint64_t window = 0, whole = 0, oldest_weight = 1, word, oldest
+    cdef Py_ssize_t at
+    for at in range(min(size - 1, count)):
+        word = words[at] = mix(words[at])
+        whole, window = chained(whole, word), spread(window) + word
+        oldest_weight = spread(oldest_weight)
+    for at in range(size - 1, count):
+        word = words[at] = mix(words[at])
+        whole, window = chained(whole, word), spread(window) + word
+        oldest = words[at - size + 1]  # read before a shingle takes its place
+        shingles[at - size + 1] = mix(window)
+        window -= oldest * oldest_weight
+    key[0] = mix(whole)
+    if 0 < count < size:
+        shingles[0] = mix(window)
+        return 1
+    return max(0, count - size + 1)
+
+
+cdef inline uint64_t chained(uint64_t whole, uint64_t word) noexcept nogil:
+    return spread((whole << 23 | whole >> 41) ^ word)
