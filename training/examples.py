@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.html.blocks import CHOSEN, ELEMENT, START, STOP
+from lshdedup.html.blocks import CHOSEN, ELEMENT, START, STOP, scan
 from lshdedup.html.markup import NOT_CHOSEN
-from lshdedup.html.outline import Outline, scan
+from lshdedup.html.outline import Outline
 from lshdedup.html.parsing import normalise
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN

@@ -6,9 +6,8 @@ from collections import defaultdict
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from lshdedup.compiled import kernel
-from lshdedup.html.vocabulary import Bytes
+from lshdedup.html.vocabulary import LONG_HIDDEN, Bytes
 from lshdedup.html.xhtml import close_empty_elements
-from lshdedup.regions.thresholds import LONG_HIDDEN
 
 # React names a boundary's placeholder B:n, a segment's P:n, and the hidden element with their content S:n.
 PLACEHOLDER = re.compile(r"(.*)[BP](:[0-9a-f]+)")

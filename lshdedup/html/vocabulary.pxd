@@ -151,8 +151,17 @@ cpdef enum:
     WORD_SEED
     TYPE_SEED
 
+# Changing one of these can move a word to another region, so it calls for a new MODEL_VERSION: see docs/regions.md.
 cpdef enum:
     BUCKET_BITS = 16  # the model has 2 ** BUCKET_BITS rows of weights for words
+    # Hidden text is dropped unless it has this many bytes besides blanks, since some pages hide their whole content.
+    LONG_HIDDEN = 400
+    # Only this many words of an element's tag, classes, id and role are scored, since utility classes run to hundreds.
+    MOST_NAMES = 24
+    # A class of up to this many words, like `site-footer`, is what its last word says. Longer ones name parts.
+    CERTAIN_NAME_WORDS = 2
+    # An advert's class may be longer, since it often says where the advert stands, like `top-ad-slot`.
+    ADVERT_NAME_WORDS = 3
 
 cdef enum:
     SLOTS = 2048  # of the table of known words

@@ -12,8 +12,8 @@ from lshdedup.html import markup as m
 from lshdedup.html import targets as g
 from lshdedup.html import vocabulary as v
 from lshdedup.html.addresses import document_name, picture_name, resolved
-from lshdedup.html.blocks import ELEMENT, PARENT, WITHIN
-from lshdedup.html.outline import Outline, scan
+from lshdedup.html.blocks import ELEMENT, PARENT, WITHIN, scan
+from lshdedup.html.outline import Outline
 from lshdedup.html.vocabulary import Table
 from lshdedup.regions import roles as r
 from lshdedup.regions.patterns import Patterns, without_matches

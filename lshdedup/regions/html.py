@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
 from lshdedup.html import vocabulary as v
-from lshdedup.html.blocks import gather
-from lshdedup.html.outline import Outline, scan
+from lshdedup.html.blocks import gather, in_columns
+from lshdedup.html.outline import Outline
 from lshdedup.html.parsing import parse_html as parse_html
+from lshdedup.html.scanner import scan
 from lshdedup.regions.ignoring import outline_without
 from lshdedup.regions.landmarks import sort_blocks
 from lshdedup.regions.model import Model, find_main, shipped_model
@@ -40,7 +41,7 @@ def split_html(
 
 
 def split_markup(markup: bytes, model: Model | None = None, ignored: Patterns = ()) -> Split:
-    outline = outline_without(scan(markup), ignored) if ignored else scan(markup)
+    outline = in_columns(outline_without(scan(markup), ignored) if ignored else scan(markup))
     is_main, guess = find_main(outline, model or shipped_model())
     notes: dict[int, list[bytes]] = {v.IS_TITLE: [], v.IS_DESCRIPTION: [], v.IS_ROBOTS: [], v.IS_CANONICAL: []}
     for kind, start, stop in outline.notes.tolist():

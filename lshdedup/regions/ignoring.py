@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lshdedup.html import blocks as b
-from lshdedup.html import targets as g
-from lshdedup.html.outline import Outline, scan
-from lshdedup.html.vocabulary import Bytes
+from lshdedup.html.outline import Outline
+from lshdedup.html.scanner import scan
 from lshdedup.regions.patterns import Patterns, kept_spans
 
-COUNTS = [b.WORDS, b.STOPS, b.COMMAS, b.DIGITS]
+COUNTS = ["words", "stops", "commas", "digits"]
 LINE = re.compile(r"([^\0\n]*)([\0\n])")
 
 
@@ -20,23 +19,23 @@ def outline_without(outline: Outline, patterns: Patterns) -> Outline:
     """The outline as if the matches had never stood in the page, so that they cannot move the edge of main."""
     text, blocks = outline.text.tobytes(), outline.blocks.copy()
     keep, changed = np.ones(len(text), np.bool_), {}
-    for row, (start, stop) in enumerate(blocks[:, [b.START, b.STOP]].tolist()):
+    for row, (start, stop) in enumerate(blocks[["start", "stop"]].tolist()):
         block = text[start:stop].decode()
         if (spans := _kept_in_block(block, patterns)) is not None:
             changed[row] = "".join(block[first:last] for first, last in spans)
             keep[start:stop] = _as_mask(outline.text[start:stop], spans)
     if not changed:
         return outline
-    sizes = blocks[:, b.STOP] - blocks[:, b.START]
+    sizes = blocks["stop"] - blocks["start"]
     sizes[list(changed)] = [len(block.encode()) for block in changed.values()]
-    blocks[:, b.STOP] = 1 + np.cumsum(sizes)
-    blocks[:, b.START] = blocks[:, b.STOP] - sizes
+    blocks["stop"] = 1 + np.cumsum(sizes)
+    blocks["start"] = blocks["stop"] - sizes
     if left := {row: block for row, block in changed.items() if block}:
-        blocks[np.ix_(list(left), COUNTS)] = _counts(list(left.values()))
-    for column in (b.LINKED, b.STRONG):
-        blocks[:, column] = np.minimum(blocks[:, column], blocks[:, b.WORDS])
+        blocks[COUNTS][list(left)] = _counts(list(left.values()))
+    for count in ("linked", "strong"):
+        blocks[count] = np.minimum(blocks[count], blocks["words"])
     targets = outline.targets.copy()
-    targets[:, g.BLOCK] = np.concatenate([[0], np.cumsum(sizes > 0)])[targets[:, g.BLOCK]]
+    targets["block"] = np.concatenate([[0], np.cumsum(sizes > 0)])[targets["block"]]
     return outline._replace(
         blocks=blocks[sizes > 0], text=outline.text[keep], styles=outline.styles[keep], targets=targets
     )
@@ -59,7 +58,7 @@ def _kept_in_block(block: str, patterns: Patterns) -> list[tuple[int, int]] | No
     return [*spans[:-1], (spans[-1][0], spans[-1][1] - 1), (len(block) - 1, len(block))]
 
 
-def _as_mask(encoded: Bytes, spans: list[tuple[int, int]]) -> np.ndarray:
+def _as_mask(encoded: NDArray[np.uint8], spans: list[tuple[int, int]]) -> np.ndarray:
     """Which bytes of some UTF-8 lie in these spans of its characters."""
     character_of_byte = np.cumsum(encoded & 0xC0 != 0x80) - 1
     kept = np.zeros(character_of_byte[-1] + 1, np.bool_)
@@ -71,4 +70,4 @@ def _as_mask(encoded: Bytes, spans: list[tuple[int, int]]) -> np.ndarray:
 def _counts(blocks: Sequence[str]) -> np.ndarray:
     """The scanner itself counts them anew. The dash keeps a block of nothing but wide spaces from vanishing."""
     markup = "".join(f"<p>{escape(block, quote=False)} -</p>" for block in blocks)
-    return scan(markup.encode()).blocks[:, COUNTS]
+    return scan(markup.encode()).blocks[COUNTS]

@@ -5,14 +5,6 @@ Changing one can move a word to another region, so it calls for a new MODEL_VERS
 
 # Reading a page.
 
-# Hidden text is dropped unless it has this many bytes besides whitespace, since some pages hide their whole content.
-LONG_HIDDEN = 400
-# Only this many words of an element's tag, classes, id and role are scored, since utility classes run to hundreds.
-MOST_NAMES = 24
-# A class of up to this many words, like `site-footer`, is what its last word says. Longer ones name parts of things.
-CERTAIN_NAME_WORDS = 2
-# An advert's class may be longer, since it often says where the advert stands, like `top-ad-slot`.
-ADVERT_NAME_WORDS = 3
 # Front matter of more characters than this counts as body, since YAML is slow to parse.
 FRONT_MATTER_LIMIT = 64 * 1024
 

@@ -3,10 +3,10 @@
 import re
 from html import escape
 
-from lshdedup.html import lines
 from lshdedup.html import vocabulary as v
-from lshdedup.html.markup import IGNORED, NOT_CHOSEN
+from lshdedup.html.vocabulary import IGNORED, NOT_CHOSEN
 
+CELL_BYTES, CELL_BREAKS, HEADED_CELL_BYTES = 600, 2, 4000
 SPACES = re.compile("[\t\n\v\f\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
 NOT_IN_A_ROW = v.HEADER | v.NAV | v.MAIN_LANDMARK | v.ASIDE | v.FOOTER | v.ARTICLE | v.H1 | v.PRE
 
@@ -90,8 +90,8 @@ class Table:
                 size = len(written(node[blanks.end() if blanks else 0 :]).encode())
                 filled += size > 0 and not any(cell)
                 cell[-1:] = [sum(cell[-1:]) + size]
-                laid_out |= sum(cell) > lines.CELL_BYTES or sum(map(bool, cell)) > lines.CELL_BREAKS + 1
-                if sum(cell) > lines.HEADED_CELL_BYTES:
+                laid_out |= sum(cell) > CELL_BYTES or sum(map(bool, cell)) > CELL_BREAKS + 1
+                if sum(cell) > HEADED_CELL_BYTES:
                     return 0
             elif node.traits & NOT_IN_A_ROW or node.tag in ("table", "tr") or node.chosen not in (NOT_CHOSEN, IGNORED):
                 return 0

@@ -5,10 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from lshdedup.html import vocabulary as v
-from lshdedup.html.markup import IGNORED, NOT_CHOSEN
 from lshdedup.html.parsing import build_tree
+from lshdedup.html.vocabulary import IGNORED, NOT_CHOSEN
 from lshdedup.html.xhtml import as_html
-from lshdedup.regions import thresholds as t
 from lshdedup.tokens import table
 from tests.regions.slow_lines import SPACES, plan_lines, written
 
@@ -89,9 +88,9 @@ def suggestion_of(name):
     if not meanings or says & v.SAYS_STATE:
         return 0
     certain = 0
-    if len(meanings) <= t.ADVERT_NAME_WORDS and says & v.SAYS_SLOT:
+    if len(meanings) <= v.ADVERT_NAME_WORDS and says & v.SAYS_SLOT:
         certain |= says & v.SAYS_ADVERT
-    if len(meanings) <= t.CERTAIN_NAME_WORDS and not meanings[-1] & v.SAYS_LOOSELY:
+    if len(meanings) <= v.CERTAIN_NAME_WORDS and not meanings[-1] & v.SAYS_LOOSELY:
         certain |= meanings[-1] & ~v.SAYS_SLOT
     return says & ~v.SAYS_SLOT | certain << v.CERTAIN
 
@@ -134,7 +133,7 @@ def read_element(node, chosen):
     if element.tag == "input" and shows_text and element.attributes.get("value"):
         element.traits = element.traits & ~(v.INLINE | v.VOID) | v.CONTROL
         element.children, names = [element.attributes["value"]], [(v.TAG_SEED, "input")]
-    element.names = [weight_row(hash_of(seed, word.encode())) for seed, word in names[: t.MOST_NAMES]]
+    element.names = [weight_row(hash_of(seed, word.encode())) for seed, word in names[: v.MOST_NAMES]]
     return element
 
 
@@ -177,7 +176,7 @@ class Scan:
         if not flows:
             self.end_strike()
         hidden = traits & v.HIDDEN and not (around & v.HIDDEN or traits & (v.ROOT | v.MAIN_LANDMARK))
-        hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(element) < t.LONG_HIDDEN
+        hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(element) < v.LONG_HIDDEN
         if hidden or traits & v.UNSEEN or chosen == IGNORED:
             if not traits & (v.INLINE | v.HIDDEN):
                 self.start_block(parent)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lshdedup.html.outline import scan
+from lshdedup.html.blocks import scan
 from lshdedup.html.parsing import normalise
 from lshdedup.regions.landmarks import CANDIDATE, find_candidates
 from lshdedup.regions.model import find_main, shipped_model

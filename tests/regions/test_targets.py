@@ -1,6 +1,6 @@
 """What a page's visible content points to."""
 
-from lshdedup.html.outline import scan
+from lshdedup.html.blocks import scan
 from lshdedup.html.parsing import normalise
 from lshdedup.html.targets import ALT, LINK, MEDIA, REFRESH
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from lshdedup.html import blocks as b
+from lshdedup.html.blocks import scan
 from lshdedup.html.markup import IGNORED
-from lshdedup.html.outline import scan
 from lshdedup.html.parsing import normalise
 from lshdedup.regions import feature_columns
 from lshdedup.regions.cues import cues_of, first_scores

@@ -1,0 +1,3 @@
+from lshdedup.html.outline import Outline
+
+def scan(markup: bytes) -> Outline: ...

@@ -1,0 +1,184 @@
+"""Scan a parsed page into flat tables of its elements and blocks."""
+
+import numpy as np
+
+from lshdedup.html.outline import Outline as OutlineArrays
+from lshdedup.tokens import CLASSES
+
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from libc.stdint cimport INT32_MAX, uint8_t, uint16_t, uintptr_t
+from libc.stdlib cimport calloc, free, malloc
+
+from lshdedup.html.outline cimport Block, Element, Fact, Note, Outline, Target
+from lshdedup.html.scanning.blocks cimport read_blocks
+from lshdedup.html.scanning.lines cimport plan_lines
+from lshdedup.html.scanning.markup cimport read_events
+from lshdedup.html.scanning.page cimport Event, Page
+from lshdedup.html.vocabulary cimport MOST_NAMES, known_words
+from lshdedup.spans cimport Bytes, bytes_of
+from lshdedup.vectors cimport WIDTH
+
+cdef const uint8_t[::1] class_of_point = CLASSES
+
+cdef enum:
+    MOST_ADDED = 8  # the bytes that one event can add to the text, such as spaces, `~~` or lowered digits
+
+
+cdef struct Buffer:
+    uint8_t* data
+    size_t size
+
+
+cdef struct Scanner:
+    Buffer events, names, notes, targets, facts, elements, blocks, text, styles
+
+
+cdef struct Marks:
+    Py_ssize_t tags  # how many `<` there are
+    Py_ssize_t values  # how many `=`
+
+
+cdef Scanner* new_scanner() except NULL:
+    cdef Scanner* scanner = <Scanner*>calloc(1, sizeof(Scanner))
+    if scanner == NULL:
+        raise MemoryError
+    return scanner
+
+
+cdef void free_scanner(Scanner* scanner) noexcept nogil:
+    cdef Buffer* buffers = <Buffer*>scanner
+    cdef size_t each
+    if scanner != NULL:
+        for each in range(sizeof(Scanner) // sizeof(Buffer)):
+            free(buffers[each].data)
+        free(scanner)
+
+
+cdef int refuse_page() except -1 with gil:
+    raise MemoryError("the page is too large to scan")
+
+
+cdef void* reserve(Buffer* buffer, Py_ssize_t rows, size_t row_size) except NULL nogil:
+    """Room for so many rows. What the buffer held is lost."""
+    if rows >= INT32_MAX:
+        refuse_page()
+    cdef size_t size = max(rows, 1) * row_size
+    if size > buffer.size:
+        free(buffer.data)
+        buffer.data = <uint8_t*>malloc(size)
+        buffer.size = size if buffer.data != NULL else 0
+    if buffer.data == NULL:
+        refuse_page()
+    return buffer.data
+
+
+cdef Marks count_marks(Bytes markup) noexcept nogil:
+    """The compiler turns the inner loop into vector instructions, since its sums fit in a byte."""
+    cdef Marks marks = Marks(0, 0)
+    cdef Py_ssize_t start = 0, at
+    cdef uint8_t tags, values
+    while start < markup.size:
+        tags = values = 0
+        for at in range(start, min(start + 240, markup.size)):
+            tags += markup.data[at] == c"<"
+            values += markup.data[at] == c"="
+        marks.tags += tags
+        marks.values += values
+        start += 240
+    return marks
+
+
+cdef int scan_into(Scanner* scanner, Bytes markup, Outline* outline) except -1 nogil:
+    cdef Page page
+    page.markup, page.words, page.classes = markup, known_words(), &class_of_point[0]
+    if markup.size >= INT32_MAX:
+        refuse_page()
+
+    # A tag makes an event, and so does the text after it. A field's value makes two more.
+    cdef Marks marks = count_marks(markup)
+    page.events = <Event*>reserve(&scanner.events, 2 * (marks.tags + marks.values) + 2, sizeof(Event))
+    page.names = <uint16_t*>reserve(&scanner.names, min(MOST_NAMES * marks.tags, markup.size), sizeof(uint16_t))
+    page.notes = <Note*>reserve(&scanner.notes, marks.tags + marks.values, sizeof(Note))
+    page.targets = <Target*>reserve(&scanner.targets, marks.tags + marks.values, sizeof(Target))
+    page.facts = <Fact*>reserve(&scanner.facts, marks.values, sizeof(Fact))
+    read_events(&page)
+
+    cdef Py_ssize_t bars = plan_lines(&page)
+    cdef Py_ssize_t room = markup.size + 2 * bars + MOST_ADDED * (page.event_count + 1) + WIDTH
+    page.elements = <Element*>reserve(&scanner.elements, marks.tags + 1, sizeof(Element))
+    page.blocks = <Block*>reserve(&scanner.blocks, page.event_count + 1, sizeof(Block))
+    page.text = <uint8_t*>reserve(&scanner.text, room, 1)
+    page.styles = <uint8_t*>reserve(&scanner.styles, room, 1)
+    read_blocks(&page)
+
+    outline[0] = Outline(
+        page.elements, page.element_count, page.blocks, page.block_count, page.names, page.name_count,
+        page.text, page.styles, page.text_size, page.notes, page.note_count, page.targets, page.target_count,
+        page.facts, page.fact_count,
+    )
+    return 0
+
+
+def scan(bytes markup not None):
+    cdef Bytes source = bytes_of(markup)
+    cdef Outline outline
+    cdef Scanner* scanner = new_scanner()
+    try:
+        with nogil:
+            scan_into(scanner, source, &outline)
+        return arrays_of(&outline)
+    finally:
+        free_scanner(scanner)
+
+
+# Between the outline's structs and numpy's arrays.
+
+cdef object row_type(dict fields):
+    return np.dtype([(name, np.int32) for name in fields])
+
+
+# Cython turns a struct into a dict of its fields.
+ELEMENT = row_type(Element(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
+BLOCK = row_type(Block(0, 0, 0, 0, 0, 0, 0, 0, 0))
+NOTE = row_type(Note(0, 0, 0))
+TARGET = row_type(Target(0, 0, 0, 0, 0))
+FACT = row_type(Fact(0, 0, 0, 0))
+NAME, BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
+
+
+cdef object array_of(const void* rows, Py_ssize_t count, dtype):
+    return np.frombuffer(PyByteArray_FromStringAndSize(<char*>rows, count * dtype.itemsize), dtype)
+
+
+cdef object arrays_of(const Outline* outline):
+    return OutlineArrays(
+        array_of(outline.elements, outline.element_count, ELEMENT),
+        array_of(outline.blocks, outline.block_count, BLOCK),
+        array_of(outline.names, outline.name_count, NAME),
+        array_of(outline.text, outline.text_size, BYTE),
+        array_of(outline.notes, outline.note_count, NOTE),
+        array_of(outline.targets, outline.target_count, TARGET),
+        array_of(outline.styles, outline.text_size, BYTE),
+        array_of(outline.facts, outline.fact_count, FACT),
+    )
+
+
+cdef const void* rows_of(array, dtype) except? NULL:
+    if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
+        raise ValueError(f"an outline needs a contiguous array of {dtype}")
+    return <const void*><uintptr_t>array.ctypes.data
+
+
+cdef int view_arrays(object arrays, Outline* outline) except -1:
+    if len(arrays.styles) != len(arrays.text):
+        raise ValueError("an outline needs a style for each byte of its text")
+    outline[0] = Outline(
+        <const Element*>rows_of(arrays.elements, ELEMENT), len(arrays.elements),
+        <const Block*>rows_of(arrays.blocks, BLOCK), len(arrays.blocks),
+        <const uint16_t*>rows_of(arrays.names, NAME), len(arrays.names),
+        <const uint8_t*>rows_of(arrays.text, BYTE), <const uint8_t*>rows_of(arrays.styles, BYTE), len(arrays.text),
+        <const Note*>rows_of(arrays.notes, NOTE), len(arrays.notes),
+        <const Target*>rows_of(arrays.targets, TARGET), len(arrays.targets),
+        <const Fact*>rows_of(arrays.facts, FACT), len(arrays.facts),
+    )
+    return 0

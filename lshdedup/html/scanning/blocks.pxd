@@ -1,0 +1,188 @@
+"""The last pass: cut the events into blocks of visible text, and list the elements that hold them."""
+
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from lshdedup.html.outline cimport Block, Element, Target
+from lshdedup.html.scanning.inline cimport Inline, end_strike, write_end_tag, write_start_tag, write_text
+from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.text cimport Writer, last_byte, put
+from lshdedup.html.vocabulary cimport (
+    BREAK, GAP, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NOSCRIPT, NOT_CHOSEN, PRE, ROOT, STRONG,
+    UNSEEN, VOID,
+)
+
+
+cdef struct Cutter:
+    Page* page
+    Writer writer
+    Inline inline_state
+    int32_t element  # the row of the element that the text is in
+    Py_ssize_t revealed_end  # the event at which the last hidden element that is shown all the same ends
+    Py_ssize_t targets_read  # of those that the first pass listed
+    Py_ssize_t targets_kept
+
+
+cdef inline bint in_pre(const Cutter* cutter) noexcept nogil:
+    return cutter.page.elements[cutter.element].within & PRE != 0
+
+
+cdef inline bint has_long_text(const Page* page, Py_ssize_t row) noexcept nogil:
+    """Whether the hidden element that opens at `row` has enough text to count as visible."""
+    cdef Py_ssize_t end = page.events[row].partner, size = 0, at
+    cdef const Event* event
+    while row < end and size < LONG_HIDDEN:
+        event = &page.events[row]
+        if event.type == TEXT:
+            for at in range(event.start, event.stop):
+                size += page.markup.data[at] > c" "
+        elif event.type == OPENS and event.traits & UNSEEN:
+            row = event.partner
+        row += 1
+    return size >= LONG_HIDDEN
+
+
+cdef inline bint is_shown(Cutter* cutter, Py_ssize_t row) noexcept nogil:
+    cdef const Event* tag = &cutter.page.events[row]
+    if tag.traits & UNSEEN or tag.chosen == IGNORED:
+        return False
+    if not tag.traits & HIDDEN or row <= cutter.revealed_end:
+        return True
+    if tag.chosen != NOT_CHOSEN or tag.traits & (ROOT | MAIN_LANDMARK) or has_long_text(cutter.page, row):
+        cutter.revealed_end = tag.partner
+        return True
+    return False
+
+
+cdef inline void keep_targets(Cutter* cutter, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """Place the targets of the events from `first` to `last` in the present block, and drop those of earlier ones."""
+    cdef Page* page = cutter.page
+    cdef Target target
+    while cutter.targets_read < page.target_count and page.targets[cutter.targets_read].block <= last:
+        target = page.targets[cutter.targets_read]
+        cutter.targets_read += 1
+        if target.block >= first:
+            target.block, target.element = page.block_count, cutter.element
+            page.targets[cutter.targets_kept] = target
+            cutter.targets_kept += 1
+
+
+cdef inline void end_block(Cutter* cutter) noexcept nogil:
+    """A block of nothing but blanks is dropped."""
+    cdef Page* page = cutter.page
+    cdef Writer* writer = &cutter.writer
+    cdef Py_ssize_t start = writer.block.start, last = writer.size
+    while last > start and writer.text[last - 1] <= c" ":
+        last -= 1
+    if last > start:
+        if not in_pre(cutter):
+            writer.size = last
+        put(writer, 0, 0)
+        writer.block.element, writer.block.stop = cutter.element, writer.size
+        page.blocks[page.block_count] = writer.block
+        page.block_count += 1
+        start = writer.size
+    memset(&writer.block, 0, sizeof(Block))
+    writer.block.start = writer.size = start
+    writer.in_word = False
+
+
+cdef inline void enter_element(Cutter* cutter, const Event* tag) noexcept nogil:
+    cdef Page* page = cutter.page
+    cdef const Element* parent = &page.elements[cutter.element]
+    page.elements[page.element_count] = Element(
+        parent=cutter.element, traits=tag.traits, within=parent.within | tag.traits, says=tag.says,
+        chosen=parent.chosen if tag.chosen == NOT_CHOSEN else tag.chosen, names_start=tag.start, names_stop=tag.stop,
+        images=0, tag=tag.tag, kind=tag.kind, number=tag.number,
+    )
+    cutter.element = page.element_count
+    page.element_count += 1
+
+
+cdef inline void write_break(Cutter* cutter, const Event* tag) noexcept nogil:
+    """Outside <pre>, a line break is a NUL and a picture is a space. Either takes the place of a space before it."""
+    cdef Writer* writer = &cutter.writer
+    if in_pre(cutter):
+        if tag.traits & BREAK:
+            put(writer, c"\n", 0)
+        return
+    cutter.page.elements[cutter.element].images += tag.traits & MEDIA != 0
+    if last_byte(writer) != 0:
+        if last_byte(writer) != c" ":
+            put(writer, c" ", 0)
+        writer.text[writer.size - 1] = 0 if tag.traits & BREAK else c" "
+        writer.in_word = False
+
+
+cdef inline bint ends_block(const Event* tag) noexcept nogil:
+    return not tag.traits & INLINE or tag.chosen != NOT_CHOSEN
+
+
+cdef inline void open_element(Cutter* cutter, Py_ssize_t row) noexcept nogil:
+    cdef const Event* tag = &cutter.page.events[row]
+    cdef Inline* state = &cutter.inline_state
+    if tag.traits & LINK:
+        state.link_end = max(state.link_end, tag.partner)
+    elif tag.traits & STRONG:
+        state.strong_end = max(state.strong_end, tag.partner)
+    elif tag.traits & (BREAK | MEDIA):
+        write_break(cutter, tag)
+    write_start_tag(state, &cutter.writer, cutter.page, row, in_pre(cutter))
+    if ends_block(tag):
+        end_block(cutter)
+        if not tag.traits & VOID:
+            enter_element(cutter, tag)
+    keep_targets(cutter, row, row)
+
+
+cdef inline void close_element(Cutter* cutter, const Event* start_tag) noexcept nogil:
+    write_end_tag(&cutter.inline_state, &cutter.writer, start_tag)
+    if ends_block(start_tag):
+        end_block(cutter)
+        cutter.element = cutter.page.elements[cutter.element].parent
+
+
+cdef inline void skip_element(Cutter* cutter, Py_ssize_t row) noexcept nogil:
+    """Pass over an element whose text is not shown. A player and a <noscript> still keep their targets."""
+    cdef const Event* tag = &cutter.page.events[row]
+    if tag.partner == cutter.page.event_count or not tag.traits & (INLINE | HIDDEN):
+        end_block(cutter)
+    if tag.chosen != IGNORED and (tag.traits & (MEDIA | HIDDEN) == MEDIA or tag.kind & NOSCRIPT):
+        keep_targets(cutter, row, tag.partner)
+
+
+cdef inline Py_ssize_t read_tag(Cutter* cutter, Py_ssize_t row) noexcept nogil:
+    """Returns the row of the next event to read."""
+    cdef const Event* tag = start_tag_of(cutter.page, row)
+    cdef bint flows = stays_in_line(tag) and not tag.kind & GAP and tag.chosen in (NOT_CHOSEN, IGNORED)
+    if cutter.inline_state.striking and (row >= cutter.inline_state.struck_end or not flows):
+        end_strike(&cutter.inline_state, &cutter.writer)
+    if cutter.page.events[row].type != OPENS:
+        close_element(cutter, tag)
+    elif is_shown(cutter, row):
+        open_element(cutter, row)
+    else:
+        skip_element(cutter, row)
+        return tag.partner + 1
+    return row + 1
+
+
+cdef inline void read_blocks(Page* page) noexcept nogil:
+    """Fill the elements, blocks, text and styles, and keep only the visible targets."""
+    cdef Cutter cutter
+    cdef Py_ssize_t row = 0
+    memset(&cutter, 0, sizeof(Cutter))
+    cutter.page, cutter.revealed_end = page, -1
+    cutter.writer.text, cutter.writer.styles = page.text, page.styles
+    put(&cutter.writer, 0, 0)
+    cutter.writer.block.start = 1
+    memset(page.elements, 0, sizeof(Element))
+    page.elements[0].chosen = NOT_CHOSEN
+    page.element_count, page.block_count = 1, 0
+    while row <= page.event_count:  # the end tag after the last event ends the last block
+        if is_text(&page.events[row]):
+            write_text(&cutter.inline_state, &cutter.writer, page, row, in_pre(&cutter))
+            row += 1
+        else:
+            row = read_tag(&cutter, row)
+    page.text_size, page.target_count = cutter.writer.size, cutter.targets_kept

@@ -1,0 +1,158 @@
+"""Write what inline elements do to a text: its styles, the marks around it, and the spaces that a style sheet adds."""
+
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from lshdedup.html.characters cimport is_digit, is_lower, is_upper, skip_blanks
+from lshdedup.html.scanning.lines cimport BRACKETED, LOWERED, MARKED
+from lshdedup.html.scanning.page cimport CLOSES, Event, Page, start_tag_of
+from lshdedup.html.scanning.text cimport Writer, copy_text, last_byte, lower_digits, put, put_closing, put_space
+from lshdedup.html.vocabulary cimport (
+    ADDED, BOLD, CELL, CODE, CODE_LINE, EMPHASIS, FORMULA, GAP, STRUCK, SUBSCRIPT, SUPERSCRIPT,
+)
+
+
+# What stands between two texts. Editors cut a word anywhere with bold or italics, so those count as no tag.
+cdef enum:
+    NO_TAG
+    END_TAG
+    SEAM  # an end tag, and then a start tag
+    SCRIPT_TAG  # of a superscript or a subscript
+
+
+cdef struct Inline:
+    # The rows of the events at which the outermost element of each sort ends, or ended.
+    int32_t link_end
+    int32_t strong_end
+    int32_t emphasis_end
+    int32_t code_end
+    int32_t formula_end
+    int32_t struck_end
+    bint striking  # a `~~` is open
+    bint glued  # the next text follows a mark without a space
+    int32_t between  # what stands after the last text
+    Py_ssize_t last_length  # the bytes of that text
+    Py_ssize_t line_start  # where the text of the last CODE_LINE starts
+
+
+cdef inline bint are_apart(uint8_t before, uint8_t after) noexcept nogil:
+    """Whether a style sheet must have parted two bytes at a seam, as in `4.9` `316 reviews` or `By` `Ann`."""
+    return (is_lower(before) or is_digit(before)) and (is_upper(after) or is_digit(after))
+
+
+cdef inline Py_ssize_t start_strike(Inline* state, Writer* writer, const Page* page, const Event* text, bint pre) noexcept nogil:
+    """Write `~~`, unless the text is blank. Returns where to copy the text from."""
+    cdef Py_ssize_t first = skip_blanks(page.markup.data, text.start, text.stop)
+    if first == text.stop:
+        return text.start
+    if not pre and last_byte(writer) != c"(":
+        put_space(writer)
+    put(writer, c"~", ADDED)
+    put(writer, c"~", ADDED)
+    state.striking = True
+    return text.start if pre else first
+
+
+cdef inline void end_strike(Inline* state, Writer* writer) noexcept nogil:
+    put_closing(writer, b"~~", ADDED)
+    state.striking = False
+
+
+cdef inline void part_from_last(const Inline* state, Writer* writer, const Page* page, Py_ssize_t row) noexcept nogil:
+    """Write a space before the text at `row` if it follows a mark that we added, or a seam."""
+    cdef const Event* text = &page.events[row]
+    cdef uint8_t first = page.markup.data[text.start]
+    cdef bint is_spelt = state.last_length + text.stop - text.start <= 2  # counters give each character an element
+    if writer.styles[writer.size - 1] == ADDED and not state.striking and first not in b".,;:!?)":
+        put_space(writer)
+    elif state.between == SEAM and row > max(state.code_end, state.formula_end):
+        if not is_spelt and are_apart(last_byte(writer), first):
+            put_space(writer)
+
+
+cdef inline uint8_t style_at(const Inline* state, Py_ssize_t row) noexcept nogil:
+    return (
+        (BOLD if row < state.strong_end else 0)
+        | (EMPHASIS if row < state.emphasis_end else 0)
+        | (CODE if row < state.code_end else 0)
+        | (FORMULA if row < state.formula_end else 0)
+    )
+
+
+cdef inline void write_text(Inline* state, Writer* writer, const Page* page, Py_ssize_t row, bint pre) noexcept nogil:
+    cdef const Event* text = &page.events[row]
+    cdef Py_ssize_t start = text.start
+    if row < state.struck_end and not state.striking:
+        start = start_strike(state, writer, page, text, pre)
+    elif not pre and start < text.stop:
+        part_from_last(state, writer, page, row)
+    state.between, state.last_length = NO_TAG, text.stop - start
+
+    cdef Py_ssize_t size_before = writer.size, words_before = writer.block.words
+    writer.after_blank = last_byte(writer) <= c" " or state.glued
+    copy_text(writer, page, text, start, not pre)
+    if writer.size == size_before:
+        return
+    memset(writer.styles + size_before, style_at(state, row), writer.size - size_before)
+    state.glued = False
+    if row < state.link_end:
+        writer.block.linked += writer.block.words - words_before
+    if row < state.strong_end:
+        writer.block.strong += writer.block.words - words_before
+
+
+cdef inline void start_code_line(Inline* state, Writer* writer, const Page* page, Py_ssize_t row) noexcept nogil:
+    """Write the line break that a highlighter leaves out between two lines."""
+    cdef bint follows = row > 0 and page.events[row - 1].type == CLOSES and start_tag_of(page, row - 1).kind & CODE_LINE
+    if follows and (writer.size == state.line_start or last_byte(writer) != c"\n"):
+        put(writer, c"\n", 0)
+    state.line_start = writer.size
+
+
+cdef inline void write_start_tag(Inline* state, Writer* writer, const Page* page, Py_ssize_t row, bint pre) noexcept nogil:
+    cdef const Event* tag = &page.events[row]
+    if tag.kind & EMPHASIS:
+        state.emphasis_end = max(state.emphasis_end, tag.partner)
+    if tag.kind & CODE:
+        state.code_end = max(state.code_end, tag.partner)
+    if tag.kind & FORMULA:
+        state.formula_end = max(state.formula_end, tag.partner)
+    if tag.kind & STRUCK:
+        state.struck_end = max(state.struck_end, tag.partner)
+    if tag.kind & CODE_LINE and pre:
+        start_code_line(state, writer, page, row)
+    if tag.kind & GAP:
+        write_gap(writer, tag.number if tag.traits & CELL else 0)
+    elif tag.kind & (SUPERSCRIPT | SUBSCRIPT) and tag.number in (MARKED, BRACKETED):
+        put(writer, c"^" if tag.kind & SUPERSCRIPT else c"_", 0)
+        if tag.number == BRACKETED:
+            put(writer, c"(", 0)
+        state.glued = True
+    note_tag(state, tag.kind, END_TAG, SEAM)
+
+
+cdef inline void write_end_tag(Inline* state, Writer* writer, const Event* start_tag) noexcept nogil:
+    if start_tag.kind & GAP:
+        write_gap(writer, 0)
+    elif start_tag.kind & (SUPERSCRIPT | SUBSCRIPT):
+        if start_tag.number == BRACKETED:
+            put_closing(writer, b")", 0)
+        elif start_tag.number > LOWERED:
+            lower_digits(writer, start_tag.number - LOWERED)
+    note_tag(state, start_tag.kind, NO_TAG, END_TAG)
+
+
+cdef inline void write_gap(Writer* writer, int32_t bars) noexcept nogil:
+    put_space(writer)
+    writer.in_word = False
+    for _ in range(bars):
+        put(writer, c"|", ADDED)
+        put(writer, c" ", 0)
+
+
+cdef inline void note_tag(Inline* state, int32_t kind, int32_t before, int32_t after) noexcept nogil:
+    """An ordinary tag moves `between` on from `before` to `after`."""
+    if kind & (SUPERSCRIPT | SUBSCRIPT):
+        state.between = SCRIPT_TAG
+    elif state.between == before and not kind & (BOLD | EMPHASIS):
+        state.between = after

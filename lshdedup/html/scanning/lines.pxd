@@ -1,0 +1,167 @@
+"""The second pass: decide how the events are written as lines of text, where that takes a look ahead.
+
+This settles which option a dropdown shows, which links are only permalink marks, how a superscript or a subscript is
+marked, and which rows of tables stand on one line. It changes the events in place.
+"""
+
+from libc.stdint cimport int32_t
+
+from lshdedup.html.characters cimport Character, is_digit, read_point
+from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.tables cimport Table, plan_row, start_table
+from lshdedup.html.vocabulary cimport (
+    CELL, DROPDOWN, GAP, HEADS, HIDDEN, IGNORED, MEDIA, NOT_CHOSEN, OPTION, ROW, SELECTED, SUBSCRIPT, SUPERSCRIPT, TABLE,
+    TO_FRAGMENT, UNSEEN,
+)
+from lshdedup.tokens.classes cimport LETTER, UNSPACED
+
+
+# The number of a superscript or a subscript says how it is written.
+cdef enum:
+    UNMARKED  # 1st
+    MARKED  # 10^6
+    BRACKETED  # x^(n+1)
+    LOWERED  # CO₂; the count of digits is added to this
+
+cdef enum:
+    MOST_LOWERED = 4
+    PEEK = 48  # only so many events and characters of a link, a superscript or a subscript are looked at
+
+
+cdef struct Peeked:
+    int32_t points[PEEK]  # an element's first characters
+    Py_ssize_t count
+
+
+cdef inline void peek(const Page* page, Py_ssize_t row, Peeked* text) noexcept nogil:
+    """Read the first characters of the element at `row`, or none if it is not one short run of text."""
+    cdef Py_ssize_t end = page.events[row].partner, at
+    cdef const Event* event
+    cdef Character found
+    text.count = 0
+    if end - row > PEEK:
+        return
+    row += 1
+    while row < end:
+        event = &page.events[row]
+        if event.type == TEXT:
+            at = event.start
+            while at < event.stop and text.count < PEEK:
+                found = read_point(page.markup.data, at, event.stop)
+                text.points[text.count] = found.point
+                text.count += 1
+                at += found.length
+        elif event.type == OPENS:
+            if event.traits & (UNSEEN | HIDDEN) or event.chosen == IGNORED:
+                row = event.partner
+            elif not stays_in_line(event) or event.traits & MEDIA or event.chosen != NOT_CHOSEN:
+                text.count = 0
+                return
+        row += 1
+
+
+cdef inline bint is_permalink(const Page* page, Py_ssize_t row) noexcept nogil:
+    """Whether a link shows only ¶, #, §, a chain, an anchor, a zero-width space, or an icon font's private character."""
+    cdef Peeked text
+    cdef int32_t point, marks = 0
+    peek(page, row, &text)
+    for point in text.points[:text.count]:
+        if point in (0xB6, 0x23, 0xA7, 0x1F517, 0x2693, 0x200B, 0xFE0E, 0xFE0F) or 0xE000 <= point <= 0xF8FF:
+            marks += 1
+        elif point != c" ":
+            return False
+    return 0 < marks <= 2
+
+
+cdef inline bint is_ordinal(const Page* page, Py_ssize_t row, const int32_t* pair) noexcept nogil:
+    """Whether the element at `row`, with these two characters, ends a number such as 1st or the French 1re."""
+    cdef const char* endings = b"st" b"nd" b"rd" b"th" b"er" b"re"
+    if row == 0 or page.events[row - 1].type != TEXT or not is_digit(page.markup.data[page.events[row - 1].stop - 1]):
+        return False
+    while endings[0] and not (endings[0] == pair[0] and endings[1] == pair[1]):
+        endings += 2
+    return endings[0] != 0
+
+
+cdef inline bint letter_follows(const Page* page, Py_ssize_t end) noexcept nogil:
+    """Whether the line goes on with a letter after the end tag at `end`."""
+    cdef Py_ssize_t row
+    cdef const Event* event
+    for row in range(end + 1, min(end + PEEK, page.event_count)):
+        event = &page.events[row]
+        if is_text(event):
+            return page.classes[read_point(page.markup.data, event.start, event.stop).point] == LETTER
+        event = start_tag_of(page, row)
+        if not stays_in_line(event) or event.kind & GAP:
+            break
+    return False
+
+
+cdef inline int32_t form_of_script(const Page* page, Py_ssize_t row) noexcept nogil:
+    """How the superscript or subscript at `row` is written."""
+    cdef Peeked text
+    peek(page, row, &text)
+    cdef Py_ssize_t first = 0, last = text.count, letters = 0, digits = 0
+    cdef int32_t point
+    while first < last and text.points[first] == c" ":
+        first += 1
+    while first < last and text.points[last - 1] == c" ":
+        last -= 1
+    for point in text.points[first:last]:
+        letters += page.classes[point] in (LETTER, UNSPACED)  # digits count too
+        digits += is_digit(point)
+    if not letters or text.points[first] == c"[":  # ® and [1] cannot be misread
+        return UNMARKED
+    if page.events[row].kind & SUBSCRIPT and digits == text.count and digits <= MOST_LOWERED:
+        return LOWERED + digits
+    if last - first == 2 and is_ordinal(page, row, &text.points[first]):
+        return UNMARKED
+    cdef bint has_sign = text.points[first] in (0x2B, 0x2D, 0x2212)
+    cdef bint is_one_word = letters + has_sign >= last - first and text.count < PEEK
+    cdef bint runs_on = last == text.count and letter_follows(page, page.events[row].partner)
+    return MARKED if is_one_word and not runs_on else BRACKETED
+
+
+cdef inline void show_one_option(Page* page, Py_ssize_t row) noexcept nogil:
+    """A dropdown shows the last option that is selected, or else its first."""
+    cdef Py_ssize_t end = page.events[row].partner
+    cdef Event* shown = NULL
+    cdef Event* event
+    row += 1
+    while row < end:
+        event = &page.events[row]
+        if event.type == OPENS and event.kind & (OPTION | DROPDOWN):
+            if event.kind & OPTION:
+                shown = event if shown == NULL or event.kind & SELECTED else shown
+                event.traits |= UNSEEN
+            row = event.partner
+        row += 1
+    if shown != NULL:
+        shown.traits &= ~(UNSEEN | HIDDEN)
+
+
+cdef inline Py_ssize_t plan_lines(Page* page) noexcept nogil:
+    """Returns how many bars will stand between the cells of tables."""
+    cdef Table table
+    cdef Py_ssize_t row, bars = 0
+    cdef Event* tag
+    start_table(&table, &page.events[page.event_count])  # for rows outside any table
+    table.line, table.joined_end = 0, -1
+    for row in range(page.event_count):
+        tag = &page.events[row]
+        if tag.type != OPENS or not tag.kind:
+            continue
+        if tag.kind & TO_FRAGMENT:
+            if is_permalink(page, row):
+                tag.traits |= UNSEEN
+        elif tag.kind & (SUPERSCRIPT | SUBSCRIPT):
+            tag.number = form_of_script(page, row) if tag.chosen == NOT_CHOSEN else UNMARKED
+        elif tag.kind & DROPDOWN:
+            show_one_option(page, row)
+        elif tag.kind & TABLE:
+            start_table(&table, tag)
+        elif tag.kind & HEADS:
+            table.headed |= not tag.traits & CELL
+        elif tag.kind & ROW and row > table.layout_end:
+            bars += plan_row(page, &table, row)
+    return bars

@@ -1,0 +1,82 @@
+"""What the scanner's passes share: a page's markup, its events, and the tables of its outline while they are filled."""
+
+from libc.stdint cimport int32_t, uint8_t, uint16_t
+
+from lshdedup.html.outline cimport Block, Element, Fact, Note, Target
+from lshdedup.html.vocabulary cimport BREAK, INLINE, KnownWord
+from lshdedup.spans cimport Bytes
+
+
+# The types of events.
+cdef enum:
+    OPENS
+    CLOSES
+    TEXT
+    RAW_TEXT  # holds no entities
+
+cdef enum:
+    ROW_SPAN = 1024  # a cell's number is the columns that it spans, plus ROW_SPAN times the rows
+    FOR_LAYOUT = -1  # the number of a table that says it is only for layout
+
+
+# Only a start tag has the fields from `traits` on. They mean what they do in an Element.
+cdef struct Event:
+    int32_t type
+    int32_t start  # a text's part of the markup, or a start tag's part of the names
+    int32_t stop  # for an end tag, where it ends in the markup
+    int32_t partner  # the row of the element's other tag; its own row if void, and the event count if never closed
+    int32_t traits
+    int32_t says
+    int32_t chosen
+    int32_t tag
+    int32_t kind
+    int32_t number  # lines.pxd sets it anew for cells, superscripts and subscripts
+
+
+cdef struct Span:
+    Py_ssize_t start
+    Py_ssize_t stop
+
+
+# No pass checks a table's size. scanner.pyx gives each table the most rows that the markup can need.
+cdef struct Page:
+    Bytes markup
+    const KnownWord* words
+    const uint8_t* classes  # of each code point
+    Event* events
+    Py_ssize_t event_count
+    uint16_t* names
+    Py_ssize_t name_count
+    Note* notes
+    Py_ssize_t note_count
+    Target* targets  # until the last pass, a target's `block` is the row of its start tag
+    Py_ssize_t target_count
+    Fact* facts
+    Py_ssize_t fact_count
+    Element* elements
+    Py_ssize_t element_count
+    Block* blocks
+    Py_ssize_t block_count
+    uint8_t* text
+    uint8_t* styles
+    Py_ssize_t text_size
+
+
+cdef inline bint is_text(const Event* event) noexcept nogil:
+    return event.type >= TEXT
+
+
+cdef inline bint stays_in_line(const Event* tag) noexcept nogil:
+    return tag.traits & (INLINE | BREAK) == INLINE
+
+
+cdef inline Event* start_tag_of(const Page* page, Py_ssize_t row) noexcept nogil:
+    """The start tag of the element that opens or closes at `row`."""
+    return &page.events[row if page.events[row].type == OPENS else page.events[row].partner]
+
+
+cdef inline void add_target(Page* page, int32_t kind, Span value) noexcept nogil:
+    """A target of the start tag that is being read."""
+    if value.start < value.stop:
+        page.targets[page.target_count] = Target(kind, page.event_count, 0, value.start, value.stop)
+        page.target_count += 1
