@@ -15,3 +15,10 @@ class UnknownPageError(LshdedupError):
 
 class IndexBusyError(LshdedupError):
     """Another program kept the database open for too long."""
+
+
+class DamagedTablesError(LshdedupError):
+    """An index's search tables hold a number that cannot be right."""
+
+    def __str__(self) -> str:
+        return "The index's search tables are damaged; delete its folder `search`, and the next command rebuilds them."

@@ -161,8 +161,7 @@ def test_threshold_1_wants_every_word(index):
 
 
 def test_band_tables_are_sorted_in_pieces(index, monkeypatch):
-    for module in ("bands", "building"):
-        monkeypatch.setattr(f"lshdedup.index.search.{module}.PIECE", 1000)
+    monkeypatch.setattr("lshdedup.index.search.bands.PIECE", 1000)
     index.add(texts(range(300)), workers=1)
     assert finds_itself(index, range(300))
     assert [match.id for match in index.similar(texts(range(300)), threshold=0.5)] == [f"p{n}" for n in range(300)]

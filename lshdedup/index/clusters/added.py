@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.index.ingest.visits import lasting_path
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Run, temporary_run
+from lshdedup.index.search.band_lookup import Runs, Signatures
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Shape, temporary_run
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.kept import as_if_mapped, estimates_of, members
-from lshdedup.index.search.kernels import band_entries
+from lshdedup.index.search.kept import signatures_in
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.groups import CROWD
@@ -50,26 +50,23 @@ def linked_pages(
     least, left, mains = float(least_estimate(threshold, True)), added.copy(), corpus.mains()
     crowds: set[int] = set()
 
-    def take_neighbours(values: NDArray[np.uint16], numbers: NDArray[np.uint64]) -> NDArray[np.int64]:
-        places = np.arange(len(values))
-        keys = band_entries(as_if_mapped(values), places, places, *shape) & ~LOW
-        owners, pages, full = members(runs, keys, CROWD)
-        owners, pages = owners[left[pages]] // shape[0], pages[left[pages]]
-        regions = tables.pages[pages, MAIN]
-        pages = pages[estimates_of(values, numbers, owners, tables.signatures, tables.sketches, regions) >= least]
+    def take_neighbours(signatures: Signatures, regions: NDArray[np.integer]) -> NDArray[np.int64]:
+        keys = signatures.band_keys(regions, *shape).ravel()
+        owners, pages, full = runs.members(keys, CROWD)
+        owners, pages = regions[owners[left[pages]] // shape[0]], pages[left[pages]]
+        pages = pages[signatures.estimates(owners, tables.signatures, tables.pages[pages, MAIN]) >= least]
         fresh = set(keys[full].tolist()) - crowds  # a crowd is taken whole, and once, so that its pairs are not listed
         crowds.update(fresh)
-        pages = np.union1d(pages, members(runs, np.array(list(fresh), np.uint64), len(left) * (BANDS + 1))[1])
+        pages = np.union1d(pages, runs.members(np.array(list(fresh), np.uint64), len(left) * (BANDS + 1))[1])
         pages = pages[left[pages] & (tables.pages[pages, MAIN] >= 0)]
         left[pages] = False
         return pages
 
-    waiting = [take_neighbours(mains.values[some], mains.numbers[some]) for some in _lots(rows)]
+    waiting = [take_neighbours(signatures_in(mains.values, mains.numbers), some) for some in _lots(rows)]
     found = [np.empty(0, np.int64)]
     while waiting:
         found.append(np.concatenate(waiting))
-        lots = _lots(tables.pages[found[-1], MAIN])
-        waiting = [take_neighbours(tables.signatures[some], tables.sketches[some]) for some in lots]
+        waiting = [take_neighbours(tables.signatures, some) for some in _lots(tables.pages[found[-1], MAIN])]
     return np.sort(np.concatenate(found))
 
 
@@ -77,11 +74,11 @@ def _lots(items: NDArray[np.integer]) -> Iterator[NDArray[np.integer]]:
     return (items[start : start + QUERIES_AT_ONCE] for start in range(0, len(items), QUERIES_AT_ONCE))
 
 
-def _runs(tables: Tables, added: NDArray[np.bool_], threshold: float) -> tuple[list[Run], tuple[int, int]]:
+def _runs(tables: Tables, added: NDArray[np.bool_], threshold: float) -> tuple[Runs, Shape]:
     stored = threshold >= BANDED_THRESHOLD
     shape, first = ((BANDS, ROWS), tables.manifest.banded) if stored else (choose_bands(threshold), 0)
-    rest = temporary_run(tables.signatures, tables.pages[:, MAIN], first + np.flatnonzero(added[first:]), *shape)
-    return [*tables.runs, rest] if stored else [rest], shape
+    rest = temporary_run(tables.signatures, tables.pages[:, MAIN], first + np.flatnonzero(added[first:]), shape)
+    return Runs([*tables.runs.arrays, rest] if stored else [rest], len(tables.pages)), shape
 
 
 def lasting_paths(sources: pa.ChunkedArray) -> pa.Array:

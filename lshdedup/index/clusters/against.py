@@ -13,7 +13,7 @@ from lshdedup.index.clusters.added import lasting_paths, linked_pages, own_pages
 from lshdedup.index.clusters.stored import stored_parts
 from lshdedup.index.clusters.twins import Twins, find_twins
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.kept import TURN, KeptPages
+from lshdedup.index.search.kept import KeptPages
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.kept import contents_of, read_kept
 from lshdedup.index.store.scans import live_pages_among
@@ -63,7 +63,7 @@ class Against:
         rows = twins["row"].to_numpy()
         twins = twins.filter((np.diff(rows, prepend=-1) > 0) & ~self._pinned[rows])
         outside = Outside(self._pinned.copy(), twins, np.concatenate([kept.partial, added.partial]))
-        return Found(outside, self._kept.rows[kept.table["number"].to_numpy(), TURN], serials)
+        return Found(outside, self._kept.rows["turn"][kept.table["number"].to_numpy()], serials)
 
     def _kept_twins(self, corpus: Corpus, rows: NDArray[np.int64], horizon: Horizon) -> Twins:
         def fetch(numbers: NDArray[np.int64], into: Corpus) -> NDArray[np.int64]:

@@ -41,11 +41,12 @@ def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part
         main, serials = batch["main"].to_numpy(), batch["serial"].to_numpy()
         held = main != NO_REGION
         values = np.zeros((len(batch), SIGNATURE_LENGTH), np.uint16)
-        sketches = np.zeros((len(batch), 2), np.uint64)
-        values[held], sketches[held] = tables.signatures[main[held]], tables.sketches[main[held]]
+        keys, words = np.zeros((2, len(batch)), np.uint64)
+        stored, regions = tables.signatures, main[held]
+        values[held], keys[held], words[held] = stored.values[regions], stored.keys[regions], stored.words[regions]
         columns: dict[str, Any] = dict.fromkeys([*PAGE_SCHEMA.names, "robots"], pa.nulls(len(batch)))
         columns |= dict(zip(batch.column_names, batch.columns, strict=True))
-        columns |= {"key": sketches[:, 0].copy(), "words": sketches[:, 1].copy()}
+        columns |= {"key": keys, "words": words}
         if with_evidence and (known := evidence_of(db, serials)):
             evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
             yield Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence))))

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.compiled import kernel
-from lshdedup.index.search.kept import TURN, Candidates, KeptPages
+from lshdedup.index.search.kept import Candidates, KeptPages
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.rows import TWIN
 from lshdedup.matching.similarity import Mains, confirm, least_estimate
@@ -69,7 +69,7 @@ def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch,
         rows, queries = np.unique(pairs.queries[fetched], return_inverse=True)
         for part in corpus.parts(rows):
             both.append(part)
-        rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows[numbers, TURN] << 32 | numbers
+        rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows["turn"][numbers] << 32 | numbers
         best, similarity, how = _best(
             both.mains(), len(numbers), queries, rivals, pairs.estimates[fetched], ranks, threshold
         )

@@ -1,28 +1,45 @@
 """Sorted band tables, called runs: building and merging them in bounded memory."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lshdedup.index.search.band_lookup import Signatures
+from lshdedup.sketches.batch import NO_REGION
 
 # The stored runs are of main. 21 bands of 6 values make a candidate of 99.8% of the pages at 0.8.
 BANDS, ROWS, BANDED_THRESHOLD = 21, 6, 0.8
 PIECE = 2**22  # entries sorted at a time
 LOW = np.uint64(0xFFFFFFFF)
 
-Run = NDArray[np.uint64]
+Run = NDArray[np.uint64]  # each entry is a key plus a page's number
+Shape = tuple[int, int]  # the number of bands, and of values in each
 
 
-def band_run(
-    signatures: NDArray[np.uint16], column: NDArray[np.int32], pages: NDArray[np.int64], bands: int, rows: int
-) -> Run:
-    """The unsorted entries of those pages that have the region."""
-    from lshdedup.index.search.kernels import band_entries
+def sorted_pieces(
+    pages: NDArray[np.int64], entries_of: Callable[[NDArray[np.int64]], Run], shape: Shape
+) -> Iterator[Run]:
+    """A sorted run for each stretch of the pages, which have an entry for each band and at most one more."""
+    step = PIECE // (shape[0] + 1)
+    for start in range(0, len(pages), step):
+        entries = entries_of(pages[start : start + step])
+        entries.sort()
+        yield entries
 
-    pages = pages[column[pages] >= 0]
-    return band_entries(signatures, column[pages].astype(np.int64), pages, bands, rows)
+
+def numbered(keys: NDArray[np.uint64], pages: NDArray[np.int64]) -> Run:
+    """Turns a row of keys for each page into their entries, in place."""
+    keys += pages.astype(np.uint64)[:, None]
+    return keys.ravel()
+
+
+def band_entries(signatures: Signatures, regions: NDArray[np.int32], pages: NDArray[np.int64], shape: Shape) -> Run:
+    """Those of the pages that have a certain region. `regions` has that region of every page."""
+    pages = pages[regions[pages] != NO_REGION]
+    return numbered(signatures.band_keys(regions[pages], *shape), pages)
 
 
 def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Iterator[Run]:
@@ -38,24 +55,16 @@ def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Ite
         yield entries
 
 
-def temporary_run(
-    signatures: NDArray[np.uint16], column: NDArray[np.int32], pages: NDArray[np.int64], bands: int, rows: int
-) -> Run:
+def temporary_run(signatures: Signatures, regions: NDArray[np.int32], pages: NDArray[np.int64], shape: Shape) -> Run:
     """A run for another threshold or region."""
-    step = PIECE // bands
-    return sorted_run(
-        np.sort(band_run(signatures, column, pages[start : start + step], bands, rows))
-        for start in range(0, len(pages), step)
-    )
+    return sorted_run(sorted_pieces(pages, lambda some: band_entries(signatures, regions, some, shape), shape))
 
 
 def sorted_run(pieces: Iterator[Run]) -> Run:
     """One run from sorted pieces. A large one lives in a nameless file."""
     first = list(islice(pieces, 2))
     if len(first) < 2:
-        run = first[0] if first else np.empty(0, np.uint64)
-        run.flags.writeable = False  # as mapped runs are, so that one compiled kernel serves both
-        return run
+        return first[0] if first else np.empty(0, np.uint64)
     whole, lengths = _spilled(chain(first, pieces))
     return _spilled(merged(np.split(whole, np.cumsum(lengths)[:-1])))[0]
 
@@ -64,4 +73,4 @@ def _spilled(pieces: Iterable[Run]) -> tuple[Run, list[int]]:
     with tempfile.TemporaryFile() as file:
         lengths = [file.write(piece.data) // piece.itemsize for piece in pieces]
         file.flush()
-        return np.asarray(np.memmap(file, np.uint64, "r")) if sum(lengths) else np.frombuffer(b"", np.uint64), lengths
+        return np.asarray(np.memmap(file, np.uint64, "r")) if sum(lengths) else np.empty(0, np.uint64), lengths

@@ -1,5 +1,7 @@
 """Building the search tables from the database: only what they lack, or all of it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +10,19 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.search.bands import BANDS, LOW, PIECE, ROWS, band_run, merged
-from lshdedup.index.search.files import COLUMNS, File, Manifest, Tables, append, new_file, sweep, sync
+from lshdedup.errors import DamagedTablesError
+from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, sweep, sync
 from lshdedup.index.search.guards import NUMBERS, guard_rows
-from lshdedup.index.search.passage_building import extend_passages, merge_passages
+from lshdedup.index.search.run_building import extend_bands, extend_kept_bands, extend_passages, merge_runs
 from lshdedup.index.store.details import read_details
-from lshdedup.index.store.kept import judged_since, withdrawn_since
+from lshdedup.index.store.kept import judged_since, kept_rows, withdrawn_since
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import signatures_of
 from lshdedup.index.store.scans import live_regions, region_sketches, retired_since
-from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
+from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 
 STEP = 2**17  # rows read at a time
-UNBANDED = 128  # so few recent pages are quicker to scan than to sort
-MOST_RUNS = 32  # before merging interrupts a long write
-GROWTH = 1.5  # each run is kept this much larger than all the later ones together
 
 
 def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: bool = False) -> Manifest:
@@ -33,40 +32,44 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
         folder.unlink()
     folder.mkdir(exist_ok=True)
     sweep(folder, manifest.files if manifest else ())  # what a failed write left may be filling the disk
-    if manifest is None or not _continues(manifest.meta, meta):
-        manifest = Manifest.blank(meta)
+    if manifest and _continues(manifest.meta, meta):
+        with suppress(DamagedTablesError):
+            return _extend(db, folder, manifest, meta, more_to_come)
+    return _extend(db, folder, Manifest.blank(meta), meta, more_to_come)
+
+
+def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str], more_to_come: bool) -> Manifest:
     synced = {file.name: file.size for file in manifest.files if file.modified}
     for file in manifest.columns.values():
         append(folder, file, [])
+    regions, versions, kept = (_length(manifest, name) for name in ("sketches", "pages", "kept"))
+    before, manifest.meta = manifest.meta, meta
+    since = int(before["generation"])
 
-    regions, versions = (_length(manifest, name) for name in ("sketches", "pages"))
-    for start in range(regions, int(meta["next_region"]), STEP):
-        _append(folder, manifest, _regions(db, start, min(start + STEP, int(meta["next_region"]))))
-    for start in range(versions, int(meta["next_serial"]), STEP):
-        stop = min(start + STEP, int(meta["next_serial"]))
+    for start, stop in _steps(regions, int(meta["next_region"])):
+        _append(folder, manifest, _regions(db, start, stop))
+    for start, stop in _steps(versions, int(meta["next_serial"])):
         _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
-    since = int(manifest.meta["generation"])
     _append(folder, manifest, {"retired": retired_since(db, since, versions)})
     _append(folder, manifest, {"judged": judged_since(db, since), "withdrawn": withdrawn_since(db, since)})
-    if "next_kept" in meta and manifest.meta["generation"] != meta["generation"]:
-        from lshdedup.index.search.kept import extend_kept, merge_kept
+    for start, stop in _steps(kept, int(meta.get("next_kept", 0))):
+        rows = kept_rows(db, start, stop).view(KEPT).ravel()
+        _append(folder, manifest, {"kept": rows, "withdrawn": start + np.flatnonzero(rows["main"] == NO_REGION)})
 
-        extend_kept(db, folder, manifest, meta, _length(manifest, "kept"))
-        if (first := _first_to_merge(manifest.kept_runs, False)) is not None:
-            merge_kept(folder, manifest, first)
-
-    _extend_runs(folder, manifest)
-    if (first := _first_to_merge(manifest.runs, more_to_come)) is not None:
-        _merge_runs(folder, manifest, first)
+    tables = Tables(folder, manifest)
+    extend_bands(tables, folder)
+    extend_kept_bands(tables, folder, kept, before)
     if keeps_passages(meta):
-        extend_passages(db, folder, manifest, versions, since)
-    if (first := _first_to_merge(manifest.passage_runs, more_to_come)) is not None:
-        merge_passages(folder, manifest, first)
+        extend_passages(tables, folder, db, versions, since)
+    merge_runs(folder, manifest, more_to_come)
     for file in manifest.files:
         if synced.get(file.name) != file.size:
             sync(folder, file)
-    manifest.meta = meta
     return manifest
+
+
+def _steps(start: int, stop: int) -> Iterator[tuple[int, int]]:
+    return ((first, min(first + STEP, stop)) for first in range(start, stop, STEP))
 
 
 def _continues(old: dict[str, str], new: dict[str, str]) -> bool:
@@ -86,11 +89,11 @@ def _append(folder: Path, manifest: Manifest, columns: dict[str, NDArray[Any]]) 
 
 def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
     signatures = np.zeros((stop - start, SIGNATURE_LENGTH), np.uint16)
-    sketches = np.zeros((stop - start, 2), np.uint64)
+    sketches = np.zeros(stop - start, SKETCH)
     for batch in region_sketches(db, start, stop):
         places = batch["region"].to_numpy() - start
         signatures[places] = signatures_of(batch["signature"])
-        sketches[places, 0], sketches[places, 1] = batch["key"].to_numpy(), batch["words"].to_numpy()
+        sketches["key"][places], sketches["words"][places] = batch["key"].to_numpy(), batch["words"].to_numpy()
     return {"signatures": signatures, "sketches": sketches}
 
 
@@ -101,9 +104,9 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     pages[places] = np.column_stack([table[name].to_numpy() for name in REGIONS])
     ids = table["id"].cast(pa.large_binary()).combine_chunks()
     ends = np.frombuffer(ids.buffers()[1], np.int64)[ids.offset : ids.offset + len(ids) + 1]
-    names = np.zeros((stop - start, 2), np.uint64)
-    names[places, 0], names[places, 1] = table["lookup"].to_numpy(), np.diff(ends)
-    names[:, 1] = np.cumsum(names[:, 1]) + np.uint64(ids_size)
+    names = np.zeros(stop - start, NAME)
+    names["lookup"][places], names["end"][places] = table["lookup"].to_numpy(), np.diff(ends)
+    names["end"] = np.cumsum(names["end"]) + np.uint64(ids_size)
     guards, keys = np.zeros((stop - start, NUMBERS), np.uint64), table["details"].to_pylist()
     details = read_details(db, keys)
     guards[places] = guard_rows(table["guard"].to_numpy(), table["title"].to_pylist(), [details[key] for key in keys])
@@ -116,33 +119,3 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
         "ids": np.frombuffer(ids.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
         "retired": np.flatnonzero(retired) + start,
     }
-
-
-def _extend_runs(folder: Path, manifest: Manifest) -> None:
-    """Besides its bands, each page has an entry under the hash of its id."""
-    stop = _length(manifest, "pages")
-    if stop - manifest.banded <= UNBANDED:
-        return
-    tables = Tables(folder, manifest)
-    step = PIECE // (BANDS + 1)
-    for start in range(manifest.banded, stop, step):
-        pages = np.flatnonzero(~tables.retired[start : start + step]) + start
-        bands = band_run(tables.signatures, tables.pages[:, MAIN], pages, BANDS, ROWS)
-        entries = np.concatenate([bands, tables.names[pages, 0] & ~LOW | pages.astype(np.uint64)])
-        entries.sort()
-        manifest.runs.append(new_file("bands"))
-        append(folder, manifest.runs[-1], [entries])
-    manifest.banded = stop
-
-
-def _first_to_merge(runs: list[File], more_to_come: bool) -> int | None:
-    if more_to_come and len(runs) <= MOST_RUNS:
-        return None
-    sizes = [file.size for file in runs]
-    return next((run for run in range(len(sizes) - 1) if sizes[run] <= GROWTH * sum(sizes[run + 1 :])), None)
-
-
-def _merge_runs(folder: Path, manifest: Manifest, first: int) -> None:
-    tables, file = Tables(folder, manifest), new_file("bands")
-    append(folder, file, merged(tables.runs[first:], tables.retired if tables.retired.any() else None))
-    manifest.runs[first:] = [file]

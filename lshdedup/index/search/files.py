@@ -18,8 +18,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.errors import UnknownPageError
-from lshdedup.index.search.bands import LOW
+from lshdedup.errors import DamagedTablesError, UnknownPageError
+from lshdedup.index.search.band_lookup import Runs, Signatures, Versions
 from lshdedup.index.search.passage_runs import PassageRun
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 
@@ -28,18 +28,22 @@ MANIFEST = "manifest"
 LAYOUT = 6
 ALWAYS_CHECKED_BYTES = 2**20
 
+SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
+NAME = np.dtype([("lookup", np.uint64), ("end", np.uint64)])  # a hash of a version's id, and where it ends in `ids`
+KEPT = np.dtype([("main", np.int64), ("turn", np.int64), ("guard", np.uint64), ("label", np.uint64)])
+
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
 COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "signatures": (np.uint16, (SIGNATURE_LENGTH,)),  # of each region
-    "sketches": (np.uint64, (2,)),  # each region's key and word count
+    "sketches": (SKETCH, ()),  # of each region
     "pages": (np.int32, (len(REGIONS),)),  # each version's regions
-    "names": (np.uint64, (2,)),  # the hash of each version's id, and where it ends in `ids`
+    "names": (NAME, ()),  # of each version
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
     "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
-    "guards": (np.uint64, (4,)),  # of each version; see guards.py
+    "guards": (np.uint64, (4,)),  # of each version; see refusal.pxd
     "judged": (np.int32, ()),  # the serial numbers that count as kept only by the next table
-    "kept": (np.int64, (4,)),  # each kept page's main, turn, guard and label
+    "kept": (KEPT, ()),  # of each kept page
     "withdrawn": (np.int32, ()),  # the numbers of those that no longer count
 }
 
@@ -106,7 +110,18 @@ def _is_whole(folder: Path, file: File, growing: bool) -> bool:
     if untouched and file.size > ALWAYS_CHECKED_BYTES:
         return True
     file.modified = status.st_mtime_ns
+    return has_its_checksum(folder, file)
+
+
+def has_its_checksum(folder: Path, file: File) -> bool:
     return zlib.crc32(_map(folder, file)) == file.checksum
+
+
+def checked(numbers: NDArray[Any], count: int) -> NDArray[Any]:
+    """For numbers that were read from a file, and must each name one of `count` rows."""
+    if len(numbers) and not 0 <= numbers.min() <= numbers.max() < count:
+        raise DamagedTablesError
+    return numbers
 
 
 def publish(folder: Path, manifest: Manifest) -> None:
@@ -148,6 +163,12 @@ def _map(folder: Path, file: File) -> mmap.mmap | bytes:
         return mmap.mmap(source.fileno(), file.size, access=mmap.ACCESS_READ)
 
 
+def _marked(numbers: NDArray[np.int32], count: int) -> NDArray[np.bool_]:
+    marks = np.zeros(count, np.bool_)
+    marks[checked(numbers, count)] = True
+    return marks
+
+
 def _close(handles: list[int]) -> None:
     for handle in handles:
         os.close(handle)
@@ -165,16 +186,25 @@ class Tables:
         self._sizes = [file.size for file in manifest.files]
         self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
         self._ids = maps[manifest.columns["ids"].name]
-        self.signatures, self.sketches, self.pages, self.names, _, retired, self.unhashed, self.guards, *verdicts = (
-            np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
+        columns = {
+            name: np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
             for name, (dtype, shape) in COLUMNS.items()
-        )
-        self.runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs]
+        }
+        self.signatures = Signatures(columns["signatures"], columns["sketches"]["key"], columns["sketches"]["words"])
+        self.pages, self.guards, self.kept = columns["pages"], columns["guards"], columns["kept"]
+        self.lookups, self._id_ends = columns["names"]["lookup"], columns["names"]["end"]
+        self.unhashed = checked(columns["unhashed"], len(self.pages))
+        self._judged, self._withdrawn = columns["judged"], columns["withdrawn"]
+        self.retired = _marked(columns["retired"], len(self.pages))
+        self.versions = Versions(self.pages, self.retired, self.guards, self.signatures)
+        self.runs = Runs((np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs), len(self.pages))
+        kept_runs = (np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs)
+        self.kept_runs = Runs(kept_runs, len(self.kept), low_halves=True)
         self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
-        self.retired = np.zeros(len(self.pages), np.bool_)
-        self.retired[retired] = True
-        self.judged, self.kept, self._withdrawn = verdicts
-        self.kept_runs = [np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs]
+
+    @cached_property
+    def judged(self) -> NDArray[np.int32]:
+        return checked(self._judged, len(self.pages))
 
     @cached_property
     def unjudged(self) -> NDArray[np.bool_]:
@@ -185,9 +215,7 @@ class Tables:
 
     @cached_property
     def withdrawn(self) -> NDArray[np.bool_]:
-        withdrawn = np.zeros(len(self.kept), np.bool_)
-        withdrawn[self._withdrawn] = True
-        return withdrawn
+        return _marked(self._withdrawn, len(self.kept))
 
     def expect_few_reads(self) -> None:
         """Ask the system not to read ahead in the large tables, which for scattered rows would read them whole."""
@@ -207,16 +235,30 @@ class Tables:
             waiting = waiting[~np.isin(waiting, run.serials)]
         return len(waiting)
 
+    def find_serial(self, id: str) -> int | None:
+        """That of the page's live version."""
+        lookup = lookup_of(id)
+        serials = self.runs.pages_under(np.array([lookup >> 32 << 32], np.uint64), len(self.pages))
+        if lookup in self._unbanded:
+            serials.add(self._unbanded[lookup])
+        return next((serial for serial in serials if not self.retired[serial] and self.id_of(serial) == id), None)
+
     def serial_of(self, id: str) -> int:
-        lookup, banded = np.uint64(lookup_of(id)), self.manifest.banded
-        serials = (banded + np.flatnonzero(self.names[banded:, 0] == lookup)).tolist()
-        for run in self.runs:
-            serials += (run[run.searchsorted(lookup & ~LOW) : run.searchsorted(lookup | LOW)] & LOW).tolist()
-        for serial in serials:
-            if not self.retired[serial] and self.id_of(serial) == id:
-                return int(serial)
-        raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
+        if (serial := self.find_serial(id)) is None:
+            raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
+        return serial
 
     def id_of(self, serial: int) -> str:
-        start = self.names.item(serial - 1, 1) if serial else 0
-        return self._ids[start : self.names.item(serial, 1)].decode()
+        start, end = self._id_ends.item(serial - 1) if serial else 0, self._id_ends.item(serial)
+        if not start <= end <= len(self._ids):
+            raise DamagedTablesError
+        try:
+            return self._ids[start:end].decode()
+        except UnicodeDecodeError:
+            raise DamagedTablesError from None
+
+    @cached_property
+    def _unbanded(self) -> dict[int, int]:
+        """By the hash of its id, the newest version of each page that is in no run."""
+        banded = self.manifest.banded
+        return {lookup: serial for serial, lookup in enumerate(self.lookups[banded:].tolist(), banded)}

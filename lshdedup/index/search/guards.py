@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lshdedup.index.search.files import lookup_of
 
-GUARD, TITLE, PICTURES, NUMBERS = 0, 1, 2, 4
+GUARD, TITLE, PICTURES, NUMBERS = 0, 1, 2, 4  # as in refusal.pxd
 NO_GUARD = np.zeros(NUMBERS, np.uint64)
 
 

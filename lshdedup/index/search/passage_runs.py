@@ -17,7 +17,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-HASH_BITS = 48
+from lshdedup.errors import DamagedTablesError
+from lshdedup.sketches.winnowing import HASH_BITS
+
 ENTRY = np.dtype([("low", "<u4"), ("high", "<u2")])
 PIECE = 2**21  # entries sorted at a time
 SORTED_PAGES = 2 ** (64 - HASH_BITS)  # so many can be numbered beside a whole hash in one integer
@@ -35,6 +37,9 @@ class PassageRun(NamedTuple):
         numbers = np.frombuffer(file, np.uint32)
         serials = len(numbers) - 1 - int(numbers[-1])
         directory = serials - 1 - 2 ** _bits(int(numbers[-1]))
+        entry_bytes = 4 * directory  # with up to 2 bytes that align the directory
+        if entry_bytes < 0 or numbers[serials - 1] != entry_bytes // ENTRY.itemsize:
+            raise DamagedTablesError
         return cls(numbers.view(np.uint8), numbers[directory:serials], numbers[serials:-1].view(np.int32))
 
     @property

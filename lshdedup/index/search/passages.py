@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.passage_kernels import CUT, HOLDERS, NONE, find_passages, query_picks
+from lshdedup.index.search.passage_lookup import PassageQuery
 from lshdedup.index.search.passage_runs import ENTRY, widened
 from lshdedup.index.search.queries import Fields, read_queries, single_text
 from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
@@ -15,12 +14,11 @@ from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, Limits
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sketches.winnowing import CHOICES, WINDOW
+from lshdedup.sketches.winnowing import WINDOW
 from lshdedup.sources import Input
 from lshdedup.tokens import hash_words, word_places
 
 MOST_PAGES = 1000  # that one window of the query brings in, unless `top` asks for more
-PICK_DISTANCE = (CHOICES + 1) / 2  # in words, on average
 
 
 class _Quotes(dict[tuple[int, int], Passage]):
@@ -66,56 +64,46 @@ class PassageSearch:
                 else:
                     self.result.failures.append(Failure(record.id, record.source, record.record, error))
 
-    def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int = NONE) -> None:
+    def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int | None = None) -> None:
         words = hash_words(text)
         if len(words) < WINDOW:
             self.refuse_short(query, len(words), source, record)
         else:
-            self._search(query, query_picks(words), len(words) - WINDOW + 1, len(words), text, without)
+            self._search(query, PassageQuery.of_words(words), text, without)
 
     def by_hashes(self, query: str, hashes: bytes, without: int) -> None:
-        """Search by a page's stored hashes. They lack their places in the text, so they are taken as evenly spread."""
-        values = widened(np.frombuffer(hashes, ENTRY))
-        picks = np.empty((len(values), 4), np.int64)
-        picks[:] = 0, 0, CHOICES - 1, CHOICES
-        picks[:, 0], picks[:, 1] = values, np.arange(len(values)) * PICK_DISTANCE
-        self._search(query, picks, len(picks) * CHOICES, int(picks[-1, 1]) + CHOICES - 1 + WINDOW, None, without)
+        """Search by a page's stored hashes."""
+        self._search(query, PassageQuery.of_hashes(widened(np.frombuffer(hashes, ENTRY))), None, without)
 
     def refuse_short(self, query: str, words: int, source: str = "", record: int = 1) -> None:
         reason = f"too short to search for passages, which takes {WINDOW} words of main text; it has {words}"
         self.result.failures.append(Failure(query, source, record, reason))
 
-    def _search(
-        self, query: str, picks: NDArray[np.int64], windows: int, words: int, text: str | None, without: int
-    ) -> None:
-        tables, tally = self._tables, np.zeros((windows, 3), np.int64)
-        most = self._most + (without != NONE)
-        spans: dict[int, list[tuple[int, int]]] = {}
-        covered: dict[int, int] = {}
-        for run in tables.passage_runs:
-            for serial, start, stop, _ in find_passages(*run, tables.retired, picks, most, tally).tolist():
-                if serial != NONE and serial != without:
-                    spans.setdefault(serial, []).append((start, stop))
-                    covered[serial] = covered.get(serial, 0) + stop - start
+    def _search(self, query: str, lookup: PassageQuery, text: str | None, without: int | None) -> None:
+        tables, words = self._tables, lookup.words
+        spans = lookup.find(tables.passage_runs, tables.retired, self._most + (without is not None))
+        if without is not None:
+            spans.pop(without, None)
         if not spans:
             return
+        covered = dict.fromkeys(spans, 0)
+        for serial, passages in spans.items():
+            for start, stop in passages:
+                covered[serial] += stop - start
         quotes = _Quotes(text, words)
         for serial in sorted(covered, key=lambda serial: (-covered[serial], serial))[: self._top]:
             if (share := covered[serial] / words) >= self._min_covered:
-                passages = [quotes[span] for span in spans[serial]]
-                self._matches.append(PassageMatch(query, tables.id_of(serial), share, passages))
+                quoted = [quotes[span] for span in spans[serial]]
+                self._matches.append(PassageMatch(query, tables.id_of(serial), share, quoted))
         if len(spans) >= self._most:
-            self.result.common += _common(query, picks, tally, quotes)
+            self.result.common += _common(query, lookup.cut_windows(), quotes)
 
 
-def _common(query: str, picks: NDArray[np.int64], tally: NDArray[np.int64], quotes: _Quotes) -> list[CommonPassage]:
+def _common(query: str, cut_windows: list[tuple[int, int]], quotes: _Quotes) -> list[CommonPassage]:
     """The passages made of windows for which pages were left out."""
-    cut, counts = np.flatnonzero(tally[:, CUT]), picks[:, 3]
-    if not len(cut):
+    if not cut_windows:
         return []
-    starts = np.repeat(picks[:, 1] - np.cumsum(counts) + counts, counts)[cut] + cut
-    order = np.argsort(starts)
-    starts, holders = starts[order], tally[cut[order], HOLDERS]
+    starts, holders = np.array(sorted(cut_windows)).T
     edges = np.flatnonzero(np.diff(starts) > WINDOW) + 1
     return [
         CommonPassage(query, quotes[int(part[0]), int(part[-1]) + WINDOW].text, int(pages.max()))

@@ -1,12 +1,11 @@
 """An offered page, sketched just far enough for its verdict."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from lshdedup.index.ingest.visits import now
-from lshdedup.index.search.kernels import shorten_few
+from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.store.details import details_key
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.summaries import Summary
@@ -19,6 +18,7 @@ from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import Evidence
 from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.pages import region_digest
+from lshdedup.sketches.signatures import shorten
 from lshdedup.sketches.workers import sketch_page
 from lshdedup.tokens import tokenise
 
@@ -28,26 +28,25 @@ _FIRST = np.zeros(1, np.int64)
 class Offered:
     """A plain text has no `sketches` yet: most of their cost is the same for one text as for many, so they wait.
 
-    `values` (1, 128), `key` and `words` are of main. `guard` and `label` are as in matching/similarity.py.
+    `main` has one signature, of so many `words`. `guard` and `label` are as in matching/similarity.py.
     """
 
     def __init__(self, record: Record, plan: Plan) -> None:
         self.record, self._rules = record, plan.rules
         self.sketches: Sketches | None = None
         self.error: str | None = None
-        self.key: Any = None  # an np.uint64, since numba would type an int by its size
         self.words = self.guard = self.label = 0
         body = read_body(record.content or "") if record.kind == "text" and not plan.rules.has_patterns else None
         if body and not body.front_matter:
             self._text = body.text
             words, keys, signatures, _, _ = sketch_texts([raw_bytes(body.text)], plan.settings)
-            self.values, self.key, self.words = shorten_few(signatures), keys[0], words.item()
+            self.main, self.words = Signatures(shorten(signatures), keys, words), words.item()
             return
         sketches = self.sketches = sketch_page(record, plan)
         self.error, main = sketches.errors[0], sketches.slots.item(0, MAIN)
         if main != NO_REGION:
-            self.values = shorten_few(sketches.signatures[main : main + 1].copy())
-            self.key, self.words = sketches.keys[main], sketches.words.item(main)
+            row, self.words = slice(main, main + 1), sketches.words.item(main)
+            self.main = Signatures(shorten(sketches.signatures[row]), sketches.keys[row], sketches.words[row])
             self.guard = sketches.guards.item(0) if self.words < THIN_WORDS else 0
             self.label = self.evidence.view(np.uint64).item(p.TITLE)
 

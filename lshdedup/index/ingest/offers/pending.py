@@ -15,7 +15,6 @@ from lshdedup.index.ingest.visits import Visits
 from lshdedup.index.search.kept import MOST_SCANNED
 from lshdedup.index.store.kept import KEPT_SCHEMA, keep, next_turn
 from lshdedup.index.store.summaries import Summary
-from lshdedup.matching.similarity import estimate
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
@@ -65,7 +64,7 @@ class Pending:
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
         for place in set().union(*filter(None, map(self._buckets.get, keys.tolist()))):
             other = self._kept[place]
-            guess = estimate(page.values[0], other.values[0], page.key, other.key, page.words, other.words)
+            guess = page.main.estimate(0, other.main, 0)
             if guess >= least and other.guard == page.guard:
                 yield Candidate(guess, other.label == page.label, PENDING, place)
 

@@ -10,12 +10,10 @@ from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.row_cache import RowCache
 from lshdedup.index.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
-from lshdedup.index.search import kept
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS
 from lshdedup.index.search.files import Tables, lookup_of
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.kernels import band_entries
-from lshdedup.index.search.single import estimates_against, pages_under
+from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import has_texts, locate_evidence, read_located
 from lshdedup.index.store.kept import kept_names, kept_numbers
@@ -27,7 +25,6 @@ from lshdedup.sketches.evidence.page import Evidence
 from lshdedup.sketches.evidence.shortening import restore_evidence
 
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
-_FIRST, _HIGH = np.zeros(1, np.int64), int(~LOW)
 
 
 class Stored:
@@ -57,11 +54,7 @@ class Stored:
 
     def serial_of(self, id: str) -> int | None:
         """That of the page's live version."""
-        tables, lookup = self._tables, lookup_of(id)
-        serials = pages_under(tables.runs, np.array([lookup & _HIGH], np.uint64)).tolist()
-        if lookup in self._unbanded:
-            serials.append(self._unbanded[lookup])
-        return next((each for each in serials if not tables.retired[each] and tables.id_of(each) == id), None)
+        return self._tables.find_serial(id)
 
     def summary_of(self, serial: int) -> Summary | None:
         return self._summaries.get(serial, len(self._tables.pages))
@@ -72,22 +65,23 @@ class Stored:
         return number is not None and number < len(withdrawn) and not withdrawn[number]
 
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
-        pages, tables = self._kept, self._tables
-        if real := {number for number in pages_under(pages.runs, keys).tolist() if 0 <= number < len(pages.rows)}:
-            numbers = np.array(list(real))
-            for number, guess in self._likely(page, numbers, pages.rows[numbers, kept.MAIN], least):
-                _, _, guard, label = pages.rows[number].view(np.uint64).tolist()
-                if guard == page.guard and not pages.withdrawn[number]:
-                    yield Candidate(guess, label == page.label, STORED, number)
+        kept, tables = self._kept, self._tables
+        for number in kept.runs.pages_under(keys, MOST_SCANNED):
+            main, _, guard, label = kept.rows.item(number)
+            guess = page.main.estimate(0, tables.signatures, main)
+            if guess >= least and guard == page.guard and not kept.withdrawn[number]:
+                yield Candidate(guess, label == page.label, STORED, number)
         if self._has_added:
             serials = self._scanned
             if self._threshold >= BANDED_THRESHOLD:
-                found = pages_under(tables.runs, band_entries(page.values, _FIRST, _FIRST, BANDS, ROWS))
-                serials = np.union1d(serials, found[tables.unjudged[found]]) if len(found) else serials
-            mains = tables.pages[serials, MAIN].astype(np.int64)
-            for serial, guess in self._likely(page, serials, mains, least):
+                found = tables.runs.pages_under(page.main.band_keys([0], BANDS, ROWS)[0], MOST_SCANNED)
+                if added := [serial for serial in found if tables.unjudged[serial]]:
+                    serials = np.union1d(serials, added)
+            guesses = page.main.estimates(np.zeros_like(serials), tables.signatures, tables.pages[serials, MAIN])
+            likely = guesses >= least
+            for serial, guess in zip(serials[likely].tolist(), guesses[likely].tolist(), strict=True):
                 guard, title = tables.guards[serial, :2].tolist()
-                if (guard if tables.sketches[tables.pages[serial, MAIN], 1] < THIN_WORDS else 0) == page.guard:
+                if (guard if tables.signatures.words[tables.pages[serial, MAIN]] < THIN_WORDS else 0) == page.guard:
                     yield Candidate(guess, title == lookup_of(page.summary.title), ADDED, serial)
 
     def twin(self, candidate: Candidate) -> Twin | None:
@@ -104,20 +98,11 @@ class Stored:
         return summary and Twin(id, summary)
 
     def _use(self, tables: Tables) -> None:
-        self._tables, self._kept = tables, kept.KeptPages.of_tables(tables, self._threshold)
-        banded = tables.manifest.banded
-        self._unbanded = {lookup: serial for serial, lookup in enumerate(tables.names[banded:, 0].tolist(), banded)}
+        self._tables, self._kept = tables, KeptPages.of_tables(tables, self._threshold)
         self._has_added = bool(tables.unjudged.any())
-        first = banded if self._threshold >= BANDED_THRESHOLD else 0  # as in `similar`, lower ones scan every page
+        # As in `similar`, a lower threshold scans every page.
+        first = tables.manifest.banded if self._threshold >= BANDED_THRESHOLD else 0
         self._scanned = first + np.flatnonzero(tables.unjudged[first:])
-
-    def _likely(
-        self, page: Offered, numbers: NDArray[np.int64], mains: NDArray[np.int64], least: float
-    ) -> Iterator[tuple[int, float]]:
-        tables = self._tables
-        guesses = estimates_against(page.values[0], page.key, page.words, mains, tables.signatures, tables.sketches)
-        likely = guesses >= least
-        return zip(numbers[likely].tolist(), guesses[likely].tolist(), strict=True)
 
     def _read_evidence(self, serial: int) -> Evidence | None:
         if (place := self._places.get(serial, len(self._tables.pages))) and (packed := read_located(place, serial)):

@@ -13,7 +13,6 @@ from lshdedup.index.ingest.offers.verdicts import ADDED, PENDING, Candidate, Twi
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.freshness import writing
-from lshdedup.index.search.single import keys_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
@@ -113,7 +112,7 @@ class PageWriter:
             change = "unchanged" if same else name_change(before, page.summary)
         twin = None
         if page.words:
-            keys = keys_of(page.values, page.key, page.guard, page.label, self._shape)
+            keys = page.main.kept_keys([0], [page.guard], [page.label], *self._shape)[0]
             candidates = chain(stored.candidates(page, keys, self._least), pending.candidates(page, keys, self._least))
             twin = best_twin(page, candidates, self._twin, self._threshold)
             # A version of `add` counts only while it is live, so the one that replaces it must stand in for it.

@@ -1,0 +1,99 @@
+"""Finding the entries of a passage run that hold the windows of one pick.
+
+sketches/winnowing.pxd tells what a hash holds, and passage_runs.py how a run is laid out.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, Pick
+from lshdedup.vectors cimport eight_bytes
+
+
+cdef enum:
+    SIDE = (1 << REACH) - 1  # the bits of a hash for the words after its shingle
+    MOST_GROUPS = 4 << REACH  # more than the hashes that can hold a window of one pick
+
+
+cdef struct PassageRun:
+    const uint8_t* data  # the entries, and at least 2 bytes more
+    Py_ssize_t entries
+    const uint32_t* directory  # 2**bits + 1 places among the entries
+    int bits  # of an entry, those that number its page
+    const int32_t* serials  # by the pages' numbers
+    Py_ssize_t pages
+
+
+cdef struct Range:
+    Py_ssize_t start, stop
+
+
+cdef struct Group:
+    Range entries  # all with the same hash
+    int first, last  # the windows of the pick that this hash holds
+
+
+cdef inline int64_t entry_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
+    return eight_bytes(run.data + at * HASH_BYTES) & ((1LL << HASH_BITS) - 1)
+
+
+cdef inline int64_t page_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
+    return entry_at(run, at) & ((1LL << run.bits) - 1)
+
+
+cdef inline Py_ssize_t seek(const PassageRun* run, Range within, int64_t target, Py_ssize_t guess) noexcept nogil:
+    """The first of these entries that is no less than the target, or their end. It is quick if the guess is near."""
+    cdef Py_ssize_t low = guess, high = guess, step = 2, middle
+    while low > within.start and entry_at(run, low - 1) >= target:
+        low, high, step = max(within.start, low - step), low, step * 4
+    while high < within.stop and entry_at(run, high) < target:
+        low, high, step = high, min(within.stop, high + step), step * 4
+    while low < high:
+        middle = (low + high) // 2
+        if entry_at(run, middle) < target:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+cdef inline Range find_shingle(const PassageRun* run, Pick pick) noexcept nogil:
+    """The entries of the pick's shingle, in any context."""
+    cdef int64_t shingle = pick.hash >> 2 * REACH << 2 * REACH
+    cdef int64_t bucket = shingle >> (HASH_BITS - run.bits), target = shingle << run.bits & ((1LL << HASH_BITS) - 1)
+    cdef Py_ssize_t stop = min(<Py_ssize_t>run.directory[bucket + 1], run.entries)
+    cdef Py_ssize_t start = min(<Py_ssize_t>run.directory[bucket], stop)
+    cdef double share = <double>target / (1LL << HASH_BITS)
+    start = seek(run, Range(start, stop), target, start + <Py_ssize_t>(share * (stop - start)))
+    return Range(start, seek(run, Range(start, stop), target + (1LL << (2 * REACH + run.bits)), start))
+
+
+cdef inline Py_ssize_t find_groups(const PassageRun* run, Range shingle, Pick pick, Group* groups) noexcept nogil:
+    """Among the entries of a pick's shingle, write each group that holds a window, and count them."""
+    cdef int64_t own = pick.hash, other, following
+    cdef Py_ssize_t at = shingle.start, end, count = 0
+    cdef int first, last, free_bits
+    while at < shingle.stop and count < MOST_GROUPS:
+        other = entry_at(run, at) >> run.bits
+        first = max(0, pick.place - _agreeing(own >> REACH, other >> REACH))
+        last = min(pick.windows - 1, pick.place - (CHOICES - 1) + _agreeing(own, other))
+        if first <= last:
+            following = other + 1
+        else:  # skip to the hashes that go on alike for long enough after the shingle, or else to the next left side
+            free_bits = max(0, REACH - (CHOICES - 1 - pick.place + first))
+            following = other & ~SIDE | (own & SIDE) >> free_bits << free_bits
+            if following <= other or first >= pick.windows:
+                following = (other | SIDE) + 1
+        end = seek(run, Range(at + 1, shingle.stop), following << run.bits, at + 1)
+        if first <= last:
+            groups[count] = Group(Range(at, end), first, last)
+            count += 1
+        at = end
+    return count
+
+
+cdef inline int _agreeing(int64_t a, int64_t b) noexcept nogil:
+    """The words of context on which one side of two hashes agrees. A hash cannot tell its reach from more."""
+    cdef int words = REACH, differing = (a ^ b) & SIDE
+    while differing:
+        words, differing = words - 1, differing >> 1
+    return CHOICES - 1 if words == REACH else words

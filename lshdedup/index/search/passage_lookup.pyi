@@ -1,0 +1,17 @@
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.index.search.passage_runs import PassageRun
+
+class PassageQuery:
+    words: int
+    @staticmethod
+    def of_words(words: NDArray[np.uint64]) -> PassageQuery: ...
+    @staticmethod
+    def of_hashes(hashes: NDArray[np.uint64]) -> PassageQuery: ...
+    def find(
+        self, runs: Iterable[PassageRun], retired: NDArray[np.bool_], most: int
+    ) -> dict[int, list[tuple[int, int]]]: ...
+    def cut_windows(self) -> list[tuple[int, int]]: ...
