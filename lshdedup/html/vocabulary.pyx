@@ -153,4 +153,5 @@ fill_table()
 
 # For the kernels that are still numba's.
 from lshdedup.html import numba_vocabulary
-globals().update(numba_vocabulary.names([table[slot].hashed | <long long>table[slot].meaning << 32 for slot in range(SLOTS)]))
+packed = [table[slot].hashed | <long long>table[slot].meaning << 32 for slot in range(SLOTS)]
+globals().update(numba_vocabulary.names(packed))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from lshdedup.html import vocabulary as v
 from lshdedup.regions import thresholds as t
 from lshdedup.regions.feature_columns import NO_TIME
-from tests.regions.slow_scanner import hash_of, weight_row
+from tests.html.slow_scanner import hash_of, weight_row
 
 KINDS = {
     name: getattr(v, name)

@@ -11,8 +11,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup import LshdedupError, Page, dedup, fingerprint
 from lshdedup.markdown import joined_markdown, markdown_pieces
+from tests.html.soups import table_soup, tag_soup
 from tests.regions.pages import framed, post, shown, split
-from tests.regions.test_twins import table_soup, tag_soup
 from tests.texts import W
 
 READER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])

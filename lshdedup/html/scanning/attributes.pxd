@@ -17,7 +17,7 @@ from lshdedup.html.vocabulary cimport (
     SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT, bucket_of,
     hash_byte, look_up, start_hash,
 )
-from lshdedup.spans cimport byte_at, find_byte
+from lshdedup.spans cimport Bytes, byte_at, find_byte
 
 
 cdef struct StartTag:
@@ -76,12 +76,16 @@ cdef inline int32_t read_names(Page* page, const Event* event, Span value) noexc
     return says
 
 
+cdef inline bint is_code_line(Bytes markup, Py_ssize_t at) noexcept nogil:
+    """Whether the first class is `line`."""
+    return markup.data[at] == c"l" and stands_at(markup, at, b"line") and byte_at(markup, at + strlen(b"line")) in b'" '
+
+
 cdef inline void read_naming(Page* page, Event* event, int32_t attribute, Span value) noexcept nogil:
     """A class, an id, an `itemprop`, or a hint such as `aria-label`."""
     if event.traits & (INLINE | ROOT):  # the body's classes describe the page, and no part of it
-        if attribute == CLASS and page.markup.data[value.start] == c"l" and stands_at(page.markup, value.start, b"line"):
-            if byte_at(page.markup, value.start + strlen(b"line")) in b'" ':
-                event.kind |= CODE_LINE
+        if attribute == CLASS and is_code_line(page.markup, value.start):
+            event.kind |= CODE_LINE
         return
     cdef int32_t says = read_names(page, event, value)
     if attribute == HINT:  # the model scores it, but it never makes an element part of the frame
@@ -109,7 +113,9 @@ cdef inline void read_style(Page* page, Event* event, Span value) noexcept nogil
 
 cdef inline void read_address(Page* page, StartTag* tag, int32_t attribute, Span value) noexcept nogil:
     if tag.event.traits & MEDIA:
-        add_target(page, MEDIA_TARGET, first_source(page.markup, value) if attribute == SOURCES else value)
+        if attribute == SOURCES:
+            value = first_source(page.markup, value)
+        add_target(page, MEDIA_TARGET, value)
     elif attribute == HREF and tag.event.traits & LINK:
         add_target(page, LINK_TARGET, value)
         if find_byte(page.markup, c"#", value.start, value.stop) < value.stop:
@@ -146,17 +152,23 @@ cdef inline void read_mark(StartTag* tag, uint8_t digit) noexcept nogil:
 
 cdef inline void read_attribute(Page* page, StartTag* tag, int32_t attribute, Span value) noexcept nogil:
     """`attribute` is 0 for one that the vocabulary lacks."""
-    cdef Event* event = tag.event
     if value.stop - value.start == 2 and page.markup.data[value.start] == MARK:
         read_mark(tag, page.markup.data[value.start + 1])
-        return
+    elif attribute in (CLASS, ID, HINT):
+        read_naming(page, tag.event, attribute, value)
+    elif attribute in (SOURCE, SOURCES, HREF):
+        read_address(page, tag, attribute, value)
+    elif attribute:
+        read_rare_attribute(page, tag, attribute, value)
+
+
+cdef inline void read_rare_attribute(Page* page, StartTag* tag, int32_t attribute, Span value) noexcept nogil:
+    cdef Event* event = tag.event
     if attribute in (ITEMPROP, PROPERTY):
         if contains(page.markup, value, b"price") or contains(page.markup, value, b"availability"):
             tag.fact |= PROPERTY_FACT
-    if attribute in (CLASS, ID, ITEMPROP, HINT):
-        read_naming(page, event, attribute, value)
-    elif attribute in (SOURCE, SOURCES, HREF):
-        read_address(page, tag, attribute, value)
+        if attribute == ITEMPROP:
+            read_naming(page, event, attribute, value)
     elif attribute == STYLE:
         read_style(page, event, value)
     elif attribute == ROLE and not event.traits & INLINE:

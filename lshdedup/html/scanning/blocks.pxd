@@ -4,19 +4,19 @@ from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from lshdedup.html.outline cimport Block, Element, Target
-from lshdedup.html.scanning.inline cimport Inline, end_strike, write_end_tag, write_start_tag, write_text
+from lshdedup.html.scanning.inline cimport InlineState, end_strike, write_end_tag, write_start_tag, write_text
 from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
 from lshdedup.html.scanning.text cimport Writer, last_byte, put
 from lshdedup.html.vocabulary cimport (
-    BREAK, GAP, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NOSCRIPT, NOT_CHOSEN, PRE, ROOT, STRONG,
-    UNSEEN, VOID,
+    BREAK, GAP, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NOSCRIPT, NOT_CHOSEN, PRE, ROOT,
+    STRONG, UNSEEN, VOID,
 )
 
 
 cdef struct Cutter:
     Page* page
     Writer writer
-    Inline inline_state
+    InlineState inline_state
     int32_t element  # the row of the element that the text is in
     Py_ssize_t revealed_end  # the event at which the last hidden element that is shown all the same ends
     Py_ssize_t targets_read  # of those that the first pass listed
@@ -120,14 +120,14 @@ cdef inline bint ends_block(const Event* tag) noexcept nogil:
 
 cdef inline void open_element(Cutter* cutter, Py_ssize_t row) noexcept nogil:
     cdef const Event* tag = &cutter.page.events[row]
-    cdef Inline* state = &cutter.inline_state
+    cdef InlineState* state = &cutter.inline_state
     if tag.traits & LINK:
         state.link_end = max(state.link_end, tag.partner)
     elif tag.traits & STRONG:
         state.strong_end = max(state.strong_end, tag.partner)
     elif tag.traits & (BREAK | MEDIA):
         write_break(cutter, tag)
-    write_start_tag(state, &cutter.writer, cutter.page, row, in_pre(cutter))
+    write_start_tag(state, row, in_pre(cutter))
     if ends_block(tag):
         end_block(cutter)
         if not tag.traits & VOID:
@@ -136,7 +136,7 @@ cdef inline void open_element(Cutter* cutter, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline void close_element(Cutter* cutter, const Event* start_tag) noexcept nogil:
-    write_end_tag(&cutter.inline_state, &cutter.writer, start_tag)
+    write_end_tag(&cutter.inline_state, start_tag)
     if ends_block(start_tag):
         end_block(cutter)
         cutter.element = cutter.page.elements[cutter.element].parent
@@ -156,7 +156,7 @@ cdef inline Py_ssize_t read_tag(Cutter* cutter, Py_ssize_t row) noexcept nogil:
     cdef const Event* tag = start_tag_of(cutter.page, row)
     cdef bint flows = stays_in_line(tag) and not tag.kind & GAP and tag.chosen in (NOT_CHOSEN, IGNORED)
     if cutter.inline_state.striking and (row >= cutter.inline_state.struck_end or not flows):
-        end_strike(&cutter.inline_state, &cutter.writer)
+        end_strike(&cutter.inline_state)
     if cutter.page.events[row].type != OPENS:
         close_element(cutter, tag)
     elif is_shown(cutter, row):
@@ -173,6 +173,7 @@ cdef inline void read_blocks(Page* page) noexcept nogil:
     cdef Py_ssize_t row = 0
     memset(&cutter, 0, sizeof(Cutter))
     cutter.page, cutter.revealed_end = page, -1
+    cutter.inline_state.page, cutter.inline_state.writer = page, &cutter.writer
     cutter.writer.text, cutter.writer.styles = page.text, page.styles
     put(&cutter.writer, 0, 0)
     cutter.writer.block.start = 1
@@ -181,7 +182,7 @@ cdef inline void read_blocks(Page* page) noexcept nogil:
     page.element_count, page.block_count = 1, 0
     while row <= page.event_count:  # the end tag after the last event ends the last block
         if is_text(&page.events[row]):
-            write_text(&cutter.inline_state, &cutter.writer, page, row, in_pre(&cutter))
+            write_text(&cutter.inline_state, row, in_pre(&cutter))
             row += 1
         else:
             row = read_tag(&cutter, row)

@@ -20,7 +20,9 @@ cdef enum:
     SCRIPT_TAG  # of a superscript or a subscript
 
 
-cdef struct Inline:
+cdef struct InlineState:
+    const Page* page
+    Writer* writer
     # The rows of the events at which the outermost element of each sort ends, or ended.
     int32_t link_end
     int32_t strong_end
@@ -40,37 +42,37 @@ cdef inline bint are_apart(uint8_t before, uint8_t after) noexcept nogil:
     return (is_lower(before) or is_digit(before)) and (is_upper(after) or is_digit(after))
 
 
-cdef inline Py_ssize_t start_strike(Inline* state, Writer* writer, const Page* page, const Event* text, bint pre) noexcept nogil:
+cdef inline Py_ssize_t start_strike(InlineState* state, const Event* text, bint pre) noexcept nogil:
     """Write `~~`, unless the text is blank. Returns where to copy the text from."""
-    cdef Py_ssize_t first = skip_blanks(page.markup.data, text.start, text.stop)
+    cdef Py_ssize_t first = skip_blanks(state.page.markup.data, text.start, text.stop)
     if first == text.stop:
         return text.start
-    if not pre and last_byte(writer) != c"(":
-        put_space(writer)
-    put(writer, c"~", ADDED)
-    put(writer, c"~", ADDED)
+    if not pre and last_byte(state.writer) != c"(":
+        put_space(state.writer)
+    put(state.writer, c"~", ADDED)
+    put(state.writer, c"~", ADDED)
     state.striking = True
     return text.start if pre else first
 
 
-cdef inline void end_strike(Inline* state, Writer* writer) noexcept nogil:
-    put_closing(writer, b"~~", ADDED)
+cdef inline void end_strike(InlineState* state) noexcept nogil:
+    put_closing(state.writer, b"~~", ADDED)
     state.striking = False
 
 
-cdef inline void part_from_last(const Inline* state, Writer* writer, const Page* page, Py_ssize_t row) noexcept nogil:
+cdef inline void part_from_last(const InlineState* state, Py_ssize_t row) noexcept nogil:
     """Write a space before the text at `row` if it follows a mark that we added, or a seam."""
-    cdef const Event* text = &page.events[row]
-    cdef uint8_t first = page.markup.data[text.start]
+    cdef const Event* text = &state.page.events[row]
+    cdef uint8_t first = state.page.markup.data[text.start]
     cdef bint is_spelt = state.last_length + text.stop - text.start <= 2  # counters give each character an element
-    if writer.styles[writer.size - 1] == ADDED and not state.striking and first not in b".,;:!?)":
-        put_space(writer)
+    if state.writer.styles[state.writer.size - 1] == ADDED and not state.striking and first not in b".,;:!?)":
+        put_space(state.writer)
     elif state.between == SEAM and row > max(state.code_end, state.formula_end):
-        if not is_spelt and are_apart(last_byte(writer), first):
-            put_space(writer)
+        if not is_spelt and are_apart(last_byte(state.writer), first):
+            put_space(state.writer)
 
 
-cdef inline uint8_t style_at(const Inline* state, Py_ssize_t row) noexcept nogil:
+cdef inline uint8_t style_at(const InlineState* state, Py_ssize_t row) noexcept nogil:
     return (
         (BOLD if row < state.strong_end else 0)
         | (EMPHASIS if row < state.emphasis_end else 0)
@@ -79,18 +81,19 @@ cdef inline uint8_t style_at(const Inline* state, Py_ssize_t row) noexcept nogil
     )
 
 
-cdef inline void write_text(Inline* state, Writer* writer, const Page* page, Py_ssize_t row, bint pre) noexcept nogil:
-    cdef const Event* text = &page.events[row]
+cdef inline void write_text(InlineState* state, Py_ssize_t row, bint pre) noexcept nogil:
+    cdef Writer* writer = state.writer
+    cdef const Event* text = &state.page.events[row]
     cdef Py_ssize_t start = text.start
     if row < state.struck_end and not state.striking:
-        start = start_strike(state, writer, page, text, pre)
+        start = start_strike(state, text, pre)
     elif not pre and start < text.stop:
-        part_from_last(state, writer, page, row)
+        part_from_last(state, row)
     state.between, state.last_length = NO_TAG, text.stop - start
 
     cdef Py_ssize_t size_before = writer.size, words_before = writer.block.words
     writer.after_blank = last_byte(writer) <= c" " or state.glued
-    copy_text(writer, page, text, start, not pre)
+    copy_text(writer, state.page, text, start, not pre)
     if writer.size == size_before:
         return
     memset(writer.styles + size_before, style_at(state, row), writer.size - size_before)
@@ -101,16 +104,17 @@ cdef inline void write_text(Inline* state, Writer* writer, const Page* page, Py_
         writer.block.strong += writer.block.words - words_before
 
 
-cdef inline void start_code_line(Inline* state, Writer* writer, const Page* page, Py_ssize_t row) noexcept nogil:
+cdef inline void start_code_line(InlineState* state, Py_ssize_t row) noexcept nogil:
     """Write the line break that a highlighter leaves out between two lines."""
-    cdef bint follows = row > 0 and page.events[row - 1].type == CLOSES and start_tag_of(page, row - 1).kind & CODE_LINE
-    if follows and (writer.size == state.line_start or last_byte(writer) != c"\n"):
-        put(writer, c"\n", 0)
-    state.line_start = writer.size
+    cdef bint after_end_tag = row > 0 and state.page.events[row - 1].type == CLOSES
+    cdef bint after_line = after_end_tag and start_tag_of(state.page, row - 1).kind & CODE_LINE != 0
+    if after_line and (state.writer.size == state.line_start or last_byte(state.writer) != c"\n"):
+        put(state.writer, c"\n", 0)
+    state.line_start = state.writer.size
 
 
-cdef inline void write_start_tag(Inline* state, Writer* writer, const Page* page, Py_ssize_t row, bint pre) noexcept nogil:
-    cdef const Event* tag = &page.events[row]
+cdef inline void write_start_tag(InlineState* state, Py_ssize_t row, bint pre) noexcept nogil:
+    cdef const Event* tag = &state.page.events[row]
     if tag.kind & EMPHASIS:
         state.emphasis_end = max(state.emphasis_end, tag.partner)
     if tag.kind & CODE:
@@ -120,25 +124,25 @@ cdef inline void write_start_tag(Inline* state, Writer* writer, const Page* page
     if tag.kind & STRUCK:
         state.struck_end = max(state.struck_end, tag.partner)
     if tag.kind & CODE_LINE and pre:
-        start_code_line(state, writer, page, row)
+        start_code_line(state, row)
     if tag.kind & GAP:
-        write_gap(writer, tag.number if tag.traits & CELL else 0)
+        write_gap(state.writer, tag.number if tag.traits & CELL else 0)
     elif tag.kind & (SUPERSCRIPT | SUBSCRIPT) and tag.number in (MARKED, BRACKETED):
-        put(writer, c"^" if tag.kind & SUPERSCRIPT else c"_", 0)
+        put(state.writer, c"^" if tag.kind & SUPERSCRIPT else c"_", 0)
         if tag.number == BRACKETED:
-            put(writer, c"(", 0)
+            put(state.writer, c"(", 0)
         state.glued = True
     note_tag(state, tag.kind, END_TAG, SEAM)
 
 
-cdef inline void write_end_tag(Inline* state, Writer* writer, const Event* start_tag) noexcept nogil:
+cdef inline void write_end_tag(InlineState* state, const Event* start_tag) noexcept nogil:
     if start_tag.kind & GAP:
-        write_gap(writer, 0)
+        write_gap(state.writer, 0)
     elif start_tag.kind & (SUPERSCRIPT | SUBSCRIPT):
         if start_tag.number == BRACKETED:
-            put_closing(writer, b")", 0)
+            put_closing(state.writer, b")", 0)
         elif start_tag.number > LOWERED:
-            lower_digits(writer, start_tag.number - LOWERED)
+            lower_digits(state.writer, start_tag.number - LOWERED)
     note_tag(state, start_tag.kind, NO_TAG, END_TAG)
 
 
@@ -150,7 +154,7 @@ cdef inline void write_gap(Writer* writer, int32_t bars) noexcept nogil:
         put(writer, c" ", 0)
 
 
-cdef inline void note_tag(Inline* state, int32_t kind, int32_t before, int32_t after) noexcept nogil:
+cdef inline void note_tag(InlineState* state, int32_t kind, int32_t before, int32_t after) noexcept nogil:
     """An ordinary tag moves `between` on from `before` to `after`."""
     if kind & (SUPERSCRIPT | SUBSCRIPT):
         state.between = SCRIPT_TAG

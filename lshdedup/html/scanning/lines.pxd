@@ -10,8 +10,8 @@ from lshdedup.html.characters cimport Character, is_digit, read_point
 from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
 from lshdedup.html.scanning.tables cimport Table, plan_row, start_table
 from lshdedup.html.vocabulary cimport (
-    CELL, DROPDOWN, GAP, HEADS, HIDDEN, IGNORED, MEDIA, NOT_CHOSEN, OPTION, ROW, SELECTED, SUBSCRIPT, SUPERSCRIPT, TABLE,
-    TO_FRAGMENT, UNSEEN,
+    CELL, DROPDOWN, GAP, HEADS, HIDDEN, IGNORED, MEDIA, NOT_CHOSEN, OPTION, ROW, SELECTED, SUBSCRIPT, SUPERSCRIPT,
+    TABLE, TO_FRAGMENT, UNSEEN,
 )
 from lshdedup.tokens.classes cimport LETTER, UNSPACED
 
@@ -61,7 +61,7 @@ cdef inline void peek(const Page* page, Py_ssize_t row, Peeked* text) noexcept n
 
 
 cdef inline bint is_permalink(const Page* page, Py_ssize_t row) noexcept nogil:
-    """Whether a link shows only ¶, #, §, a chain, an anchor, a zero-width space, or an icon font's private character."""
+    """Whether a link shows only ¶, #, §, a chain, an anchor, a zero-width space, or a private icon character."""
     cdef Peeked text
     cdef int32_t point, marks = 0
     peek(page, row, &text)

@@ -5,7 +5,7 @@ The scanner relies on this for its answers, but stays in bounds and linear on an
 """
 
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t
-from libc.string cimport strlen
+from libc.string cimport memset, strlen
 
 from lshdedup.html.outline cimport Fact, Note
 from lshdedup.html.scanning.attributes cimport StartTag, add_name, read_attribute
@@ -13,8 +13,8 @@ from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, P
 from lshdedup.html.scanning.strings cimport CASE_BIT, fallback_picture, search, stands_at
 from lshdedup.html.vocabulary cimport (
     ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT, NOT_CHOSEN,
-    NUMBERED, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte, look_up,
-    start_hash,
+    NUMBERED, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
+    look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
 
@@ -164,17 +164,18 @@ cdef inline void open_element(Reader* reader, const StartTag* tag, Py_ssize_t af
 cdef inline Py_ssize_t read_start_tag(Reader* reader, Py_ssize_t at) noexcept nogil:
     """Also reads the content of a raw element."""
     cdef Page* page = reader.page
-    cdef uint32_t hashed = 0
-    cdef Span name = Span(at + 1, read_tag_name(page.markup, at + 1, &hashed))
-    cdef const KnownWord* known = look_up(page.words, hashed)
+    cdef StartTag tag
+    memset(&tag, 0, sizeof(StartTag))
+    tag.name = Span(at + 1, read_tag_name(page.markup, at + 1, &tag.hashed))
+    cdef const KnownWord* known = look_up(page.words, tag.hashed)
     cdef Event* event = &page.events[page.event_count]
     event[0] = Event(
         type=OPENS, start=page.name_count, stop=0, partner=page.event_count, traits=known.meaning, says=0,
-        chosen=NOT_CHOSEN, tag=hashed >> 1, kind=known.kind, number=1 if known.kind & NUMBERED else 0,
+        chosen=NOT_CHOSEN, tag=tag.hashed >> 1, kind=known.kind, number=1 if known.kind & NUMBERED else 0,
     )
+    tag.event = event
     if not event.traits & INLINE:
-        add_name(page, event, hashed)
-    cdef StartTag tag = StartTag(event=event, name=name, hashed=hashed, value=Span(0, 0), note=0, fact=0, refreshes=False)
+        add_name(page, event, tag.hashed)
     cdef Py_ssize_t after = read_attributes(page, &tag)
     add_findings(reader, &tag, after)
 

@@ -122,7 +122,9 @@ cdef inline Py_ssize_t copy_run(Writer* writer, const uint8_t* source, Py_ssize_
     return length
 
 
-cdef inline void copy_text(Writer* writer, const Page* page, const Event* event, Py_ssize_t at, bint collapses) noexcept nogil:
+cdef inline void copy_text(
+    Writer* writer, const Page* page, const Event* event, Py_ssize_t at, bint collapses
+) noexcept nogil:
     """Copy a text from `at` on, without its styles. If it `collapses`, each stretch of blanks becomes one space."""
     cdef Writer local = writer[0]  # the compiler keeps this in registers, since no byte of the text can overwrite it
     cdef const uint8_t* markup = page.markup.data

@@ -1,8 +1,8 @@
 """What a page's visible content points to."""
 
-from lshdedup.html.blocks import scan
 from lshdedup.html.parsing import normalise
-from lshdedup.html.targets import ALT, LINK, MEDIA, REFRESH
+from lshdedup.html.scanner import scan
+from lshdedup.html.vocabulary import ALT_TARGET, LINK_TARGET, MEDIA_TARGET, REFRESH_TARGET
 
 
 def targets_of(html):
@@ -16,11 +16,19 @@ def test_each_kind_is_listed_in_order_with_its_block():
         <div style='background: url("d.png")'>three<video poster=e><source src=f></video></div>
         <img srcset=" g 1x, h 2x" alt=""><iframe src=i></iframe>"""
     ) == [
-        *[(REFRESH, 0, "0; url=/new"), (LINK, 0, "a"), (ALT, 1, "Pier"), (MEDIA, 1, "b"), (MEDIA, 1, "c")],
-        *[(MEDIA, 1, "d.png"), (MEDIA, 2, "e"), (MEDIA, 2, "f"), (MEDIA, 2, "g"), (MEDIA, 2, "i")],
+        (REFRESH_TARGET, 0, "0; url=/new"),
+        (LINK_TARGET, 0, "a"),
+        (ALT_TARGET, 1, "Pier"),
+        (MEDIA_TARGET, 1, "b"),
+        (MEDIA_TARGET, 1, "c"),
+        (MEDIA_TARGET, 1, "d.png"),
+        (MEDIA_TARGET, 2, "e"),
+        (MEDIA_TARGET, 2, "f"),
+        (MEDIA_TARGET, 2, "g"),
+        (MEDIA_TARGET, 2, "i"),
     ]
 
 
 def test_what_is_not_shown_has_no_targets():
     html = "<a hidden href=a>x</a><template><img src=b></template><iframe hidden src=c></iframe><a href=d>y</a>"
-    assert targets_of(html) == [(LINK, 0, "d")]
+    assert targets_of(html) == [(LINK_TARGET, 0, "d")]

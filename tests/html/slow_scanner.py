@@ -9,7 +9,7 @@ from lshdedup.html.parsing import build_tree
 from lshdedup.html.vocabulary import IGNORED, NOT_CHOSEN
 from lshdedup.html.xhtml import as_html
 from lshdedup.tokens import table
-from tests.regions.slow_lines import SPACES, plan_lines, written
+from tests.html.slow_lines import SPACES, plan_lines, written
 
 BLANK = "".join(map(chr, range(33)))
 VERBATIM = ("code", "kbd", "samp", "tt", "math")
