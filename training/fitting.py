@@ -7,15 +7,15 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import kernel
 from lshdedup.html.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
 from lshdedup.html.vocabulary import BUCKET_BITS, Table
-from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, belief, cues_of, first_scores
+from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
 from lshdedup.regions.features import features_of
 from lshdedup.regions.landmarks import FRAME, SURE_MAIN, find_candidates
 from lshdedup.regions.model import Model
 from lshdedup.regions.thresholds import FADE
 from training.boosting import boost
+from training.building import loops
 from training.examples import Example
 from training.sites import FOLDS
 
@@ -113,47 +113,15 @@ class Trainer:
                 pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
         pages[:, NEAR], pages[0] = pages[:, FAR], 0
         steps = np.where(pages >= FEWEST_PAGES, STEP, 0).astype(np.float32)
-        weights, slopes, squares = np.zeros_like(steps), np.zeros_like(steps), np.full_like(steps, DAMPING)
+        descent = loops().AdaGrad(steps, DAMPING, FADE)
         for _ in range(EPOCHS):
             for number in random.permutation(len(lessons)):
                 lesson = lessons[number]
-                page = lesson.elements, lesson.blocks, lesson.names, lesson.cues
-                errors = (belief.py_func(first_scores(*page, weights)[:, TOTAL]) - lesson.labels) * lesson.weights
+                elements, blocks = lesson.elements, lesson.blocks
+                scores = first_scores(elements, blocks, lesson.names, lesson.cues, descent.weights)[:, TOTAL]
+                beliefs = 0.5 + 0.5 * scores / np.sqrt(3.0 + scores * scores)
+                errors = (beliefs - lesson.labels) * lesson.weights
                 errors *= 1 if lesson.kind in REAL else MADE_UP_SHARE
-                _step(*page, errors, steps, slopes, squares, weights)
-        return weights
-
-
-@kernel
-def _step(
-    elements: Table,
-    blocks: Table,
-    names: NDArray[np.uint16],
-    cues: NDArray[np.uint16],
-    errors: Floats,
-    steps: Floats,
-    slopes: Floats,  # zeros, and left so
-    squares: Floats,
-    weights: Floats,
-) -> None:
-    """Run `score_cues` backwards, and move the weights that the page uses."""
-    below = np.zeros((len(elements), 2))
-    for block in range(len(blocks)):
-        below[blocks[block, ELEMENT], FAR] += errors[block]
-        below[blocks[block, ELEMENT], NEAR] += errors[block]
-        for cue in cues[block]:
-            slopes[cue, TEXT] += errors[block]
-    for element in range(len(elements) - 1, 0, -1):
-        start, stop = elements[element, NAMES_START], elements[element, NAMES_STOP]
-        for column in (FAR, NEAR):
-            below[elements[element, PARENT], column] += below[element, column] * (FADE if column == NEAR else 1)
-            for name in range(start, stop):
-                slopes[names[name], column] += below[element, column] / np.sqrt(stop - start)
-    for column in (FAR, NEAR, TEXT):
-        rows = cues.ravel() if column == TEXT else names
-        for row in rows:
-            slope = slopes[row, column]
-            if slope:
-                squares[row, column] += slope * slope
-                weights[row, column] -= steps[row, column] * slope / np.sqrt(squares[row, column])
-                slopes[row, column] = 0
+                tree = elements[:, PARENT], elements[:, NAMES_START], elements[:, NAMES_STOP]
+                descent.step(*tree, lesson.names, blocks[:, ELEMENT], lesson.cues, errors)
+        return descent.weights
