@@ -4,7 +4,7 @@ That markup is regular: every element is closed, every value is in double quotes
 The scanner relies on this for its answers, but stays in bounds and linear on any bytes.
 """
 
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset, strlen
 
 from lshdedup.html.outline cimport Fact, Note
@@ -17,6 +17,7 @@ from lshdedup.html.vocabulary cimport (
     look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
+from lshdedup.vectors cimport WIDTH, bytes_between, trailing_zeros
 
 
 cdef enum:
@@ -29,6 +30,12 @@ cdef struct Reader:
     Py_ssize_t ignored  # the row of the outermost open element that is ignored, or INT32_MAX
     Py_ssize_t foreign  # the same for foreign elements
     Py_ssize_t comment_end  # the last `-->` that was looked up for a script, so that no byte is searched twice
+
+
+cdef inline Py_ssize_t find_near(Bytes markup, uint8_t byte, Py_ssize_t at) noexcept nogil:
+    """Like `find_byte` up to the markup's end, and faster where the byte is near."""
+    cdef uint64_t found = bytes_between(markup.data + at, byte, byte) if at + WIDTH <= markup.size else 0
+    return at + trailing_zeros(found) if found else find_byte(markup, byte, at, markup.size)
 
 
 cdef inline void add_event(Page* page, int32_t type, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -111,7 +118,7 @@ cdef inline Py_ssize_t read_attributes(Page* page, StartTag* tag) noexcept nogil
         while at < markup.size and markup.data[at] != c"=":
             name = hash_byte(name, markup.data[at])
             at += 1
-        value = Span(at + 2, find_byte(markup, c'"', at + 2, markup.size))
+        value = Span(at + 2, find_near(markup, c'"', at + 2))
         at = value.stop + 1
         if value.stop < markup.size:
             read_attribute(page, tag, look_up(page.words, name).meaning, value)
@@ -206,7 +213,7 @@ cdef inline Py_ssize_t read_end_tag(Reader* reader, Py_ssize_t at) noexcept nogi
 
 cdef inline Py_ssize_t read_text(const Reader* reader, Py_ssize_t at) noexcept nogil:
     cdef Page* page = reader.page
-    cdef Py_ssize_t stop = find_byte(page.markup, c"<", at, page.markup.size)
+    cdef Py_ssize_t stop = find_near(page.markup, c"<", at)
     add_event(page, TEXT, at, stop)
     if reader.innermost >= 0 and page.events[reader.innermost].traits & TITLE:
         add_note(reader, IS_TITLE, Span(at, stop))

@@ -97,9 +97,9 @@ cdef inline Py_ssize_t copy_run(Writer* writer, const uint8_t* source, Py_ssize_
 
     The run ends before an `&`, a byte above ASCII or the second of two blanks. Returns its length.
     """
-    cdef uint64_t blanks = 0
+    cdef uint64_t spaces = bytes_among(source, b" "), blanks = 0
     if collapses:
-        blanks = bytes_between(source, c"\t", c"\r") | bytes_between(source, 0, 0) | bytes_among(source, b" ")
+        blanks = spaces | bytes_between(source, c"\t", c"\r") | bytes_between(source, 0, 0)
     if blanks & 1 and writer.after_blank:
         writer.in_word = False
         return min(lowest_bit(~blanks), most)
@@ -108,7 +108,7 @@ cdef inline Py_ssize_t copy_run(Writer* writer, const uint8_t* source, Py_ssize_
     cdef uint64_t run = ~(<uint64_t>0) >> (WIDTH - length)
     cdef uint64_t digits = bytes_between(source, c"0", c"9") & run
     cdef uint64_t letters = digits | (bytes_between(source, c"A", c"Z") | bytes_between(source, c"a", c"z")) & run
-    cdef uint64_t other_blanks = blanks & ~bytes_among(source, b" ") & run
+    cdef uint64_t other_blanks = blanks & ~spaces & run
     writer.block.words += count_bits(letters & ~(letters << 1 | writer.in_word))
     writer.block.stops += count_bits(bytes_among(source, b".!?") & run)
     writer.block.commas += count_bits(bytes_among(source, b",;") & run)
