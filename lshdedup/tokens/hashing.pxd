@@ -4,7 +4,11 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from lshdedup.tokens.folding cimport Folded, letters_at, word_starts
 from lshdedup.tokens.mixing cimport mix
-from lshdedup.vectors cimport WIDTH, eight_bytes, trailing_zeros
+from lshdedup.vectors cimport WIDTH, trailing_zeros
+
+
+cdef extern from "tokens/folding.h" nogil:
+    void until_zero(const uint8_t* letters, uint64_t* halves)
 
 
 cdef inline Py_ssize_t hash_folded(Folded folded, uint64_t* words) noexcept nogil:
@@ -24,18 +28,11 @@ cdef inline Py_ssize_t hash_folded(Folded folded, uint64_t* words) noexcept nogi
 
 cdef inline uint64_t _hash_word(const uint8_t* letters) noexcept nogil:
     """Up to 15 bytes take no branch, which a processor could not predict."""
-    cdef uint64_t head = _until_zero(eight_bytes(letters))
-    cdef uint64_t if_long = -<uint64_t>(head >> 56 != 0)
-    cdef uint64_t tail = _until_zero(eight_bytes(letters + 8)) & if_long
-    cdef uint64_t word = head + mix(tail)
-    while tail >> 56:
+    cdef uint64_t[2] halves
+    until_zero(letters, halves)
+    cdef uint64_t word = halves[0] + mix(halves[1])
+    while halves[1] >> 56:
         letters += 8
-        tail = _until_zero(eight_bytes(letters + 8))
-        word = mix(word) + tail
+        until_zero(letters, halves)
+        word = mix(word) + halves[1]
     return word
-
-
-cdef inline uint64_t _until_zero(uint64_t chunk) noexcept nogil:
-    """The bytes before the first zero byte."""
-    cdef uint64_t zeros = (chunk - 0x0101010101010101ULL) & ~chunk & 0x8080808080808080ULL
-    return chunk & (zeros ^ (zeros - 1))
