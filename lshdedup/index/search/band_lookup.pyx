@@ -5,6 +5,7 @@ The arrays may be mapped files, so each number that is read from them is checked
 
 import numpy as np
 
+from cython cimport final
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport free, qsort
 
@@ -45,6 +46,7 @@ cdef int check_shape(Py_ssize_t bands, Py_ssize_t rows) except -1:
     return require(0 < bands <= SIGNATURE_LENGTH and 0 < rows <= SIGNATURE_LENGTH // bands)
 
 
+@final
 cdef class Signatures:
     """The short signatures of some regions, each with the key and the count of its words."""
 
@@ -104,17 +106,14 @@ cdef class Signatures:
                 keys[at, bands] = ((own.key + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
         return result
 
-    cdef double _estimate(self, Py_ssize_t region, Signatures others, Py_ssize_t other_region) except -1 nogil:
+    cpdef double estimate(self, Py_ssize_t region, Signatures others, Py_ssize_t other_region) except -1 nogil:
+        """The similarity of two regions. It is 0 if the other is NO_REGION, or has no words."""
         if other_region == NO_REGION:
             return 0
         check_number(region, self.table.size)
         check_number(other_region, others.table.size)
         cdef Signature other = signature_at(&others.table, other_region)
         return estimate_between(signature_at(&self.table, region), other) if other.words else 0
-
-    def estimate(self, Py_ssize_t region, Signatures others not None, Py_ssize_t other_region):
-        """The similarity of two regions. It is 0 if the other is NO_REGION, or has no words."""
-        return self._estimate(region, others, other_region)
 
     def estimates(self, regions, Signatures others not None, other_regions):
         """As `estimate`, for each of some pairs."""
@@ -125,7 +124,7 @@ cdef class Signatures:
         cdef double[::1] found = result
         with nogil:
             for pair in range(len(own)):
-                found[pair] = self._estimate(own[pair], others, other[pair])
+                found[pair] = self.estimate(own[pair], others, other[pair])
         return result
 
 
