@@ -46,21 +46,26 @@ static inline uint64_t bytes_between(const uint8_t *data, uint8_t low, uint8_t h
     return mask;
 }
 
-/* `wanted` is a string literal, so that the compiler unrolls the loop over it. */
-static inline __attribute__((always_inline)) uint64_t bytes_among(const uint8_t *data, const char *wanted) {
-    uint64_t mask = 0;
+/* Tests only 16 bytes. `wanted` is a string literal, so that the compiler unrolls the loop over it. */
+static inline __attribute__((always_inline)) uint64_t short_among(const uint8_t *data, const char *wanted) {
     int count = strlen(wanted);
 #ifdef HAS_SSE2
-    for (int at = 0; at < 64; at += 16) {
-        __m128i text = _mm_loadu_si128((const __m128i *)(data + at)), found = _mm_setzero_si128();
-        for (int each = 0; each < count; each++)
-            found = _mm_or_si128(found, _mm_cmpeq_epi8(text, _mm_set1_epi8(wanted[each])));
-        mask |= (uint64_t)_mm_movemask_epi8(found) << at;
-    }
+    __m128i text = _mm_loadu_si128((const __m128i *)data), found = _mm_setzero_si128();
+    for (int each = 0; each < count; each++)
+        found = _mm_or_si128(found, _mm_cmpeq_epi8(text, _mm_set1_epi8(wanted[each])));
+    return _mm_movemask_epi8(found);
 #else
-    for (int at = 0; at < 64; at++)
+    uint64_t mask = 0;
+    for (int at = 0; at < 16; at++)
         mask |= (uint64_t)(memchr(wanted, data[at], count) != NULL) << at;
+    return mask;
 #endif
+}
+
+static inline __attribute__((always_inline)) uint64_t bytes_among(const uint8_t *data, const char *wanted) {
+    uint64_t mask = 0;
+    for (int at = 0; at < 64; at += 16)
+        mask |= short_among(data + at, wanted) << at;
     return mask;
 }
 

@@ -6,10 +6,12 @@ from libc.string cimport memcpy
 
 cdef enum:
     WIDTH = 64  # the bytes that one mask stands for
+    SHORT_WIDTH = 16  # the same for `short_among`, which suits text that is mostly in short runs
 
 
 cdef extern from "vectors.h" nogil:
     uint64_t bytes_between(const uint8_t* data, uint8_t low, uint8_t high)
+    uint64_t short_among(const uint8_t* data, const char* wanted)
     uint64_t bytes_among(const uint8_t* data, const char* wanted)
     int count_bits(uint64_t bits)
     int trailing_zeros "__builtin_ctzll" (uint64_t bits)  # undefined for 0

@@ -5,8 +5,7 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from lshdedup.compiled import kernel
-from lshdedup.html.vocabulary import LONG_HIDDEN, Bytes
+from lshdedup.html.vocabulary import LONG_HIDDEN
 from lshdedup.html.xhtml import close_empty_elements
 
 # React names a boundary's placeholder B:n, a segment's P:n, and the hidden element with their content S:n.
@@ -14,21 +13,6 @@ PLACEHOLDER = re.compile(r"(.*)[BP](:[0-9a-f]+)")
 COMPLETION = re.compile(rb"""\$R[CRS]\(["']([^"']{1,99})["'], ?["']([^"']{1,99})["']""")
 NOT_TEXT = re.compile(r"<(script|style|noscript|template)\b.*?(?:</\1|\Z)>?|<[^<>]*>|\s+", re.DOTALL | re.IGNORECASE)
 MARKS_CONTENT = re.compile(r"""<(?:main|article)\b|role=["']?main""", re.IGNORECASE)
-
-
-@kernel
-def find_signs(html: Bytes) -> tuple[bool, bool, bool]:
-    """Whether a page may have a <noscript>, a <template> and a formula. This is far quicker than asking its tree."""
-    noscript = template = formula = False
-    first, second, third, fourth, fifth = html, html[1:], html[2:], html[3:], html[4:]
-    for at in range(len(fifth)):  # without branches, so that it is vectorised
-        a, b, c, d, e = first[at], second[at] | 32, third[at] | 32, fourth[at] | 32, fifth[at] | 32
-        noscript |= (a == 60) & (b == 110) & (c == 111) & (d == 115)  # <nos
-        template |= (a == 60) & (b == 116) & (c == 101) & (d == 109)  # <tem
-        named = ((a == 34) | (a == 39) | (a == 61)) & (second[at] == b)  # a value starts here, in lower case
-        formula |= ((a == 60) | named) & (b == 109) & (c == 97) & (d == 116) & (e == 104)  # math
-        formula |= (a == 108) & (b == 97) & (c == 116) & (d == 101) & (e == 120)  # latex
-    return noscript, template, formula
 
 
 def attach_shadow_roots(tree: LexborHTMLParser) -> None:

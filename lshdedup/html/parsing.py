@@ -1,30 +1,25 @@
 """Parse a page, and write it out again as regular markup."""
 
-from codecs import BOM_UTF8
-
-import numpy as np
-from frostwork.encoding import detect_encoding
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_to_unicode
 
 from lshdedup.html import browser
-from lshdedup.html.direct import write_directly
 from lshdedup.html.formulas import write_formulas_once
 from lshdedup.html.markup import IGNORED, MARK, WATCHED
-from lshdedup.html.utf8 import is_utf8
+from lshdedup.html.one_pass import find_signs, write_directly
+from lshdedup.html.selectors import NO_SELECTORS, TARGETS, Selectors
 from lshdedup.html.xhtml import as_html
-from lshdedup.regions.rules import NO_SELECTORS, TARGETS, Rules, Selectors
 from lshdedup.settings import MAIN
 
 
-def parse_html(content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules) -> bytes:
+def parse_html(content: bytes | str, content_type: str | None, url: str | None, selectors: Selectors) -> bytes:
     """The page as regular markup."""
-    return normalise(_readable(content, content_type, url), rules.selectors(site), content_type)
+    return normalise(_decoded(content, content_type, url), selectors, content_type)
 
 
 def parse_without_tree(content: bytes | str, content_type: str | None, url: str | None) -> bytes | None:
     """The same for a page without selectors, in linear time, or None if it needs a tree."""
-    return _without_tree(_as_html_bytes(_readable(content, content_type, url), content_type))
+    return _without_tree(_as_html_bytes(_decoded(content, content_type, url), content_type))
 
 
 def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
@@ -51,15 +46,14 @@ def _as_html_bytes(html: str | bytes, content_type: str | None) -> bytes:
 
 def _without_tree(html: bytes) -> bytes | None:
     """The markup of a page whose tree nothing would change."""
-    _, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
-    written = None if has_template or has_formula else write_directly(html)
-    if written is None or any(browser.possible_content(each.decode()) for each in set(written.noscripts)):
+    if (written := write_directly(html)) is None:
         return None
-    return written.markup
+    markup, noscripts = written
+    return None if any(browser.possible_content(each.decode()) for each in set(noscripts)) else markup
 
 
 def build_tree(html: bytes) -> LexborHTMLParser:
-    has_noscript, has_template, has_formula = browser.find_signs(np.frombuffer(html, np.uint8))
+    has_noscript, has_template, has_formula = find_signs(html)
     try:
         # With events, <select> is quadratic.
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
@@ -75,13 +69,9 @@ def build_tree(html: bytes) -> LexborHTMLParser:
     return tree
 
 
-def _readable(content: bytes | str, content_type: str | None, url: str | None) -> bytes | str:
-    """The page without its BOM, as text or as valid UTF-8."""
-    if isinstance(content, str):
-        return content.removeprefix("\ufeff")
-    if content[-5:].lower() == b"<meta":  # the decoder reads past the end of it, and a browser drops an unfinished tag
-        content = content[:-5] + b"<p"
-    codec = detect_encoding(content, http_content_type_encoding(content_type), url=url or None)
-    if codec == "UTF-8" and is_utf8(content):  # most pages need no decoding
-        return content.removeprefix(BOM_UTF8).removeprefix(BOM_UTF8)
-    return html_to_unicode(content_type, content, url=url or None)[1].removeprefix("\ufeff")
+def _decoded(content: bytes | str, content_type: str | None, url: str | None) -> str:
+    if isinstance(content, bytes):
+        if content[-5:].lower() == b"<meta":  # frostwork 0.2.2 panics on this end; a browser drops an unfinished tag
+            content = content[:-5] + b"<p"
+        content = html_to_unicode(content_type, content, url=url or None)[1]
+    return content.removeprefix("\ufeff")

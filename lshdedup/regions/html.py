@@ -11,7 +11,7 @@ from lshdedup.compiled import kernel
 from lshdedup.html import vocabulary as v
 from lshdedup.html.blocks import gather, in_columns
 from lshdedup.html.outline import Outline
-from lshdedup.html.parsing import parse_html as parse_html
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.regions.ignoring import outline_without
 from lshdedup.regions.landmarks import sort_blocks
@@ -37,7 +37,7 @@ class Split(NamedTuple):
 def split_html(
     content: bytes | str, content_type: str | None, url: str | None, site: str, rules: Rules, model: Model | None = None
 ) -> Split:
-    return split_markup(parse_html(content, content_type, url, site, rules), model, rules.patterns(site))
+    return split_markup(parse_html(content, content_type, url, rules.selectors(site)), model, rules.patterns(site))
 
 
 def split_markup(markup: bytes, model: Model | None = None, ignored: Patterns = ()) -> Split:

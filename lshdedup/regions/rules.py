@@ -11,16 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from lshdedup.errors import LshdedupError
+from lshdedup.html.selectors import KEYS, NO_SELECTORS, TARGETS, Selectors
 from lshdedup.regions.patterns import Patterns, check_pattern, compiled
 from lshdedup.settings import REGIONS
 
 # Raise it with any change to the weights or to this package that can move a word to another region.
 MODEL_VERSION = 5
-TARGETS = (*REGIONS, "ignore", "watch")  # the keys that take CSS selectors
-KEYS = (*TARGETS, "ignore_text")
-
-Selectors = tuple[tuple[str, ...], ...]  # for each of KEYS
-NO_SELECTORS: Selectors = ((),) * len(KEYS)
 
 
 @dataclass(frozen=True)

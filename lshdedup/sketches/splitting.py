@@ -1,12 +1,12 @@
 """From an HTML page to all that a plan asks of it. A run on plain text never loads this."""
 
 from lshdedup.html.addresses import resolved
-from lshdedup.html.parsing import parse_without_tree
+from lshdedup.html.parsing import parse_html, parse_without_tree
+from lshdedup.html.selectors import NO_SELECTORS
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.details import read_details
-from lshdedup.regions.html import parse_html, split_markup
-from lshdedup.regions.rules import NO_SELECTORS
+from lshdedup.regions.html import split_markup
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText
 
@@ -23,7 +23,7 @@ def read_small_page(record: Record, plan: Plan) -> PageText | None:
 
 
 def parse_page(content: bytes | str, record: Record, plan: Plan) -> PageText:
-    return PageText(markup=parse_html(content, record.content_type, record.url, record.site, plan.rules))
+    return PageText(markup=parse_html(content, record.content_type, record.url, plan.rules.selectors(record.site)))
 
 
 def split_page(parsed: PageText, record: Record, plan: Plan) -> PageText:

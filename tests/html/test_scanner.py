@@ -6,8 +6,8 @@ import pytest
 
 from lshdedup.html.parsing import normalise
 from lshdedup.html.scanner import scan
+from lshdedup.html.selectors import TARGETS
 from lshdedup.html.vocabulary import IGNORED
-from lshdedup.regions.rules import TARGETS
 from lshdedup.settings import MAIN
 from tests.html.slow_scanner import Scan
 from tests.html.soups import table_soup, tag_soup

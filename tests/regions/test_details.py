@@ -8,8 +8,9 @@ import pytest
 
 from lshdedup import Index, Limits, Page, fingerprint
 from lshdedup.html.addresses import document_name, picture_name
+from lshdedup.html.parsing import parse_html
 from lshdedup.regions.details import read_details
-from lshdedup.regions.html import parse_html, split_markup
+from lshdedup.regions.html import split_markup
 from lshdedup.regions.patterns import compiled, without_matches
 from lshdedup.regions.rules import Rules
 from tests.regions.pages import LAYOUTS, framed, post, shown, split
@@ -19,7 +20,7 @@ URL = "https://shop.example/2026/kettle.html"
 
 def details(html, **config):
     rules = Rules.from_json(json.dumps(config))
-    markup, ignored = parse_html(html, None, URL, "", rules), rules.patterns("")
+    markup, ignored = parse_html(html, None, URL, rules.selectors("")), rules.patterns("")
     found = split_markup(markup, ignored=ignored)
     return read_details(markup, found.outline, found.is_main, URL, ignored).replace("\t", " ").splitlines()
 

@@ -2,19 +2,23 @@
 
 import random
 import re
-import sys
 from html.entities import html5
 from pathlib import Path
 
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from lshdedup.html.direct import write_directly
-from lshdedup.html.direct.names import KINDS, TAGS
+from lshdedup.html.one_pass import write_directly
 from tests.regions.pages import LAYOUTS, framed, post
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
-NAMES = [*KINDS, "svg", "path", "label", "x-y", "datalist", "a:b", "é", "an-element-with-a-very-long-name" * 3]
+TAGS = """a address applet area article aside b base basefont bgsound big blockquote body br button caption center code
+col colgroup dd desc details dialog dir div dl dt em embed fieldset figcaption figure font footer foreignobject form
+frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe image img input keygen li link listing main marquee
+math menu meta nav nobr noembed noframes noscript object ol optgroup option p param plaintext pre rb rp rt rtc ruby s
+script search section select selectedcontent small source span strike strong style sub summary sup table tbody td
+template textarea tfoot th thead title tr track tt u ul var wbr xmp"""
+NAMES = [*TAGS.split(), "svg", "path", "label", "x-y", "datalist", "a:b", "é", "an-element-with-a-very-long-name" * 3]
 THEMES = [
     "table tr td th tbody thead caption colgroup col p div a b script form object",
     "p div li ul ol dd dt dl h1 h2 button span address section dialog pre hr table td",
@@ -45,7 +49,7 @@ def is_written(html):
     """Whether the page needs no tree. If so, it must come out as from lexbor."""
     written = write_directly(html.encode())
     if written:
-        assert in_lower_case(written.markup) == in_lower_case(by_lexbor(html)), html
+        assert in_lower_case(written[0]) == in_lower_case(by_lexbor(html)), html
     return bool(written)
 
 
@@ -99,14 +103,20 @@ def test_the_pieces_that_grow_most_fit(piece):
 
 
 @pytest.mark.parametrize(
-    "html", ["<div>" * 300, f"<p {' '.join(f'a{n}' for n in range(99))}>", "<p></body>" + "<!---->" * 99]
+    "html",
+    [
+        "<div>" * 300,
+        f"<p {' '.join(f'a{n}' for n in range(99))}>",
+        "<p></body>" + "<!---->" * 99,
+        "<noscript></noscript>" * 3000,
+        "<p>" + "&" * 9000,
+    ],
+    ids=["depth", "attributes", "late comments", "noscripts", "growth"],
 )
 def test_a_page_past_the_writers_bounds_is_left_to_lexbor(html):
-    holders = sys.getrefcount(TAGS)
     assert write_directly(html.encode()) is None
-    assert sys.getrefcount(TAGS) == holders
 
 
 def test_the_content_of_each_noscript_is_given():
     html = "<noscript><img src=a></noscript><p>b<NOSCRIPT id=c>d\r\n</NOSCRIPT>"
-    assert write_directly(html.encode()).noscripts == re.findall(rb"(?s)<noscript.*?>(.*?)</nos", by_lexbor(html))
+    assert write_directly(html.encode())[1] == re.findall(rb"(?s)<noscript.*?>(.*?)</nos", by_lexbor(html))
