@@ -6,8 +6,8 @@ See Prokhorenkova and others, "CatBoost: unbiased boosting with categorical feat
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.regions.cues import Floats
-from lshdedup.regions.trees import DEPTH, Trees
+from lshdedup.regions.model import Floats, Trees
+from lshdedup.regions.splitter import DEPTH
 from training.building import loops
 
 TREES, RATE, BINS = 360, 0.12, 64

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.html.blocks import CHOSEN, ELEMENT, START, STOP, scan
-from lshdedup.html.markup import NOT_CHOSEN
 from lshdedup.html.outline import Outline
 from lshdedup.html.parsing import normalise
+from lshdedup.html.scanner import scan
+from lshdedup.html.vocabulary import NOT_CHOSEN
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN
 from lshdedup.tokens import hash_texts, hash_words
@@ -24,14 +24,13 @@ class Example:
 
 
 def read_outline(html: str, rules: Rules = Rules()) -> Outline:  # noqa: B008
-    """Copied, since the scan's arrays are slices of much larger ones."""
-    return Outline(*(array.copy() for array in scan(normalise(html, rules.everywhere))))
+    return scan(normalise(html, rules.everywhere))
 
 
 def label_by_selectors(name: str, kind: str, fold: int, html: str, main: str, leave_out: str = "") -> Example:
     outline = read_outline(html, Rules(((), (), (main,), (leave_out,) if leave_out else (), (), (), (), ())))
-    labels = outline.elements[outline.blocks[:, ELEMENT], CHOSEN] == MAIN
-    outline.elements[:, CHOSEN] = NOT_CHOSEN
+    labels = outline.elements["chosen"][outline.blocks["element"]] == MAIN
+    outline.elements["chosen"] = NOT_CHOSEN
     return Example(name, kind, fold, outline, labels.astype(np.float32))
 
 
@@ -39,7 +38,7 @@ def label_by_text(name: str, kind: str, fold: int, html: str, main: str) -> Exam
     """A word is main if a run of words around it stands in the main text, as often as it does in the page."""
     outline = read_outline(html)
     text = outline.text.tobytes()
-    words, offsets = hash_texts([text[start:stop] for start, stop in outline.blocks[:, [START, STOP]].tolist()])
+    words, offsets = hash_texts([text[start:stop] for start, stop in outline.blocks[["start", "stop"]].tolist()])
     wanted, credit = hash_words(main), np.zeros(len(words))
     for size in (3, 6):
         runs, true_runs = _runs(words, size), np.sort(_runs(wanted, size))

@@ -7,13 +7,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.html.blocks import ELEMENT, NAMES_START, NAMES_STOP, PARENT, WORDS
-from lshdedup.html.vocabulary import BUCKET_BITS, Table
-from lshdedup.regions.cues import FAR, NEAR, SHAPES, TEXT, TOTAL, Floats, cues_of, first_scores
-from lshdedup.regions.features import features_of
-from lshdedup.regions.landmarks import FRAME, SURE_MAIN, find_candidates
-from lshdedup.regions.model import Model
-from lshdedup.regions.thresholds import FADE
+from lshdedup.html.outline import Outline
+from lshdedup.html.vocabulary import BUCKET_BITS
+from lshdedup.regions.model import Floats, Model
+from lshdedup.regions.splitter import FADE, candidates_of, cues_of, features_of, first_scores
 from training.boosting import boost
 from training.building import loops
 from training.examples import Example
@@ -41,6 +38,9 @@ EPOCHS, STEP, DAMPING, FORGET = 3, 0.1, 0.4, 0.15
 FEWEST_PAGES = 3  # a cue must stand on this many real pages
 ROWS = 400_000  # about how many blocks are drawn for the trees
 
+FAR, NEAR, TEXT = range(3)  # the columns of the first stage's weights
+SHAPES = 4  # the cues that come before a block's first words
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -48,9 +48,7 @@ class Lesson:
 
     fold: int
     kind: str
-    elements: Table
-    blocks: Table
-    names: NDArray[np.uint16]
+    outline: Outline  # without the frame's blocks
     cues: NDArray[np.uint16]
     labels: Floats
     weights: Floats  # what an error on each block costs the page's F1, roughly
@@ -60,17 +58,14 @@ class Lesson:
 def lessons_of(examples: Iterable[Example]) -> list[Lesson]:
     lessons = []
     for example in examples:
-        elements, blocks, names, text, *_ = example.outline
-        standing, to_judge, _ = find_candidates(elements, blocks)
-        if to_judge:
-            live = standing != FRAME
-            blocks, labels = blocks[live], example.labels[live]
-            words = blocks[:, WORDS]
+        is_seen, is_open = candidates_of(example.outline)
+        if is_open.any():
+            outline = example.outline._replace(blocks=example.outline.blocks[is_seen])
+            words, labels = outline.blocks["words"], example.labels[is_seen]
             scale = max(words @ labels + 10, words.sum() / 6)
             weights = (PAGE_WEIGHTS[example.kind] * words / scale).astype(np.float32)
-            cues = cues_of(elements, blocks, text)
-            is_open = standing[live] != SURE_MAIN
-            lessons.append(Lesson(example.fold, example.kind, elements, blocks, names, cues, labels, weights, is_open))
+            cues = cues_of(outline)
+            lessons.append(Lesson(example.fold, example.kind, outline, cues, labels, weights, is_open[is_seen]))
     return lessons
 
 
@@ -92,8 +87,8 @@ class Trainer:
             if random.random() < FORGET:
                 cues = cues * (np.arange(cues.shape[1]) < SHAPES)  # as in a language that it does not know
             known = self.cue_weights(held_out | {lesson.fold})
-            scores = first_scores(lesson.elements, lesson.blocks, lesson.names, cues, known)
-            rows.append(features_of(lesson.elements, lesson.blocks, lesson.cues, scores)[drawn])
+            scores = first_scores(lesson.outline, cues, known)
+            rows.append(features_of(lesson.outline, lesson.cues, scores)[drawn])
             labels.append(lesson.labels[drawn])
             weights.append(lesson.weights[drawn] * rate / chance[drawn])
         trees = boost(np.concatenate(rows), np.concatenate(labels), np.concatenate(weights), random)
@@ -109,7 +104,7 @@ class Trainer:
         pages = np.zeros((1 << BUCKET_BITS, 3), np.int32)
         for lesson in lessons:
             if lesson.kind in (*REAL, "manual", "layout"):
-                pages[lesson.names, FAR] += 1
+                pages[lesson.outline.names, FAR] += 1
                 pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
         pages[:, NEAR], pages[0] = pages[:, FAR], 0
         steps = np.where(pages >= FEWEST_PAGES, STEP, 0).astype(np.float32)
@@ -117,11 +112,11 @@ class Trainer:
         for _ in range(EPOCHS):
             for number in random.permutation(len(lessons)):
                 lesson = lessons[number]
-                elements, blocks = lesson.elements, lesson.blocks
-                scores = first_scores(elements, blocks, lesson.names, lesson.cues, descent.weights)[:, TOTAL]
+                elements, blocks = lesson.outline.elements, lesson.outline.blocks
+                scores = first_scores(lesson.outline, lesson.cues, descent.weights)["total"]
                 beliefs = 0.5 + 0.5 * scores / np.sqrt(3.0 + scores * scores)
                 errors = (beliefs - lesson.labels) * lesson.weights
                 errors *= 1 if lesson.kind in REAL else MADE_UP_SHARE
-                tree = elements[:, PARENT], elements[:, NAMES_START], elements[:, NAMES_STOP]
-                descent.step(*tree, lesson.names, blocks[:, ELEMENT], lesson.cues, errors)
+                tree = elements["parent"], elements["names_start"], elements["names_stop"]
+                descent.step(*tree, lesson.outline.names, blocks["element"], lesson.cues, errors)
         return descent.weights

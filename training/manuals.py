@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from w3lib.encoding import html_to_unicode
 
 from benchmarks import corpora
-from lshdedup.html.blocks import TRAITS
 from lshdedup.html.vocabulary import MAIN_LANDMARK
 from training.examples import Example, label_by_selectors
 from training.sites import fold_of_package
@@ -41,7 +40,7 @@ def manual_examples() -> Iterator[Example]:
             example = label_by_selectors(f"{package}/{name}", "manual", fold_of_package(package), html, main, leave_out)
             if example.labels.any():
                 yield example
-                if not (example.outline.elements[:, TRAITS] & MAIN_LANDMARK).any():
+                if not (example.outline.elements["traits"] & MAIN_LANDMARK).any():
                     yield label_by_selectors(name, "moved", example.fold, _in_main(html, main, leave_out), "main")
 
 

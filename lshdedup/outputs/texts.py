@@ -15,7 +15,7 @@ from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
 from lshdedup.matching.templates.revising import written_blocks
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_batches
-from lshdedup.regions.roles import joined_text
+from lshdedup.regions.layout import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Sketches

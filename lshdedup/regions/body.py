@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from lshdedup.regions.thresholds import FRONT_MATTER_LIMIT
-
+FRONT_MATTER_LIMIT = 64 * 1024  # front matter of more characters counts as body, since YAML is slow to parse
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)(?:[ \t]*\n)*", re.DOTALL)
 
 

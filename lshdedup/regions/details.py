@@ -15,7 +15,7 @@ from lshdedup.html.addresses import document_name, picture_name, resolved
 from lshdedup.html.blocks import ELEMENT, PARENT, WITHIN, scan
 from lshdedup.html.outline import Outline
 from lshdedup.html.vocabulary import Table
-from lshdedup.regions import roles as r
+from lshdedup.regions import numba_zones as r
 from lshdedup.regions.patterns import Patterns, without_matches
 
 Detail = tuple[str, str]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lshdedup.regions.roles import Layout
-from lshdedup.settings import REGIONS
+from lshdedup.regions.layout import Layout
+from lshdedup.settings import REGIONS, Limits, format_size
 
 
 @dataclass(slots=True)
@@ -24,3 +24,7 @@ class PageText:
     guess: bool = False  # main is only a guess
     layout: Layout | None = None  # of HTML, and of a text with front matter
     markup: bytes = b""  # of a page that is parsed and not yet split
+
+
+def out_of_memory(limits: Limits) -> PageText:
+    return PageText(error=f"parsing needs more than {format_size(limits.page_memory)} of memory (--page-memory)")

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.pages import Record
-from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE, Layout
+from lshdedup.regions.layout import Layout
+from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE
 from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches

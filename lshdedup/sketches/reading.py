@@ -7,11 +7,10 @@ from typing import Any
 from lshdedup.errors import PageError
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.body import read_body
+from lshdedup.regions.layout import lay_out_document
 from lshdedup.regions.patterns import without_matches
-from lshdedup.regions.roles import lay_out_document
-from lshdedup.settings import format_size
 from lshdedup.sketches.batch import Plan
-from lshdedup.sketches.page_text import PageText
+from lshdedup.sketches.page_text import PageText, out_of_memory
 from lshdedup.sources import load
 
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
@@ -20,22 +19,16 @@ HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not co
 def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[PageText]:
     """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
     if any(record.kind == "html" for record in records):
-        from lshdedup.sketches.splitting import parse_page, split_page
+        from lshdedup.sketches.splitting import parse_page, split_pages
     pages: list[PageText] = []
-    held = first = 0
+    held = 0
     for place, record in enumerate(records):
         starting(place)
         pages.append(_read(record, plan, parse_page if record.kind == "html" else _read_text))
         held += len(pages[-1].markup)
         if held > HELD_MARKUP or (held and len(pages) == len(records)):
-            for waiting in range(first, len(pages)):
-                if pages[waiting].markup:
-                    starting(waiting)
-                    try:
-                        pages[waiting] = split_page(pages[waiting], records[waiting], plan)
-                    except MemoryError:
-                        pages[waiting] = _out_of_memory(plan)
-            held, first = 0, len(pages)
+            split_pages(pages, records, plan, starting)
+            held = 0
     starting(len(records))
     return pages
 
@@ -49,14 +42,10 @@ def _read(record: Record, plan: Plan, read: Callable[[bytes | str, Record, Plan]
     except PageError as error:
         return PageText(error=str(error))
     except MemoryError:
-        return _out_of_memory(plan)
+        return out_of_memory(plan.limits)
     if plan.digests:
         page.sha256 = content_hash(content)
     return page
-
-
-def _out_of_memory(plan: Plan) -> PageText:
-    return PageText(error=f"parsing needs more than {format_size(plan.limits.page_memory)} of memory (--page-memory)")
 
 
 def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:

@@ -1,14 +1,19 @@
-"""From an HTML page to all that a plan asks of it. A run on plain text never loads this."""
+"""From HTML pages to all that a plan asks of them. A run on plain text never loads this."""
+
+from collections.abc import Callable
 
 from lshdedup.html.addresses import resolved
+from lshdedup.html.blocks import in_columns
 from lshdedup.html.parsing import parse_html, parse_without_tree
 from lshdedup.html.selectors import NO_SELECTORS
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.details import read_details
-from lshdedup.regions.html import split_markup
+from lshdedup.regions.model import shipped_model as shipped_model
+from lshdedup.regions.split import Split
+from lshdedup.regions.splitter import split_markups
 from lshdedup.sketches.batch import Plan
-from lshdedup.sketches.page_text import PageText
+from lshdedup.sketches.page_text import PageText, out_of_memory
 
 SMALL_BYTES = 2**18
 
@@ -18,19 +23,43 @@ def read_small_page(record: Record, plan: Plan) -> PageText | None:
     if record.content is None or record.size > SMALL_BYTES or plan.rules.selectors(record.site) != NO_SELECTORS:
         return None
     markup = parse_without_tree(record.content, record.content_type, record.url)
-    digest = content_hash(record.content) if plan.digests else None
-    return split_page(PageText(sha256=digest, markup=markup), record, plan) if markup else None
+    if not markup:
+        return None
+    pages = [PageText(sha256=content_hash(record.content) if plan.digests else None, markup=markup)]
+    split_pages(pages, [record], plan, lambda place: None)
+    return pages[0]
 
 
 def parse_page(content: bytes | str, record: Record, plan: Plan) -> PageText:
     return PageText(markup=parse_html(content, record.content_type, record.url, plan.rules.selectors(record.site)))
 
 
-def split_page(parsed: PageText, record: Record, plan: Plan) -> PageText:
-    markup, ignored = parsed.markup, plan.rules.patterns(record.site)
-    split = split_markup(markup, ignored=ignored)
-    details = read_details(markup, split.outline, split.is_main, record.url, ignored) if plan.details else ""
-    pieces = markdown_pieces(markup, split.outline) if plan.markdown else split.layout.text
+def split_pages(pages: list[PageText], records: list[Record], plan: Plan, starting: Callable[[int], None]) -> None:
+    """Replace each page that is parsed and not yet split. `starting` is told a page's place before any work on it."""
+    places = [place for place, page in enumerate(pages) if page.markup]
+    splits = split_markups(
+        [pages[place].markup for place in places],
+        [plan.rules.patterns(records[place].site) for place in places],
+        shipped_model(),
+        plan.details or plan.markdown,
+        lambda number: starting(places[number]),
+    )
+    for place, split in zip(places, splits, strict=True):
+        starting(place)
+        try:
+            pages[place] = _finished(pages[place], split, records[place], plan) if split else out_of_memory(plan.limits)
+        except MemoryError:
+            pages[place] = out_of_memory(plan.limits)
+
+
+def _finished(parsed: PageText, split: Split, record: Record, plan: Plan) -> PageText:
+    details, markdown, pieces = "", "", split.layout.text
+    if split.outline and plan.details:
+        ignored = plan.rules.patterns(record.site)
+        details = read_details(parsed.markup, in_columns(split.outline), split.is_main, record.url, ignored)
+    if split.outline and plan.markdown:
+        pieces = markdown_pieces(parsed.markup, in_columns(split.outline))
+        markdown = joined_markdown(pieces, split.is_main)
     return PageText(
         split.texts,
         sha256=parsed.sha256,
@@ -39,7 +68,7 @@ def split_page(parsed: PageText, record: Record, plan: Plan) -> PageText:
         robots=split.robots,
         canonical_url=resolved(split.canonical_url, record.url),
         details=details,
-        markdown=joined_markdown(pieces, split.is_main) if plan.markdown else "",
+        markdown=markdown,
         pieces=pieces if plan.pieces else b"",
         is_html=True,
         guess=split.guess,

@@ -7,7 +7,8 @@ import numpy as np
 
 from lshdedup.matching.similarity import CORRECTED, HOW, Mains
 from lshdedup.matching.templates.revising import compared_blocks
-from lshdedup.regions.roles import END, joined_text
+from lshdedup.regions.layout import joined_text
+from lshdedup.regions.roles import END
 from lshdedup.web.cutting import both_ends
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Stretch

@@ -1,4 +1,4 @@
-"""The slow, obvious twin of cues.py and features.py, over the elements and blocks of slow_scanner.py."""
+"""The slow, obvious twin of cues.pxd and describing.pxd, over the elements and blocks of slow_scanner.py."""
 
 import math
 import re
@@ -7,19 +7,19 @@ from functools import cache
 from itertools import pairwise
 
 from lshdedup.html import vocabulary as v
-from lshdedup.regions import thresholds as t
-from lshdedup.regions.feature_columns import NO_TIME
+from lshdedup.regions.thresholds import FAR_WORDS, FIRST_BYTES, FIRST_WORDS, MOST_SIBLINGS, NEAR_WORDS, NO_TIME
 from tests.html.slow_scanner import hash_of, weight_row
 
+FADE, SCATTERED_WORTH = 0.5, 0.25
 KINDS = {
     name: getattr(v, name)
     for name in ("HEADING", "H1", "PARAGRAPH", "ITEM", "CELL", "PRE", "FORM", "CONTROL", "HIDDEN", "QUOTE", "ARTICLE")
-} | {"MAIN": v.MAIN_LANDMARK, "HEADER_OR_FOOTER": v.HEADER | v.FOOTER}
-NAMED = {"CONTENT": v.SAYS_CONTENT, "COMMENTS": v.SAYS_COMMENTS, "FRAME": v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER}
+} | {"main": v.MAIN_LANDMARK, "header_or_footer": v.HEADER | v.FOOTER}
+NAMED = {"content": v.SAYS_CONTENT, "comments": v.SAYS_COMMENTS, "frame": v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER}
 
 
 def opening(block):
-    return block.text.encode()[: t.FIRST_BYTES]
+    return block.text.encode()[:FIRST_BYTES]
 
 
 def has_price(block):
@@ -42,7 +42,7 @@ def last_mark(block):
 
 
 def first_words(block):
-    words = re.findall(rb"[A-_a-\xff]+", opening(block))[: t.FIRST_WORDS]
+    words = re.findall(rb"[A-_a-\xff]+", opening(block))[:FIRST_WORDS]
     return [weight_row(hash_of(v.WORD_SEED, word)) for word in words]
 
 
@@ -63,15 +63,15 @@ def scores_of(block, weights):
         return sum(float(weights[name, column]) for name in element.names) / math.sqrt(max(1, len(element.names)))
 
     far = [of_names(element, 0) for element in block.element.lineage()]
-    near = sum(of_names(element, 1) * t.FADE**level for level, element in enumerate(block.element.lineage()))
+    near = sum(of_names(element, 1) * FADE**level for level, element in enumerate(block.element.lineage()))
     text = sum(float(weights[cue, 2]) for cue in shape_cues(block) + first_words(block))
     return {
-        "FAR_SCORE": sum(far),
-        "NEAR_SCORE": near,
-        "TEXT_SCORE": text,
-        "LOWEST_SCORE": min(far),
-        "HIGHEST_SCORE": max(far),
-        "TOTAL_SCORE": sum(far) + near + text,
+        "far": sum(far),
+        "near": near,
+        "text": text,
+        "lowest": min(far),
+        "highest": max(far),
+        "total": sum(far) + near + text,
     }
 
 
@@ -90,11 +90,11 @@ class Features:
         self.kin = {}
         for block in blocks:
             self.kin.setdefault(self.path(block), []).append(block)
-        self.body = max(self.kin.values(), key=lambda kin: self.mass(kin) * (t.SCATTERED_WORTH + self.joined(kin)))
+        self.body = max(self.kin.values(), key=lambda kin: self.mass(kin) * (SCATTERED_WORTH + self.joined(kin)))
         self.profile, self.children = cache(self.profile), cache(self.children)
 
     def belief(self, block):
-        score = self.scores[block]["TOTAL_SCORE"]
+        score = self.scores[block]["total"]
         return 0.5 + 0.5 * score / math.sqrt(3 + score**2)
 
     def mass(self, blocks):
@@ -115,15 +115,15 @@ class Features:
             return self.scores[block][name] - mean
 
         return {
-            "KIN_BLOCKS": len(kin),
-            "KIN_MASS_SHARE": self.mass(kin) / self.total,
-            "KIN_MEAN_BELIEF": self.mass(kin) / max(1, sum(other.words for other in kin)),
-            "BODY_SHARE_BEFORE": sum(other.words for other in before) / max(1, body_words),
-            "BODY_MASS_SHARE": self.mass(self.body) / self.total,
-            "BODY_JOINED_SHARE": self.joined(self.body),
-            "BODY_WORDS_PER_BLOCK": body_words / len(self.body),
-            "NEAR_SCORE_OVER_BODY": over_body("NEAR_SCORE"),
-            "NAME_SCORE_OVER_BODY": over_body("NEAR_SCORE") + over_body("FAR_SCORE"),
+            "kin_blocks": len(kin),
+            "kin_mass_share": self.mass(kin) / self.total,
+            "kin_mean_belief": self.mass(kin) / max(1, sum(other.words for other in kin)),
+            "body_share_before": sum(other.words for other in before) / max(1, body_words),
+            "body_mass_share": self.mass(self.body) / self.total,
+            "body_joined_share": self.joined(self.body),
+            "body_words_per_block": body_words / len(self.body),
+            "near_score_over_body": over_body("near"),
+            "name_score_over_body": over_body("near") + over_body("far"),
         }
 
     def titles(self, element):
@@ -153,44 +153,44 @@ class Features:
         siblings = self.children(outermost.parent) if outermost.parent else []
         offers = [b for b in blocks if b.element.within(v.CONTROL) or (has_price(b) and not b.element.within(v.PRE))]
         return {
-            "ALL_WORDS": words,
-            "ALL_LINKED_SHARE": sum(block.linked for block in blocks) / max(1, words),
-            "MEAN_BELIEF": self.mass(blocks) / max(1, words),
-            "MASS_SHARE": self.mass(blocks) / self.total,
-            "WORDS_PER_BLOCK": words / len(blocks),
-            "IMAGES_PER_WORD": sum(each.images for each in self.subtree(outermost)) / max(1, words),
-            "PARAGRAPH_SHARE": sum(b.words for b in blocks if b.element.within(v.PARAGRAPH)) / max(1, words),
-            "HEADINGS": sum(block.element.within(v.HEADING) for block in blocks),
-            "PEERS": sum(self.look_alike(*pair) for pair in pairwise(siblings)),
-            "OFFERS_PER_BLOCK": len(offers) / len(blocks),
-            "TIMES_PER_BLOCK": sum(map(has_time, blocks)) / len(blocks),
-            "ENDED_SHARE": sum(b.words for b in blocks if last_mark(b) in '.!?"') / max(1, words),
-            "ELEMENTS_PER_BLOCK": len(inner) / len(blocks),
-            "NAMES_PER_ELEMENT": sum(len(each.names) for each in inner) / max(1, len(inner)),
+            "words": words,
+            "linked_share": sum(block.linked for block in blocks) / max(1, words),
+            "mean_belief": self.mass(blocks) / max(1, words),
+            "mass_share": self.mass(blocks) / self.total,
+            "words_per_block": words / len(blocks),
+            "images_per_word": sum(each.images for each in self.subtree(outermost)) / max(1, words),
+            "paragraph_share": sum(b.words for b in blocks if b.element.within(v.PARAGRAPH)) / max(1, words),
+            "headings": sum(block.element.within(v.HEADING) for block in blocks),
+            "peers": sum(self.look_alike(*pair) for pair in pairwise(siblings)),
+            "offers_per_block": len(offers) / len(blocks),
+            "times_per_block": sum(map(has_time, blocks)) / len(blocks),
+            "ended_share": sum(b.words for b in blocks if last_mark(b) in '.!?"') / max(1, words),
+            "elements_per_block": len(inner) / len(blocks),
+            "names_per_element": sum(len(each.names) for each in inner) / max(1, len(inner)),
         }
 
     def side(self, block, others):
         """`others` runs from one end of the page up to the block."""
         near = far = linked = 0
         for other in others:
-            near = (near * t.NEAR_WORDS + self.belief(other) * other.words) / (t.NEAR_WORDS + other.words)
-            far = (far * t.FAR_WORDS + self.belief(other) * other.words) / (t.FAR_WORDS + other.words)
-            linked = (linked * t.NEAR_WORDS + other.linked) / (t.NEAR_WORDS + other.words)
+            near = (near * NEAR_WORDS + self.belief(other) * other.words) / (NEAR_WORDS + other.words)
+            far = (far * FAR_WORDS + self.belief(other) * other.words) / (FAR_WORDS + other.words)
+            linked = (linked * NEAR_WORDS + other.linked) / (NEAR_WORDS + other.words)
         run = [*others, block]
         headings = [at for at, other in enumerate(run) if other.element.within(v.HEADING)]
         times = [at for at, other in enumerate(others) if has_time(other)]
         titles = [at for at, other in enumerate(others) if other.element.within(v.H1)]
         return {
-            "NEIGHBOUR_SCORE": self.scores[others[-1]]["TOTAL_SCORE"] if others else 0,
-            "NEIGHBOUR_WORDS": others[-1].words if others else 0,
-            "NEAR_BELIEF": near,
-            "FAR_BELIEF": far,
-            "NEAR_LINKED_SHARE": linked,
-            "SIDE_MASS_SHARE": self.mass(others) / self.total,
-            "HEADING_SCORE": self.scores[run[headings[-1]]]["TEXT_SCORE"] if headings else 0,
-            "WORDS_FROM_HEADING": sum(other.words for other in others[max(headings, default=0) :]),
-            "WORDS_FROM_H1": sum(other.words for other in others[titles[0] + 1 :]) if titles else -1,
-            "WORDS_FROM_TIME": sum(other.words for other in others[times[-1] + 1 :]) if times else NO_TIME,
+            "neighbour_score": self.scores[others[-1]]["total"] if others else 0,
+            "neighbour_words": others[-1].words if others else 0,
+            "near_belief": near,
+            "far_belief": far,
+            "near_linked_share": linked,
+            "mass_share": self.mass(others) / self.total,
+            "heading_score": self.scores[run[headings[-1]]]["text"] if headings else 0,
+            "words_from_heading": sum(other.words for other in others[max(headings, default=0) :]),
+            "words_from_h1": sum(other.words for other in others[titles[0] + 1 :]) if titles else -1,
+            "words_from_time": sum(other.words for other in others[times[-1] + 1 :]) if times else NO_TIME,
         }
 
     def place(self, element):
@@ -198,10 +198,10 @@ class Features:
         at = siblings.index(element)
         earlier, later = siblings[:at], siblings[at + 1 :]
         return {
-            "EARLIER_SIBLINGS": min(t.MOST_SIBLINGS, len(earlier)),
-            "LATER_SIBLINGS": min(t.MOST_SIBLINGS, len(later)),
-            "PREVIOUS_LINKED_SHARE": self.profile(earlier[-1])["ALL_LINKED_SHARE"] if earlier else -1,
-            "NEXT_LINKED_SHARE": self.profile(later[0])["ALL_LINKED_SHARE"] if later else -1,
+            "earlier_siblings": min(MOST_SIBLINGS, len(earlier)),
+            "later_siblings": min(MOST_SIBLINGS, len(later)),
+            "previous_linked_share": self.profile(earlier[-1])["linked_share"] if earlier else -1,
+            "next_linked_share": self.profile(later[0])["linked_share"] if later else -1,
         }
 
     def of(self, block):
@@ -217,43 +217,43 @@ class Features:
         after_core = self.elements.index(branch) > self.elements.index(core)
         page, of_branch = self.profile(self.page), self.profile(branch)
         return {
-            **self.scores[block],
-            "WORDS": block.words,
-            "LINKED_SHARE": block.linked / words,
-            "STRONG_SHARE": block.strong / words,
-            "STOPS_PER_WORD": block.stops / words,
-            "COMMAS_PER_WORD": block.commas / words,
-            "DIGITS_PER_WORD": block.digits / words,
-            "IS_NAMED": bool(element.traits & v.NAMED),
-            "REPEATS": sum(self.keys[other] == self.keys[block] for other in self.blocks[:at]),
-            **{f"IN_{name}": element.within(traits) for name, traits in KINDS.items()},
-            **{f"NAMED_{name}": any(around.says & says for around in lineage) for name, says in NAMED.items()},
-            "BEFORE": self.side(block, self.blocks[:at]),
-            "AFTER": self.side(block, self.blocks[:at:-1]),
-            "INNER_GROUP": self.profile(inner),
-            "MIDDLE_GROUP": self.profile(middle),
-            "OUTER_GROUP": self.profile(self.group_around(middle)),
-            "BRANCH": of_branch,
-            "FORK_MASS_SHARE": self.profile(fork)["MASS_SHARE"],
-            "FORK_MEAN_BELIEF": self.profile(fork)["MEAN_BELIEF"],
-            "FORK_CHILDREN": len(self.children(fork)),
-            "SIDE_OF_CORE": 0 if fork is core else 1 if after_core else -1,
-            "DEPTH_OFF_SPINE": sum(self.held[around] != self.held[around.parent] for around in off_spine),
-            "TITLED_MASS_SHARE": self.profile(titled)["MASS_SHARE"] if self.titles(self.page) else -1,
-            "TITLED_WORD_SHARE": self.profile(titled)["ALL_WORDS"] / max(1, page["ALL_WORDS"]),
-            "BRANCH_TITLES": self.titles(branch),
-            "CORE_TITLES": self.titles(core),
-            "CORE_MEAN_BELIEF": self.profile(core)["MEAN_BELIEF"],
-            "CORE_WORDS_PER_BLOCK": self.profile(core)["WORDS_PER_BLOCK"],
-            "PAGE_LINKED_SHARE": page["ALL_LINKED_SHARE"],
-            "PAGE_MEAN_BELIEF": page["MEAN_BELIEF"],
-            "PAGE_MASS": self.total,
-            "BRANCH_STOPS_PER_WORD": sum(b.stops for b in self.held[branch]) / max(1, of_branch["ALL_WORDS"]),
-            "BRANCH_BELIEF_OVER_PAGE": of_branch["MEAN_BELIEF"] - page["MEAN_BELIEF"],
-            "PAGE_OFFERS_PER_BLOCK": page["OFFERS_PER_BLOCK"],
-            "PAGE_ELEMENTS_PER_BLOCK": page["ELEMENTS_PER_BLOCK"],
-            "PAGE_NAMES_PER_ELEMENT": page["NAMES_PER_ELEMENT"],
-            "BRANCH_PLACE": self.place(branch),
-            "FORK_PLACE": self.place(fork),
+            "scores": self.scores[block],
+            "words": block.words,
+            "linked_share": block.linked / words,
+            "strong_share": block.strong / words,
+            "stops_per_word": block.stops / words,
+            "commas_per_word": block.commas / words,
+            "digits_per_word": block.digits / words,
+            "is_named": bool(element.traits & v.NAMED),
+            "repeats": sum(self.keys[other] == self.keys[block] for other in self.blocks[:at]),
+            **{f"in_{name.lower()}": element.within(traits) for name, traits in KINDS.items()},
+            **{f"named_{name}": any(around.says & says for around in lineage) for name, says in NAMED.items()},
+            "before": self.side(block, self.blocks[:at]),
+            "after": self.side(block, self.blocks[:at:-1]),
+            "inner_group": self.profile(inner),
+            "middle_group": self.profile(middle),
+            "outer_group": self.profile(self.group_around(middle)),
+            "branch": of_branch,
+            "fork_mass_share": self.profile(fork)["mass_share"],
+            "fork_mean_belief": self.profile(fork)["mean_belief"],
+            "fork_children": len(self.children(fork)),
+            "side_of_core": 0 if fork is core else 1 if after_core else -1,
+            "depth_off_spine": sum(self.held[around] != self.held[around.parent] for around in off_spine),
+            "titled_mass_share": self.profile(titled)["mass_share"] if self.titles(self.page) else -1,
+            "titled_word_share": self.profile(titled)["words"] / max(1, page["words"]),
+            "branch_titles": self.titles(branch),
+            "core_titles": self.titles(core),
+            "core_mean_belief": self.profile(core)["mean_belief"],
+            "core_words_per_block": self.profile(core)["words_per_block"],
+            "page_linked_share": page["linked_share"],
+            "page_mean_belief": page["mean_belief"],
+            "page_mass": self.total,
+            "branch_stops_per_word": sum(b.stops for b in self.held[branch]) / max(1, of_branch["words"]),
+            "branch_belief_over_page": of_branch["mean_belief"] - page["mean_belief"],
+            "page_offers_per_block": page["offers_per_block"],
+            "page_elements_per_block": page["elements_per_block"],
+            "page_names_per_element": page["names_per_element"],
+            "branch_place": self.place(branch),
+            "fork_place": self.place(fork),
             **self.kinship(block),
         }

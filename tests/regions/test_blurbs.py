@@ -1,8 +1,5 @@
 """Shared text that ends up as main must not make different pages duplicates."""
 
-import subprocess
-import sys
-
 import pytest
 
 from lshdedup import Page, dedup
@@ -47,21 +44,3 @@ def test_a_short_post_with_a_picture_still_matches_its_copy():
 def test_an_advert_inside_the_text(name, is_main):
     html = framed(f'<p>{W("a", 0, 40)}</p><div class="{name}">Warm boots</div><p>{W("a", 40, 80)}</p>')
     assert ("Warm boots" in texts(html)["main"]) == is_main
-
-
-def test_warming_up_leaves_nothing_to_compile_under_a_pages_time_limit():
-    script = f"""
-from numba.core.dispatcher import Dispatcher
-from lshdedup.regions.html import Rules, split_html, warm_up
-
-def loaded():
-    modules = [module for name, module in __import__("sys").modules.items() if name.startswith("lshdedup.regions")]
-    return sum(len(each.signatures) for one in modules for each in vars(one).values() if isinstance(each, Dispatcher))
-
-warm_up()
-before = loaded()
-for html in {[COLUMNS, INTRODUCED, framed(post("a", 300), "bare divs"), ""]!r}:
-    split_html(html, None, None, "", Rules())
-assert loaded() == before
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

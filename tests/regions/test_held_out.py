@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from lshdedup.regions import html
-from lshdedup.regions.model import find_main, shipped_model
+from lshdedup.regions.model import shipped_model
+from lshdedup.regions.splitter import split_markups
+from lshdedup.sketches import splitting
 from tests.regions.pages import framed, post
 from tests.texts import W
 from training.held_out import Unseen, score_dedup, score_main
@@ -11,7 +13,13 @@ from training.held_out import Unseen, score_dedup, score_main
 
 def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):
     models, used = [replace(shipped_model()), replace(shipped_model())], []
-    monkeypatch.setattr(html, "find_main", lambda outline, model: used.append(id(model)) or find_main(outline, model))
+
+    def noting_the_model(markups, ignored, model, *rest):
+        used.extend(id(model) for _ in markups)
+        return split_markups(markups, ignored, model, *rest)
+
+    for module in (html, splitting):
+        monkeypatch.setattr(module, "split_markups", noting_the_model)
     pages = [
         Unseen(fold, f"pages/posts/{number}", framed(post(word, 200), "article").encode(), W(word, 0, 200))
         for number, (fold, word) in enumerate([(0, "a"), (0, "b"), (1, "a")])

@@ -6,21 +6,17 @@ import numpy as np
 import pytest
 
 from lshdedup.regions import model
-from lshdedup.regions.feature_columns import FEATURES
 from lshdedup.regions.rules import MODEL_VERSION
+from lshdedup.regions.splitter import FEATURE_TYPE, beliefs_of
 from lshdedup.regions.thresholds import MOST_BLOCKS
-from lshdedup.regions.trees import LANES, believe
 from tests.regions.pages import framed, post, split, texts
 from tests.texts import W
 from training import boosting
 from training.examples import label_by_selectors, label_by_text
 from training.sites import fold_of_package, fold_of_url
 
-
-def beliefs_of(rows, trees):
-    beliefs = np.empty(len(rows), np.float32)
-    believe(rows, *trees, beliefs)
-    return beliefs
+FEATURES = FEATURE_TYPE.itemsize // 4
+LANES = 32
 
 
 def test_new_weights_come_with_a_new_version():

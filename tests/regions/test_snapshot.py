@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from lshdedup.html.blocks import scan
-from lshdedup.html.parsing import normalise
-from lshdedup.regions.landmarks import CANDIDATE, find_candidates
-from lshdedup.regions.model import find_main, shipped_model
+from lshdedup.regions.splitter import candidates_of
+from tests.regions.pages import split
 from tests.regions.snapshot import SNAPSHOT, current, moved, renew
 from tests.regions.varied import varied_page
 
@@ -23,9 +21,9 @@ def test_the_model_both_takes_and_leaves_blocks_on_most_pages():
     """Pages that landmarks settle would not notice a change to the model."""
     decided = 0
     for seed in range(100):
-        outline = scan(normalise(varied_page(seed)))
-        standing = find_candidates(outline.elements, outline.blocks)[0]
-        decided += len(set(find_main(outline, shipped_model())[0][standing == CANDIDATE])) == 2
+        found = split(varied_page(seed))
+        _, is_open = candidates_of(found.outline)
+        decided += len(set(found.is_main[is_open])) == 2
     assert decided > 50
 
 

@@ -2,24 +2,22 @@
 
 import numpy as np
 
-from lshdedup.html.blocks import scan
 from lshdedup.html.parsing import normalise
-from lshdedup.regions import feature_columns
-from lshdedup.regions.cues import cues_of, first_scores
-from lshdedup.regions.features import features_of
+from lshdedup.html.scanner import scan
 from lshdedup.regions.model import shipped_model
+from lshdedup.regions.splitter import FEATURE_TYPE, cues_of, features_of, first_scores
 from tests.html.slow_scanner import Scan
 from tests.html.soups import tag_soup
 from tests.regions.slow_features import Features
 from tests.regions.varied import varied_page
 
 
-def flatten(features):
+def flatten(features, struct=FEATURE_TYPE):
     """Each feature's name, its column by that name, and its value."""
     for name, value in features.items():
-        column = getattr(feature_columns, name)
+        inner, column = struct[name], struct.fields[name][1] // 4
         if isinstance(value, dict):
-            yield from ((f"{name} + {part}", column + offset, each) for part, offset, each in flatten(value))
+            yield from ((f"{name}.{part}", column + offset, each) for part, offset, each in flatten(value, inner))
         else:
             yield name, column, value
 
@@ -46,16 +44,15 @@ def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
     for number, html in enumerate(
         [*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>", marked_page()]
     ):
-        elements, blocks, names, text, *_ = scan(normalise(html))
-        slow = Scan(html)
+        outline, slow = scan(normalise(html)), Scan(html)
         # As in use, where the frame's blocks are set aside, some elements are left without a block.
-        kept = [row for row in range(len(blocks)) if row % 7 != 6]
-        blocks, twin = blocks[kept], Features(slow.elements, [slow.blocks[row] for row in kept], weights)
-        cues = cues_of(elements, blocks, text)
-        found = features_of(elements, blocks, cues, first_scores(elements, blocks, names, cues, weights))
+        kept = [row for row in range(len(outline.blocks)) if row % 7 != 6]
+        outline = outline._replace(blocks=outline.blocks[kept])
+        twin, cues = Features(slow.elements, [slow.blocks[row] for row in kept], weights), cues_of(outline)
+        found = features_of(outline, cues, first_scores(outline, cues, weights))
         for row, block in zip(found, twin.blocks, strict=True):
             labels, columns, values = zip(*flatten(twin.of(block)), strict=True)
-            assert columns == tuple(range(feature_columns.FEATURES))
+            assert columns == tuple(range(len(row)))
             wrong = ~np.isclose(row, values, rtol=1e-4, atol=1e-4)
             assert not wrong.any(), (number, block.text, [labels[column] for column in wrong.nonzero()[0]])
         compared.append(found)

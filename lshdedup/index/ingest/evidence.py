@@ -5,7 +5,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.evidence import KeptText, Serials, read_evidence, read_kept_texts
 from lshdedup.regions import roles as r
-from lshdedup.regions.roles import Layout, lay_out_document
+from lshdedup.regions.layout import Layout, lay_out_document
 from lshdedup.settings import MAIN
 from lshdedup.sketches.evidence.packing import LEAD_WORDS, laid_out_text, pack
 from lshdedup.sketches.evidence.page import HTML, Evidence

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lshdedup.compiled import inlined, kernel
 from lshdedup.regions import roles as r
-from lshdedup.regions.roles import Layout
+from lshdedup.regions.layout import Layout
 from lshdedup.sketches.evidence import page as p
 from lshdedup.sketches.evidence.page import Evidence, joined, word_count, word_span
 from lshdedup.tokens import Tokens

@@ -110,9 +110,9 @@ class _Sketcher:
 
     def _load_kernels(self, html: bool) -> None:
         if html:
-            from lshdedup.regions.html import warm_up
+            from lshdedup.sketches.splitting import shipped_model
 
-            warm_up()
+            shipped_model()
         sketch_texts([b"a"], Plan().settings)
         gc.freeze()
         self._loaded.add(html)

@@ -1,0 +1,116 @@
+"""Fill a page's Layout (layout.py): its text by blocks, and the role of each block and target."""
+
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from lshdedup.html cimport vocabulary
+from lshdedup.html.addresses cimport hash_address, hash_bytes, is_file
+from lshdedup.html.outline cimport Block, Element, Outline, Target
+from lshdedup.regions cimport roles
+from lshdedup.regions.thresholds cimport BOLD_HEADING_WORDS
+from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at, part_of
+from lshdedup.tokens.symbols cimport BLOCK_END
+from lshdedup.vectors cimport WIDTH, bytes_among, lowest_bit
+
+
+cdef enum:
+    LANGUAGE_BYTES = 4096  # a page declares its language on one of its first elements
+
+
+cdef inline void end_blocks(const Outline* outline, uint8_t* text) noexcept nogil:
+    """Copy the text without its first NUL, with BLOCK_END after each block and nowhere else."""
+    cdef const uint8_t* source = outline.text + 1
+    cdef Py_ssize_t at, row, size = outline.text_size - 1
+    for at in range(size):
+        text[at] = 0 if source[at] == BLOCK_END else source[at]
+    for row in range(outline.block_count):
+        text[outline.blocks[row].stop - 2] = BLOCK_END
+
+
+cdef inline void find_roles(
+    const Outline* outline, const uint8_t* is_main, const uint8_t* zones, uint16_t* found
+) noexcept nogil:
+    cdef const Block* block
+    cdef const Element* element
+    cdef const Element* before = NULL
+    cdef uint16_t role
+    cdef Py_ssize_t row
+    for row in range(outline.block_count):
+        block = &outline.blocks[row]
+        element = &outline.elements[block.element]
+        role = roles.IN_MAIN if is_main[row] else max(zones[block.element], <uint8_t>roles.NEAR)
+        if element.within & vocabulary.HEADING or 0 < block.strong == block.words <= BOLD_HEADING_WORDS:
+            role |= roles.HEADING
+        if element.within & vocabulary.H1:
+            role |= roles.H1
+        if block.linked > block.words // 2:
+            role |= roles.LINKS
+        if before != NULL and element.parent == before.parent:
+            if element.tag == before.tag or (role | found[row - 1]) & roles.HEADING:
+                role |= roles.FOLLOWS
+        found[row], before = role, element
+
+
+cdef inline Py_ssize_t hash_targets(
+    Bytes markup, const Outline* outline, const uint8_t* is_main, const uint8_t* zones, int64_t* hashes
+) noexcept nogil:
+    """Returns the count of hashes, which is at most that of the targets."""
+    cdef const Target* target
+    cdef Bytes value
+    cdef bint in_main
+    cdef uint32_t placeholders = 0
+    cdef uint16_t role
+    cdef Py_ssize_t row, count = 0
+    for row in range(outline.target_count):
+        target = &outline.targets[row]
+        value = part_of(markup, target.start, target.stop)
+        in_main = target.block < outline.block_count and is_main[target.block] != 0
+        role = _target_role(target.kind, value, zones[target.element], in_main)
+        if role:
+            hashes[count] = <int64_t>hash_address(value) << roles.ROLE_BITS | role
+            count += 1
+        elif target.kind == vocabulary.PLACEHOLDER_TARGET and zones[target.element] <= roles.NEAR:
+            placeholders = hash_bytes(value, placeholders)
+    if placeholders:
+        hashes[count] = <int64_t>placeholders << roles.ROLE_BITS | roles.IS_PLACEHOLDERS
+        count += 1
+    return count
+
+
+cdef inline uint16_t _target_role(int kind, Bytes address, uint8_t zone, bint in_main) noexcept nogil:
+    """0 for a target that gets no hash of its own."""
+    cdef bint leads_away = address.size > 0 and address.data[0] != c'#'
+    if kind == vocabulary.LINK_TARGET and leads_away and in_main and zone < roles.NAMED:
+        return roles.IS_LINK | (roles.IS_MEDIA if is_file(address) else 0)
+    if kind == vocabulary.MEDIA_TARGET and zone <= roles.NAMED:
+        return roles.IS_MEDIA | zone | (roles.IS_LINK if zone <= roles.NEAR and is_file(address) else 0)
+    return roles.IS_REFRESH if kind == vocabulary.REFRESH_TARGET else 0
+
+
+cdef inline bint has_script(Bytes markup) noexcept nogil:
+    """A plain search is slow among so many tags."""
+    cdef Py_ssize_t at = 0
+    cdef uint64_t starts
+    while at + WIDTH + 2 <= markup.size:
+        starts = bytes_among(markup.data + at, "<") & bytes_among(markup.data + at + 2, "c")
+        while starts:
+            if has_at(markup, at + lowest_bit(starts), "<script"):
+                return True
+            starts &= starts - 1
+        at += WIDTH
+    for at in range(at, markup.size):
+        if has_at(markup, at, "<script"):
+            return True
+    return False
+
+
+cdef inline int declared_language(Bytes markup) noexcept nogil:
+    """The first two letters of the first `lang`, in lower case and as one number, or 0."""
+    cdef Bytes opening = part_of(markup, 0, LANGUAGE_BYTES)
+    cdef Py_ssize_t at = find_byte(opening, c'=', 0, opening.size)
+    cdef uint8_t first, second
+    while at < opening.size:
+        first, second = byte_at(opening, at + 2) | 32, byte_at(opening, at + 3) | 32
+        if has_at(opening, at - 5, ' lang="') and c'a' <= first <= c'z' and c'a' <= second <= c'z':
+            return first << 8 | second
+        at = find_byte(opening, c'=', at + 1, opening.size)
+    return 0

@@ -1,0 +1,1 @@
+"""Gives Python the `cpdef` numbers of thresholds.pxd."""
