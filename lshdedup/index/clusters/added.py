@@ -53,8 +53,8 @@ def linked_pages(
     def take_neighbours(signatures: Signatures, regions: NDArray[np.integer]) -> NDArray[np.int64]:
         keys = signatures.band_keys(regions, *shape).ravel()
         owners, pages, full = runs.members(keys, CROWD)
-        owners, pages = regions[owners[left[pages]] // shape[0]], pages[left[pages]]
-        pages = pages[signatures.estimates(owners, tables.signatures, tables.pages[pages, MAIN]) >= least]
+        owners, pages = owners[left[pages]] // shape[0], pages[left[pages]]
+        pages = pages[signatures.estimates(regions[owners], tables.signatures, tables.pages[pages, MAIN]) >= least]
         fresh = set(keys[full].tolist()) - crowds  # a crowd is taken whole, and once, so that its pairs are not listed
         crowds.update(fresh)
         pages = np.union1d(pages, runs.members(np.array(list(fresh), np.uint64), len(left) * (BANDS + 1))[1])
