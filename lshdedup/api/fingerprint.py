@@ -14,7 +14,8 @@ from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows, spilled
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check_memory, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.signatures import fingerprint_of, shorten
+from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
 

@@ -16,7 +16,7 @@ from lshdedup.settings import MAIN, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Sketches
 from lshdedup.sketches.evidence import page as p
 from lshdedup.sketches.evidence.page import Evidence
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten
 
 PAGE_SCHEMA = pa.schema(
     {

@@ -17,3 +17,6 @@ def sketch_texts(texts: list[bytes], settings: Settings) -> _Sketch:
 
 def sketch_words(words: NDArray[np.uint64], offsets: NDArray[np.int64], settings: Settings) -> _Sketch:
     """The same from the result of `hash_texts`, which it overwrites."""
+
+def shorten(signatures: NDArray[np.uint32]) -> NDArray[np.uint16]:
+    """16 bits of each value (b-bit MinHash; Li and König, 2010), on which estimates and bands work."""

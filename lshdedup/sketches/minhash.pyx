@@ -1,6 +1,6 @@
 """Shingles and MinHash signatures (Broder, 1997), equal to datasketch's `affine32` scheme bit for bit."""
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.arrays cimport check_offsets, start_of
 from lshdedup.sketches.twister cimport draw_numbers
@@ -41,6 +41,20 @@ def sketch_texts(texts, settings):
 def sketch_words(uint64_t[::1] words, int64_t[::1] offsets, settings):
     check_offsets(offsets, words.shape[0])
     return sketch(words.base, offsets.base, settings)
+
+
+def shorten(signatures):
+    """The low bits of an affine permutation depend only on the shingle's low bits, so two shingles that agree there
+    would agree under all 128. Multiplying first makes each accidental agreement independent, at 1 in 65,536.
+    """
+    cdef const uint32_t[::1] values = signatures.ravel()
+    result = np.empty(signatures.shape, np.uint16)
+    cdef uint16_t* halves = <uint16_t*>start_of(result)
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(values.shape[0]):
+            halves[at] = <uint32_t>(values[at] * 0x9E3779B1ULL) >> 16
+    return result
 
 
 cdef tuple sketch(word_array, offset_array, settings):

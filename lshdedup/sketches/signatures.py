@@ -1,4 +1,4 @@
-"""The shorter forms of a signature."""
+"""A page's fingerprint, from its regions' signatures."""
 
 from collections.abc import Sequence
 
@@ -7,15 +7,6 @@ from numpy.typing import NDArray
 
 PART_LENGTHS = (5, 5, 20, 5, 5)  # of a fingerprint, for each region
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-
-
-def shorten(signatures: NDArray[np.uint32]) -> NDArray[np.uint16]:
-    """16 bits of each value (b-bit MinHash; Li and König, 2010), on which estimates and bands work.
-
-    The low bits of an affine permutation depend only on the shingle's low bits, so two shingles that agree there
-    would agree under all 128. Multiplying first makes each accidental agreement independent, at 1 in 65,536.
-    """
-    return ((signatures * np.uint32(0x9E3779B1)) >> np.uint32(16)).astype(np.uint16)
 
 
 def fingerprint_of(parts: Sequence[tuple[bytes, NDArray[np.uint16]] | None]) -> str:

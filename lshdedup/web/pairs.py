@@ -10,8 +10,7 @@ from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.matching.comparing.exact import text_overlap, text_similarity, wordless_similarity
 from lshdedup.matching.similarity import estimate
 from lshdedup.settings import REGIONS, Settings
-from lshdedup.sketches.minhash import sketch_texts
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.web.cutting import both_ends, opening
 from lshdedup.web.own_text import outline, own_text, stretches_of
 from lshdedup.web.texts import ShownPage

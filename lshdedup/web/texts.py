@@ -13,7 +13,8 @@ from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.signatures import fingerprint_of, shorten
+from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import ReadOptions, read_again
 from lshdedup.sources.source import Place

@@ -14,8 +14,7 @@ from lshdedup.index.store.passages import backfill, drop_passages, unhashed_text
 from lshdedup.pages import content_hash
 from lshdedup.regions.body import read_body
 from lshdedup.settings import Settings
-from lshdedup.sketches.minhash import sketch_texts
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.winnowing import winnow_texts
 
 

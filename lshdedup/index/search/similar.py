@@ -15,8 +15,7 @@ from lshdedup.matching.bands import choose_bands
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sketches.minhash import sketch_texts
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sources import Input
 from lshdedup.sources.source import valid_text
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.settings import Settings
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten
 from lshdedup.sql import given
 
 BODIES_AT_ONCE = 256

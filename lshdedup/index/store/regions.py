@@ -13,7 +13,7 @@ from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
 from lshdedup.index.store.passages import NewPassages
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten
 from lshdedup.sql import given
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)

@@ -17,8 +17,7 @@ from lshdedup.settings import Settings
 from lshdedup.sketches.batch import THIN_WORDS
 from lshdedup.sketches.evidence import page as p
 from lshdedup.sketches.evidence.page import Evidence, Page, block_key, joined, open_page, word_count, word_span
-from lshdedup.sketches.minhash import sketch_words
-from lshdedup.sketches.signatures import shorten
+from lshdedup.sketches.minhash import shorten, sketch_words
 
 RUN_WORDS = 12  # fewer within the text are labels such as "Ingredients", which stay
 LITTLE = 0.2  # if less of main is left, and more prose than that lies beside it, then main was wrong

@@ -16,9 +16,8 @@ from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
 from lshdedup.sketches.evidence import page as p
 from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import Evidence
-from lshdedup.sketches.minhash import sketch_texts
+from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.pages import region_digest
-from lshdedup.sketches.signatures import shorten
 from lshdedup.sketches.workers import sketch_page
 from lshdedup.tokens import tokenise
 
