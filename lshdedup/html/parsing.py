@@ -5,9 +5,9 @@ from w3lib.encoding import html_to_unicode
 
 from lshdedup.html import browser
 from lshdedup.html.formulas import write_formulas_once
-from lshdedup.html.markup import IGNORED, MARK, WATCHED
 from lshdedup.html.one_pass import find_signs, write_directly
 from lshdedup.html.selectors import NO_SELECTORS, TARGETS, Selectors
+from lshdedup.html.vocabulary import IGNORED, MARK, WATCHED
 from lshdedup.html.xhtml import as_html
 from lshdedup.settings import MAIN
 

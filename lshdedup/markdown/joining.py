@@ -3,23 +3,29 @@
 import re
 from collections.abc import Iterator
 from itertools import compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.markdown.inline import LISTING, PARAGRAPH, ROW
-from lshdedup.markdown.pieces import BULLET, LIST, MARKER, OUTER, QUOTE, unpacked
+from lshdedup.markdown.pieces import BULLET, LISTING, PARAGRAPH, QUOTE, ROW, unpacked
 from lshdedup.tokens.forms import normalised
-
-Holders = list[list[int]]
 
 PADDED_COLUMNS = 64  # a short row is filled up only so far, or one long row could make a table's size quadratic
 TICKS = re.compile(rb"`{3,}")
 
 
+class Holder(NamedTuple):
+    """A list's item or a quote, as in places.pxd."""
+
+    outer: int
+    marker: int
+    in_list: int
+
+
 def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
     places, table, texts = unpacked(pieces)
-    holders: Holders = table.tolist()
+    holders = list(map(Holder._make, table.tolist()))
     parts: list[bytes] = []
     before: list[int] = []
     form_before = PARAGRAPH
@@ -32,7 +38,7 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
         shared = 0
         while shared < min(len(path), len(before)) and path[shared] == before[shared]:
             shared += 1
-        markers = [_marker(holders[each][MARKER]) for each in path]
+        markers = [_marker(holders[each].marker) for each in path]
         indents = [marker if marker == b"> " else b" " * len(marker) for marker in markers]
         indent = b"".join(indents[:shared])
         tight = _follows_tightly(holders, before[shared:], path[shared:], shared > 0 and form_before == PARAGRAPH)
@@ -42,7 +48,7 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
     return normalised("NFC", b"".join(parts[1:]))
 
 
-def _leaves(places: list[list[int]], texts: Iterator[bytes]) -> Iterator[tuple[int, int, bytes]]:
+def _leaves(places: list[tuple[int, int, int]], texts: Iterator[bytes]) -> Iterator[tuple[int, int, bytes]]:
     """Each paragraph, heading, table and listing, after its holder and its form."""
     for (holder, form, _), group in groupby(zip(places, texts, strict=True), lambda pair: pair[0]):
         if form == ROW:
@@ -69,12 +75,12 @@ def _listing(lines: list[bytes]) -> bytes:
     return b"%b\n%b\n%b" % (fence, code, fence)
 
 
-def _path(holders: Holders, holder: int) -> list[int]:
+def _path(holders: list[Holder], holder: int) -> list[int]:
     """A holder after all those around it."""
     path = []
     while holder:
         path.append(holder)
-        holder = holders[holder][OUTER]
+        holder = holders[holder].outer
     return path[::-1]
 
 
@@ -82,13 +88,13 @@ def _marker(number: int) -> bytes:
     return b"> " if number == QUOTE else b"- " if number == BULLET else b"%d. " % number
 
 
-def _follows_tightly(holders: Holders, left: list[int], entered: list[int], after_paragraph: bool) -> bool:
+def _follows_tightly(holders: list[Holder], left: list[int], entered: list[int], after_paragraph: bool) -> bool:
     """An item needs no empty line after one of its own list, nor under the text of the item that holds its list."""
-    if not entered or (item := holders[entered[0]])[MARKER] == QUOTE:
+    if not entered or (item := holders[entered[0]]).marker == QUOTE:
         return False
     if left:
-        return holders[left[0]][MARKER] != QUOTE and holders[left[0]][LIST] == item[LIST]
-    return after_paragraph and item[MARKER] in (BULLET, 1) and holders[item[OUTER]][MARKER] != QUOTE
+        return holders[left[0]].marker != QUOTE and holders[left[0]].in_list == item.in_list
+    return after_paragraph and item.marker in (BULLET, 1) and holders[item.outer].marker != QUOTE
 
 
 def _indented(text: bytes, indent: bytes) -> bytes:

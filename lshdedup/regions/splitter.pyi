@@ -21,6 +21,9 @@ def split_markups(
 ) -> list[Split | None]:
     """None for a page that needs more memory than there is. `starting` is told each page's place before its turn."""
 
+def targets_in_main(outline: Outline, is_main: NDArray[np.bool_], /) -> NDArray[np.bool_]:
+    """For each target, whether it belongs to the main region."""
+
 def candidates_of(outline: Outline, /) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The blocks that the model sees, and those among them in which its belief counts."""
 

@@ -6,13 +6,14 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t
 from lshdedup.html.outline cimport Outline
 from lshdedup.html.scanner cimport Scanner, arrays_of, free_scanner, new_scanner, scan_into, view_arrays
 from lshdedup.html.vocabulary cimport BUCKET_BITS, IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, IS_TITLE
-from lshdedup.regions.buffers cimport Buffers, free_buffers, take
+from lshdedup.regions.buffers cimport Buffers, free_buffers, take, take_zeros
 from lshdedup.regions.choosing cimport choose_main
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
 from lshdedup.regions.describing cimport describe_blocks
 from lshdedup.regions.features cimport Features
 from lshdedup.regions.landmarks cimport FRAME, SURE_MAIN, Candidates, find_candidates
 from lshdedup.regions.laying_out cimport declared_language, end_blocks, find_roles, has_script, hash_targets
+from lshdedup.regions.main_targets cimport find_main_targets
 from lshdedup.regions.roles cimport REGION_COUNT
 from lshdedup.regions.sorting cimport join_region, sort_blocks
 from lshdedup.regions.thresholds cimport FADE as NEAR_FADE
@@ -51,6 +52,21 @@ def split_markups(markups, ignored, model, bint with_outlines, starting):
             workspace.free()
         splits.append(split)
     return splits
+
+
+def targets_in_main(arrays, main_blocks):
+    cdef _Workspace workspace = _Workspace()
+    cdef const uint8_t[::1] is_main = main_blocks.view(np.uint8)
+    cdef Outline outline
+    view_arrays(arrays, &outline)
+    if is_main.shape[0] != outline.block_count:
+        raise ValueError("Each block must be said to be main or not.")
+    cdef uint8_t* in_main = <uint8_t*>take(&workspace.buffers, outline.target_count, 1)
+    cdef uint8_t* zones = <uint8_t*>take(&workspace.buffers, outline.element_count, 1)
+    cdef uint8_t* has_text = <uint8_t*>take_zeros(&workspace.buffers, outline.element_count, 1)
+    with nogil:
+        find_main_targets(&outline, &is_main[0], zones, has_text, in_main)
+    return _array(in_main, outline.target_count, np.bool_)
 
 
 cdef class _Workspace:

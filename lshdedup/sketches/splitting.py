@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from lshdedup.html.addresses import resolved
-from lshdedup.html.blocks import in_columns
 from lshdedup.html.parsing import parse_html, parse_without_tree
 from lshdedup.html.selectors import NO_SELECTORS
 from lshdedup.markdown import joined_markdown, markdown_pieces
@@ -56,9 +55,9 @@ def _finished(parsed: PageText, split: Split, record: Record, plan: Plan) -> Pag
     details, markdown, pieces = "", "", split.layout.text
     if split.outline and plan.details:
         ignored = plan.rules.patterns(record.site)
-        details = read_details(parsed.markup, in_columns(split.outline), split.is_main, record.url, ignored)
+        details = read_details(parsed.markup, split.outline, split.is_main, record.url, ignored)
     if split.outline and plan.markdown:
-        pieces = markdown_pieces(parsed.markup, in_columns(split.outline))
+        pieces = markdown_pieces(parsed.markup, split.outline)
         markdown = joined_markdown(pieces, split.is_main)
     return PageText(
         split.texts,

@@ -8,7 +8,6 @@ import pytest
 
 from lshdedup import Index, Limits, Page, fingerprint
 from lshdedup.html.addresses import document_name, picture_name
-from lshdedup.html.blocks import in_columns
 from lshdedup.html.parsing import parse_html
 from lshdedup.regions.details import read_details
 from lshdedup.regions.html import split_markup
@@ -23,7 +22,7 @@ def details(html, **config):
     rules = Rules.from_json(json.dumps(config))
     markup, ignored = parse_html(html, None, URL, rules.selectors("")), rules.patterns("")
     found = split_markup(markup, ignored=ignored)
-    return read_details(markup, in_columns(found.outline), found.is_main, URL, ignored).replace("\t", " ").splitlines()
+    return read_details(markup, found.outline, found.is_main, URL, ignored).replace("\t", " ").splitlines()
 
 
 @pytest.mark.parametrize(
@@ -109,7 +108,7 @@ def test_a_page_is_read_as_if_the_matches_had_never_stood_in_it(layout):
     noisy = "<p>".join(pick(noise) * bool(at) + part for at, part in enumerate(page.split("<p>")))
     ours, clean = split(noisy, ignore_text="«.*?»"), split(page)
     assert ours.texts == clean.texts
-    assert np.array_equal(*(in_columns(each.outline).blocks[:, 1:] for each in (ours, clean)))
+    assert np.array_equal(*(each.outline.blocks[[*each.outline.blocks.dtype.names[1:]]] for each in (ours, clean)))
     assert np.array_equal(ours.layout.targets, clean.layout.targets)
 
 

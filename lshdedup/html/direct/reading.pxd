@@ -10,7 +10,7 @@ from lshdedup.html.direct.tags cimport ends_value, read_end_tag, read_start_tag,
 from lshdedup.html.direct.text cimport copy_character, copy_until, is_letter
 from lshdedup.html.direct.writer cimport (
     AFTER_BODY, AFTER_HTML, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, MODERN, MOST_LATE_COMMENTS, NOT_YET, OLD,
-    LateComment, OpenElement, Phase, Span, Writer, copy, give_up, pop, top_kind, write,
+    LateComment, OpenElement, Phase, Writer, copy, give_up, pop, top_kind, write,
 )
 from lshdedup.html.signs cimport FORMULA_SIGN, TEMPLATE_SIGN, signs_in
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
@@ -30,7 +30,7 @@ cdef inline bint write_page(Writer* writer, const Names* names, Bytes page, uint
     writer.markup, writer.size, writer.capacity = buffer, 0, buffer_size(page) - page.size
     writer.phase, writer.doctype, writer.in_form = BEFORE_HTML, NOT_YET, False
     writer.depth = writer.late_count = writer.noscript_count = 0
-    writer.open[0] = OpenElement(0, 0, Span(0, 0))
+    writer.open[0] = OpenElement(0, 0, 0, 0)
     if signs_in(page.data, page.size) & (TEMPLATE_SIGN | FORMULA_SIGN):
         return give_up(writer, "a template or a formula")
     if find_byte(page, 0, 0, page.size) < page.size:
@@ -103,7 +103,7 @@ cdef inline Py_ssize_t read_comment(Writer* writer, Py_ssize_t start) noexcept n
     if writer.phase <= IN_BODY:
         copy(writer, start, last + 1)
     elif writer.late_count < MOST_LATE_COMMENTS:
-        writer.late[writer.late_count] = LateComment(writer.phase, Span(start, last + 1))
+        writer.late[writer.late_count] = LateComment(writer.phase, start, last + 1)
         writer.late_count += 1
     else:
         give_up(writer, "many comments after the body")
@@ -143,4 +143,4 @@ cdef inline void finish(Writer* writer, Py_ssize_t depth, Phase phase) noexcept 
         pop(writer)
     for comment in range(writer.late_count):
         if writer.late[comment].phase == phase:
-            copy(writer, writer.late[comment].span.start, writer.late[comment].span.stop)
+            copy(writer, writer.late[comment].start, writer.late[comment].stop)

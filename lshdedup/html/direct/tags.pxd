@@ -7,7 +7,7 @@ from lshdedup.html.direct.names cimport Name, extended, lower_case, name_of
 from lshdedup.html.direct.nesting cimport end_element, start_element
 from lshdedup.html.direct.text cimport copy_text, copy_until, is_letter
 from lshdedup.html.direct.writer cimport (
-    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, Span, Writer, copy, give_up, pop, push, write,
+    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, OpenElement, Span, Writer, copy, give_up, pop, push, write,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte
 
@@ -78,14 +78,13 @@ cdef inline Py_ssize_t read_start_tag(Writer* writer, Py_ssize_t start) noexcept
     cdef Py_ssize_t before = writer.size
     write(writer, "<")
     copy_name(writer, start, 0)
-    cdef Span spelling = Span(before + 1, writer.size)
     cdef TagEnd end = copy_attributes(writer, tag.stop)
     write(writer, ">")
     if kind & IGNORED or writer.obstacle:
         writer.size = before
         return end.stop
     if not kind & VOID:
-        push(writer, kind, tag.name, spelling)
+        push(writer, OpenElement(kind, tag.name, before + 1, tag.stop - start))
     if kind & IN_SVG and end.closes_itself:
         pop(writer)
     elif kind & IN_SVG and tag.name == name_of("style"):

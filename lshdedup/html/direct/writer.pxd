@@ -30,11 +30,13 @@ cdef struct Span:
 cdef struct OpenElement:
     Kind kind
     Name name
-    Span spelling  # of its name, in the markup
+    Py_ssize_t start  # where the markup spells its name
+    Py_ssize_t length
 
 cdef struct LateComment:  # one after </body>, which is written once the body is closed
     Phase phase  # in which it came
-    Span span  # in the page
+    Py_ssize_t start  # in the page
+    Py_ssize_t stop
 
 cdef struct Writer:
     const Names* names
@@ -92,12 +94,12 @@ cdef inline Kind top_kind(const Writer* writer) noexcept nogil:
     return writer.open[writer.depth].kind
 
 
-cdef inline void push(Writer* writer, Kind kind, Name name, Span spelling) noexcept nogil:
+cdef inline void push(Writer* writer, OpenElement element) noexcept nogil:
     if writer.depth + 1 == MOST_DEPTH:
         give_up(writer, "deep nesting")
     else:
         writer.depth += 1
-        writer.open[writer.depth] = OpenElement(kind, name, spelling)
+        writer.open[writer.depth] = element
 
 
 cdef inline void imply(Writer* writer, const char* tag) noexcept nogil:
@@ -106,21 +108,21 @@ cdef inline void imply(Writer* writer, const char* tag) noexcept nogil:
     write(writer, "<")
     write(writer, tag)
     write(writer, ">")
-    push(writer, kind_of(writer.names, name_of(tag)), name_of(tag), Span(start, start + strlen(tag)))
+    push(writer, OpenElement(kind_of(writer.names, name_of(tag)), name_of(tag), start, strlen(tag)))
 
 
 cdef inline void pop(Writer* writer) noexcept nogil:
     """Close the innermost element."""
     if writer.depth == 0:
         return
-    cdef Span spelling = writer.open[writer.depth].spelling
-    cdef Py_ssize_t length = spelling.stop - spelling.start, at = 0
+    cdef const uint8_t* name = writer.markup + writer.open[writer.depth].start
+    cdef Py_ssize_t length = writer.open[writer.depth].length, at = 0
     cdef uint8_t* out = writer.markup + writer.size
     writer.depth -= 1
     if has_room(writer, length + 3 + STEP):
         memcpy(out, b"</", 2)
         while at < length:
-            memmove(out + 2 + at, writer.markup + spelling.start + at, STEP)
+            memmove(out + 2 + at, name + at, STEP)
             at += STEP
         out[2 + length] = c'>'
         writer.size += length + 3

@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup import LshdedupError, Page, dedup, fingerprint
-from lshdedup.html.blocks import in_columns
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from tests.html.soups import table_soup, tag_soup
 from tests.regions.pages import framed, post, shown, split
@@ -23,7 +22,7 @@ SIGNS += ["&amp;", "&#35;", "<b>", "<!--", "<1@a.b>", "[x]"]
 
 def markdown(html):
     found = split(f"<main>{html}</main>", main="main")
-    return joined_markdown(markdown_pieces(html.encode(), in_columns(found.outline)), found.is_main)
+    return joined_markdown(markdown_pieces(html.encode(), found.outline), found.is_main)
 
 
 def read_back(text):

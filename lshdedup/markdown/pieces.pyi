@@ -1,0 +1,14 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.html.outline import Outline
+
+PARAGRAPH: int
+ROW: int
+LISTING: int
+BULLET: int
+QUOTE: int
+END: int
+
+def markdown_pieces(markup: bytes, scanned: Outline) -> bytes: ...
+def unpacked(pieces: bytes) -> tuple[NDArray[np.void], NDArray[np.void], list[bytes]]: ...
