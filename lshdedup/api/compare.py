@@ -7,11 +7,12 @@ from itertools import islice
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.matching.comparing.exact import text_overlap
-from lshdedup.matching.verdict.rules import ACCEPTED, judge
+from lshdedup.matching.verdict.pairs import Rule, judge
 from lshdedup.pages import Page, Record
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import LOWEST_THRESHOLD, REGIONS, Limits
-from lshdedup.sketches.batch import THIN_WORDS, Plan, Sketches
+from lshdedup.sketches.batch import Plan, Sketches
+from lshdedup.sketches.evidence.page import THIN_WORDS
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, ReadOptions
 
@@ -57,7 +58,7 @@ def _is_refused(pages: list[tuple[Sketches, int]], similarity: float, words: int
     if similarity < LOWEST_THRESHOLD:
         return False
     first, second = (batch.evidence[slice(*batch.spans[place])] for batch, place in pages)
-    return judge(first, second, 0.0, False)[2] != ACCEPTED
+    return judge(first, second, 0.0, False).rule != Rule.NONE
 
 
 def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:

@@ -4,14 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from lshdedup.distributed import channels
-from lshdedup.distributed.channels import Channel, groups_of, groups_table, matrix_of
+from lshdedup.distributed.channels import Channel, groups_of, groups_table, matrix_of, profiles_of
 from lshdedup.distributed.serving import ask, gather
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.bands import choose_bands, find_buckets
+from lshdedup.matching.clustering import CROWD, TURNS
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.groups import CROWD, TURNS, Groups, cut_crowd, link
-from lshdedup.matching.keys import fill_band_keys
+from lshdedup.matching.groups import Groups, cut_crowd, link
 from lshdedup.matching.matches import find_originals
+from lshdedup.matching.similarity import fill_band_keys
 
 
 def offer_originals(task: Task) -> None:
@@ -44,9 +45,8 @@ def send_band_keys(task: Task) -> None:
     keys, start = task.scratch.array((bands, len(distinct)), np.uint64), 0
     for batch in task.inbox.stream(channels.VALUES):
         own = slice(*np.searchsorted(distinct, [start, stop := start + len(batch)]))
-        some = np.empty_like(keys[:, own])
-        fill_band_keys(matrix_of(batch["values"]), matrix_of(batch["numbers"]), distinct[own] - start, rows, some)
-        keys[:, own], start = some, stop
+        fill_band_keys(matrix_of(batch["values"]), profiles_of(batch), distinct[own] - start, rows, keys[:, own])
+        start = stop
     for start in range(0, len(distinct), step := 2 * task.run.task_pages):  # once, unless a file is huge
         some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]
         table = {

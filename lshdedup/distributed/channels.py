@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import PAGE_SCHEMA, Part
 from lshdedup.matching.groups import Groups
+from lshdedup.matching.mains import PROFILE, Profiles
 from lshdedup.matching.ranking import RANKED_BY
 from lshdedup.matching.rows import DECISION_SCHEMA, TWIN
-from lshdedup.matching.similarity import NUMBERS
-from lshdedup.matching.templates.frames import FRAME_VALUES
+from lshdedup.matching.templates.kernels import FRAME_VALUES
 from lshdedup.outputs.texts import REVISION_SCHEMA, SPOOL_SCHEMA
 from lshdedup.settings import SIGNATURE_LENGTH
 
@@ -30,7 +30,8 @@ _RANKED = [PAGE_SCHEMA.field(name) for name in RANKED_BY]
 
 # What reading leaves, with a row for each page.
 PAGES = Channel("pages", PAGE_SCHEMA)
-VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH), numbers=pa.list_(pa.uint64(), NUMBERS))
+_PROFILE = pa.list_(pa.uint64(), len(PROFILE))
+VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH), profiles=_PROFILE)
 EVIDENCE = _channel("evidence", evidence=_NUMBERS)
 TEXTS = Channel("texts", SPOOL_SCHEMA)
 CARRIED = Channel("carried", pa.schema({"schema": pa.binary()}))  # of a shard's other columns
@@ -48,7 +49,7 @@ SUPPORTS = _channel("supports", page=_NUMBER, column=pa.uint8(), support=pa.uint
 FRAMED = _channel("framed", page=_NUMBER, frame=pa.uint64())
 SAMPLES = _channel("samples", *_WHOLE, page=_NUMBER)
 OFFERED = _channel("offered", frame=pa.uint64())  # of each of those
-TEMPLATES = _channel("templates", frame=pa.uint64(), block=_NUMBER)
+TEMPLATES = _channel("templates", frame=pa.uint64(), block=pa.uint64())
 REVISIONS = Channel("revisions", REVISION_SCHEMA)
 
 OFFERS = _channel("offers", *_RANKED, page=_NUMBER, copy_key=pa.uint64(), count=_NUMBER)  # a part's best of some copies
@@ -92,16 +93,21 @@ def matrix_of(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     return np.array(lists.flatten()).reshape(-1, lists.type.list_size)
 
 
+def profiles_of(batch: pa.RecordBatch) -> Profiles:
+    return matrix_of(batch["profiles"]).ravel().view(PROFILE)
+
+
 def whole_batch(part: Part) -> pa.RecordBatch:
     """The columns of PAGES, VALUES and EVIDENCE."""
     evidence = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(part.lengths)]), part.evidence)
-    columns = [*part.pages.columns, matrix_column(part.values), matrix_column(part.numbers), evidence]
+    profiles = part.profiles.view(np.uint64).reshape(-1, len(PROFILE))
+    columns = [*part.pages.columns, matrix_column(part.values), matrix_column(profiles), evidence]
     return pa.record_batch(columns, pa.schema(_WHOLE))
 
 
 def part_of(batch: pa.RecordBatch) -> Part:
     evidence = batch["evidence"].flatten().to_numpy(), batch["evidence"].value_lengths().fill_null(0).to_numpy()
-    return Part(batch, matrix_of(batch["values"]), matrix_of(batch["numbers"]), *evidence)
+    return Part(batch, matrix_of(batch["values"]), profiles_of(batch), *evidence)
 
 
 def groups_table(groups: Groups) -> pa.Table:

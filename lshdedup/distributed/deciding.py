@@ -8,9 +8,9 @@ from lshdedup.distributed import channels
 from lshdedup.distributed.channels import groups_of, groups_table
 from lshdedup.distributed.serving import ask, gather
 from lshdedup.distributed.tasks import Task
+from lshdedup.matching.clustering import flatten, join_groups, keep_or_drop
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.greedy import KEPT, Matches, keep_or_drop
-from lshdedup.matching.groups import flatten, join_groups
+from lshdedup.matching.greedy import KEPT, Matches
 from lshdedup.matching.matches import find_originals
 from lshdedup.matching.ranking import RANKED_BY, reasons
 from lshdedup.matching.rows import decision_rows, dropped_rows

@@ -49,7 +49,7 @@ def serve(task: Task, with_evidence: bool) -> None:
     if with_evidence and len(named):
         places = np.searchsorted(needed, named)
         evidence = _spread(spilled(_pick(task.inbox.stream(EVIDENCE), named), EVIDENCE.schema), places, len(needed))
-    table = table.append_column("values", values["values"]).append_column("numbers", values["numbers"])
+    table = table.append_column("values", values["values"]).append_column("profiles", values["profiles"])
     task.outbox.send(SERVED, table.append_column("evidence", evidence), to, np.searchsorted(needed, rows))
 
 

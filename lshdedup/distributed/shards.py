@@ -18,7 +18,6 @@ from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
-from lshdedup.matching.similarity import IS_HTML
 from lshdedup.outputs import Rewrite, rewrite, text_batch, write_texts
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.pages import Record
@@ -69,7 +68,7 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
         for sketches in stream:
             part = Part.of_sketches(sketches)
             counts["bytes"] += int(part.pages["size"].to_numpy().sum())
-            counts["html"] += int(part.numbers[:, IS_HTML].sum())
+            counts["html"] += int(part.profiles["is_html"].sum())
             counts["naming"] += sum(map(bool, sketches.canonical_urls))
             batch = whole_batch(part)
             for channel in STORED:

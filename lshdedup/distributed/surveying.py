@@ -11,16 +11,8 @@ from lshdedup.distributed.channels import matrix_column, matrix_of, whole_batch
 from lshdedup.distributed.serving import gather, own_pages
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching import ranking
-from lshdedup.matching.similarity import IS_HTML
-from lshdedup.matching.templates.frames import (
-    FRAME_KEYS,
-    choose_frames,
-    choose_samples,
-    frame_key,
-    sketch_frames,
-    support,
-)
-from lshdedup.matching.templates.learning import Templates, learn
+from lshdedup.matching.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key
+from lshdedup.matching.templates.kernels import Templates, learn, sketch_frames, support
 from lshdedup.matching.templates.revising import revise
 from lshdedup.outputs.texts import revisions
 from lshdedup.results import spilled
@@ -52,7 +44,7 @@ def send_frame_keys(task: Task) -> None:
     """By part."""
     corpus, numbers = own_pages(task)
     mains = corpus.mains()
-    rows = np.flatnonzero(mains.numbers[:, IS_HTML])
+    rows = np.flatnonzero(mains.profiles["is_html"])
     sketches = sketch_frames(mains, rows, task.scratch)
     table = pa.table({"sketch": matrix_column(sketches), "page": numbers[rows]})
     task.outbox.send(channels.FRAME_SKETCHES, table, task.number)

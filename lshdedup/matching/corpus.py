@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.matching import similarity as s
-from lshdedup.matching.similarity import Mains
+from lshdedup.matching.mains import PROFILE, Mains, Profiles
+from lshdedup.matching.similarity import EXACT
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH
-from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Sketches
-from lshdedup.sketches.evidence import page as p
-from lshdedup.sketches.evidence.page import Evidence
+from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.evidence.page import HTML, THIN_WORDS, read_headers
 from lshdedup.sketches.minhash import shorten
 
 PAGE_SCHEMA = pa.schema(
@@ -51,7 +51,7 @@ class Part(NamedTuple):
 
     pages: pa.RecordBatch
     values: NDArray[np.uint16]  # (n, 128)
-    numbers: NDArray[np.uint64]  # (n, NUMBERS)
+    profiles: Profiles  # (n)
     evidence: Evidence
     lengths: NDArray[np.int64]  # (n) of each page's evidence
 
@@ -86,21 +86,20 @@ class Part(NamedTuple):
     ) -> Self:
         """`columns` has `guard` and `robots`, and those of PAGE_SCHEMA that do not follow from the rest."""
         lengths = np.zeros(len(values), np.int64) if lengths is None else lengths
-        words, keys, doubts = (np.asarray(columns[name], np.uint64) for name in ("words", "key", "guard"))
-        known, heads = lengths > 0, np.zeros((len(values), p.BLOCKS), np.uint64)
-        heads[known] = evidence.view(np.uint64)[(np.cumsum(lengths) - lengths)[known, None] + np.arange(p.BLOCKS)]
-        numbers = np.empty((len(values), s.NUMBERS), np.uint64)
-        numbers[:, s.KEY], numbers[:, s.WORDS], numbers[:, s.DOUBT] = keys, words, doubts
-        numbers[:, s.GUARD] = doubts * (words < THIN_WORDS)
-        numbers[:, s.LABEL] = np.where(known, heads[:, p.TITLE], doubts)
-        numbers[:, s.IS_HTML], numbers[:, s.HOW] = heads[:, p.FLAGS] & p.HTML, known * s.EXACT
+        words, keys, guards = (np.asarray(columns[name], np.uint64) for name in ("words", "key", "guard"))
+        has_evidence, headers = lengths > 0, read_headers(evidence, lengths)
+        profiles = np.empty(len(values), PROFILE)
+        profiles["key"], profiles["words"] = keys, words
+        profiles["guard"], profiles["strict_guard"] = guards * (words < THIN_WORDS), guards
+        profiles["label"] = np.where(has_evidence, headers["title"], guards)
+        profiles["is_html"], profiles["how"] = headers["flags"] & HTML, has_evidence * EXACT
         robots = pa.array(columns["robots"], pa.string())
         columns = columns | {
-            "copy_key": (keys + heads[:, p.DIGEST]) ^ doubts,
+            "copy_key": (keys + headers["digest"]) ^ guards,
             "noindex": pc.match_substring_regex(robots, NOINDEX, ignore_case=True).fill_null(False),
             "named": np.zeros(len(values), np.bool_),
         }
-        return cls(pa.RecordBatch.from_pydict(columns, PAGE_SCHEMA), values, numbers, evidence, lengths)
+        return cls(pa.RecordBatch.from_pydict(columns, PAGE_SCHEMA), values, profiles, evidence, lengths)
 
 
 class Corpus:
@@ -113,7 +112,7 @@ class Corpus:
         self._count = self._evidence = 0
         self._pending: list[pa.RecordBatch] = []
         self._pending_from = 0
-        for name in ("values", "numbers", "evidence", "offsets"):
+        for name in ("values", "profiles", "evidence", "offsets"):
             (folder / name).write_bytes(b"")
         (folder / "pages").write_bytes(PAGE_SCHEMA.serialize())
         self._write("offsets", np.zeros(1, np.int64))
@@ -122,7 +121,7 @@ class Corpus:
         return self._count
 
     def append(self, part: Part) -> None:
-        for name in ("values", "numbers", "evidence"):
+        for name in ("values", "profiles", "evidence"):
             self._write(name, getattr(part, name))
         self._write("offsets", self._evidence + np.cumsum(part.lengths))
         self._evidence += len(part.evidence)
@@ -139,9 +138,9 @@ class Corpus:
     def mains(self) -> Mains:
         """Templates change these arrays in place."""
         values = self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
-        numbers = self._map("numbers", np.uint64).reshape(-1, s.NUMBERS)
+        profiles = self._map("profiles", PROFILE)
         evidence = self._map("evidence", np.int64), self._map("offsets", np.int64)
-        return Mains(values, numbers, *evidence, self.exact, self.cross_check)
+        return Mains(values, profiles, *evidence, self.exact, self.cross_check)
 
     def parts(self, rows: NDArray[np.int64]) -> Iterator[Part]:
         mains = self.mains()
@@ -149,7 +148,7 @@ class Corpus:
             some = rows[start : start + PART_ROWS]
             pages = pa.concat_batches(take_rows(self.pages, some).to_batches())
             evidence = _cut(mains.evidence, mains.offsets[some], mains.offsets[some + 1])
-            yield Part(pages, mains.values[some], mains.numbers[some], *evidence)
+            yield Part(pages, mains.values[some], mains.profiles[some], *evidence)
 
     def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
         """A corpus of those rows alone."""

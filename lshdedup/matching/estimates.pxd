@@ -4,7 +4,8 @@ from libc.math cimport sqrt
 from libc.stdint cimport uint16_t, uint64_t
 
 
-cdef enum:  # as in `Settings`, which an index must agree with before it opens
+# As in `Settings`, which an index must agree with before it opens.
+cdef enum:
     SIGNATURE_LENGTH = 128
     SHINGLE_SIZE = 5
 
@@ -13,12 +14,8 @@ cdef extern from *:
     const double MARGIN "3.5"
 
 
-cdef inline int equal_values(const uint16_t* values_a, const uint16_t* values_b) noexcept nogil:
-    cdef uint16_t equal = 0
-    cdef int place
-    for place in range(SIGNATURE_LENGTH):
-        equal += values_a[place] == values_b[place]
-    return equal
+cdef extern from "matching/estimates.h" nogil:
+    int equal_values(const uint16_t* first, const uint16_t* second)
 
 
 cdef inline double estimate(
@@ -37,7 +34,7 @@ cdef inline double estimate(
     return min(<double>equal_values(values_a, values_b), <double>SIGNATURE_LENGTH - 0.5) / <double>SIGNATURE_LENGTH
 
 
-cdef inline double lowest_estimate(double similarity, bint exact) noexcept nogil:
+cdef inline double least_estimate(double similarity, bint exact) noexcept nogil:
     """The lowest estimate that may hide this similarity. Without exact confirmation, estimates are taken as true."""
     cdef double length = SIGNATURE_LENGTH
     if not exact:

@@ -5,15 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.compiled import inlined, kernel
-from lshdedup.matching.similarity import IS_HTML, LABEL, Mains, confirm, estimate_of, least_estimates
+from lshdedup.matching.clustering import CROWD, LEADERS, WINDOW, linked_roots
+from lshdedup.matching.mains import Mains
 from lshdedup.settings import SIGNATURE_LENGTH
 
-CROWD = 128  # in a bucket of more pages than this, each is compared with only some of the others:
-LEADERS = 4  # the best-ranked, which are the likeliest canonicals,
-WINDOW = 16  # and those before it in the order of
-FURTHER_VALUES = 32  # the signature values that follow the band, and then of their labels.
-TURNS = 3  # it tries its likeliest leader, and the likeliest in each half of its window
+FURTHER_VALUES = 32  # a crowd is sorted by so many signature values after the band, and then by label
 SLICE = 2048
 
 
@@ -70,7 +66,7 @@ def cut_crowd(mains: Mains, crowd: NDArray[np.int64], band: int, rows: int) -> G
     """Overlapping slices of a crowd whose pages are in rank order. Each is led by the leaders, and is linked alone."""
     leaders, others = crowd[:LEADERS], crowd[LEADERS:]
     further = mains.values[np.ix_(others, ((band + 1) * rows + np.arange(FURTHER_VALUES)) % SIGNATURE_LENGTH)]
-    further = np.hstack([further, mains.numbers[others, LABEL, None].astype("<u8").view("<u2")])
+    further = np.hstack([further, mains.profiles["label"][others, None].astype("<u8").view("<u2")])
     text = np.ascontiguousarray(further, "<u2").view(f"S{2 * further.shape[1]}").ravel()
     others = others[np.argsort(text, kind="stable")]
     slices = [
@@ -85,81 +81,7 @@ def link(mains: Mains, buckets: Groups, threshold: float, tried: NDArray[np.int6
 
     `tried` (n * TURNS), zeros at first, remembers each page's last verdicts, since most bands find a crowd again.
     """
-    roots = np.arange(len(buckets.members))
-    _link(mains, buckets.members, buckets.offsets, threshold, np.empty(0, np.int64) if tried is None else tried, roots)
+    roots = linked_roots(mains, buckets.members, buckets.offsets, threshold, tried)
     sizes = np.bincount(roots)
     linked = np.flatnonzero(sizes[roots] > 1)
     return Groups.of_sizes(buckets.members[linked[np.argsort(roots[linked], kind="stable")]], sizes[sizes > 1])
-
-
-@inlined
-def _root(roots: NDArray[np.int64], place: int) -> int:
-    while roots[place] != place:
-        roots[place] = roots[roots[place]]
-        place = roots[place]
-    return place
-
-
-@kernel
-def _link(
-    mains: Mains,
-    members: NDArray[np.int64],
-    bounds: NDArray[np.int64],
-    threshold: float,
-    tried: NDArray[np.int64],  # 2 * (rival + 1), and 1 more if it was confirmed
-    roots: NDArray[np.int64],  # in: each place in `members`; out: the first place of its set
-) -> None:
-    """A small bucket links on the estimate alone. In a crowd, chance would link everything, so links are confirmed."""
-    values, numbers, sliced = mains.values, mains.numbers, len(tried) > 0
-    least = least_estimates(threshold, mains.exact, mains.cross_check and not sliced)
-    for bucket in range(len(bounds) - 1):
-        first = bounds[bucket]
-        for place in range(first + 1, bounds[bucket + 1]):
-            page = members[place]
-            for turn in range(TURNS if sliced else 1):
-                start, stop = first, place
-                if sliced and turn == 0:
-                    stop = min(place, first + LEADERS)
-                elif sliced:
-                    start, stop = max(first + LEADERS, place - turn * WINDOW // 2), place - (turn - 1) * WINDOW // 2
-                likeliest, highest = -1, 0.0
-                for other in range(start, stop):
-                    if _root(roots, other) == _root(roots, place):
-                        continue
-                    rival = members[other]
-                    guess = estimate_of(values, numbers, page, rival)
-                    if guess < least[numbers[page, IS_HTML] | numbers[rival, IS_HTML]]:
-                        continue
-                    if not sliced:
-                        _join(roots, place, other)
-                    elif (guess := guess + (numbers[page, LABEL] == numbers[rival, LABEL]) / 1024) > highest:
-                        likeliest, highest = other, guess
-                if likeliest >= 0:
-                    rival, verdict = members[likeliest], tried[page * TURNS + turn]
-                    if verdict // 2 != rival + 1:
-                        verdict = 2 * (rival + 1) + (confirm(mains, page, rival, threshold)[0] > 0)
-                        tried[page * TURNS + turn] = verdict
-                    if verdict % 2:
-                        _join(roots, place, likeliest)
-    flatten(roots)
-
-
-@kernel
-def join_groups(members: NDArray[np.int64], offsets: NDArray[np.int64], roots: NDArray[np.int64]) -> None:
-    """Join the pages of each group in a forest, where `roots` (n) holds for each page a lower one or itself."""
-    for group in range(len(offsets) - 1):
-        for place in range(offsets[group] + 1, offsets[group + 1]):
-            _join(roots, members[offsets[group]], members[place])
-
-
-@kernel
-def flatten(roots: NDArray[np.int64]) -> None:
-    """Make each page of such a forest name the lowest of its set."""
-    for place in range(len(roots)):
-        roots[place] = roots[roots[place]]
-
-
-@inlined
-def _join(roots: NDArray[np.int64], a: int, b: int) -> None:
-    a, b = _root(roots, a), _root(roots, b)
-    roots[max(a, b)] = min(a, b)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.matching.bands import choose_bands, find_buckets
+from lshdedup.matching.clustering import TURNS, keep_or_drop
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.greedy import Matches, keep_or_drop
-from lshdedup.matching.groups import TURNS, Groups, link_buckets
-from lshdedup.matching.keys import fill_band_keys
+from lshdedup.matching.greedy import Matches
+from lshdedup.matching.groups import Groups, link_buckets
 from lshdedup.matching.options import Clustering
+from lshdedup.matching.similarity import fill_band_keys
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
 
@@ -38,7 +39,7 @@ def match(
     distinct = order[originals[order] == order]
     bands, rows = choose_bands(threshold)
     keys = scratch.array((bands, len(distinct)), np.uint64)
-    fill_band_keys(mains.values, mains.numbers, distinct, rows, keys)
+    fill_band_keys(mains.values, mains.profiles, distinct, rows, keys)
     matches, tried = matches or Matches.none(len(corpus), scratch), scratch.array(len(corpus) * TURNS, np.int64)
 
     def link_band(band: int) -> Groups:

@@ -11,7 +11,7 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.markdown import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
-from lshdedup.matching.similarity import CORRECTED, GUARD, HOW, IS_HTML
+from lshdedup.matching.similarity import CORRECTED
 from lshdedup.matching.templates.revising import written_blocks
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_batches
@@ -45,15 +45,13 @@ def text_batch(sketches: Sketches) -> pa.RecordBatch:
 def revisions(corpus: Corpus) -> pa.Table:
     """The pages whose text a template has changed, in order, and which of its blocks each now consists of."""
     mains = corpus.mains()
-    changed = (mains.numbers[:, HOW] & CORRECTED != 0) | (mains.numbers[:, GUARD] != 0)
-    rows = np.flatnonzero(changed & (mains.numbers[:, IS_HTML] != 0))
+    changed = (mains.profiles["how"] & CORRECTED != 0) | (mains.profiles["guard"] != 0)
+    rows = np.flatnonzero(changed & (mains.profiles["is_html"] != 0))
 
     def tables() -> Iterator[pa.Table]:
         for start in range(0, len(rows), PART_ROWS):
             some = rows[start : start + PART_ROWS]
-            yield pa.table(
-                [some, [written_blocks(mains.evidence[mains.offsets[row] :]) for row in some]], REVISION_SCHEMA
-            )
+            yield pa.table([some, [written_blocks(mains.evidence_at(row)) for row in some]], REVISION_SCHEMA)
 
     return spilled(tables(), REVISION_SCHEMA, corpus.folder)
 

@@ -13,7 +13,6 @@ from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS, Limits, Settings
 
 NO_REGION = -1
-THIN_WORDS = 10  # a page with fewer in main is judged by all that it shows
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Plan:
     digests: bool = True  # SHA-256 of the raw bytes, of a text's body and of each region
     text: bool = False
     details: bool = False  # what an index compares besides the text; see regions/details.py
-    evidence: bool = False  # by which pairs are judged; see evidence/page.py
+    evidence: bool = False  # by which pairs are judged; see evidence/page.pxd
     estimate: bool = False  # a long plain text then needs no evidence
     markdown: bool = False  # of main
     pieces: bool = False  # the text or Markdown of each block of a page, so that a template can be left out later

@@ -11,9 +11,10 @@ from lshdedup.regions.layout import Layout
 from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE
 from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
-from lshdedup.sketches.evidence.packing import laid_out_text, pack
-from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED
+from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.evidence import laid_out_text
+from lshdedup.sketches.evidence.packing import pack
+from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED, THIN_WORDS
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.page_text import PageText
 from lshdedup.sketches.reading import read_batch

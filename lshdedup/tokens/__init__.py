@@ -1,8 +1,7 @@
 """Words: runs of letters, marks and digits after NFKC and case folding, or single characters of unspaced scripts."""
 
 from lshdedup.tokens.classes import CLASSES, IGNORED, LETTER, SEPARATOR, UNSPACED
-from lshdedup.tokens.vectors import mix
-from lshdedup.tokens.words import BLOCK_END, TELLING, Tokens, hash_texts, hash_words, tokenise, word_places
+from lshdedup.tokens.words import BLOCK_END, Tokens, hash_texts, hash_words, tokenise, word_places
 
 __all__ = [
     "BLOCK_END",
@@ -10,12 +9,10 @@ __all__ = [
     "IGNORED",
     "LETTER",
     "SEPARATOR",
-    "TELLING",
     "UNSPACED",
     "Tokens",
     "hash_texts",
     "hash_words",
-    "mix",
     "tokenise",
     "word_places",
 ]

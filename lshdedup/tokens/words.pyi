@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK_END: int
-TELLING: int
 
 class Tokens(NamedTuple):
     """Of m texts, end to end."""

@@ -19,7 +19,7 @@ import numpy as np
 from lshdedup.tokens.classes import EXPANSIONS, PAGE_OF, PAGES
 from lshdedup.tokens.forms import normalised
 
-BLOCK_END, TELLING = symbol_entries.BLOCK_END, symbol_entries.TELLING
+BLOCK_END = symbol_entries.BLOCK_END
 
 Tokens = namedtuple("Tokens", ["words", "offsets", "symbols", "symbol_offsets"])
 

@@ -5,7 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from lshdedup.matching.similarity import CORRECTED, HOW, Mains
+from lshdedup.matching.mains import Mains
+from lshdedup.matching.similarity import CORRECTED
 from lshdedup.matching.templates.revising import compared_blocks
 from lshdedup.regions.layout import joined_text
 from lshdedup.regions.roles import END
@@ -18,9 +19,9 @@ LEAST_CHARACTERS = 150  # that an outline shows at each end of a long stretch
 
 def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
     """The page of this row of a corpus, with its main as stretches of own text and template if those differ."""
-    if not page.blocks or not mains.numbers[row, HOW] & CORRECTED:
+    if not page.blocks or not mains.profiles["how"][row] & CORRECTED:
         return replace(page, blocks=b"")
-    own, template = compared_blocks(mains.evidence[mains.offsets[row] :])
+    own, template = compared_blocks(mains.evidence_at(row))
     blocks, stretches = page.blocks.split(END), []
     for is_own, places in groupby(np.flatnonzero(own | template).tolist(), own.__getitem__):
         run = [blocks[place] for place in places]

@@ -97,7 +97,7 @@ def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
     (values_a, key_a), (values_b, key_b) = _signature(a, region), _signature(b, region)
     if values_a is None or values_b is None:
         return None
-    return float(estimate(values_a, values_b, np.uint64(key_a), np.uint64(key_b), *words))  # type: ignore[arg-type]
+    return estimate(values_a, values_b, key_a, key_b, *words)
 
 
 def _signature(reading: ShownPage, region: str) -> tuple[NDArray[np.uint16] | None, int]:

@@ -10,9 +10,9 @@ import pytest
 from lshdedup import LshdedupError, Page, dedup
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import read_evidence
-from lshdedup.matching.verdict.rules import judge
+from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
-from lshdedup.sketches.evidence.shortening import restore_evidence, shorten_evidence
+from lshdedup.sketches.evidence.packing import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import Inputs
 from tests.index.pages import files, text, texts
@@ -36,7 +36,7 @@ def test_stored_evidence_gives_the_same_verdicts():
             verdicts.add(verdict := judge(whole[a], whole[b], threshold, False))
             assert judge(whole[a], restored[b], threshold, False) == verdict
             assert judge(restored[a], restored[b], threshold, False) == verdict
-    assert len({refusal for _, _, refusal in verdicts}) > 2
+    assert len({verdict.rule for verdict in verdicts}) > 2
 
 
 def test_it_takes_at_most_five_bytes_a_word(index):

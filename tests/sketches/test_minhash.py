@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lshdedup import Page, fingerprint
-from lshdedup.matching.verdict.overlap import overlap
 from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import permutations, sketch_texts
 from tests.texts import W, jaccard, shingle_set
@@ -51,8 +50,8 @@ def test_shingles_are_the_word_ngrams(texts, size):
 
 @given(TEXTS, TEXTS)
 def test_exact_similarity_is_jaccard(a, b):
-    _, union, shared = overlap(*(each.view(np.int64) for each in shingles_of([a, b])))
-    assert shared / max(union, 1) == jaccard(a, b)
+    first, second = (set(each.tolist()) for each in shingles_of([a, b]))
+    assert len(first & second) / max(len(first | second), 1) == jaccard(a, b)
 
 
 def test_hashes_do_not_drift():

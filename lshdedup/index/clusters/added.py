@@ -18,8 +18,8 @@ from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Shape, te
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.kept import signatures_in
 from lshdedup.matching.bands import choose_bands
+from lshdedup.matching.clustering import CROWD
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.groups import CROWD
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.settings import MAIN
@@ -62,7 +62,7 @@ def linked_pages(
         left[pages] = False
         return pages
 
-    waiting = [take_neighbours(signatures_in(mains.values, mains.numbers), some) for some in _lots(rows)]
+    waiting = [take_neighbours(signatures_in(mains.values, mains.profiles), some) for some in _lots(rows)]
     found = [np.empty(0, np.int64)]
     while waiting:
         found.append(np.concatenate(waiting))

@@ -121,7 +121,7 @@ class Against:
                 return numbers
 
             mains = stored.mains()
-            among = KeptPages.of_arrays(mains.values[targets], mains.numbers[targets], clustering.threshold)
+            among = KeptPages.of_arrays(mains.values[targets], mains.profiles[targets], clustering.threshold)
             twins = find_twins(corpus, rows, among, fetch, clustering.threshold)
         return twins, pages["serial"].to_numpy()[targets[twins.table["number"].to_numpy()]]
 

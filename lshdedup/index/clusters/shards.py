@@ -69,7 +69,7 @@ class ShardRun:
 
     def __init__(self, job: Job, inputs: Inputs, corpus: Corpus, rules: Rules) -> None:
         self._job, self._pages, self._contents = job, corpus.pages, contents_of(corpus.pages)
-        self._numbers = np.array(corpus.mains().numbers) if job.index else None
+        self._profiles = np.array(corpus.mains().profiles) if job.index else None
         self._shard = _describe(job, inputs, corpus.pages, rules)
         self._added_twins = np.empty(0, np.int32)
         self._own: _Earlier | None = None  # in the index that this run adds to
@@ -97,12 +97,12 @@ class ShardRun:
     def completion(self, decisions: Decisions, holders: Sequence[int]) -> Callable[[], None]:
         """What records the run, once its output is whole. `holders` has the serial number of each page."""
         job, shard, own = self._job, self._shard, self._own
-        assert job.index is not None and self._numbers is not None
+        assert job.index is not None and self._profiles is not None
         store, kept, serials = self._store(job.index), _kept(decisions), np.array(holders, np.int32)
         rows = np.flatnonzero(kept)
         names = take_rows(self._pages.select(["id", "url", "source", "record", "sha256"]), rows)
         paths = lasting_paths(names["source"]) if job.out is None else None
-        pages = kept_pages(names, serials[rows], self._numbers[rows], paths)
+        pages = kept_pages(names, serials[rows], self._profiles[rows], paths)
         # An added page that stands for a copy of itself in this run must go on counting.
         judged = serials[(serials >= 0) & (kept | ~np.isin(serials, self._added_twins))]
         if own:

@@ -7,13 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lshdedup.compiled import kernel
 from lshdedup.index.search.kept import Candidates, KeptPages
+from lshdedup.matching.clustering import best_twins
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.rows import TWIN
-from lshdedup.matching.similarity import Mains, confirm, least_estimate
+from lshdedup.matching.similarity import least_estimate
 from lshdedup.scratch import Scratch
-from lshdedup.settings import SIGNATURE_LENGTH
 
 QUERIES_AT_ONCE = 1024
 PAIRS_AT_ONCE = 2**21
@@ -54,7 +53,7 @@ def _candidates(
     mains, least, waiting = corpus.mains(), float(least_estimate(threshold, corpus.exact)), []
     for start in range(0, len(rows), QUERIES_AT_ONCE):
         some = rows[start : start + QUERIES_AT_ONCE]
-        found = kept.candidates(mains.values[some], mains.numbers[some], least, turns)
+        found = kept.candidates(mains.values[some], mains.profiles[some], least, turns)
         waiting.append(found._replace(queries=some[found.queries], partial=some[found.partial]))
         if sum(len(each.pages) for each in waiting) >= PAIRS_AT_ONCE or start + QUERIES_AT_ONCE >= len(rows):
             yield Candidates(*map(np.concatenate, zip(*waiting, strict=True)))
@@ -70,32 +69,7 @@ def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch,
         for part in corpus.parts(rows):
             both.append(part)
         rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows["turn"][numbers] << 32 | numbers
-        best, similarity, how = _best(
-            both.mains(), len(numbers), queries, rivals, pairs.estimates[fetched], ranks, threshold
-        )
+        best, similarity, how = best_twins(both.mains(), ranks, queries, rivals, pairs.estimates[fetched], threshold)
         found = best >= 0
         twins = take_rows(both.pages.select(TWIN), best[found]).columns
         return pa.table([*twins, rows[found], similarity[found], how[found], numbers[best[found]]], TWINS_SCHEMA)
-
-
-@kernel
-def _best(
-    mains: Mains,  # the kept pages, then the queries
-    first_query: int,
-    queries: NDArray[np.int64],  # of each pair, as are the next two
-    rivals: NDArray[np.int64],
-    estimates: NDArray[np.float64],
-    ranks: NDArray[np.int64],  # of each kept page; the lower wins a tie
-    threshold: float,
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.uint8]]:
-    """Each query's twin or -1, their similarity and how it was found. It stops where matching/greedy.py would."""
-    count = len(mains.numbers) - first_query
-    twins, best, how = np.full(count, -1, np.int64), np.zeros(count, np.float64), np.zeros(count, np.uint8)
-    for pair in range(len(queries)):
-        query, rival = queries[pair], rivals[pair]
-        level = int(estimates[pair] * SIGNATURE_LENGTH)
-        if (level + 1) / SIGNATURE_LENGTH > least_estimate(max(best[query], threshold), mains.exact):
-            found, found_how = confirm(mains, first_query + query, rival, threshold)
-            if found > best[query] or (found == best[query] > 0 and ranks[rival] < ranks[twins[query]]):
-                twins[query], best[query], how[query] = rival, found, found_how
-    return twins, best, how

@@ -7,9 +7,9 @@ from lshdedup.index.store.evidence import KeptText, Serials, read_evidence, read
 from lshdedup.regions import roles as r
 from lshdedup.regions.layout import Layout, lay_out_document
 from lshdedup.settings import MAIN
-from lshdedup.sketches.evidence.packing import LEAD_WORDS, laid_out_text, pack
-from lshdedup.sketches.evidence.page import HTML, Evidence
-from lshdedup.sketches.evidence.shortening import restore_evidence
+from lshdedup.sketches.evidence import Evidence, laid_out_text
+from lshdedup.sketches.evidence.packing import pack, restore_evidence
+from lshdedup.sketches.evidence.page import HTML, LEAD_WORDS
 from lshdedup.tokens import tokenise
 
 ZONES = (r.NAMED, r.EDGE, r.IN_MAIN, r.NAMED, r.EDGE)  # of each region; a header or an aside may be the content's own

@@ -134,7 +134,7 @@ class Visits:
         guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
         self._filled += captures
         if self._evidence is not None:
-            from lshdedup.sketches.evidence.shortening import shorten_evidence
+            from lshdedup.sketches.evidence.packing import shorten_evidence
 
             packed = shorten_evidence(sketches.evidence, sketches.spans)
             self._evidence.update(zip(captures, packed, strict=True))
@@ -264,7 +264,7 @@ def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None
         numbers, keys, words, unsigned = (table[name].to_numpy() for name in ("region", "key", "words", "unsigned"))
         a, b = np.searchsorted(numbers, new[differing]), np.searchsorted(numbers, old[differing])
         values = signatures_of(table["signature"].combine_chunks()).copy()
-        estimates = estimate_pairs(values, np.column_stack([keys, words]), a, b)
+        estimates = estimate_pairs(values, keys.astype(np.uint64), words.astype(np.uint64), a, b)
         similarities[differing] = np.where(unsigned[a] | unsigned[b], np.nan, estimates)
     for (version, _), row in zip(pairs, similarities.tolist(), strict=True):
         version.similarities = [None if value != value else value for value in row]

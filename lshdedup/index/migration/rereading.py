@@ -66,17 +66,17 @@ class PageGroup:
         for first in batches:
             visits = Visits(rules, self.options, self.keep_text, evidence=self.evidence)
             ids: list[str] = []
-            numbers = []
+            profiles = []
             for batch in chain([first], batches):
                 visits.put(batch := batch.take([at for at, each in enumerate(batch.records) if each.id not in skip]))
                 if kept:
                     ids += [record.id for record in batch.records]
-                    numbers.append(Part.of_sketches(batch).numbers)
+                    profiles.append(Part.of_sketches(batch).profiles)
                 if visits.size >= WRITE_BYTES:
                     break
             visits.write(db)
             if ids:
-                move_kept(db, [kept.get(id, UNSAVED) for id in ids], visits.serials, np.concatenate(numbers))
+                move_kept(db, [kept.get(id, UNSAVED) for id in ids], visits.serials, np.concatenate(profiles))
 
 
 def group_pages(pages: list[Outdated], limits: Limits) -> list[PageGroup]:

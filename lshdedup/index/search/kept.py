@@ -11,9 +11,8 @@ from lshdedup.index.search.band_lookup import Runs, Signatures
 from lshdedup.index.search.bands import Run, Shape, numbered, sorted_pieces, sorted_run
 from lshdedup.index.search.files import KEPT, Tables
 from lshdedup.matching.bands import choose_bands
-from lshdedup.matching.greedy import MOST_CONFIRMED
-from lshdedup.matching.groups import CROWD
-from lshdedup.matching.similarity import GUARD, KEY, LABEL, WORDS
+from lshdedup.matching.clustering import CROWD, MOST_CONFIRMED
+from lshdedup.matching.mains import Profiles
 from lshdedup.settings import DEFAULT_THRESHOLD
 
 MOST_SCANNED = 2 * CROWD  # of a bucket's pages, the first so many are candidates
@@ -50,18 +49,18 @@ class KeptPages:
         return pages if shape == pages.shape else replace(pages, shape=shape)._sorted()
 
     @classmethod
-    def of_arrays(cls, values: NDArray[np.uint16], numbers: NDArray[np.uint64], threshold: float) -> Self:
+    def of_arrays(cls, values: NDArray[np.uint16], profiles: Profiles, threshold: float) -> Self:
         """From those of a corpus."""
         rows = np.zeros(len(values), KEPT)
-        rows["main"], rows["guard"], rows["label"] = np.arange(len(rows)), numbers[:, GUARD], numbers[:, LABEL]
+        rows["main"], rows["guard"], rows["label"] = np.arange(len(rows)), profiles["guard"], profiles["label"]
         withdrawn = np.zeros(len(rows), np.bool_)
-        return cls(rows, signatures_in(values, numbers), withdrawn, Runs([], 0), choose_bands(threshold))._sorted()
+        return cls(rows, signatures_in(values, profiles), withdrawn, Runs([], 0), choose_bands(threshold))._sorted()
 
     def candidates(
-        self, values: NDArray[np.uint16], numbers: NDArray[np.uint64], least: float, turns: int | None = None
+        self, values: NDArray[np.uint16], profiles: Profiles, least: float, turns: int | None = None
     ) -> Candidates:
         """For some pages of a corpus, those of the first so many turns whose estimate reaches `least`."""
-        own, guards, labels = signatures_in(values, numbers), numbers[:, GUARD], numbers[:, LABEL]
+        own, guards, labels = signatures_in(values, profiles), profiles["guard"], profiles["label"]
         keys = own.kept_keys(np.arange(len(values)), guards, labels, *self.shape)
         owners, pages, full = self.runs.members(keys.ravel(), MOST_SCANNED)
         pairs = np.unique(owners // keys.shape[1] << 32 | pages)
@@ -89,9 +88,9 @@ class KeptPages:
         return replace(self, runs=Runs([sorted_run(self.entries())], len(self.rows), low_halves=True))
 
 
-def signatures_in(values: NDArray[np.uint16], numbers: NDArray[np.uint64]) -> Signatures:
+def signatures_in(values: NDArray[np.uint16], profiles: Profiles) -> Signatures:
     """From the arrays of a corpus."""
-    return Signatures(values, numbers[:, KEY], numbers[:, WORDS])
+    return Signatures(values, profiles["key"], profiles["words"])
 
 
 def kept_shape(meta: dict[str, str]) -> Shape:

@@ -1,4 +1,4 @@
-"""The evidence of versions, as evidence/shortening.py packs it.
+"""The evidence of versions, as sketches/evidence/shortening.pxd packs it.
 
 It lies in a file beside the database that only grows, since DuckDB would write a table's last row group again at each
 commit and hold the space twice. Pages that arrive together are compressed together, so a site's frame costs little.

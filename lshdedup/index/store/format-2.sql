@@ -56,7 +56,7 @@ CREATE TABLE store.kept (
     path VARCHAR,  -- of its source, unless the run wrote a copy of the page to an output
     content UBIGINT NOT NULL,  -- the first 8 bytes of its SHA-256
     main INTEGER NOT NULL,
-    guard UBIGINT NOT NULL,  -- these three are as in matching/similarity.py
+    guard UBIGINT NOT NULL,  -- these three are as in matching/mains.pxd, where doubt is strict_guard
     doubt UBIGINT NOT NULL,
     label UBIGINT NOT NULL
 );

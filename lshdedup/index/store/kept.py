@@ -62,13 +62,11 @@ def keep(db: Database, turn: int, pages: pa.Table) -> None:
     next_generation(db)
 
 
-def kept_pages(pages: pa.Table, serials: Numbers, numbers: NDArray[np.uint64], paths: pa.Array | None) -> pa.Table:
-    """For `keep`, from some rows of a corpus's pages and of its numbers, as no template has changed them."""
-    from lshdedup.matching.similarity import GUARD, LABEL
-
+def kept_pages(pages: pa.Table, serials: Numbers, profiles: NDArray[np.void], paths: pa.Array | None) -> pa.Table:
+    """For `keep`, from some rows of a corpus's pages and of its profiles, as no template has changed them."""
     columns = {name: pages[name] for name in ("id", "url", "source", "record")}
     columns |= {"serial": serials, "path": pa.nulls(len(pages)) if paths is None else paths}
-    columns |= {"content": contents_of(pages), "guard": numbers[:, GUARD].copy(), "label": numbers[:, LABEL].copy()}
+    columns |= {"content": contents_of(pages), "guard": profiles["guard"].copy(), "label": profiles["label"].copy()}
     return pa.table(columns, KEPT_SCHEMA)
 
 
@@ -78,11 +76,9 @@ def contents_of(pages: pa.Table) -> NDArray[np.uint64]:
     return np.frombuffer(hashes.buffers()[1] or b"", "<u8")[4 * hashes.offset :][: 4 * len(hashes) : 4].copy()
 
 
-def move_kept(db: Database, earlier: Numbers, serials: Numbers, numbers: NDArray[np.uint64]) -> None:
-    """Let the kept pages among some versions be the same bytes as new rules read them, with those rows of numbers."""
-    from lshdedup.matching.similarity import DOUBT, GUARD, LABEL
-
-    guard, doubt, label = numbers[:, [GUARD, DOUBT, LABEL]].T.copy()
+def move_kept(db: Database, earlier: Numbers, serials: Numbers, profiles: NDArray[np.void]) -> None:
+    """Let the kept pages among some versions be the same bytes as new rules read them, with those profiles."""
+    guard, doubt, label = (profiles[name].copy() for name in ("guard", "strict_guard", "label"))
     with given(db, earlier=earlier, serial=serials, guard=guard, doubt=doubt, label=label):
         db.execute("""
             UPDATE store.kept k

@@ -3,16 +3,8 @@
 import numpy as np
 
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.similarity import IS_HTML, KEY
-from lshdedup.matching.templates.frames import (
-    FRAME_KEYS,
-    choose_frames,
-    choose_samples,
-    frame_key,
-    sketch_frames,
-    support,
-)
-from lshdedup.matching.templates.learning import learn
+from lshdedup.matching.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key
+from lshdedup.matching.templates.kernels import learn, sketch_frames, support
 from lshdedup.matching.templates.revising import revise
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
@@ -24,7 +16,7 @@ PAGES_AT_ONCE = 2**12  # a frame's pages are read for its template and for their
 def take_out_templates(corpus: Corpus, memory: int, progress: Progress = silent) -> None:
     """Make each page's own text, in place, what is left without its frame's template."""
     mains = corpus.mains()
-    rows = np.flatnonzero(mains.numbers[:, IS_HTML])
+    rows = np.flatnonzero(mains.profiles["is_html"])
     if len(rows) < 2:
         return
     progress("Finding templates", 0, len(rows))
@@ -43,6 +35,6 @@ def take_out_templates(corpus: Corpus, memory: int, progress: Progress = silent)
     start = 0
     while start < len(rows):
         some = slice(start, np.searchsorted(frames, frames[min(start + PAGES_AT_ONCE, len(rows)) - 1], "right"))
-        samples = choose_samples(frames[some], orders[some], mains.numbers[rows[some], KEY])
+        samples = choose_samples(frames[some], orders[some], mains.profiles["key"][rows[some]])
         revise(mains, rows[some], frames[some], learn(mains, rows[some][samples], frames[some][samples]))
         progress("Finding templates", start := some.stop, len(rows))

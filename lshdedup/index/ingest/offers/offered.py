@@ -12,10 +12,10 @@ from lshdedup.index.store.summaries import Summary
 from lshdedup.pages import Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sketches.batch import NO_REGION, THIN_WORDS, Plan, Sketches
-from lshdedup.sketches.evidence import page as p
+from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.packing import pack
-from lshdedup.sketches.evidence.page import Evidence
+from lshdedup.sketches.evidence.page import THIN_WORDS, read_headers
 from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.pages import region_digest
 from lshdedup.sketches.workers import sketch_page
@@ -27,7 +27,7 @@ _FIRST = np.zeros(1, np.int64)
 class Offered:
     """A plain text has no `sketches` yet: most of their cost is the same for one text as for many, so they wait.
 
-    `main` has one signature, of so many `words`. `guard` and `label` are as in matching/similarity.py.
+    `main` has one signature, of so many `words`. `guard` and `label` are as in matching/mains.pxd.
     """
 
     def __init__(self, record: Record, plan: Plan) -> None:
@@ -47,7 +47,7 @@ class Offered:
             row, self.words = slice(main, main + 1), sketches.words.item(main)
             self.main = Signatures(shorten(sketches.signatures[row]), sketches.keys[row], sketches.words[row])
             self.guard = sketches.guards.item(0) if self.words < THIN_WORDS else 0
-            self.label = self.evidence.view(np.uint64).item(p.TITLE)
+            self.label = read_headers(self.evidence, np.array([len(self.evidence)]))["title"].item()
 
     @cached_property
     def evidence(self) -> Evidence:

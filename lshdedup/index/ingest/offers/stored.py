@@ -20,9 +20,10 @@ from lshdedup.index.store.kept import kept_names, kept_numbers
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
 from lshdedup.settings import MAIN
-from lshdedup.sketches.batch import THIN_WORDS, Plan
-from lshdedup.sketches.evidence.page import Evidence
-from lshdedup.sketches.evidence.shortening import restore_evidence
+from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.evidence.packing import restore_evidence
+from lshdedup.sketches.evidence.page import THIN_WORDS
 
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 

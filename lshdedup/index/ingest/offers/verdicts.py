@@ -5,13 +5,11 @@ from typing import Literal, NamedTuple
 
 from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.store.summaries import Summary
-from lshdedup.matching.greedy import MOST_CONFIRMED
+from lshdedup.matching.clustering import MOST_CONFIRMED
 from lshdedup.matching.similarity import least_estimate
-from lshdedup.matching.verdict.overlap import read_text
-from lshdedup.matching.verdict.rules import ACCEPTED, MOST_PICTURES, PICTURE_WORDS, judge
+from lshdedup.matching.verdict.pairs import MOST_PICTURE_WORDS, Rule, has_telling_symbols, judge
 from lshdedup.settings import MAIN
-from lshdedup.sketches.evidence.page import OWN, Evidence
-from lshdedup.tokens import TELLING
+from lshdedup.sketches.evidence import Evidence
 
 # Of equally similar pages, one of the earlier kind is named. A commit turns the second into the first, so nothing may
 # stand between them.
@@ -51,8 +49,8 @@ def best_twin(
             refused = _seem_to_differ(page, twin.known, candidate.estimate)
             found = Verdict(twin.id, candidate.estimate, "estimate", candidate[2:])
         else:
-            similarity, _, refusal = judge(page.evidence, twin.known, threshold, False)
-            refused, found = refusal != ACCEPTED, Verdict(twin.id, similarity, "exact", candidate[2:])
+            similarity, _, rule = judge(page.evidence, twin.known, threshold, False)
+            refused, found = rule != Rule.NONE, Verdict(twin.id, similarity, "exact", candidate[2:])
         wins = best is None or (-found.similarity, found.place) < (-best.similarity, best.place)
         if wins and found.similarity >= threshold and not refused:
             best = found
@@ -67,8 +65,8 @@ def _seem_to_differ(page: Offered, other: Summary, estimate: float) -> bool:
     frames = [(a, b) for part, (a, b) in enumerate(zip(own.regions, other.regions, strict=True)) if part != MAIN]
     same_frame = any(a and a == b for a, b in frames) or all(a == b for a, b in frames)
     retitled = bool(own.title and other.title and own.title != other.title)
-    outweighed = page.words <= PICTURE_WORDS * MOST_PICTURES and other.details not in (None, own.details)
+    outweighed = page.words <= MOST_PICTURE_WORDS and other.details not in (None, own.details)
     # The same words in another text: if some of its symbols carry meaning, those may be what differs.
     respelt = estimate == 1 and own.regions[MAIN] != other.regions[MAIN]
-    other_symbols = respelt and bool((read_text(page.evidence, OWN).symbols & TELLING).any())
+    other_symbols = respelt and has_telling_symbols(page.evidence)
     return own.guard != other.guard or (same_frame and (retitled or outweighed)) or other_symbols

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lshdedup import Index, Page, compare, dedup
-from tests.evidence.sites import CONTENTS, PLACES, SCRIPTS, Writer, site
+from tests.matching.sites import CONTENTS, PLACES, SCRIPTS, Writer, site
 from tests.regions.pages import LAYOUTS, framed
 from tests.texts import W
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from lshdedup import Page, dedup
-from tests.evidence.sites import SCRIPTS, Writer, site
+from tests.matching.sites import SCRIPTS, Writer, site
 from tests.regions.pages import framed
 from tests.texts import W, jaccard
 

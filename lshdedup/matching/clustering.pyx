@@ -1,0 +1,149 @@
+"""Link the pages of buckets, and choose each page's twin."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memset
+
+from lshdedup.arrays cimport check_offsets
+from lshdedup.matching cimport limits
+from lshdedup.matching.confirming cimport Match, Matcher, level_of, may_beat, new_matcher
+from lshdedup.matching.greedy cimport (
+    Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages,
+)
+from lshdedup.matching.linking cimport Linker, join, link_slice, link_small_bucket
+from lshdedup.matching.mains cimport check_rows, open_mains
+from lshdedup.matching.verdict.workspace cimport close_workspace
+
+CROWD, LEADERS, WINDOW, TURNS = limits.CROWD, limits.LEADERS, limits.WINDOW, limits.TURNS
+MOST_CONFIRMED = limits.MOST_CONFIRMED
+
+
+def linked_roots(mains, const int64_t[::1] members, const int64_t[::1] offsets, double threshold, int64_t[::1] tried):
+    """For each place in small buckets or, given `tried`, in slices of crowds: the first place that it is linked to."""
+    cdef bint are_slices = tried is not None
+    cdef Matcher matcher = new_matcher(open_mains(mains), threshold, not are_slices)
+    cdef Py_ssize_t bucket
+    check_groups(members, offsets, matcher.mains.count)
+    if are_slices and len(tried) != TURNS * matcher.mains.count:
+        raise ValueError("Each page needs room for the verdict of each turn.")
+    found = np.arange(len(members), dtype=np.int64)
+    cdef int64_t[::1] roots = found
+    cdef Linker linker = Linker(matcher, &members[0], &roots[0], NULL)
+    if are_slices:
+        linker.tried = &tried[0]
+    with nogil:
+        for bucket in range(len(offsets) - 1):
+            if are_slices:
+                link_slice(&linker, offsets[bucket], offsets[bucket + 1])
+            else:
+                link_small_bucket(&linker, offsets[bucket], offsets[bucket + 1])
+    close_workspace(&linker.matcher.space)
+    flatten(found)
+    return found
+
+
+def join_groups(const int64_t[::1] members, const int64_t[::1] offsets, int64_t[::1] roots):
+    """Join the pages of each group in a forest, where `roots` (n) holds for each page a lower one or itself."""
+    cdef Py_ssize_t group, place
+    check_groups(members, offsets, len(roots))
+    with nogil:
+        for group in range(len(offsets) - 1):
+            for place in range(offsets[group] + 1, offsets[group + 1]):
+                join(&roots[0], members[offsets[group]], members[place])
+
+
+def flatten(int64_t[::1] roots):
+    """Make each page of such a forest name the lowest of its set."""
+    cdef Py_ssize_t place
+    with nogil:
+        for place in range(len(roots)):
+            roots[place] = roots[roots[place]]
+
+
+def keep_or_drop(
+    mains,
+    const int64_t[::1] order,
+    const int64_t[::1] originals,
+    groups,
+    double threshold,
+    matches,
+    scratch,
+    Py_ssize_t pinned=0,
+):
+    """Fill in `matches` for the pages of `order`, of which the first `pinned` are kept whatever they resemble.
+
+    `originals` (n) names each page's best-ranked exact copy, often itself. Only those are in `groups`, and only
+    their evidence is read. A page whose similarity is already set has a twin elsewhere: it is never kept, and gets a
+    canonical only if one here is more similar.
+    """
+    cdef const int64_t[::1] members = groups[0], offsets = groups[1]
+    cdef Pass state
+    memset(&state, 0, sizeof(state))
+    state.matcher = new_matcher(open_mains(mains), threshold, True)
+    cdef Py_ssize_t rank, pages = state.matcher.mains.count
+    if any([len(column) != pages for column in (originals, *matches)]):
+        raise ValueError("Each page needs an original and room for its match.")
+    check_rows(order, pages)
+    check_rows(originals, pages)
+    check_groups(members, offsets, pages)
+
+    cdef int64_t[::1] starts = scratch.array(pages + 2, np.int64), seen_by = scratch.array(len(order), np.int64)
+    cdef int64_t[::1] groups_of = scratch.array(len(members), np.int64), kept = scratch.array(len(members), np.int64)
+    cdef int64_t[::1] kept_ends = np.array(offsets)
+    cdef uint8_t[::1] candidates = scratch.array(len(order) * sizeof(Candidate), np.uint8)
+    state.order, state.originals, state.matches = &order[0], &originals[0], open_matches(matches)
+    state.groups = Memberships(&offsets[0], &starts[0], &groups_of[0], &kept[0], &kept_ends[0])
+    state.seen_by, state.candidates = &seen_by[0], <Candidate*>&candidates[0]
+    with nogil:
+        list_groups_of_pages(state.groups, &members[0], len(offsets) - 1, pages)
+        for rank in range(len(order)):
+            decide_page(&state, rank, rank < pinned)
+    close_workspace(&state.matcher.space)
+
+
+def best_twins(
+    mains,
+    const int64_t[::1] ranks,
+    const int64_t[::1] queries,
+    const int64_t[::1] rivals,
+    const double[::1] estimates,
+    double threshold,
+):
+    """Each query's twin or -1, their similarity and how it was found. It stops where `keep_or_drop` would.
+
+    `mains` holds the kept pages, each with one of `ranks`, and then the queries. The other arrays list pairs.
+    """
+    cdef Matcher matcher = new_matcher(open_mains(mains), threshold, False)
+    cdef Py_ssize_t pair, query, rival, count = matcher.mains.count - len(ranks)
+    cdef Best best
+    if not len(queries) == len(rivals) == len(estimates):
+        raise ValueError("Each pair needs a query, a rival and an estimate.")
+    check_rows(queries, count)
+    check_rows(rivals, len(ranks))
+    found = np.full(count, -1, np.int64), np.zeros(count, np.float64), np.zeros(count, np.uint8)
+    cdef int64_t[::1] twins = found[0]
+    cdef double[::1] similarity = found[1]
+    cdef uint8_t[::1] how = found[2]
+    with nogil:
+        for pair in range(len(queries)):
+            query, rival = queries[pair], rivals[pair]
+            if may_beat(&matcher, level_of(estimates[pair]), similarity[query]):
+                best.page, best.match = twins[query], Match(similarity[query], how[query])
+                best.rank = ranks[best.page] if best.page >= 0 else -1
+                challenge(&matcher, len(ranks) + query, rival, ranks[rival], &best)
+                twins[query], similarity[query], how[query] = best.page, best.match.similarity, best.match.how
+    close_workspace(&matcher.space)
+    return found
+
+
+cdef Matches open_matches(arrays) except *:
+    cdef int64_t[::1] canonical = arrays.canonical, runner_up = arrays.runner_up
+    cdef double[::1] similarity = arrays.similarity
+    cdef uint8_t[::1] how = arrays.how, partial = arrays.partial.view(np.uint8)
+    return Matches(&canonical[0], &similarity[0], &how[0], &runner_up[0], &partial[0])
+
+
+cdef int check_groups(const int64_t[::1] members, const int64_t[::1] offsets, Py_ssize_t pages) except -1:
+    check_offsets(offsets, len(members))
+    return check_rows(members, pages)

@@ -1,0 +1,67 @@
+"""Which candidates are worth confirming, and whether they then reach the threshold."""
+
+from libc.stdint cimport uint8_t
+
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, least_estimate
+from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, page_of
+from lshdedup.matching.similarity cimport CORRECTED, EXACT
+from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
+from lshdedup.matching.verdict.rules cimport Rule
+from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
+from lshdedup.sketches.evidence.page cimport HTML, Page
+
+
+cdef struct Matcher:
+    Mains mains
+    double threshold
+    double least_for_text  # the lowest estimate that is worth confirming between plain texts
+    double least_for_html  # and if a page is HTML
+    Workspace space
+
+
+cdef struct Match:
+    double similarity  # 0 if it is below the threshold, or a rule keeps the pair apart
+    uint8_t how  # it was found: EXACT and CORRECTED
+
+
+cdef inline Matcher new_matcher(Mains mains, double threshold, bint weak_candidates) noexcept nogil:
+    """Weak candidates are those that only a cross-check could accept. The caller closes the workspace."""
+    cdef double least = least_estimate(threshold, mains.exact)
+    cdef double weakest = min(least, threshold - CROSS_CHECK_GAIN) if weak_candidates and mains.cross_check else least
+    return Matcher(mains, threshold, least, weakest, new_workspace())
+
+
+cdef inline bint is_candidate(const Matcher* matcher, Py_ssize_t a, Py_ssize_t b, double estimate) noexcept nogil:
+    cdef bint has_html = matcher.mains.profiles[a].is_html | matcher.mains.profiles[b].is_html
+    return estimate >= (matcher.least_for_html if has_html else matcher.least_for_text)
+
+
+cdef inline int level_of(double estimate) noexcept nogil:
+    """From 0 to SIGNATURE_LENGTH."""
+    return <int>(estimate * <double>SIGNATURE_LENGTH)
+
+
+cdef inline bint may_beat(const Matcher* matcher, int level, double best) noexcept nogil:
+    """Whether an estimate of this level may hide a similarity that reaches both the threshold and the best so far."""
+    return (level + 1) / <double>SIGNATURE_LENGTH > least_estimate(max(best, matcher.threshold), matcher.mains.exact)
+
+
+cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef const Mains* mains = &matcher.mains
+    cdef double similarity = estimate_of(mains, a, b)
+    cdef bint are_twins
+    if evidence_size(mains, a) == 0 or evidence_size(mains, b) == 0:
+        are_twins = similarity >= matcher.threshold and mains.profiles[a].strict_guard == mains.profiles[b].strict_guard
+        return Match(similarity if are_twins else 0, 0)
+    cdef Page first = page_of(mains, a), second = page_of(mains, b)
+    cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
+    cdef Verdict verdict = judge(&matcher.space, &first, &second, matcher.threshold if mains.exact else 0, cross_check)
+    if mains.exact:
+        similarity = verdict.similarity
+    are_twins = similarity >= matcher.threshold and verdict.rule == Rule.NONE
+    cdef uint8_t how = how_compared(mains, a) | how_compared(mains, b) | (CORRECTED if verdict.cross_checked else 0)
+    return Match(similarity if are_twins else 0, how)
+
+
+cdef inline uint8_t how_compared(const Mains* mains, Py_ssize_t page) noexcept nogil:
+    return mains.profiles[page].how & (EXACT | CORRECTED if mains.exact else CORRECTED)

@@ -1,0 +1,172 @@
+"""The pass that decides: in rank order, a page is a duplicate of the most similar page already kept."""
+
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t
+from libc.string cimport memset
+
+from lshdedup.matching.confirming cimport Match, Matcher, confirm, how_compared, is_candidate, level_of, may_beat
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, equal_values
+from lshdedup.matching.limits cimport MOST_CONFIRMED
+from lshdedup.matching.mains cimport Mains, estimate_of, values_of
+
+
+cdef enum:
+    MOST_CROSS_CHECKED = 4  # a page with fewer likely candidates also tries those that only a cross-check could accept
+    STRUCK_OUT = 255  # in place of a level
+
+
+cdef struct Matches:  # the arrays of `Matches` in greedy.py
+    int64_t* canonical
+    double* similarity
+    uint8_t* how
+    int64_t* runner_up
+    uint8_t* partial
+
+
+cdef struct Memberships:
+    const int64_t* offsets  # (groups + 1) into the groups' members, and into `kept`
+    int64_t* starts  # (pages + 2): the groups of page p are groups_of[starts[p] : starts[p + 1]]
+    int64_t* groups_of
+    int64_t* kept  # the ranks of each group's kept pages, from its offset
+    int64_t* kept_ends  # (groups) where those end so far
+
+
+cdef packed struct Candidate:
+    int64_t rank
+    uint8_t level  # of its estimate
+
+
+cdef struct Best:
+    int64_t page  # or -1
+    int64_t rank  # the lower wins a tie
+    Match match
+
+
+cdef struct Pass:
+    Matcher matcher
+    const int64_t* order  # the page of each rank
+    const int64_t* originals
+    Memberships groups
+    Matches matches
+    int64_t* seen_by  # for each rank, 1 + the last rank that had it as a candidate
+    Candidate* candidates  # of the page in hand
+    Py_ssize_t candidate_count
+    Py_ssize_t tally[SIGNATURE_LENGTH + 1]  # of those, by level
+
+
+cdef inline void list_groups_of_pages(
+    Memberships groups, const int64_t* members, Py_ssize_t group_count, Py_ssize_t page_count
+) noexcept nogil:
+    """A counting sort, into `starts` that are zeros."""
+    cdef Py_ssize_t group, place, page
+    for place in range(groups.offsets[group_count]):
+        groups.starts[members[place] + 2] += 1
+    for page in range(2, page_count + 2):
+        groups.starts[page] += groups.starts[page - 1]
+    for group in range(group_count):
+        for place in range(groups.offsets[group], groups.offsets[group + 1]):
+            groups.groups_of[groups.starts[members[place] + 1]] = group
+            groups.starts[members[place] + 1] += 1
+
+
+cdef inline void decide_page(Pass* state, Py_ssize_t rank, bint is_pinned) noexcept nogil:
+    cdef const Mains* mains = &state.matcher.mains
+    cdef Matches matches = state.matches
+    cdef Py_ssize_t page = state.order[rank], original = state.originals[page]
+    if original != page and equal_values(values_of(mains, page), values_of(mains, original)) < SIGNATURE_LENGTH:
+        return  # no copy after all: among billions of pages, two 64-bit keys may collide
+    cdef bint original_has_twin = matches.canonical[original] >= 0 or matches.similarity[original] != 0
+    cdef Match elsewhere = Match(matches.similarity[page], 0)
+    cdef Best best = Best(page=-1, rank=-1, match=elsewhere)
+    if not is_pinned and original != page and not original_has_twin:
+        best.page, best.match = original, Match(1.0, how_compared(mains, page))
+    elif not is_pinned:
+        gather_candidates(state, rank)
+        confirm_candidates(state, page, &best)
+
+    if best.page >= 0:
+        matches.canonical[page] = best.page
+        matches.similarity[page], matches.how[page] = best.match.similarity, best.match.how
+        if matches.runner_up[best.page] < 0:
+            matches.runner_up[best.page] = page
+    elif best.match.similarity == 0:
+        keep(state.groups, page, rank)
+
+
+cdef inline void keep(Memberships groups, Py_ssize_t page, Py_ssize_t rank) noexcept nogil:
+    cdef Py_ssize_t at, group
+    for at in range(groups.starts[page], groups.starts[page + 1]):
+        group = groups.groups_of[at]
+        groups.kept[groups.kept_ends[group]] = rank
+        groups.kept_ends[group] += 1
+
+
+cdef inline void gather_candidates(Pass* state, Py_ssize_t rank) noexcept nogil:
+    """The kept pages of a page's groups whose estimate is high enough, each once."""
+    cdef Memberships groups = state.groups
+    cdef Py_ssize_t at, group, place, other, page = state.order[rank], original = state.originals[page]
+    cdef double estimate
+    if state.candidate_count:
+        memset(state.tally, 0, sizeof(state.tally))
+        state.candidate_count = 0
+    for at in range(groups.starts[original], groups.starts[original + 1]):
+        group = groups.groups_of[at]
+        for place in range(groups.offsets[group], groups.kept_ends[group]):
+            other = groups.kept[place]
+            if state.seen_by[other] == rank + 1:
+                continue
+            state.seen_by[other] = rank + 1
+            estimate = estimate_of(&state.matcher.mains, page, state.order[other])
+            if is_candidate(&state.matcher, page, state.order[other], estimate):
+                state.candidates[state.candidate_count] = Candidate(other, level_of(estimate))
+                state.tally[level_of(estimate)] += 1
+                state.candidate_count += 1
+
+
+cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) noexcept nogil:
+    """From the highest estimate down, until no lower one could beat the best so far."""
+    cdef Py_ssize_t at, rank, most, tried = 0
+    cdef int level = SIGNATURE_LENGTH
+    cdef bint is_likely
+    while tried < state.candidate_count:
+        is_likely = may_beat(&state.matcher, level, best.match.similarity)
+        if is_likely:
+            most = MOST_CONFIRMED
+        else:
+            most = MOST_CROSS_CHECKED if best.match.similarity == 0 else 0
+        if tried + state.tally[level] > most:
+            state.matches.partial[page] |= is_likely
+            if tried >= most:
+                return
+            keep_best_ranked(state, level, most - tried)
+        for at in range(state.candidate_count if state.tally[level] else 0):
+            if state.candidates[at].level == level:
+                rank = state.candidates[at].rank
+                challenge(&state.matcher, state.originals[page], state.order[rank], rank, best)
+        tried += state.tally[level]
+        level -= 1
+
+
+cdef inline void challenge(
+    Matcher* matcher, Py_ssize_t page, Py_ssize_t rival, int64_t rank, Best* best
+) noexcept nogil:
+    """Make the rival the best twin of the page, if it is more similar or wins the tie."""
+    cdef Match match = confirm(matcher, page, rival)
+    cdef bint wins_tie = match.similarity == best.match.similarity and rank < best.rank
+    if match.similarity > best.match.similarity or (match.similarity > 0 and wins_tie):
+        best[0] = Best(rival, rank, match)
+
+
+cdef inline void keep_best_ranked(Pass* state, int level, Py_ssize_t room) noexcept nogil:
+    """Strike out all but so many candidates of a level. Which stay must not depend on the order of the groups."""
+    cdef Candidate* candidates = state.candidates
+    cdef Py_ssize_t at, _
+    cdef int64_t lowest, last = -1
+    for _ in range(room):
+        lowest = INT64_MAX
+        for at in range(state.candidate_count):
+            if candidates[at].level == level and last < candidates[at].rank < lowest:
+                lowest = candidates[at].rank
+        last = lowest
+    for at in range(state.candidate_count):
+        if candidates[at].level == level and candidates[at].rank > last:
+            candidates[at].level = STRUCK_OUT

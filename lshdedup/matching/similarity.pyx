@@ -1,0 +1,69 @@
+"""What signatures alone give: estimates of Jaccard similarity, and the keys of bands."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t, uint16_t, uint64_t
+
+from lshdedup.matching cimport estimates
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH
+from lshdedup.matching.keys cimport band_key
+from lshdedup.matching.mains cimport Profile, check_rows
+from lshdedup.tokens.mixing cimport mix
+
+
+def estimate(
+    const uint16_t[::1] values_a,
+    const uint16_t[::1] values_b,
+    uint64_t key_a,
+    uint64_t key_b,
+    uint64_t words_a,
+    uint64_t words_b,
+):
+    if len(values_a) != SIGNATURE_LENGTH or len(values_b) != SIGNATURE_LENGTH:
+        raise ValueError("These are not two signatures.")
+    return estimates.estimate(&values_a[0], &values_b[0], key_a, key_b, words_a, words_b)
+
+
+def least_estimate(double similarity, bint exact):
+    return estimates.least_estimate(similarity, exact)
+
+
+def estimate_pairs(
+    const uint16_t[:, ::1] values,
+    const uint64_t[::1] keys,
+    const uint64_t[::1] words,
+    const int64_t[::1] firsts,
+    const int64_t[::1] seconds,
+):
+    """For each pair of rows of the first three arrays."""
+    cdef Py_ssize_t pair, a, b, count = min(len(values), len(keys), len(words))
+    if values.shape[1] != SIGNATURE_LENGTH or len(firsts) != len(seconds):
+        raise ValueError("These are not pairs of signatures.")
+    check_rows(firsts, count)
+    check_rows(seconds, count)
+    found = np.empty(len(firsts), np.float64)
+    cdef double[::1] out = found
+    with nogil:
+        for pair in range(len(firsts)):
+            a, b = firsts[pair], seconds[pair]
+            out[pair] = estimates.estimate(&values[a, 0], &values[b, 0], keys[a], keys[b], words[a], words[b])
+    return found
+
+
+def fill_band_keys(
+    const uint16_t[:, ::1] values,
+    const Profile[::1] profiles,
+    const int64_t[::1] pages,
+    Py_ssize_t rows,
+    uint64_t[:, :] keys,
+):
+    """Write into `keys` (bands, len(pages)), for bands of so many rows."""
+    cdef Py_ssize_t place, page, band
+    if values.shape[1] != SIGNATURE_LENGTH or len(keys) * rows > SIGNATURE_LENGTH or keys.shape[1] != len(pages):
+        raise ValueError("The keys do not fit these bands and pages.")
+    check_rows(pages, min(len(values), len(profiles)))
+    with nogil:
+        for place in range(len(pages)):
+            page = pages[place]
+            for band in range(len(keys)):
+                keys[band, place] = mix(band_key(&values[page, 0], band, rows, profiles[page].guard))

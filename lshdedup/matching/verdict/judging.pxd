@@ -1,0 +1,71 @@
+"""The verdict on two pages: how similar they are, and which rule keeps them apart."""
+
+from libc.stdint cimport uint64_t
+
+from lshdedup.matching.verdict.differences cimport find_differences
+from lshdedup.matching.verdict.overlap cimport FIRST, SECOND, Overlap, count_conflicts, count_seen, find_overlap
+from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, symbols_differ
+from lshdedup.matching.verdict.sets cimport KeySet
+from lshdedup.matching.verdict.workspace cimport Workspace, make_room
+from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, Header, Page
+
+
+cdef extern from *:
+    const double CROSS_CHECK_GAIN "0.3"  # the most that a cross-check may add to a similarity
+
+
+cdef struct Verdict:
+    double similarity  # of the own texts
+    bint cross_checked  # it was raised by shingles of one text that are visible elsewhere on the other page
+    Rule rule  # that keeps the pair apart. Below the threshold, not all are tried
+
+
+cdef inline Verdict judge(
+    Workspace* space, const Page* first, const Page* second, double threshold, bint cross_check
+) noexcept nogil:
+    cdef Verdict verdict = Verdict(0, False, Rule.NONE)
+    if not make_room(space, first, second):
+        return verdict
+    cdef Overlap overlap = find_overlap(space, first, second)
+    cdef double distinct = max(overlap.distinct, 1)
+    verdict.similarity = overlap.shared / distinct
+    if verdict.similarity < threshold - (CROSS_CHECK_GAIN if cross_check else 0):
+        return verdict
+
+    cdef Py_ssize_t seen, conflicts = max(  # before the cross-check changes who holds a shingle
+        count_conflicts(space, overlap.shingles, space.first, space.second),
+        count_conflicts(space, overlap.shingles, space.second, space.first),
+    )
+    if verdict.similarity < threshold:
+        seen = count_seen(space, overlap.shingles, first, FIRST)
+        seen += count_seen(space, overlap.shingles, second, SECOND)
+        verdict.similarity, verdict.cross_checked = (overlap.shared + seen) / distinct, seen > 0
+
+    cdef Pair pair
+    if symbols_differ(overlap, conflicts):
+        verdict.rule = Rule.SYMBOLS
+    elif verdict.similarity >= threshold and first.block_count > 1 and second.block_count > 1:
+        pair = describe_pair(space, first, second, overlap.shingles)
+        verdict.rule = first_rule(&pair)
+    return verdict
+
+
+cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* second, KeySet shingles) noexcept nogil:
+    """From the texts and the set that `find_overlap` made."""
+    cdef const Header* a = first.header
+    cdef const Header* b = second.header
+    cdef Pair pair
+    pair.a = find_differences(space, first, second, space.first, shingles)
+    pair.b = find_differences(space, second, first, space.second, shingles)
+    pair.words = min(space.first.words, space.second.words)
+    pair.titles_differ = given_and_different(a.title, b.title)
+    pair.title_letters_agree = a.title_letters == b.title_letters
+    pair.languages_differ = given_and_different(a.flags >> LANGUAGE_SHIFT, b.flags >> LANGUAGE_SHIFT)
+    pair.main_is_guess = (a.flags | b.flags) & GUESS != 0
+    pair.both_html = a.flags & b.flags & HTML != 0
+    pair.both_scripted = a.flags & b.flags & SCRIPTED != 0
+    return pair
+
+
+cdef inline bint given_and_different(uint64_t one, uint64_t other) noexcept nogil:
+    return one != 0 and other != 0 and one != other

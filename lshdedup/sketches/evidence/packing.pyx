@@ -1,0 +1,97 @@
+"""Make the evidence of pages, shorten it for an index, and restore it."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from lshdedup.arrays cimport check_offsets, start_of
+from lshdedup.sketches.evidence.page cimport checked_page, damage_error
+from lshdedup.sketches.evidence.shortening cimport (
+    MOST_BYTES, Reader, restore_front, restore_words, shorten_page, take_varint,
+)
+from lshdedup.spans cimport bytes_of
+
+
+def pack(tokens, const int64_t[::1] texts, const int64_t[::1] flags, layouts):
+    """The evidence of n pages end to end, and its (n + 1) offsets.
+
+    `texts` (n) names each page's text in `tokens`. A page with a negative one has no evidence.
+    """
+    cdef Py_ssize_t number, text, count = len(texts), room = 0
+    cdef const uint64_t[::1] words = tokens.words
+    cdef const int64_t[::1] entries = tokens.symbols, word_ends = tokens.offsets, entry_ends = tokens.symbol_offsets
+    check_offsets(word_ends, len(words))
+    check_offsets(entry_ends, len(entries))
+    if len(flags) != count or len(layouts) != count:
+        raise ValueError("Each page needs its flags and a layout or None.")
+    memory = np.zeros(count * sizeof(Source), np.uint8)
+    cdef Source* sources = <Source*>start_of(memory)
+    for number in range(count):
+        text = texts[number]
+        if text + 1 >= min(len(word_ends), len(entry_ends)):
+            raise ValueError("The tokens have no such text.")
+        if text >= 0:
+            sources[number].flags = flags[number]
+            sources[number].words = &words[word_ends[text]]
+            sources[number].word_count = word_ends[text + 1] - word_ends[text]
+            sources[number].entries = &entries[entry_ends[text]]
+            sources[number].entry_count = entry_ends[text + 1] - entry_ends[text]
+            if layout := layouts[number]:
+                take_layout(&sources[number], layout.roles, layout.targets)
+            room += most_values(&sources[number])
+
+    evidence, offsets = np.empty(room, np.int64), np.zeros(count + 1, np.int64)
+    cdef int64_t* out = <int64_t*>start_of(evidence)
+    cdef int64_t* ends = <int64_t*>start_of(offsets)
+    with nogil:
+        for number in range(count):
+            ends[number + 1] = ends[number]
+            if texts[number] >= 0:
+                ends[number + 1] += pack_page(&sources[number], &out[ends[number]])
+    return evidence[: ends[count]], offsets
+
+
+cdef void take_layout(Source* source, const uint16_t[::1] roles, const int64_t[::1] targets) noexcept:
+    source.roles, source.role_count = &roles[0], len(roles)
+    source.targets, source.target_count = &targets[0], len(targets)
+
+
+def shorten_evidence(const int64_t[::1] evidence, const int64_t[:, :] spans):
+    """That of n pages, whose starts and stops are in `spans` (n, 2). No template may have changed it."""
+    cdef Py_ssize_t number, start, size, room = 0
+    if spans.shape[1] != 2:
+        raise ValueError("A span is a start and a stop.")
+    for number in range(len(spans)):
+        if spans[number, 0] != spans[number, 1]:
+            checked_page(evidence, spans[number, 0], spans[number, 1])
+            room += MOST_BYTES * (spans[number, 1] - spans[number, 0])
+    stored, offsets = np.empty(room, np.uint8), np.zeros(len(spans) + 1, np.int64)
+    cdef uint8_t[::1] out = stored
+    cdef int64_t[::1] ends = offsets
+    with nogil:
+        for number in range(len(spans)):
+            start, size = spans[number, 0], spans[number, 1] - spans[number, 0]
+            ends[number + 1] = ends[number]
+            if size:
+                ends[number + 1] = shorten_page(&evidence[start], size, &out[ends[number]]) - &out[0]
+    data = stored[: ends[len(spans)]].tobytes()
+    return [data[first:last] for first, last in pairwise(offsets.tolist())]
+
+
+def restore_evidence(bytes stored not None):
+    """The words outside main come back as zeros, so that each block keeps its length."""
+    if not stored:
+        return np.empty(0, np.int64)
+    cdef Reader reader
+    reader.stored, reader.at = bytes_of(stored), 0
+    cdef Py_ssize_t size = take_varint(&reader)
+    # Nothing is allocated by a size that has not been checked. A value before the words takes a byte at least.
+    memory = np.empty(max(0, min(size, len(stored))), np.int64)
+    cdef int64_t* front = <int64_t*>start_of(memory)
+    if not restore_front(&reader, front, len(memory), size):
+        raise damage_error()
+    evidence = np.zeros(size, np.int64)
+    cdef int64_t* out = <int64_t*>start_of(evidence)
+    memcpy(out, front, values_before_words(<Header*>front) * sizeof(int64_t))
+    restore_words(reader.stored.data + reader.at, open_page(out, size))
+    return evidence

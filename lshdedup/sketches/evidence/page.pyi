@@ -1,0 +1,17 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.sketches.evidence import Evidence
+
+HTML: int
+GUESS: int
+SCRIPTED: int
+LANGUAGE_SHIFT: int
+OWN: int
+TEMPLATE: int
+THIN_WORDS: int
+LEAD_WORDS: int
+PICTURE_WORDS: int
+
+def read_headers(evidence: Evidence, lengths: NDArray[np.int64]) -> NDArray[np.void]: ...
+def roles_of(evidence: Evidence) -> NDArray[np.uint16]: ...
