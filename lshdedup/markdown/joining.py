@@ -15,21 +15,21 @@ PADDED_COLUMNS = 64  # a short row is filled up only so far, or one long row cou
 TICKS = re.compile(rb"`{3,}")
 
 
-class Holder(NamedTuple):
-    """A list's item or a quote, as in places.pxd."""
+class Holders(NamedTuple):
+    """The lists' items and the quotes of a page. places.pxd explains the fields."""
 
-    outer: int
-    marker: int
-    in_list: int
+    outer: list[int]
+    marker: list[int]
+    in_list: list[int]
 
 
 def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
     places, table, texts = unpacked(pieces)
-    holders = list(map(Holder._make, table.tolist()))
+    holders = Holders(*(table[field].tolist() for field in Holders._fields))
     parts: list[bytes] = []
     before: list[int] = []
     form_before = PARAGRAPH
-    for holder, form, text in _leaves(places[taken].tolist(), compress(texts, taken.tolist())):
+    for holder, form, text in _leaves(places.compress(taken).tolist(), compress(texts, taken.tolist())):
         if not holder:
             parts += [b"\n\n", text]
             before = []
@@ -38,7 +38,7 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
         shared = 0
         while shared < min(len(path), len(before)) and path[shared] == before[shared]:
             shared += 1
-        markers = [_marker(holders[each].marker) for each in path]
+        markers = [_marker(holders.marker[each]) for each in path]
         indents = [marker if marker == b"> " else b" " * len(marker) for marker in markers]
         indent = b"".join(indents[:shared])
         tight = _follows_tightly(holders, before[shared:], path[shared:], shared > 0 and form_before == PARAGRAPH)
@@ -75,12 +75,12 @@ def _listing(lines: list[bytes]) -> bytes:
     return b"%b\n%b\n%b" % (fence, code, fence)
 
 
-def _path(holders: list[Holder], holder: int) -> list[int]:
+def _path(holders: Holders, holder: int) -> list[int]:
     """A holder after all those around it."""
     path = []
     while holder:
         path.append(holder)
-        holder = holders[holder].outer
+        holder = holders.outer[holder]
     return path[::-1]
 
 
@@ -88,13 +88,13 @@ def _marker(number: int) -> bytes:
     return b"> " if number == QUOTE else b"- " if number == BULLET else b"%d. " % number
 
 
-def _follows_tightly(holders: list[Holder], left: list[int], entered: list[int], after_paragraph: bool) -> bool:
+def _follows_tightly(holders: Holders, left: list[int], entered: list[int], after_paragraph: bool) -> bool:
     """An item needs no empty line after one of its own list, nor under the text of the item that holds its list."""
-    if not entered or (item := holders[entered[0]]).marker == QUOTE:
+    if not entered or holders.marker[item := entered[0]] == QUOTE:
         return False
     if left:
-        return holders[left[0]].marker != QUOTE and holders[left[0]].in_list == item.in_list
-    return after_paragraph and item.marker in (BULLET, 1) and holders[item.outer].marker != QUOTE
+        return holders.marker[left[0]] != QUOTE and holders.in_list[left[0]] == holders.in_list[item]
+    return after_paragraph and holders.marker[item] in (BULLET, 1) and holders.marker[holders.outer[item]] != QUOTE
 
 
 def _indented(text: bytes, indent: bytes) -> bytes:

@@ -45,7 +45,7 @@ def _targets_of_main(
 ) -> list[Detail]:
     """Each once and sorted, since lazy loaders and `srcset` name one picture any number of times."""
     found = set()
-    for kind, value in set(_values(markup, outline.targets[targets_in_main(outline, is_main)])):
+    for kind, value in set(_values(markup, outline.targets.compress(targets_in_main(outline, is_main)))):
         if kind == LINK_TARGET:
             found.add(("link", document_name(value, url)))
         elif kind == MEDIA_TARGET:
