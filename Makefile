@@ -51,7 +51,7 @@ fuzz: $(VENV)/.has-fuzz
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter %.pyx %.pxd,$(CORE))
+	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(CORE)) training/*.pyx
 	$(BIN)/mypy
 
 # WCXB=PATH adds the labelled pages of the open web.

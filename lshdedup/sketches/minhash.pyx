@@ -3,7 +3,6 @@
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.arrays cimport check_offsets, start_of
-from lshdedup.sketches.twister cimport draw_numbers
 from lshdedup.tokens.mixing cimport mix, spread
 
 from functools import cache
@@ -27,10 +26,9 @@ cdef extern from "sketches/minima.h" nogil:
 
 @cache
 def permutations(seed):
-    affine = np.empty((2, SIGNATURE_LENGTH), np.uint32)
-    draw_numbers(seed, <uint32_t*>start_of(affine), affine.size)
-    affine[0] = 2 * affine[0] + 1
-    return affine
+    draw = np.random.RandomState(seed)
+    odd = draw.randint(0, 2**31, SIGNATURE_LENGTH, dtype=np.uint32) * np.uint32(2) + np.uint32(1)
+    return np.array([odd, draw.randint(0, 1ULL << 32, SIGNATURE_LENGTH, dtype=np.uint32)])
 
 
 def sketch_texts(texts, settings):

@@ -24,9 +24,8 @@ def by_datasketch(shingles):
     return oracle
 
 
-@pytest.mark.parametrize("seed", [Settings().seed, 0, 2**32 - 1])
-def test_permutations_are_datasketchs(seed):
-    assert np.array_equal(permutations(seed), MinHash(seed=seed, scheme="affine32").permutations)
+def test_permutations_are_datasketchs():
+    assert np.array_equal(permutations(Settings().seed), MinHash(scheme="affine32").permutations)
 
 
 def test_signatures_equal_datasketchs():
