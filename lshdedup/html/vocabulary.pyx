@@ -150,8 +150,3 @@ cdef fill_table():
 
 
 fill_table()
-
-# For the kernels that are still numba's.
-from lshdedup.html import numba_vocabulary
-packed = [table[slot].hashed | <long long>table[slot].meaning << 32 for slot in range(SLOTS)]
-globals().update(numba_vocabulary.names(packed))
