@@ -13,7 +13,7 @@ FOR_EACH_PROCESSOR static void sum_leaves(const float *columns, const uint8_t *f
                                           const float *leaves, ptrdiff_t trees, float *restrict sums) {
     memset(sums, 0, TREE_LANES * sizeof(float));
     for (; trees > 0; trees--, features += TREE_DEPTH, thresholds += TREE_DEPTH, leaves += TREE_LEAVES) {
-        int reached[TREE_LANES];
+        unsigned reached[TREE_LANES];
         for (int lane = 0; lane < TREE_LANES; lane++) {
             int leaf = 0;
             for (int level = TREE_DEPTH - 1; level >= 0; level--)

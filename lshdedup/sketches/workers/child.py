@@ -112,7 +112,7 @@ class _Sketcher:
         if html:
             from lshdedup.sketches.splitting import shipped_model
 
-            shipped_model()
+            shipped_model()  # so that neither it nor the imports count against a page's limits
         sketch_texts([b"a"], Plan().settings)
         gc.freeze()
         self._loaded.add(html)
