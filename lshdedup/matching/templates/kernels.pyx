@@ -13,7 +13,8 @@ from lshdedup.matching.templates.marking cimport revise_page
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of, slots_for
 from lshdedup.matching.verdict.workspace cimport close_workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport Page, block_key
-from lshdedup.sketches.twister cimport draw_numbers
+
+from lshdedup.sketches.minhash import permutations
 
 FRAME_VALUES = sketching.FRAME_VALUES
 # For each block of a template: its frame, in ascending order, and its `template_key`.
@@ -28,10 +29,7 @@ def sketch_frames(arrays, const int64_t[::1] rows, scratch):
     check_pages(&mains, rows)
     sketches = scratch.array((len(rows), sketching.FRAME_VALUES), np.uint32)
     cdef uint32_t[:, ::1] out = sketches
-    cdef uint32_t[::1] multipliers = np.empty(FRAME_VALUES, np.uint32)
-    draw_numbers(0, &multipliers[0], len(multipliers))
-    for place in range(len(multipliers)):
-        multipliers[place] = 2 * multipliers[place] + 1
+    cdef const uint32_t[::1] multipliers = permutations(0)[0, :FRAME_VALUES]
     with nogil:
         for place in range(len(rows)):
             page = page_of(&mains, rows[place])
