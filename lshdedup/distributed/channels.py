@@ -30,7 +30,7 @@ _RANKED = [PAGE_SCHEMA.field(name) for name in RANKED_BY]
 
 # What reading leaves, with a row for each page.
 PAGES = Channel("pages", PAGE_SCHEMA)
-_PROFILE = pa.list_(pa.uint64(), len(PROFILE))
+_PROFILE = pa.list_(pa.uint64(), PROFILE.itemsize // 8)
 VALUES = _channel("values", values=pa.list_(pa.uint16(), SIGNATURE_LENGTH), profiles=_PROFILE)
 EVIDENCE = _channel("evidence", evidence=_NUMBERS)
 TEXTS = Channel("texts", SPOOL_SCHEMA)
@@ -100,7 +100,7 @@ def profiles_of(batch: pa.RecordBatch) -> Profiles:
 def whole_batch(part: Part) -> pa.RecordBatch:
     """The columns of PAGES, VALUES and EVIDENCE."""
     evidence = pa.LargeListArray.from_arrays(np.concatenate([[0], np.cumsum(part.lengths)]), part.evidence)
-    profiles = part.profiles.view(np.uint64).reshape(-1, len(PROFILE))
+    profiles = part.profiles.view(np.uint64).reshape(-1, _PROFILE.list_size)
     columns = [*part.pages.columns, matrix_column(part.values), matrix_column(profiles), evidence]
     return pa.record_batch(columns, pa.schema(_WHOLE))
 

@@ -1,7 +1,4 @@
-"""A text cut into the words that a diff shows, with their case and punctuation.
-
-This uses NumPy and no kernel, so that a command which only shows a diff need not load numba.
-"""
+"""A text cut into the words that a diff shows, with their case and punctuation."""
 
 from functools import cache
 
