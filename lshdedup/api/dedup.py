@@ -12,9 +12,11 @@ from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import JOURNALS, Store
 from lshdedup.matching.corpus import Part
+from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_exclusion
+from lshdedup.matching.templates import take_out_templates
 from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
@@ -163,9 +165,6 @@ def _dedup_here(job: Job) -> Decisions:
             if output and job.main_text:
                 output.add_texts(sketches)
             job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
-
-        from lshdedup.matching.decisions import decide
-        from lshdedup.matching.templates import take_out_templates
 
         shard = ShardRun(job, inputs, corpus, plan.rules) if uses_index else None
         if not job.page_only:

@@ -15,9 +15,11 @@ from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.evidence import laid_out_text
 from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED, THIN_WORDS
+from lshdedup.sketches.exclusion import excluded_by
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.page_text import PageText
 from lshdedup.sketches.reading import read_batch
+from lshdedup.sketches.winnowing import winnow
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
 
@@ -107,8 +109,6 @@ def _passages(
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     if not plan.passages:
         return np.empty(0, np.uint8), np.zeros_like(offsets)
-    from lshdedup.sketches.winnowing import winnow
-
     wanted = np.zeros(len(offsets) - 1, np.bool_)
     wanted[mains[mains != NO_REGION]] = True
     return winnow(words, offsets, wanted)
@@ -123,8 +123,6 @@ def _excluded_by(
     """
     if plan.exclude is None:
         return [None] * len(pages)
-    from lshdedup.sketches.exclusion import excluded_by
-
     wanted = [
         slot for slot, page in zip(mains.tolist(), pages, strict=True) if slot != NO_REGION and _has_own_runs(page)
     ]

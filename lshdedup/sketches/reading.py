@@ -11,6 +11,7 @@ from lshdedup.regions.layout import lay_out_document
 from lshdedup.regions.patterns import without_matches
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText, out_of_memory
+from lshdedup.sketches.splitting import parse_page, split_pages
 from lshdedup.sources import load
 
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
@@ -18,8 +19,6 @@ HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not co
 
 def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[PageText]:
     """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
-    if any(record.kind == "html" for record in records):
-        from lshdedup.sketches.splitting import parse_page, split_pages
     pages: list[PageText] = []
     held = 0
     for place, record in enumerate(records):

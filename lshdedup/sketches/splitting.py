@@ -1,4 +1,4 @@
-"""From HTML pages to all that a plan asks of them. A run on plain text never loads this."""
+"""From HTML pages to all that a plan asks of them."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from lshdedup.html.selectors import NO_SELECTORS
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.details import read_details
-from lshdedup.regions.model import shipped_model as shipped_model
+from lshdedup.regions.model import shipped_model
 from lshdedup.regions.split import Split
 from lshdedup.regions.splitter import split_markups
 from lshdedup.sketches.batch import Plan

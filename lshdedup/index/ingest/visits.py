@@ -34,11 +34,13 @@ from lshdedup.index.store.versions import (
     update_versions,
 )
 from lshdedup.index.store.visits import save_failures
+from lshdedup.matching.similarity import estimate_pairs
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
+from lshdedup.sketches.evidence.packing import shorten_evidence
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
@@ -134,8 +136,6 @@ class Visits:
         guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
         self._filled += captures
         if self._evidence is not None:
-            from lshdedup.sketches.evidence.packing import shorten_evidence
-
             packed = shorten_evidence(sketches.evidence, sketches.spans)
             self._evidence.update(zip(captures, packed, strict=True))
             self._evidence_size += sum(map(len, packed))
@@ -258,8 +258,6 @@ def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None
     similarities = (new == old).astype(np.float64)
     differing = (new != old) & (new != NO_REGION) & (old != NO_REGION)
     if differing.any():
-        from lshdedup.matching.similarity import estimate_pairs
-
         table = read_sketches(db, np.union1d(new[differing], old[differing]))
         numbers, keys, words, unsigned = (table[name].to_numpy() for name in ("region", "key", "words", "unsigned"))
         a, b = np.searchsorted(numbers, new[differing]), np.searchsorted(numbers, old[differing])

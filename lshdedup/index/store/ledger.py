@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.settings import Settings
-from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sql import given
 
 BODIES_AT_ONCE = 256
@@ -30,8 +30,6 @@ def read_moves(db: Database, id: str) -> pa.Table:
 
 def signatures_of(bodies: Sequence[str]) -> list[bytes]:
     """Each body's signature as the table holds it, which is empty if the body has no words."""
-    from lshdedup.sketches.minhash import sketch_texts
-
     words, _, signatures, _, _ = sketch_texts([body.encode() for body in bodies], Settings())
     return [values.tobytes() if count else b"" for count, values in zip(words, shorten(signatures), strict=True)]
 

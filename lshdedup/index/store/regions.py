@@ -13,7 +13,7 @@ from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
 from lshdedup.index.store.passages import NewPassages
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
-from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.minhash import permutations, shorten
 from lshdedup.sql import given
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
@@ -118,8 +118,6 @@ class NewRegions:
 
 
 def _check_permutations(db: Database, meta: dict[str, str]) -> None:
-    from lshdedup.sketches.minhash import permutations
-
     own = permutations(Settings().seed).astype("<u4").tobytes().hex()
     if not meta.get("permutations"):
         write_meta(db, permutations=own)

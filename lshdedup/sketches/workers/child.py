@@ -6,15 +6,13 @@ import mmap
 import os
 import resource
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from lshdedup.pages import Record
-from lshdedup.progress import compiling
+from lshdedup.regions.model import shipped_model
 from lshdedup.sketches.batch import Plan, Sketches
-from lshdedup.sketches.minhash import sketch_texts
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sketches.workers.pool import BETWEEN_PAGES, STARTING, STATE_BYTES
 
@@ -28,7 +26,6 @@ GIVEN_MEMORY, MOST_MEMORY = resource.getrlimit(resource.RLIMIT_DATA)
 def serve(channel_handle: str, state_handle: str, pulse_handle: str) -> None:
     channel = Connection(int(channel_handle))
     sketcher = _Sketcher(memoryview(mmap.mmap(int(state_handle), STATE_BYTES)).cast("q"))
-    compiling.watchers.append(sketcher.pause)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in (signal.SIGPROF, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)  # which ends the process, even inside the parser
@@ -67,9 +64,9 @@ def _start_pulse(handle: int) -> None:
 class _Sketcher:
     def __init__(self, state: memoryview) -> None:
         self._state = state
-        self._loaded: set[bool] = set()  # whether for HTML
-        self._at_rest = 0  # the memory that no page is to blame for
-        self._budget: int | None = None
+        shipped_model()  # now, so that no page's limits pay for loading it
+        gc.freeze()
+        self._at_rest = _memory_in_use()  # the memory that no page is to blame for
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches:
         def starting(place: int) -> None:
@@ -83,8 +80,6 @@ class _Sketcher:
         state, has_html = self._state, any(record.kind == "html" for record in batch)
         has_patterns = plan.rules.has_patterns
         is_limited = has_patterns or has_html  # text takes linear time and memory, here as in the parent
-        if has_html not in self._loaded:
-            self._load_kernels(has_html)
         self._limit_memory(plan.limits.page_memory if is_limited else None)
         sketches = sketch_records(batch, plan, starting)
         self._limit_memory(None)
@@ -92,34 +87,7 @@ class _Sketcher:
         sketches.records = []  # the parent has them
         return sketches
 
-    @contextmanager
-    def pause(self, kernel: str) -> Iterator[None]:
-        """Charge no page for a kernel that is being compiled."""
-        seconds_left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
-        place, budget, before = self._state[0], self._budget, _memory_in_use()
-        self._state[0] = STARTING
-        self._limit_memory(None)
-        gc.disable()
-        yield
-        gc.freeze()  # the compiler's objects stay, and walking them would add a tenth to its time
-        gc.enable()
-        self._at_rest += _memory_in_use() - before
-        self._limit_memory(budget)
-        self._state[0] = place
-        signal.setitimer(signal.ITIMER_PROF, seconds_left)
-
-    def _load_kernels(self, html: bool) -> None:
-        if html:
-            from lshdedup.sketches.splitting import shipped_model
-
-            shipped_model()  # so that neither it nor the imports count against a page's limits
-        sketch_texts([b"a"], Plan().settings)
-        gc.freeze()
-        self._loaded.add(html)
-        self._at_rest = _memory_in_use()
-
     def _limit_memory(self, budget: int | None) -> None:
-        self._budget = budget
         if self._at_rest:
             limit = GIVEN_MEMORY if budget is None else self._at_rest + budget
             within_given = limit if GIVEN_MEMORY == resource.RLIM_INFINITY else min(limit, GIVEN_MEMORY)

@@ -33,7 +33,7 @@ ENVIRONMENT = {
 WATCH_SECONDS = 0.5
 
 # A shared integer tells the parent what the worker is doing: a page's place in the batch, or one of these.
-STARTING = -1  # or compiling
+STARTING = -1
 BETWEEN_PAGES = -2
 STATE_BYTES = 8
 
@@ -107,7 +107,7 @@ class Worker:
         return self._pulse.poll() and bool(os.read(self._pulse.fileno(), 2**20))
 
 
-_idle: list[Worker] = []  # kept between jobs, since starting one costs a second; each leaves when long unused
+_idle: list[Worker] = []  # kept between jobs, since starting one is slow; each leaves when long unused
 
 
 class Crew:
