@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t
 
 from lshdedup.html.characters cimport is_digit, is_lower, is_upper
 from lshdedup.html.vocabulary cimport FORMULA
-from lshdedup.markdown.pieces cimport PARAGRAPH, ROW
+from lshdedup.markdown.forms cimport PARAGRAPH, ROW
 
 cdef enum:
     LONGEST_ENTITY = 33

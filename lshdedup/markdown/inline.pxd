@@ -11,7 +11,7 @@ from lshdedup.html.vocabulary cimport ADDED, BOLD, CODE, EMPHASIS, FORMULA
 from lshdedup.markdown.escaping cimport (
     Line, find_leading_mark, find_risks, is_alphanumeric, is_heading, part_of_line, reads_as_markup, shown_at,
 )
-from lshdedup.markdown.pieces cimport PARAGRAPH, ROW
+from lshdedup.markdown.forms cimport PARAGRAPH, ROW
 from lshdedup.spans cimport Bytes, find_byte
 from lshdedup.tokens.classes cimport LETTER, UNSPACED
 

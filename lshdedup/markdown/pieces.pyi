@@ -8,7 +8,6 @@ ROW: int
 LISTING: int
 BULLET: int
 QUOTE: int
-END: int
 
 def markdown_pieces(markup: bytes, scanned: Outline) -> bytes: ...
 def unpacked(pieces: bytes) -> tuple[NDArray[np.void], NDArray[np.void], list[bytes]]: ...

@@ -11,12 +11,14 @@ from libc.stdint cimport uint8_t
 from lshdedup.arrays cimport start_of
 from lshdedup.html.outline cimport Block, Outline
 from lshdedup.html.scanner cimport view_arrays
+from lshdedup.markdown cimport forms
 from lshdedup.markdown.escaping cimport Line
 from lshdedup.markdown.inline cimport put, settle_styles, write_block
 from lshdedup.markdown.places cimport Holder, Nesting, Place, find_places, place_of_block
 
 cdef const uint8_t[::1] class_of_point = CLASSES
 
+PARAGRAPH, ROW, LISTING, BULLET, QUOTE = forms.PARAGRAPH, forms.ROW, forms.LISTING, forms.BULLET, forms.QUOTE
 PLACE = np.dtype([("holder", np.int32), ("form", np.int32), ("group", np.int32)])
 HOLDER = np.dtype([("outer", np.int32), ("marker", np.int32), ("in_list", np.int32)])
 
@@ -54,7 +56,7 @@ def unpacked(pieces):
     counts = np.frombuffer(pieces, np.int32, 2)
     places = np.frombuffer(pieces, PLACE, counts[0], counts.nbytes)
     holders = np.frombuffer(pieces, HOLDER, counts[1], counts.nbytes + places.nbytes)
-    return places, holders, pieces[counts.nbytes + places.nbytes + holders.nbytes:].split(bytes([END]))
+    return places, holders, pieces[counts.nbytes + places.nbytes + holders.nbytes:].split(bytes([forms.END]))
 
 
 cdef uint8_t* write_piece(const Outline* outline, const Block* block, int form, uint8_t* out) noexcept nogil:
@@ -62,8 +64,8 @@ cdef uint8_t* write_piece(const Outline* outline, const Block* block, int form, 
     cdef Py_ssize_t at
     line.text, line.styles = outline.text + block.start, outline.styles + block.start
     line.size, line.form = block.stop - 1 - block.start, form
-    if form != LISTING:
-        return put(write_block(line, &class_of_point[0], out), END, 1)
+    if form != forms.LISTING:
+        return put(write_block(line, &class_of_point[0], out), forms.END, 1)
     for at in range(line.size):
-        out[at] = line.text[at] if line.text[at] > END else c' '
-    return put(out + line.size, END, 1)
+        out[at] = line.text[at] if line.text[at] > forms.END else c' '
+    return put(out + line.size, forms.END, 1)

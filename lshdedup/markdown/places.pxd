@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t
 
 from lshdedup.html cimport vocabulary
 from lshdedup.html.outline cimport Element, Outline
-from lshdedup.markdown.pieces cimport BULLET, LISTING, QUOTE, ROW
+from lshdedup.markdown.forms cimport BULLET, LISTING, QUOTE, ROW
 
 cdef enum:
     MOST_DEPTH = 12  # every line repeats the indentation of its holders, so deeper ones are not indented further
