@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
-    errors batching progress machine settings pages scratch results storage sql arrays spans vectors compiled
+    errors batching progress machine settings pages scratch results storage sql arrays spans vectors
     tokens sources html regions markdown sketches matching outputs
     index changes ledger web distributed
     api __init__ cli __main__
@@ -133,7 +133,6 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_no_part_reads_the_private_names_of_another(part):
     foreign = {name for other in ORDER for name in assigned(other) if is_private(name)} - assigned(part)
     foreign -= {"_fields", "_make", "_asdict", "_replace"}  # of any named tuple
-    foreign -= {"_lock"} if part == "compiled" else set()  # llvmlite's
     read = [(path, node.attr) for path, node in nodes(ast.Attribute, part) if getattr(node.value, "id", "") != "self"]
     assert [(path, name) for path, name in read if name in foreign] == []
     assert [

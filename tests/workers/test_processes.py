@@ -34,7 +34,7 @@ def test_help_loads_no_heavy_library():
     imports = python("-X", "importtime", "-m", "lshdedup", "dedup", "--help").stderr
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"numba", "numpy", "pyarrow", "duckdb", "selectolax", "datasketch", "fastapi", "ray"}
+    assert not loaded & {"numpy", "pyarrow", "duckdb", "selectolax", "datasketch", "fastapi", "ray"}
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
