@@ -11,19 +11,21 @@ from lshdedup.regions.layout import lay_out_document
 from lshdedup.regions.patterns import without_matches
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText, out_of_memory
-from lshdedup.sketches.splitting import parse_page, split_pages
+from lshdedup.sketches.splitting import split_pages
 from lshdedup.sources import load
 
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
 
+Reader = Callable[[bytes | str, Record, Plan], PageText]
 
-def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None]) -> list[PageText]:
+
+def read_batch(records: list[Record], plan: Plan, parse: Reader, starting: Callable[[int], None]) -> list[PageText]:
     """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
     pages: list[PageText] = []
     held = 0
     for place, record in enumerate(records):
         starting(place)
-        pages.append(_read(record, plan, parse_page if record.kind == "html" else _read_text))
+        pages.append(_read(record, plan, parse if record.kind == "html" else _read_text))
         held += len(pages[-1].markup)
         if held > HELD_MARKUP or (held and len(pages) == len(records)):
             split_pages(pages, records, plan, starting)
@@ -32,7 +34,7 @@ def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None
     return pages
 
 
-def _read(record: Record, plan: Plan, read: Callable[[bytes | str, Record, Plan], PageText]) -> PageText:
+def _read(record: Record, plan: Plan, read: Reader) -> PageText:
     if record.kind == "error":
         return PageText(error=record.error)
     try:

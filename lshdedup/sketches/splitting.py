@@ -6,7 +6,7 @@ from lshdedup.html.addresses import resolved
 from lshdedup.html.parsing import parse_html, parse_without_tree
 from lshdedup.html.selectors import NO_SELECTORS
 from lshdedup.markdown import joined_markdown, markdown_pieces
-from lshdedup.pages import Record, content_hash
+from lshdedup.pages import Record
 from lshdedup.regions.details import read_details
 from lshdedup.regions.model import shipped_model
 from lshdedup.regions.split import Split
@@ -14,19 +14,18 @@ from lshdedup.regions.splitter import split_markups
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.page_text import PageText, out_of_memory
 
-SMALL_BYTES = 2**18
+
+class NeedsWorker(Exception):
+    """A page may cost so much that only a worker's limits can contain it."""
 
 
-def read_small_page(record: Record, plan: Plan) -> PageText | None:
-    """None unless the page is small and needs no tree. It then takes milliseconds, and no worker need contain it."""
-    if record.content is None or record.size > SMALL_BYTES or plan.rules.selectors(record.site) != NO_SELECTORS:
-        return None
-    markup = parse_without_tree(record.content, record.content_type, record.url)
-    if not markup:
-        return None
-    pages = [PageText(sha256=content_hash(record.content) if plan.digests else None, markup=markup)]
-    split_pages(pages, [record], plan, lambda place: None)
-    return pages[0]
+def parse_small_page(content: bytes | str, record: Record, plan: Plan) -> PageText:
+    """In linear time, since it builds no tree. Raises NeedsWorker."""
+    if plan.rules.selectors(record.site) != NO_SELECTORS or len(content) > record.size:  # a file may have grown
+        raise NeedsWorker
+    if not (markup := parse_without_tree(content, record.content_type, record.url)):
+        raise NeedsWorker
+    return PageText(markup=markup)
 
 
 def parse_page(content: bytes | str, record: Record, plan: Plan) -> PageText:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from lshdedup import Limits, LshdedupError, Page, dedup
+from lshdedup import Limits, LshdedupError, Page, dedup, fingerprint
 from lshdedup.sketches.workers import pool
 from tests.texts import W
 
@@ -110,9 +110,19 @@ def test_a_hung_worker_costs_its_page(monkeypatch):
 
 
 def test_workers_that_died_while_idle_are_replaced():
-    pages = among_twins("<p>other words</p>")
+    pages = among_twins("<p>other words</p>" * 20_000)
     first = dedup(pages, workers=1)
+    assert pool._idle
     for worker in pool._idle:
         with suppress(psutil.Error):
             psutil.Process(worker.process.pid).kill()
     assert dedup(pages, workers=1) == first
+
+
+def test_a_small_run_needs_no_worker_and_gives_the_rows_of_one(monkeypatch):
+    pages = [*among_twins("<h1>Other</h1><p>words</p>"), Page("text", text=W("a", 0, 50))]
+    with monkeypatch.context() as patch:
+        patch.delattr(pool.Crew, "sketch")
+        here = dedup(pages), fingerprint(pages, text=True, markdown=True)
+    monkeypatch.setattr("lshdedup.sketches.workers.SMALL_BYTES", 0)
+    assert here == (dedup(pages), fingerprint(pages, text=True, markdown=True))

@@ -20,7 +20,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
     script.write_text(
         "from lshdedup import Page, dedup\n"
         "print('started')\n"
-        "print([row.status for row in dedup([Page(name, html='<p>the same words</p>') for name in 'ab'])])\n"
+        "print([row.status for row in dedup([Page(name, html='<p>the same words</p>' * 20_000) for name in 'ab'])])\n"
     )
     assert python(script).stdout == "started\n['canonical', 'duplicate']\n"
 

@@ -12,6 +12,7 @@ from lshdedup.sketches.workers.pool import Crew, Death
 
 BATCH_BYTES = 2 * 2**20
 BATCH_PAGES = 4096
+SMALL_BYTES = 2**18  # so much HTML takes milliseconds without a tree, which is far less than starting a worker
 AHEAD = 3  # batches in hand for each worker, so that one slow batch does not idle the others
 
 
@@ -19,18 +20,16 @@ def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Genera
     """Sketch pages in batches, in their order."""
     batches = in_batches(records)
     first = list(islice(batches, 2))
-    # Text is read in linear time, and needs no containing, unless the user's patterns are tried on it.
-    text_stays_here = (workers == 1 or len(first) < 2) and not plan.rules.has_patterns
+    is_only_batch = len(first) < 2
     batches = chain(first, batches)
     del first
     waiting: deque[Future[list[Sketches]]] = deque()
     with ThreadPoolExecutor(workers) as threads, Crew() as crew:
         try:
             for batch in batches:
-                if text_stays_here and not waiting and all(record.kind != "html" for record in batch):
-                    from lshdedup.sketches.pages import sketch_records
-
-                    yield _emptied(sketch_records(batch, plan), batch)
+                may_stay = is_only_batch or (workers == 1 and all(record.kind != "html" for record in batch))
+                if may_stay and not waiting and (sketches := _sketch_here(batch, plan)):
+                    yield sketches
                     continue
                 waiting.append(threads.submit(_sketch, batch, plan, crew))
                 while waiting and (len(waiting) >= AHEAD * workers or waiting[0].done()):
@@ -43,15 +42,8 @@ def sketch_stream(records: Iterable[Record], plan: Plan, workers: int) -> Genera
 
 def sketch_page(record: Record, plan: Plan) -> Sketches:
     """One page, for a caller that waits for it. The record loses its content."""
-    if not plan.rules.has_patterns:
-        from lshdedup.sketches.pages import sketch_read, sketch_records
-
-        if record.kind != "html":
-            return _emptied(sketch_records([record], plan), [record])
-        from lshdedup.sketches.splitting import read_small_page
-
-        if page := read_small_page(record, plan):  # the way to a worker and back would double its cost
-            return _emptied(sketch_read([record], [page], plan), [record])
+    if sketches := _sketch_here([record], plan):
+        return sketches
     with Crew() as crew:
         return _sketch([record], plan, crew)[0]
 
@@ -67,6 +59,16 @@ def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
         size += record.size
     if batch:
         yield batch
+
+
+def _sketch_here(batch: list[Record], plan: Plan) -> Sketches | None:
+    """Text, and a little HTML that needs no tree, take linear time unless the user's patterns are tried on them."""
+    if plan.rules.has_patterns or sum(record.size for record in batch if record.kind == "html") > SMALL_BYTES:
+        return None
+    from lshdedup.sketches.pages import sketch_small_pages  # a parent whose workers do all the reading never loads it
+
+    sketches = sketch_small_pages(batch, plan)
+    return sketches and _emptied(sketches, batch)
 
 
 def _sketch(batch: list[Record], plan: Plan, crew: Crew) -> list[Sketches]:
