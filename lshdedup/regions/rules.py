@@ -16,7 +16,7 @@ from lshdedup.regions.patterns import Patterns, check_pattern, compiled
 from lshdedup.settings import REGIONS
 
 # Raise it with any change to the weights or to this package that can move a word to another region.
-MODEL_VERSION = 5
+MODEL_VERSION = 6
 
 
 @dataclass(frozen=True)

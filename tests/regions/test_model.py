@@ -22,7 +22,7 @@ LANES = 32
 def test_new_weights_come_with_a_new_version():
     """Otherwise an index would report every moved edge as a change of content."""
     digest = hashlib.sha256(model.WEIGHTS.read_bytes()).hexdigest()[:12]
-    assert (MODEL_VERSION, digest) == (5, "ab842b08cef2")
+    assert (MODEL_VERSION, digest) == (6, "ab842b08cef2")
 
 
 def test_the_weights_are_small_and_fit_the_features():
