@@ -46,6 +46,8 @@ class Record:
     location: str | None = None  # where a redirect leads
     hides_pages: bool = False  # it is an error or an empty dump, and pages with other ids may stand unread behind it
     rank: float | None = None  # its number in the column that `--rank` names; never NaN
+    robots: str = ""  # from the header X-Robots-Tag
+    canonical_url: str = ""  # from the header Link
     # The other columns of its row, if the run carries them: a dict, or an Arrow batch and a place in it. This field
     # stands last, since it does not go to the workers.
     cells: Any = field(default=None, compare=False, repr=False)

@@ -65,6 +65,7 @@ cpdef enum:
     ONE_LINE = 1 << 25  # a table's row that is one block
     GAP = 1 << 26  # a tag in such a row that would have ended a block
     CODE_LINE = 1 << 27  # an inline element of the class `line`, which highlighters show as a block
+    BASE = 1 << 30  # its `href` is what the page's other addresses start from
 
 # What a word in a class or an id suggests.
 cpdef enum:
@@ -126,6 +127,7 @@ cpdef enum:
     IS_DESCRIPTION
     IS_ROBOTS
     IS_CANONICAL
+    IS_BASE
 
 # The kinds of targets.
 cpdef enum:

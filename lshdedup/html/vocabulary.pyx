@@ -90,7 +90,7 @@ WORD_LISTS = {
         (SAYS_LOOSELY, "newsletter cookie cookies consent popup modal rail foot bottom legal ft comment replies"),
         (SAYS_LOOSELY, "menu copyright"),
     ],
-    KIND_SEED: [(IS_DESCRIPTION, "description"), (IS_ROBOTS, "robots"), (IS_CANONICAL, "canonical")],
+    KIND_SEED: [(IS_DESCRIPTION, "description"), (IS_ROBOTS, "robots googlebot"), (IS_CANONICAL, "canonical")],
     TYPE_SEED: [
         (NO_TEXT, "hidden password checkbox radio file image range color"),
         (LINKED_DATA, "application/ld+json"),
@@ -109,6 +109,7 @@ TAG_KINDS = [
     (OPTION, "option"),
     (NOSCRIPT, "noscript"),
     (SCRIPT, "script"),
+    (BASE, "base"),
     (TABLE, "table"),
     (ROW, "tr"),
     (HEADS, "th thead caption"),

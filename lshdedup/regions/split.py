@@ -14,7 +14,7 @@ class Split(NamedTuple):
     title: str
     description: str
     robots: str
-    canonical_url: str  # as written
+    canonical_url: str  # resolved against any <base href>, and not yet against the page's URL
     guess: bool  # main is only a guess
     layout: Layout
     is_main: NDArray[np.bool_]  # for each block

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t
 
 from lshdedup.html.outline cimport Outline
 from lshdedup.html.scanner cimport Scanner, arrays_of, free_scanner, new_scanner, scan_into, view_arrays
-from lshdedup.html.vocabulary cimport BUCKET_BITS, IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, IS_TITLE
+from lshdedup.html.vocabulary cimport BUCKET_BITS, IS_BASE, IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, IS_TITLE
 from lshdedup.regions.buffers cimport Buffers, free_buffers, take, take_zeros
 from lshdedup.regions.choosing cimport choose_main
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
@@ -25,6 +25,7 @@ from html import unescape
 
 import numpy as np
 
+from lshdedup.html.addresses import resolved
 from lshdedup.regions.ignoring import outline_without
 from lshdedup.regions.layout import Layout
 from lshdedup.regions.patterns import without_matches
@@ -108,7 +109,7 @@ cdef object _split(
         without_matches(_metadata(markup, &outline, IS_TITLE), ignored),
         without_matches(_metadata(markup, &outline, IS_DESCRIPTION), ignored),
         _metadata(markup, &outline, IS_ROBOTS),
-        _metadata(markup, &outline, IS_CANONICAL),
+        resolved(_metadata(markup, &outline, IS_CANONICAL), _metadata(markup, &outline, IS_BASE)),
         guess,
         _lay_out(buffers, source, &outline, is_main),
         _array(is_main, outline.block_count, np.bool_),

@@ -55,6 +55,7 @@ def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:
     text = without_matches(body.text, ignored)
     data = text.encode("utf-8", "replace")
     page = PageText((b"", b"", b"" if text.isspace() else data, b"", b""))
+    page.robots, page.canonical_url = record.robots, record.canonical_url
     if plan.digests:
         page.body_sha256 = hashlib.sha256(body.text.encode("utf-8", "replace") if ignored else data).digest()
     if body.front_matter:

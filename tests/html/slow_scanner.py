@@ -275,5 +275,7 @@ class Scan:
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]
         if traits & v.METADATA and kind and not foreign:
             self.notes.append((kind, dict(attributes).get(v.VALUE) or dict(attributes).get(v.HREF, "")))
+        if element.tag == "base" and v.HREF in dict(attributes) and not foreign:
+            self.notes.append((v.IS_BASE, dict(attributes)[v.HREF]))
         for child in element.children:
             self.take_notes(child, foreign or traits & v.FOREIGN)

@@ -9,13 +9,13 @@ from lshdedup.html.scanning.strings cimport (
     CASE_BIT, contains, css_address, first_source, hash_first_word, read_number, stands_at,
 )
 from lshdedup.html.vocabulary cimport (
-    ADVERT_NAME_WORDS, ALT, ALT_TARGET, CELL, CERTAIN, CERTAIN_NAME_WORDS, CLASS, CODE_LINE, COLUMNS, DROPDOWN, EQUIV,
-    FIELD_VALUE, FIRST_NUMBER, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_CANONICAL,
-    IS_DESCRIPTION, IS_ROBOTS, ITEMPROP, JSON_FACT, KIND, KIND_SEED, LINK, LINK_TARGET, LINKED_DATA, MARK, MEDIA,
-    MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAME_SEED, NAMED, NO_TEXT, NUMBERED, OPEN, PROPERTY, PROPERTY_FACT,
-    ROLE, ROLE_SEED, ROOT, ROWS, SAYS_ADVERT, SAYS_LOOSELY, SAYS_SLOT, SAYS_STATE, SCRIPT, SELECTED, SELECTS, SIZE,
-    SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT, bucket_of,
-    hash_byte, look_up, start_hash,
+    ADVERT_NAME_WORDS, ALT, ALT_TARGET, BASE, CELL, CERTAIN, CERTAIN_NAME_WORDS, CLASS, CODE_LINE, COLUMNS, DROPDOWN,
+    EQUIV, FIELD_VALUE, FIRST_NUMBER, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_BASE,
+    IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, ITEMPROP, JSON_FACT, KIND, KIND_SEED, LINK, LINKED_DATA, LINK_TARGET, MARK,
+    MEDIA, MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAMED, NAME_SEED, NO_TEXT, NUMBERED, OPEN, PROPERTY,
+    PROPERTY_FACT, ROLE, ROLE_SEED, ROOT, ROWS, SAYS_ADVERT, SAYS_LOOSELY, SAYS_SLOT, SAYS_STATE, SCRIPT, SELECTED,
+    SELECTS, SIZE, SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT,
+    bucket_of, hash_byte, look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte
 
@@ -122,6 +122,8 @@ cdef inline void read_address(Page* page, StartTag* tag, int32_t attribute, Span
             tag.event.kind |= TO_FRAGMENT
     elif attribute == HREF and not tag.event.kind & INPUT:
         tag.value = value
+        if tag.event.kind & BASE:
+            tag.note = IS_BASE
 
 
 cdef inline void read_metadata(const Page* page, StartTag* tag, int32_t attribute, Span value) noexcept nogil:

@@ -85,4 +85,5 @@ class Journal:
 
 
 def _identity(record: Record) -> list[object]:
-    return [record.id, record.source, record.record, record.kind, record.size, record.content_type, record.site]
+    headers = [record.content_type, record.robots, record.canonical_url]
+    return [record.id, record.source, record.record, record.kind, record.size, record.site, *headers]

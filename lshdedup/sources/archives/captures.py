@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits
+from lshdedup.sources.archives.directives import canonical_link, robots_rules
 from lshdedup.sources.archives.frames import Frame, read_frames
 from lshdedup.sources.archives.responses import WHOLE_PAGE, Response, decode_body, parse_response
 from lshdedup.sources.archives.revisits import Originals, record_type, target_of
@@ -53,6 +54,7 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
         return
     if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES):
         return
+    headers = response.fields
     if revisit:
         original = originals.find(record.source, frame.number)
         if original is None:
@@ -61,6 +63,8 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
         if first.status not in WHOLE_PAGE and not (frame.block and response.fields and response.status in WHOLE_PAGE):
             _note_answer(record, first)
             return
+        if response.status == NOT_MODIFIED or not headers:  # only what it repeats or changes is sent again
+            headers = first.fields | headers
         response = first
     media_type = _media_type(response)
     try:
@@ -76,6 +80,7 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
     if media_type in PAGE_TYPES or (media_type in VAGUE_TYPES and begins_as_html(content)):
         record.kind, record.content, record.size = PAGE_TYPES.get(media_type, "html"), content, len(content)
         record.content_type = response.fields.get(b"content-type", b"").decode("latin-1") or None
+        record.robots, record.canonical_url = robots_rules(headers), canonical_link(headers, record.url)
 
 
 def _note_answer(record: Record, response: Response) -> None:

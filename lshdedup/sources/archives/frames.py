@@ -17,6 +17,7 @@ LINE = 2**16
 HEADER_LIMIT = 2**18
 STEP = 2**20
 WARC_START = re.compile(rb"WARC/\d\.\d+\s*\n")
+LISTS = (b"content-encoding", b"transfer-encoding", b"link", b"x-robots-tag")  # headers that add up, a line for each
 ARC_2_FIELDS = [
     "uri",
     "ip",
@@ -52,7 +53,7 @@ def parse_headers(block: bytes) -> Fields:
     fields: Fields = {}
     for name, value in headers.items_bytes():
         name = name.lower()
-        fields[name] = fields[name] + b"," + value if name.endswith(b"-encoding") and name in fields else value
+        fields[name] = fields[name] + b"\n" + value if name in LISTS and name in fields else value
     return fields
 
 
