@@ -156,7 +156,7 @@ def _dedup_here(job: Job) -> Decisions:
         plan, records = job.plan(rules, bool(writer and writer.passages)), _Counted(inputs.records())
         corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
-            stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers), not job.estimate)
+            stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))
         else:
             stream = sketch_stream((record for record in records if record.is_page), plan, job.workers)
         job.progress("Reading", 0, inputs.total_bytes)

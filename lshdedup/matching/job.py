@@ -42,7 +42,7 @@ class Job(Clustering):
             markdown=self.markdown,
             details=self.index is not None,
             evidence=True,
-            estimate=self.estimate,
+            estimate=self.estimate and self.index is None,  # an index stores the evidence of every page
             pieces=self.main_text and not self.page_only,
             passages=passages,
             exclude=self.exclude,

@@ -61,8 +61,8 @@ def lasting_path(source: str) -> str | None:
 class Visits:
     """Rows come out in the order in which visits were put. `at` is the time of those without one of their own.
 
-    With `evidence`, that of the sketches is stored too. With `judged`, new versions do not count as kept until the
-    caller records so. After `write`, `serials` names the version that holds each page of the sketches, or is UNSAVED.
+    With `judged`, new versions do not count as kept until the caller records so. After `write`, `serials` names the
+    version that holds each page of the sketches, or is UNSAVED.
     """
 
     def __init__(
@@ -73,11 +73,10 @@ class Visits:
         at: int | None = None,
         timed: bool = False,
         *,
-        evidence: bool = False,
         judged: bool = False,
     ) -> None:
         self.serials: list[int] = []
-        self._evidence: dict[Version, bytes] | None = {} if evidence else None
+        self._evidence: list[bytes] = []  # of each of `_filled`
         self._evidence_size, self._judged = 0, judged
         self._filled: list[Version] = []
         self.at = now() if at is None else at
@@ -135,10 +134,9 @@ class Visits:
         self._slots.append(self._regions.gather(sketches)[[error is None for error in sketches.errors]])
         guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
         self._filled += captures
-        if self._evidence is not None:
-            packed = shorten_evidence(sketches.evidence, sketches.spans)
-            self._evidence.update(zip(captures, packed, strict=True))
-            self._evidence_size += sum(map(len, packed))
+        packed = shorten_evidence(sketches.evidence, sketches.spans)
+        self._evidence += packed
+        self._evidence_size += sum(map(len, packed))
         for place, (record, capture) in enumerate(zip(sketches.records, captures, strict=True)):
             if (error := sketches.errors[place]) is not None:
                 self._settled[capture] = error
@@ -206,9 +204,7 @@ class Visits:
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
         save_failures(db, {capture: reason for capture, reason in self._settled.items() if reason is not None})
         self.serials = [(passed.get(each) or others.get(each) or each).serial for each in self._filled]
-        if self._evidence:
-            pairs = zip(self.serials, self._evidence.values(), strict=True)
-            write_evidence(db, {serial: packed for serial, packed in pairs if packed})
+        write_evidence(db, {serial: each for serial, each in zip(self.serials, self._evidence, strict=True) if each})
         mark_judged(db, [version.serial for version in timelines.added] if self._judged else _heirs(db, timelines))
         return self._rows(others)
 

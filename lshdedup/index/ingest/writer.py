@@ -70,9 +70,7 @@ class Writer:
         self._store, self._inputs, self._keep_text = store, inputs, keep_text
         self._at = now() if at is None else at
         self._new_rules = {} if rules is None else {"rules": rules.to_json()}
-        self._new_visits = partial(
-            Visits, self.rules, inputs.options, keep_text, self._at, at is not None, evidence=keep_text
-        )
+        self._new_visits = partial(Visits, self.rules, inputs.options, keep_text, self._at, at is not None)
         self._visits = self._new_visits()
         self._failures: list[Failure] = []
         self.serials = array("i")  # of the version that holds each page of `pass_through`
@@ -94,7 +92,7 @@ class Writer:
             text=self._keep_text,
             details=True,
             passages=self.passages,
-            evidence=self._keep_text,
+            evidence=True,
         )
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
         unchanged = partial(find_unchanged, store=self._store, plan=plan, began=self._began)
@@ -111,11 +109,9 @@ class Writer:
             rows = pa.concat_tables([rows, self._commit()])
         return Additions(rows, self._failures, self._skipped, coverage.in_doubt, coverage.vanished)
 
-    def pass_through(
-        self, records: Iterable[Record], sketch: Sketcher, evidence: bool
-    ) -> Generator[Sketches, None, None]:
+    def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
         """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
-        self._new_visits = partial(self._new_visits, evidence=evidence, judged=True)
+        self._new_visits = partial(self._new_visits, judged=True)
         self._visits = self._new_visits()
         self._seconds = MOST_SECONDS  # the caller's journal outlasts a kill, and each commit scans the index's ids
         self._deadline = time.monotonic() + self._seconds

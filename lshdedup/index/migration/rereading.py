@@ -35,7 +35,6 @@ class PageGroup:
 
     options: ReadOptions
     keep_text: bool
-    evidence: bool
     pages: list[Outdated] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
 
@@ -50,7 +49,7 @@ class PageGroup:
             text=self.keep_text,
             details=True,
             passages=passages,
-            evidence=self.evidence or any(page.is_kept for page in self.pages),
+            evidence=True,
         )
         for sketches in sketch_stream(records, plan, workers):
             for record, error in zip(sketches.records, sketches.errors, strict=True):
@@ -64,7 +63,7 @@ class PageGroup:
         kept = {page.id: page.serial for page in self.pages if page.is_kept}
         batches = iter(batches)
         for first in batches:
-            visits = Visits(rules, self.options, self.keep_text, evidence=self.evidence)
+            visits = Visits(rules, self.options, self.keep_text)
             ids: list[str] = []
             profiles = []
             for batch in chain([first], batches):
@@ -80,9 +79,9 @@ class PageGroup:
 
 
 def group_pages(pages: list[Outdated], limits: Limits) -> list[PageGroup]:
-    groups: dict[tuple[str, bool, bool], PageGroup] = {}
+    groups: dict[tuple[str, bool], PageGroup] = {}
     for page in pages:
-        if (key := (page.read_options, page.text_kept, page.text_kept or page.has_evidence)) not in groups:
-            groups[key] = PageGroup(ReadOptions(**json.loads(page.read_options), limits=limits), *key[1:])
+        if (key := (page.read_options, page.text_kept)) not in groups:
+            groups[key] = PageGroup(ReadOptions(**json.loads(page.read_options), limits=limits), page.text_kept)
         groups[key].pages.append(page)
     return list(groups.values())

@@ -30,6 +30,10 @@ BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole b
 BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
 
+# Conditions on a row of store.versions. Only an index of an earlier release has such versions.
+LACKS_EVIDENCE = "(main IS NOT NULL AND serial NOT IN (SELECT serial FROM store.evidence))"
+CANNOT_BE_COMPARED = f"({LACKS_EVIDENCE} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
+
 Serials = Sequence[int] | NDArray[np.integer]
 Location = tuple[Path, int, int, int]  # the file, and a bundle's place, length and checksum
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.index.store.evidence import CANNOT_BE_COMPARED
 from lshdedup.index.store.passages import uncovered_sql
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.versions import HAS_TEXT, LIVE
@@ -33,7 +34,6 @@ class Outdated(NamedTuple):
     is_text: bool
     text_kept: bool
     is_kept: bool  # by a run or an offer
-    has_evidence: bool
 
 
 def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool) -> list[Outdated]:
@@ -45,11 +45,11 @@ def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool
         SELECT
             serial, id, url, site, epoch_us(last_seen), sha256, path, record, read_options,
             kind = 'text', kept AND worded,
-            serial IN (SELECT serial FROM store.kept), serial IN (SELECT serial FROM store.evidence)
+            serial IN (SELECT serial FROM store.kept)
         FROM (SELECT *, {HAS_TEXT} AS kept, coalesce({", ".join(REGIONS)}) IS NOT NULL AS worded FROM store.versions)
         JOIN given USING (kind, site)
         WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text')
-            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)))
+            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)) OR {CANNOT_BE_COMPARED})
     """
     with given(db, kind=kind, site=site, current=current):
         return list(map(Outdated._make, db.execute(query).fetchall()))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.index.store.evidence import LACKS_EVIDENCE
 from lshdedup.index.store.versions import HAS_TEXT
 from lshdedup.settings import REGIONS
 from lshdedup.sql import rows_among
@@ -23,14 +24,14 @@ class Summary(NamedTuple):
     robots: str
     canonical_url: str
     guard: int
-    lacks_text: bool = False  # which the writer wants to keep
+    is_incomplete: bool = False  # it lacks its evidence, or text that the writer wants to keep
 
 
 def read_summaries(db: Database, start: int, stop: int, with_text: bool) -> dict[int, Summary]:
     """Those of the versions in this range of serial numbers that have content."""
     rows = db.execute(f"""
         SELECT serial, epoch_us(first_seen), sha256, rules, [{", ".join(REGIONS)}], details,
-            title, description, robots, canonical_url, guard, NOT ({HAS_TEXT if with_text else "true"})
+            title, description, robots, canonical_url, guard, {LACKS_EVIDENCE} OR NOT ({HAS_TEXT if with_text else "true"})
         FROM store.versions WHERE serial >= {start:d} AND serial < {stop:d} AND kind IS NOT NULL
     """).fetchall()
     regions = (region for row in rows for region in row[4])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.index.store.evidence import LACKS_EVIDENCE
 from lshdedup.index.store.passages import lacking_passages
 from lshdedup.index.store.versions import HAS_TEXT, LIVE, Version, recent_serials
 from lshdedup.pages import Record
@@ -22,11 +23,11 @@ class StoredBytes(NamedTuple):
 def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
     """The bytes that each page has had since a time, latest first.
 
-    Versions that lack their passages are left out, and with `with_text` those that lack their text.
+    Versions that lack their passages or their evidence are left out, and with `with_text` those that lack their text.
     """
     query = f"""
         SELECT id, main, serial, size, sha256, rules FROM store.versions SEMI JOIN given USING (serial)
-        WHERE kind IS NOT NULL AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
+        WHERE kind IS NOT NULL AND NOT {LACKS_EVIDENCE} AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
     """
     known: dict[str, list[StoredBytes]] = {}
     if len(serials := recent_serials(db, ids, since)):

@@ -73,7 +73,7 @@ class Pending:
 
     def gather(self, plan: Plan) -> Visits:
         """The work of a commit that needs no database. Nothing here is used up, so a failed commit can be repeated."""
-        visits = Visits(plan.rules, ReadOptions(), plan.text, evidence=True, judged=True)
+        visits = Visits(plan.rules, ReadOptions(), plan.text, judged=True)
         for each in self._visits:
             if isinstance(each, Offered):
                 visits.expect(each.record)

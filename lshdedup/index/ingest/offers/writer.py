@@ -88,7 +88,7 @@ class PageWriter:
     def _offer_unparsed(self, record: Record) -> Offer | None:
         """A kept page that comes again with the same bytes is its own twin."""
         serial = None if record.id in self._pending else self._stored.serial_of(record.id)
-        if serial is None or (before := self._stored.summary_of(serial)) is None or before.lacks_text:
+        if serial is None or (before := self._stored.summary_of(serial)) is None or before.is_incomplete:
             return None
         own = content_hash(record.content or ""), rules_version(self._plan.rules, record.kind, record.site)
         if own != (before.sha256, before.rules) or _precedes(record, before) or not self._stored.is_kept(serial):
