@@ -50,10 +50,11 @@ def test_it_takes_at_most_five_bytes_a_word(index):
     assert len(stored(range(200))) == 200 and file.stat().st_size < 4.5 * 150 * 200
 
 
-def test_estimate_stores_none_and_a_later_run_adds_it(index):
-    dedup(texts(range(3)), index="index", estimate=True)
-    assert not list(index.path.glob("evidence-*"))
-    dedup(texts(range(3)), index="index")
+def test_every_write_stores_it_once(index):
+    index.add(texts([0]))
+    dedup(texts([1]), index="index", estimate=True)
+    with index.writer() as writer:
+        writer.offer(*texts([2]))
     assert list(stored(range(9))) == [0, 1, 2]
     [file] = index.path.glob("evidence-*")
     size = file.stat().st_size

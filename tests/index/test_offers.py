@@ -11,6 +11,7 @@ import pytest
 from lshdedup import Index, Limits, LshdedupError, Page, dedup
 from tests.changes.site import NEW_FRAME, day, html, page
 from tests.index.pages import like, sql, text, texts, wait_until
+from tests.texts import W
 
 
 @pytest.fixture
@@ -86,20 +87,21 @@ def test_pages_from_add_are_canonicals_too(index):
     index.add([*texts(range(200)), Page("sums", text=sums.format("+")), page(1, None)], workers=1)
     index.add(Page("kept", text=text("kept")), keep_text=True)
     pages = [Page("a", text=text(7, 1)), Page("b", text=text("kept", 1)), Page("c", text=sums.format("-"))]
-    pages += [Page("d", html=html(1, token="b")), Page("e", html=html(1, title="Other"))]
+    pages += [Page("d", html=html(1, token="b"))]
     found = [(row.canonical, row.verified) for row in offer(index, pages)]
-    assert found == [("p7", "estimate"), ("kept", "exact"), (None, None), (page(1, None).id, "estimate"), (None, None)]
+    assert found == [("p7", "exact"), ("kept", "exact"), (None, None), (page(1, None).id, "exact")]
     rows = offer(index, [Page("p8", text=text(8, 1)), Page("f", text=text(8))], [0])
     assert [(row.change, row.canonical) for row in rows] == [("content", "p8"), ("new", "p8")]
 
 
 def test_a_commit_changes_no_canonical(index, patient):
-    index.add(page(1, None), workers=1)
+    added, offered, between = (W("c", start, start + 204) for start in (0, 28, 14))
+    index.add(Page("added", text=added))
     with index.writer() as writer:
-        writer.offer(Page("retitled", html=html(1, title="Other")))
-        before = writer.offer(Page("a", html=html(1, token="a")))
+        writer.offer(Page("offered", text=offered))
+        before = writer.offer(Page("a", text=between))
         writer.flush()
-        assert writer.offer(Page("b", html=html(1, token="b"))).canonical == before.canonical == "retitled"
+        assert writer.offer(Page("b", text=between)).canonical == before.canonical == "offered"
 
 
 def test_bad_pages_and_bad_calls(index):
