@@ -25,6 +25,7 @@ PAGE_SCHEMA = pa.schema(
         "record": pa.int64(),
         "url": pa.string(),
         "site": pa.string(),
+        "title": pa.string(),
         "at": pa.timestamp("us", "UTC"),
         "canonical_url": pa.string(),
         "revisit": pa.bool_(),
@@ -70,7 +71,7 @@ class Part(NamedTuple):
             for name in ("id", "source", "record", "url", "site", "at", "revisit", "size", "rank")
         }
         columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
-        columns |= {"robots": sketches.robots, "excluded_by": sketches.excluded_by}
+        columns |= {"title": sketches.titles, "robots": sketches.robots, "excluded_by": sketches.excluded_by}
         columns |= {"words": spread(sketches.words), "key": spread(sketches.keys), "guard": sketches.guards}
         return cls.of_columns(
             columns, spread(shorten(sketches.signatures)), *_cut(sketches.evidence, *sketches.spans.T)

@@ -1,13 +1,16 @@
 """What a report holds, held against exact similarities and against runs at other thresholds."""
 
+import gzip
 import json
 import random
+from pathlib import Path
 
 import pytest
 
 from lshdedup import Index, Page, dedup
 from lshdedup.web import thresholds
 from lshdedup.web.report import writing as reports
+from tests.sources.dumps import response
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, SHORTENED, STORY, data_of, marked, write_rows
 
@@ -185,3 +188,24 @@ def test_the_report_of_an_index_replaces_none_of_its_pages(cli, tmp_path, monkey
     assert run.status == 2 and "a page of the index" in run.err
     assert page.read_text() == "<p>The annual report"
     assert [cli("report", "index", "--out", "other.html").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged", "repaired"),
+    [
+        ("a.jsonl", b'{"id": "a", "text": "one"}\n{"id": oops\n', b'{"id": "a", "text": "one"}\n'),
+        ("a.jsonl", b'{"id": "a", "text": "one"}\n{"id": "b", "text": 5}\n', b'{"id": "b", "text": "five"}\n'),
+        ("a.jsonl.gz", gzip.compress(b'{"text": "one"}\n')[:20], gzip.compress(b'{"id": "a", "text": "one"}\n')),
+        ("a.warc", response(STORY, b"<p>One")[:-30], response(STORY, b"<p>One")),
+    ],
+)
+def test_a_repaired_file_is_no_longer_unreadable(tmp_path, name, damaged, repaired):
+    index, errors = Index(tmp_path / "index"), []
+    (tmp_path / "other.jsonl").write_text('{"text": "whole"}\n{"text": oops}\n')
+    index.add(tmp_path / "other.jsonl")
+    for content in (damaged, repaired):
+        (tmp_path / name).write_bytes(content)
+        index.add(tmp_path / name, workers=1)
+        index.report(tmp_path / "r.html", workers=1)
+        errors.append([Path(file["source"]).name for file in data_of(tmp_path / "r.html")["overview"]["error_files"]])
+    assert errors == [[name, "other.jsonl"], ["other.jsonl"]]

@@ -33,7 +33,7 @@ from lshdedup.index.store.versions import (
     retire,
     update_versions,
 )
-from lshdedup.index.store.visits import save_failures
+from lshdedup.index.store.visits import forget_failures, save_failures
 from lshdedup.matching.similarity import estimate_pairs
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
@@ -202,6 +202,7 @@ class Visits:
         _number_arrivals(db, timelines, outages)
         save_outages(db, outages.touched)
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
+        forget_failures(db, self._captures, self.at)
         save_failures(db, {capture: reason for capture, reason in self._settled.items() if reason is not None})
         self.serials = [(passed.get(each) or others.get(each) or each).serial for each in self._filled]
         write_evidence(db, {serial: each for serial, each in zip(self.serials, self._evidence, strict=True) if each})

@@ -73,6 +73,22 @@ def save_failures(db: Database, reasons: dict[Version, str]) -> None:
             db.execute("INSERT INTO store.failures BY NAME FROM given")
 
 
+def forget_failures(db: Database, visits: list[Version], at: int) -> None:
+    """Forget the failures that these visits, of a run at that time, supersede.
+
+    A damaged record has no id but its place, so it is superseded when its file is read again. Earlier records with this
+    run's time failed in an earlier round of it, and stay.
+    """
+    if db.execute("SELECT 1 FROM store.failures LIMIT 1").fetchall():
+        with given(db, **{name: [getattr(visit, name) for visit in visits] for name in ("id", "source", "record")}):
+            query = """DELETE FROM store.failures WHERE id IN (SELECT id FROM given) OR id IN (
+                SELECT id FROM store.failures JOIN (SELECT source, min(record) AS first FROM given GROUP BY source)
+                USING (source)
+                WHERE id IN (source, source || ':' || record) AND (record >= first OR epoch_us(seen) <> ?)
+            )"""
+            db.execute(query, [at]).fetchall()
+
+
 def delete_failures(db: Database, ids: list[str]) -> list[str]:
     """Returns the ids that had one."""
     with given(db, id=pa.array(ids, pa.string())):
