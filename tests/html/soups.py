@@ -14,7 +14,7 @@ PIECES = [
     *["山川、のは。", "é😀", "long text " * 30, "<!-- <p>x</p> -->", "<hr>", "<embed src=e>", "<xmp><b>&amp; x</xmp>"],
     *["<script>if (a<b) '<p>'</script>", "<script><!-- <script> </script> --></script>", "<style>p>a{}</style>"],
     *["<template><p>x</p></template>", "<iframe src=f>x</iframe>", "<textarea> a <b></textarea>", "<title>T</title>"],
-    *["<meta name=robots content=noindex>", "<link rel=canonical href=/c>", "<base href=/b/>"],
+    *["<meta name=robots content=noindex>", "<base href=/b/><link rel=canonical href=c>"],
     *['<noscript><img src="n.png"></noscript>', "<ruby>山<rp>(<rt>やま</ruby>", "<a href=#x>¶</a>", "<s>9</s>"],
     *["<i><input value='a \"b\"'></i>", "<input type=hidden value=h>", "<select><option>a<option selected>b</select>"],
     *["10<sup>6</sup> ", "H<sub>2</sub>O", "1<sup>st</sup> ", "x<sup>n+1</sup>.", "a<sub>i</sub>b", "a<sup>[1]</sup>,"],
