@@ -35,6 +35,7 @@ def dedup(
     threshold: float = DEFAULT_THRESHOLD,
     estimate: bool = False,
     page_only: bool = False,
+    words_only: bool = False,
     keep: str = "best",
     prefer: str | Sequence[str] | None = None,
     rank: str | None = None,
@@ -77,7 +78,7 @@ def dedup(
             html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME, rank, main_text
         ),
         rules=None if config is None else Rules.load(config),
-        **vars(Clustering.checked(threshold, keep, prefer, workers, memory)),
+        **vars(Clustering.checked(threshold, keep, prefer, workers, memory, words_only)),
         estimate=estimate,
         page_only=page_only,
         out=_name(out),

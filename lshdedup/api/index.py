@@ -166,6 +166,7 @@ class Index:
         threshold: float = DEFAULT_THRESHOLD,
         keep: str = "best",
         prefer: str | Sequence[str] = (),
+        words_only: bool = False,
         out: Path | None = None,
         workers: int | None = None,
         memory: int | str | None = None,
@@ -175,7 +176,7 @@ class Index:
         from lshdedup.index.clusters.stored import cluster
         from lshdedup.outputs.tables import check_table_path, write_table
 
-        clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
+        clustering = Clustering.checked(threshold, keep, prefer, workers, memory, words_only)
         if out is not None:
             check_table_path(out)
         decisions = cluster(self._using(clustering.workers, clustering.memory), clustering, progress)

@@ -25,6 +25,7 @@ WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report"
 @options.clustering
 @flag("--estimate", "Trust the signatures; do not confirm each drop.")
 @flag("--page-only", "Compare main as it is; learn no template from a site's other pages.")
+@options.words_only
 @option("--rank", "COLUMN", "Keep the page with the higher number here.")
 @option("--exclude", "INPUT", "Also drop pages that hold a passage of these texts. May be repeated.", multiple=True)
 @option("--exclude-field", "NAME", "The column that holds those texts. Repeat it to join several.", multiple=True)

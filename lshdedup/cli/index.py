@@ -118,6 +118,7 @@ def _show_matches(matches: "Matches") -> None:
 @click.command()
 @options.index
 @options.clustering
+@options.words_only
 @option("--out", "FILE", "Write the rows as .parquet, .csv or .jsonl.")
 @options.resources
 @options.json

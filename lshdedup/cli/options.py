@@ -53,6 +53,7 @@ inputs = argument(
 index = argument("index", "INDEX", "The index folder.")
 json = flag("--json", "Print JSON Lines and nothing else.")
 threshold = option("--threshold", "T", "The least similarity that counts, from 0.5 to 1.", default=DEFAULT_THRESHOLD)
+words_only = flag("--words-only", "Let similarity alone decide, so that no rule keeps a pair apart.")
 config = option("--config", "FILE", "TOML file of selectors for regions, and of what to ignore or to watch.")
 query = together(
     argument("inputs", "[INPUT...]", "Texts or pages to search for.", nargs=-1),

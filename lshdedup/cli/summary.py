@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lshdedup.cli.output import counted, print_table, say, warn
+from lshdedup.matching.verdict.names import EXPLANATIONS
 from lshdedup.settings import format_size
 
 if TYPE_CHECKING:
@@ -65,6 +66,9 @@ def print_summary(decisions: "Decisions", seconds: float) -> None:
             [(each.duplicates, each.canonical) for each in summary.largest],
             "Largest clusters",
         )
+    if summary.kept_apart:
+        rows = [(count, name, EXPLANATIONS[name]) for name, count in summary.kept_apart.items()]
+        print_table(("pairs", "rule", "meaning"), rows, "Alike enough, but kept apart")
     if summary.weakest:
-        rows = [(each.similarity, each.id, each.canonical) for each in summary.weakest]
-        print_table(("similarity", "dropped", "canonical"), rows, "Weakest matches that were dropped")
+        weakest = [(each.similarity, each.id, each.canonical) for each in summary.weakest]
+        print_table(("similarity", "dropped", "canonical"), weakest, "Weakest matches that were dropped")

@@ -45,7 +45,8 @@ def send_band_keys(task: Task) -> None:
     keys, start = task.scratch.array((bands, len(distinct)), np.uint64), 0
     for batch in task.inbox.stream(channels.VALUES):
         own = slice(*np.searchsorted(distinct, [start, stop := start + len(batch)]))
-        fill_band_keys(matrix_of(batch["values"]), profiles_of(batch), distinct[own] - start, rows, keys[:, own])
+        values, profiles = matrix_of(batch["values"]), profiles_of(batch)
+        fill_band_keys(values, profiles, distinct[own] - start, rows, keys[:, own], task.job.words_only)
         start = stop
     for start in range(0, len(distinct), step := 2 * task.run.task_pages):  # once, unless a file is huge
         some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]

@@ -10,7 +10,7 @@ from lshdedup.matching.corpus import PAGE_SCHEMA, Part
 from lshdedup.matching.groups import Groups
 from lshdedup.matching.mains import PROFILE, Profiles
 from lshdedup.matching.ranking import RANKED_BY
-from lshdedup.matching.rows import DECISION_SCHEMA, TWIN
+from lshdedup.matching.rows import PARTNER_SCHEMA, UNSIZED_SCHEMA
 from lshdedup.matching.templates.kernels import FRAME_VALUES
 from lshdedup.outputs.texts import REVISION_SCHEMA, SPOOL_SCHEMA
 from lshdedup.settings import SIGNATURE_LENGTH
@@ -68,20 +68,16 @@ WANTED_COPIES = _channel("wanted copies", copy_key=pa.uint64(), task=_NUMBER)
 SERVED = _channel("served", *_WHOLE, page=_NUMBER)
 
 CUT_SHORT = _channel("cut short", page=_NUMBER)
-# The columns of TWIN are the canonical's.
-DROPPED = _channel(
-    "dropped",
-    *(PAGE_SCHEMA.field(name) for name in TWIN),
-    page=_NUMBER,
-    canonical=_NUMBER,
-    similarity=pa.float64(),
-    how=pa.uint8(),
-)
+PARTNERS = Channel("partners", PARTNER_SCHEMA)
 RUNNERS_UP = _channel("runners-up", *_RANKED, page=_NUMBER, canonical=_NUMBER)
 
-ROWS = Channel("rows", DECISION_SCHEMA)
-CANONICALS = _channel("canonicals", canonical=_NUMBER)
+ROWS = Channel("rows", UNSIZED_SCHEMA)
+PARTNER_ROWS = _channel("partner rows", partner=_NUMBER)
 REFERENCES = _channel("references", source=pa.string(), record=_NUMBER, to_source=pa.string(), to_record=_NUMBER)
+
+
+def with_columns(table: pa.Table, **columns: NDArray[Any] | pa.ChunkedArray) -> pa.Table:
+    return pa.table([*table.columns, *columns.values()], [*table.column_names, *columns])
 
 
 def matrix_column(matrix: NDArray[Any]) -> pa.Array:

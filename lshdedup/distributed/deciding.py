@@ -5,15 +5,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.distributed import channels
-from lshdedup.distributed.channels import groups_of, groups_table
+from lshdedup.distributed.channels import groups_of, groups_table, with_columns
 from lshdedup.distributed.serving import ask, gather
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.clustering import flatten, join_groups, keep_or_drop
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.greedy import KEPT, Matches
+from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.matches import find_originals
 from lshdedup.matching.ranking import RANKED_BY, reasons
-from lshdedup.matching.rows import decision_rows, dropped_rows
+from lshdedup.matching.rows import decision_rows, partners_of
 
 STEP = 2**22
 
@@ -66,33 +66,29 @@ def decide_components(task: Task) -> None:
     matches = Matches.none(len(corpus), scratch)
     keep_or_drop(mains, order, originals, groups, task.job.threshold, matches, scratch)
 
-    def about(rows: NDArray[np.int64], pages: NDArray[np.int64], canonicals: NDArray[np.int64]) -> pa.Table:
-        table = take_rows(corpus.pages.select(RANKED_BY), rows)
-        return table.append_column("page", [numbers[pages]]).append_column("canonical", [numbers[canonicals]])
-
-    lost, won = np.flatnonzero(matches.canonical != KEPT), np.flatnonzero(matches.runner_up >= 0)
-    twins, rivals = matches.canonical[lost], matches.runner_up[won]
-    dropped = about(twins, lost, twins).append_column("similarity", [matches.similarity[lost]])
-    task.send_home(channels.DROPPED, dropped.append_column("how", [matches.how[lost]]))
-    task.send_home(channels.RUNNERS_UP, about(rivals, rivals, won), by="canonical")
+    partners = partners_of(corpus.pages, matches)
+    numbered = {name: numbers[partners[name].to_numpy()] for name in ("row", "partner")}
+    task.send_home(channels.PARTNERS, with_columns(partners.drop_columns(list(numbered)), **numbered), by="row")
+    won = np.flatnonzero(matches.runner_up != NO_PAGE)
+    rivals = take_rows(corpus.pages.select(RANKED_BY), matches.runner_up[won])
+    rivals = with_columns(rivals, page=numbers[matches.runner_up[won]], canonical=numbers[won])
+    task.send_home(channels.RUNNERS_UP, rivals, by="canonical")
     task.send_home(channels.CUT_SHORT, pa.table({"page": numbers[matches.partial]}))
 
 
 def make_rows(task: Task) -> None:
     """By part."""
     job, first, pages = task.job, task.run.starts[task.number], task.inbox.table(channels.PAGES)
-    twins = task.inbox.table(channels.DROPPED)
-    lost = twins["page"].to_numpy() - first
-    dropped = dropped_rows(twins.append_column("row", [lost]))
-
+    partners = task.inbox.table(channels.PARTNERS)
     rivals = task.inbox.table(channels.RUNNERS_UP).sort_by("page")  # one from each task that shared the component
     rivals = rivals.take(task.rank(rivals))
-    won, best = np.unique(rivals["canonical"].to_numpy() - first, return_index=True)
-    why = reasons(task.database, take_rows(pages, won), rivals.take(best), job)
-    task.outbox.send(channels.ROWS, decision_rows(pages, dropped, pa.table({"row": won, "reason": why})), 0)
+    won, best = np.unique(rivals["canonical"].to_numpy(), return_index=True)
+    why = reasons(task.database, take_rows(pages, won - first), rivals.take(best), job)
+    rows = decision_rows(pages, first, partners, pa.table({"row": won, "reason": why}))
+    task.outbox.send(channels.ROWS, rows, 0)
 
-    canonical = np.full(len(pages), KEPT)
-    canonical[lost] = twins["canonical"].to_numpy()
-    task.outbox.send(channels.CANONICALS, pa.table({"canonical": canonical}), 0)
+    partner = np.full(len(pages), NO_PAGE)
+    partner[partners["row"].to_numpy() - first] = partners["partner"]
+    task.outbox.send(channels.PARTNER_ROWS, pa.table({"partner": partner}), 0)
     cut_short = np.unique(task.inbox.table(channels.CUT_SHORT)["page"].to_numpy()) - first
-    task.counts["partial"] = int((canonical[cut_short] == KEPT).sum())
+    task.counts["partial"] = rows["canonical"].take(cut_short).null_count

@@ -130,15 +130,15 @@ class _Driver:
         stage("assign components", deciding.assign_components, 1, c.LINKED, c.COPIES)
         stage("serve components", partial(serve, with_evidence=True), parts, *asked)
         stage("decide", deciding.decide_components, ranges, c.SERVED, c.GROUPS)
-        stage("make rows", deciding.make_rows, parts, c.PAGES, c.DROPPED, c.RUNNERS_UP, c.CUT_SHORT)
+        stage("make rows", deciding.make_rows, parts, c.PAGES, c.PARTNERS, c.RUNNERS_UP, c.CUT_SHORT)
 
-        inbox, counts = self._inbox(c.ROWS, c.CANONICALS), self._counts
+        inbox, counts = self._inbox(c.ROWS, c.PARTNER_ROWS), self._counts
         with Scratch() as scratch:
-            canonical, start = scratch.array(counts["pages"], np.int64), 0
-        for batch in inbox.stream(c.CANONICALS):
-            canonical[start : start + len(batch)] = batch["canonical"].to_numpy()
+            partners, start = scratch.array(counts["pages"], np.int64), 0
+        for batch in inbox.stream(c.PARTNER_ROWS):
+            partners[start : start + len(batch)] = batch["partner"].to_numpy()
             start += len(batch)
-        return Decisions(inbox.table(c.ROWS), canonical, counts["partial"], counts["skipped"], counts["bytes"])
+        return Decisions(inbox.table(c.ROWS), partners, counts["partial"], counts["skipped"], counts["bytes"])
 
     def write(self, output: Output, decisions: Decisions) -> None:
         done, total, staging = 0, sum(self._sizes), output.staging

@@ -37,4 +37,5 @@ def best_twins(
     rivals: NDArray[np.int64],
     estimates: NDArray[np.float64],
     threshold: float,
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.uint8]]: ...
+    matches: Matches,
+) -> None: ...

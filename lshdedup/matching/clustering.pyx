@@ -7,9 +7,9 @@ from libc.string cimport memset
 
 from lshdedup.arrays cimport check_offsets
 from lshdedup.matching cimport limits
-from lshdedup.matching.confirming cimport Match, Matcher, level_of, may_beat, new_matcher
+from lshdedup.matching.confirming cimport Matcher, level_of, may_beat, new_matcher, twin_similarity
 from lshdedup.matching.greedy cimport (
-    Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages,
+    Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages, match_of, set_partner,
 )
 from lshdedup.matching.linking cimport Linker, join, link_slice, link_small_bucket
 from lshdedup.matching.mains cimport check_rows, open_mains
@@ -74,16 +74,16 @@ def keep_or_drop(
     """Fill in `matches` for the pages of `order`, of which the first `pinned` are kept whatever they resemble.
 
     `originals` (n) names each page's best-ranked exact copy, often itself. Only those are in `groups`, and only
-    their evidence is read. A page whose similarity is already set has a twin elsewhere: it is never kept, and gets a
-    canonical only if one here is more similar.
+    their evidence is read. A page whose similarity is already set has a partner elsewhere, and gets one here only if
+    that is better. With a twin elsewhere it is never kept.
     """
     cdef const int64_t[::1] members = groups[0], offsets = groups[1]
     cdef Pass state
     memset(&state, 0, sizeof(state))
     state.matcher = new_matcher(open_mains(mains), threshold, True)
     cdef Py_ssize_t rank, pages = state.matcher.mains.count
-    if any([len(column) != pages for column in (originals, *matches)]):
-        raise ValueError("Each page needs an original and room for its match.")
+    if len(originals) != pages:
+        raise ValueError("Each page needs an original.")
     check_rows(order, pages)
     check_rows(originals, pages)
     check_groups(members, offsets, pages)
@@ -92,7 +92,7 @@ def keep_or_drop(
     cdef int64_t[::1] groups_of = scratch.array(len(members), np.int64), kept = scratch.array(len(members), np.int64)
     cdef int64_t[::1] kept_ends = np.array(offsets)
     cdef uint8_t[::1] candidates = scratch.array(len(order) * sizeof(Candidate), np.uint8)
-    state.order, state.originals, state.matches = &order[0], &originals[0], open_matches(matches)
+    state.order, state.originals, state.matches = &order[0], &originals[0], open_matches(matches, pages)
     state.groups = Memberships(&offsets[0], &starts[0], &groups_of[0], &kept[0], &kept_ends[0])
     state.seen_by, state.candidates = &seen_by[0], <Candidate*>&candidates[0]
     with nogil:
@@ -109,8 +109,9 @@ def best_twins(
     const int64_t[::1] rivals,
     const double[::1] estimates,
     double threshold,
+    matches,
 ):
-    """Each query's twin or -1, their similarity and how it was found. It stops where `keep_or_drop` would.
+    """Fill in `matches`, which has a row for each query, with its twin or lookalike as `keep_or_drop` would choose it.
 
     `mains` holds the kept pages, each with one of `ranks`, and then the queries. The other arrays list pairs.
     """
@@ -121,27 +122,25 @@ def best_twins(
         raise ValueError("Each pair needs a query, a rival and an estimate.")
     check_rows(queries, count)
     check_rows(rivals, len(ranks))
-    found = np.full(count, -1, np.int64), np.zeros(count, np.float64), np.zeros(count, np.uint8)
-    cdef int64_t[::1] twins = found[0]
-    cdef double[::1] similarity = found[1]
-    cdef uint8_t[::1] how = found[2]
+    cdef Matches found = open_matches(matches, count)
     with nogil:
         for pair in range(len(queries)):
             query, rival = queries[pair], rivals[pair]
-            if may_beat(&matcher, level_of(estimates[pair]), similarity[query]):
-                best.page, best.match = twins[query], Match(similarity[query], how[query])
+            best.page, best.match = found.partner[query], match_of(found, query)
+            if may_beat(&matcher, level_of(estimates[pair]), twin_similarity(best.match)):
                 best.rank = ranks[best.page] if best.page >= 0 else -1
                 challenge(&matcher, len(ranks) + query, rival, ranks[rival], &best)
-                twins[query], similarity[query], how[query] = best.page, best.match.similarity, best.match.how
+                set_partner(found, query, best.page, best.match)
     close_workspace(&matcher.space)
-    return found
 
 
-cdef Matches open_matches(arrays) except *:
-    cdef int64_t[::1] canonical = arrays.canonical, runner_up = arrays.runner_up
+cdef Matches open_matches(arrays, Py_ssize_t pages) except *:
+    cdef int64_t[::1] partner = arrays.partner, runner_up = arrays.runner_up
     cdef double[::1] similarity = arrays.similarity
-    cdef uint8_t[::1] how = arrays.how, partial = arrays.partial.view(np.uint8)
-    return Matches(&canonical[0], &similarity[0], &how[0], &runner_up[0], &partial[0])
+    cdef uint8_t[::1] how = arrays.how, rule = arrays.rule, partial = arrays.partial.view(np.uint8)
+    if any([len(column) != pages for column in arrays]):
+        raise ValueError("Each page needs room for its match.")
+    return Matches(&partner[0], &similarity[0], &how[0], &rule[0], &runner_up[0], &partial[0])
 
 
 cdef int check_groups(const int64_t[::1] members, const int64_t[::1] offsets, Py_ssize_t pages) except -1:

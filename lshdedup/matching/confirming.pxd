@@ -6,7 +6,6 @@ from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, least_estimate
 from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
 from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
-from lshdedup.matching.verdict.rules cimport Rule
 from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport HTML, Page
 
@@ -20,8 +19,14 @@ cdef struct Matcher:
 
 
 cdef struct Match:
-    double similarity  # 0 if it is below the threshold, or a rule keeps the pair apart
+    double similarity  # 0 if it is below the threshold
     uint8_t how  # it was found: EXACT and CORRECTED
+    uint8_t rule  # that keeps the pair apart although it reaches the threshold, or 0
+
+
+cdef inline double twin_similarity(Match match) noexcept nogil:
+    """0 unless the pages are twins."""
+    return 0 if match.rule else match.similarity
 
 
 cdef inline Matcher new_matcher(Mains mains, double threshold, bint weak_candidates) noexcept nogil:
@@ -51,16 +56,17 @@ cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept
     cdef double similarity = estimate_of(mains, a, b)
     cdef bint are_twins
     if evidence_size(mains, a) == 0 or evidence_size(mains, b) == 0:
-        are_twins = similarity >= matcher.threshold and mains.profiles[a].strict_guard == mains.profiles[b].strict_guard
-        return Match(similarity if are_twins else 0, 0)
+        are_twins = mains.words_only or mains.profiles[a].strict_guard == mains.profiles[b].strict_guard
+        return Match(similarity if are_twins and similarity >= matcher.threshold else 0, 0, 0)
     cdef Page first = page_of(mains, a), second = page_of(mains, b)
     cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
     cdef Verdict verdict = judge(&matcher.space, &first, &second, matcher.threshold if mains.exact else 0, cross_check)
     if mains.exact:
         similarity = verdict.similarity
-    are_twins = similarity >= matcher.threshold and verdict.rule == Rule.NONE
+    if similarity < matcher.threshold:
+        return Match(0, 0, 0)
     cdef uint8_t how = how_compared(mains, a) | how_compared(mains, b) | (CORRECTED if verdict.cross_checked else 0)
-    return Match(similarity if are_twins else 0, how)
+    return Match(similarity, how, 0 if mains.words_only else <uint8_t>verdict.rule)
 
 
 cdef inline uint8_t how_compared(const Mains* mains, Py_ssize_t page) noexcept nogil:

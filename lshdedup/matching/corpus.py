@@ -106,10 +106,11 @@ class Part(NamedTuple):
 class Corpus:
     """Append pages, then read them. Their evidence takes about 8 bytes for each word that they show."""
 
-    def __init__(self, folder: Path, exact: bool, cross_check: bool = False) -> None:
+    def __init__(self, folder: Path, exact: bool, cross_check: bool = False, words_only: bool = False) -> None:
         """Without `exact`, similarities are estimates even where there is evidence."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.exact, self.cross_check = folder, exact, cross_check and exact
+        self.words_only = words_only
         self._count = self._evidence = 0
         self._pending: list[pa.RecordBatch] = []
         self._pending_from = 0
@@ -141,7 +142,7 @@ class Corpus:
         values = self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
         profiles = self._map("profiles", PROFILE)
         evidence = self._map("evidence", np.int64), self._map("offsets", np.int64)
-        return Mains(values, profiles, *evidence, self.exact, self.cross_check)
+        return Mains(values, profiles, *evidence, self.exact, self.cross_check, self.words_only)
 
     def parts(self, rows: NDArray[np.int64]) -> Iterator[Part]:
         mains = self.mains()
@@ -153,7 +154,7 @@ class Corpus:
 
     def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
         """A corpus of those rows alone."""
-        taken = type(self)(folder, self.exact, self.cross_check)
+        taken = type(self)(folder, self.exact, self.cross_check, self.words_only)
         for part in self.parts(rows):
             taken.append(part)
         return taken

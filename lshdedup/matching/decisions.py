@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import Corpus, take_rows
-from lshdedup.matching.greedy import KEPT, Matches
+from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import RANKED_BY, find_named, rank, reasons
-from lshdedup.matching.rows import DECISION_SCHEMA, IN_INDEX, TWIN, Decisions, decision_rows, dropped_rows
+from lshdedup.matching.rows import PARTNER_SCHEMA, UNSIZED_SCHEMA, Decisions, decision_rows, partners_of
 from lshdedup.progress import Progress, silent
 from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
@@ -27,7 +27,7 @@ class Outside:
     """What another index says of a corpus's pages."""
 
     pinned: NDArray[np.bool_]  # (n) the index keeps this very page, so others may have been dropped in its favour
-    matches: pa.Table  # row, similarity, how, and the columns of TWIN for the index's page that it duplicates
+    matches: pa.Table  # the columns of PARTNER_SCHEMA but `partner`, for each page with a twin or lookalike there
     partial: NDArray[np.int64]  # the rows whose search a cap cut short
 
 
@@ -46,9 +46,12 @@ def decide(
             order, pinned = rank(database, pages, clustering), 0
             matches = Matches.none(len(corpus), scratch)
             if outside is not None:
-                matches.similarity[outside.matches["row"].to_numpy()] = outside.matches["similarity"].to_numpy()
+                rows = outside.matches["row"].to_numpy()
+                matches.similarity[rows], matches.rule[rows] = outside.matches["similarity"], outside.matches["rule"]
                 matches.partial[outside.partial] = True
-                order = order[matches.similarity[order] < 1]  # the others may have a closer twin here
+                order = order[
+                    (~matches.has_twin | (matches.similarity < 1))[order]
+                ]  # the others may have a closer twin here
                 order = order[np.argsort(~outside.pinned[order], kind="stable")]
                 pinned = int(outside.pinned[order].sum())
             match(corpus, order, pinned, clustering, scratch, progress, matches)
@@ -57,9 +60,9 @@ def decide(
                 _rows(database, pages, start, matches, clustering, outside)
                 for start in range(0, len(corpus), ROWS_AT_ONCE)
             )
-            table = spilled(parts, DECISION_SCHEMA, scratch.path)
-    partial = int((matches.partial & (matches.similarity == 0)).sum())
-    return Decisions(table, matches.canonical, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
+            table = spilled(parts, UNSIZED_SCHEMA, scratch.path)
+    partial = int((matches.partial & ~matches.has_twin).sum())
+    return Decisions(table, matches.partner, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
 
 
 def _rows(
@@ -71,18 +74,13 @@ def _rows(
     outside: Outside | None,
 ) -> pa.Table:
     here, span = pages.slice(start, ROWS_AT_ONCE), slice(start, start + ROWS_AT_ONCE)
-    canonical, runner_up = matches.canonical[span], matches.runner_up[span]
-    lost, won = np.flatnonzero(canonical != KEPT), np.flatnonzero(runner_up >= 0)
-
-    twins = take_rows(pages.select(TWIN), canonical[lost])
-    twins = twins.append_column("row", [lost]).append_column("similarity", [matches.similarity[span][lost]])
-    dropped = dropped_rows(twins.append_column("how", [matches.how[span][lost]]))
+    partners, won = partners_of(pages, matches, span), start + np.flatnonzero(matches.runner_up[span] != NO_PAGE)
     ranked = pages.select(RANKED_BY)
-    why = reasons(database, take_rows(ranked, start + won), take_rows(ranked, runner_up[won]), clustering)
+    why = reasons(database, take_rows(ranked, won), take_rows(ranked, matches.runner_up[won]), clustering)
     if outside is not None:
-        why = pc.if_else(outside.pinned[span][won], "kept by the index", why)
-        rows = outside.matches["row"].to_numpy() - start
-        is_known = (rows >= 0) & (rows < len(here)) & (matches.canonical[start + rows] == KEPT)
-        known = outside.matches.drop_columns("row").append_column("row", [rows]).filter(is_known)
-        dropped = pa.concat_tables([dropped, dropped_rows(known, IN_INDEX)])
-    return decision_rows(here, dropped, pa.table({"row": won, "reason": why}))
+        why = pc.if_else(outside.pinned[won], "kept by the index", why)
+        rows = outside.matches["row"].to_numpy()
+        known = outside.matches.filter((rows >= span.start) & (rows < span.stop) & (matches.partner[rows] == NO_PAGE))
+        known = known.append_column("partner", [np.full(len(known), NO_PAGE)])
+        partners = pa.concat_tables([partners, known.select(PARTNER_SCHEMA.names).cast(PARTNER_SCHEMA)])
+    return decision_rows(here, start, partners, pa.table({"row": won, "reason": why}))

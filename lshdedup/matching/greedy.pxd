@@ -3,7 +3,9 @@
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t
 from libc.string cimport memset
 
-from lshdedup.matching.confirming cimport Match, Matcher, confirm, how_compared, is_candidate, level_of, may_beat
+from lshdedup.matching.confirming cimport (
+    Match, Matcher, confirm, how_compared, is_candidate, level_of, may_beat, twin_similarity,
+)
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, equal_values
 from lshdedup.matching.limits cimport MOST_CONFIRMED
 from lshdedup.matching.mains cimport Mains, estimate_of, values_of
@@ -15,9 +17,10 @@ cdef enum:
 
 
 cdef struct Matches:  # the arrays of `Matches` in greedy.py
-    int64_t* canonical
+    int64_t* partner
     double* similarity
     uint8_t* how
+    uint8_t* rule
     int64_t* runner_up
     uint8_t* partial
 
@@ -35,7 +38,7 @@ cdef packed struct Candidate:
     uint8_t level  # of its estimate
 
 
-cdef struct Best:
+cdef struct Best:  # a page's twin or, while it has none, its lookalike
     int64_t page  # or -1
     int64_t rank  # the lower wins a tie
     Match match
@@ -51,6 +54,8 @@ cdef struct Pass:
     Candidate* candidates  # of the page in hand
     Py_ssize_t candidate_count
     Py_ssize_t tally[SIGNATURE_LENGTH + 1]  # of those, by level
+    Best confirmed[MOST_CONFIRMED]  # those that reached the threshold
+    Py_ssize_t confirmed_count
 
 
 cdef inline void list_groups_of_pages(
@@ -74,22 +79,40 @@ cdef inline void decide_page(Pass* state, Py_ssize_t rank, bint is_pinned) noexc
     cdef Py_ssize_t page = state.order[rank], original = state.originals[page]
     if original != page and equal_values(values_of(mains, page), values_of(mains, original)) < SIGNATURE_LENGTH:
         return  # no copy after all: among billions of pages, two 64-bit keys may collide
-    cdef bint original_has_twin = matches.canonical[original] >= 0 or matches.similarity[original] != 0
-    cdef Match elsewhere = Match(matches.similarity[page], 0)
-    cdef Best best = Best(page=-1, rank=-1, match=elsewhere)
-    if not is_pinned and original != page and not original_has_twin:
-        best.page, best.match = original, Match(1.0, how_compared(mains, page))
+    cdef Best best = Best(page=-1, rank=-1, match=match_of(matches, page))  # what was found elsewhere
+    state.confirmed_count = 0
+    if not is_pinned and original != page and twin_similarity(match_of(matches, original)) == 0:
+        best.page, best.match = original, Match(1.0, how_compared(mains, page), 0)
     elif not is_pinned:
         gather_candidates(state, rank)
         confirm_candidates(state, page, &best)
 
     if best.page >= 0:
-        matches.canonical[page] = best.page
-        matches.similarity[page], matches.how[page] = best.match.similarity, best.match.how
-        if matches.runner_up[best.page] < 0:
-            matches.runner_up[best.page] = page
-    elif best.match.similarity == 0:
+        set_partner(matches, page, best.page, best.match)
+    if twin_similarity(best.match) == 0:
         keep(state.groups, page, rank)
+        tell_lookalikes(state, page)
+    elif best.page >= 0 and matches.runner_up[best.page] < 0:
+        matches.runner_up[best.page] = page
+
+
+cdef inline Match match_of(Matches matches, Py_ssize_t page) noexcept nogil:
+    return Match(matches.similarity[page], matches.how[page], matches.rule[page])
+
+
+cdef inline void set_partner(Matches matches, Py_ssize_t page, Py_ssize_t partner, Match match) noexcept nogil:
+    matches.partner[page], matches.similarity[page] = partner, match.similarity
+    matches.how[page], matches.rule[page] = match.how, match.rule
+
+
+cdef inline void tell_lookalikes(Pass* state, Py_ssize_t page) noexcept nogil:
+    """A page that is kept may be the closest lookalike of those that it was kept apart from."""
+    cdef Py_ssize_t at
+    cdef Best other
+    for at in range(state.confirmed_count):
+        other = state.confirmed[at]
+        if other.match.similarity > state.matches.similarity[other.page]:
+            set_partner(state.matches, other.page, page, other.match)
 
 
 cdef inline void keep(Memberships groups, Py_ssize_t page, Py_ssize_t rank) noexcept nogil:
@@ -127,12 +150,13 @@ cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) no
     cdef Py_ssize_t at, rank, most, tried = 0
     cdef int level = SIGNATURE_LENGTH
     cdef bint is_likely
+    cdef Match match
     while tried < state.candidate_count:
-        is_likely = may_beat(&state.matcher, level, best.match.similarity)
+        is_likely = may_beat(&state.matcher, level, twin_similarity(best.match))
         if is_likely:
             most = MOST_CONFIRMED
         else:
-            most = MOST_CROSS_CHECKED if best.match.similarity == 0 else 0
+            most = MOST_CROSS_CHECKED if twin_similarity(best.match) == 0 else 0
         if tried + state.tally[level] > most:
             state.matches.partial[page] |= is_likely
             if tried >= most:
@@ -141,19 +165,31 @@ cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) no
         for at in range(state.candidate_count if state.tally[level] else 0):
             if state.candidates[at].level == level:
                 rank = state.candidates[at].rank
-                challenge(&state.matcher, state.originals[page], state.order[rank], rank, best)
+                match = challenge(&state.matcher, state.originals[page], state.order[rank], rank, best)
+                if match.similarity > 0:
+                    state.confirmed[state.confirmed_count] = Best(state.order[rank], rank, match)
+                    state.confirmed_count += 1
         tried += state.tally[level]
         level -= 1
 
 
-cdef inline void challenge(
+cdef inline Match challenge(
     Matcher* matcher, Py_ssize_t page, Py_ssize_t rival, int64_t rank, Best* best
 ) noexcept nogil:
-    """Make the rival the best twin of the page, if it is more similar or wins the tie."""
-    cdef Match match = confirm(matcher, page, rival)
-    cdef bint wins_tie = match.similarity == best.match.similarity and rank < best.rank
-    if match.similarity > best.match.similarity or (match.similarity > 0 and wins_tie):
-        best[0] = Best(rival, rank, match)
+    """Confirm the pair, and make the rival the page's best if it beats the best so far."""
+    cdef Best challenger = Best(rival, rank, confirm(matcher, page, rival))
+    if challenger.match.similarity > 0 and beats(challenger, best[0]):
+        best[0] = challenger
+    return challenger.match
+
+
+cdef inline bint beats(Best one, Best other) noexcept nogil:
+    """A twin beats any lookalike. Then the more similar wins, and then the better-ranked."""
+    if twin_similarity(one.match) != twin_similarity(other.match):
+        return twin_similarity(one.match) > twin_similarity(other.match)
+    if one.match.similarity != other.match.similarity:
+        return one.match.similarity > other.match.similarity
+    return one.rank < other.rank
 
 
 cdef inline void keep_best_ranked(Pass* state, int level, Py_ssize_t room) noexcept nogil:

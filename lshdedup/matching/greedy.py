@@ -7,19 +7,26 @@ from numpy.typing import NDArray
 
 from lshdedup.scratch import Scratch
 
-KEPT = -1
+NO_PAGE = -1
 
 
 class Matches(NamedTuple):
-    canonical: NDArray[np.int64]  # (n) a duplicate's canonical, or KEPT
-    similarity: NDArray[np.float64]  # (n) to that canonical
+    """A duplicate's partner is its canonical. A kept page's is the closest lookalike that a rule kept it apart from."""
+
+    partner: NDArray[np.int64]  # (n) or NO_PAGE
+    similarity: NDArray[np.float64]  # (n) to that partner
     how: NDArray[np.uint8]  # (n) that was found: EXACT and CORRECTED
-    runner_up: NDArray[np.int64]  # (n) a canonical's best-ranked duplicate, or -1
+    rule: NDArray[np.uint8]  # (n) that keeps them apart, or 0
+    runner_up: NDArray[np.int64]  # (n) a canonical's best-ranked duplicate, or NO_PAGE
     partial: NDArray[np.bool_]  # (n) a cap cut its search short
 
     @classmethod
     def none(cls, pages: int, scratch: Scratch) -> Self:
-        canonical, runner_up = scratch.array(pages, np.int64), scratch.array(pages, np.int64)
-        canonical[:] = runner_up[:] = KEPT
-        similarity, how = scratch.array(pages, np.float64), scratch.array(pages, np.uint8)
-        return cls(canonical, similarity, how, runner_up, scratch.array(pages, np.bool_))
+        types = (np.int64, np.float64, np.uint8, np.uint8, np.int64, np.bool_)
+        matches = cls(*(scratch.array(pages, each) for each in types))
+        matches.partner[:] = matches.runner_up[:] = NO_PAGE
+        return matches
+
+    @property
+    def has_twin(self) -> NDArray[np.bool_]:
+        return (self.similarity > 0) & (self.rule == 0)

@@ -49,4 +49,4 @@ class Job(Clustering):
         )
 
     def corpus(self, folder: Path) -> Corpus:
-        return Corpus(folder, exact=not self.estimate, cross_check=not self.page_only)
+        return Corpus(folder, exact=not self.estimate, cross_check=not self.page_only, words_only=self.words_only)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from lshdedup.matching.confirming cimport Matcher, confirm, is_candidate
+from lshdedup.matching.confirming cimport Matcher, confirm, is_candidate, twin_similarity
 from lshdedup.matching.limits cimport LEADERS, TURNS, WINDOW
 from lshdedup.matching.mains cimport estimate_of
 
@@ -79,6 +79,6 @@ cdef inline void link_likeliest(
 cdef inline bint are_twins(Linker* linker, Py_ssize_t page, Py_ssize_t rival, Py_ssize_t turn) noexcept nogil:
     cdef int64_t verdict = linker.tried[page * TURNS + turn]
     if verdict // 2 != rival + 1:
-        verdict = 2 * (rival + 1) + (confirm(&linker.matcher, page, rival).similarity > 0)
+        verdict = 2 * (rival + 1) + (twin_similarity(confirm(&linker.matcher, page, rival)) > 0)
         linker.tried[page * TURNS + turn] = verdict
     return verdict % 2

@@ -24,6 +24,7 @@ cdef struct Mains:
     const int64_t* offsets
     bint exact
     bint cross_check
+    bint words_only
 
 
 cdef inline Mains open_mains(arrays) except *:
@@ -37,7 +38,10 @@ cdef inline Mains open_mains(arrays) except *:
         raise ValueError("Each page needs a signature, a profile and an offset.")
     if offsets[count] != len(evidence):
         raise ValueError("The offsets do not fit the evidence.")
-    return Mains(count, &values[0, 0], &profiles[0], &evidence[0], &offsets[0], arrays.exact, arrays.cross_check)
+    return Mains(
+        count, &values[0, 0], &profiles[0], &evidence[0], &offsets[0],
+        arrays.exact, arrays.cross_check, arrays.words_only,
+    )
 
 
 cdef inline int check_rows(const int64_t[::1] rows, Py_ssize_t count) except -1:

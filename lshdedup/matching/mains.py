@@ -18,6 +18,7 @@ class Mains(NamedTuple):
     offsets: NDArray[np.int64]  # (n + 1) into evidence, of which a page may have none
     exact: bool  # otherwise evidence can only refuse a pair
     cross_check: bool
+    words_only: bool = False  # no rule keeps a pair apart
 
     def evidence_at(self, row: int) -> Evidence:
         return self.evidence[self.offsets[row] : self.offsets[row + 1]]

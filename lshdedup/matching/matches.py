@@ -39,7 +39,7 @@ def match(
     distinct = order[originals[order] == order]
     bands, rows = choose_bands(threshold)
     keys = scratch.array((bands, len(distinct)), np.uint64)
-    fill_band_keys(mains.values, mains.profiles, distinct, rows, keys)
+    fill_band_keys(mains.values, mains.profiles, distinct, rows, keys, mains.words_only)
     matches, tried = matches or Matches.none(len(corpus), scratch), scratch.array(len(corpus) * TURNS, np.int64)
 
     def link_band(band: int) -> Groups:

@@ -14,6 +14,7 @@ class Clustering:
     prefer: tuple[str, ...]
     workers: int
     memory: int
+    words_only: bool
 
     @classmethod
     def checked(
@@ -23,6 +24,8 @@ class Clustering:
         prefer: str | Sequence[str] | None,
         workers: int | None,
         memory: int | str | None,
+        words_only: bool = False,
     ) -> Self:
         globs = (prefer,) if isinstance(prefer, str) else tuple(prefer or ())
-        return cls(check_threshold(threshold), check_keep(keep), globs, check_workers(workers), check_memory(memory))
+        resources = check_workers(workers), check_memory(memory)
+        return cls(check_threshold(threshold), check_keep(keep), globs, *resources, words_only)

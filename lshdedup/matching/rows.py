@@ -2,7 +2,7 @@
 
 from collections import Counter
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -11,14 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.matching.corpus import take_rows
+from lshdedup.matching.corpus import PAGE_SCHEMA, take_rows
+from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.similarity import CORRECTED, EXACT
+from lshdedup.matching.verdict.names import RULE_NAMES
 from lshdedup.results import Rows
+from lshdedup.scratch import Scratch
 from lshdedup.sketches.batch import Exclusion
 
 IN_INDEX = "already in the index"  # the reason of a page that is dropped for one of `against`
 SHOWN = 5  # clusters and matches in a summary
-TWIN = ["id", "source", "record", "url"]  # what a duplicate's row says of its canonical
+TWIN = ["id", "source", "record", "url"]  # what a row says of its partner: its canonical or its lookalike
+PARTNER_SCHEMA = pa.schema(  # `row` is the page's, and the columns of TWIN are its partner's
+    {name: PAGE_SCHEMA.field(name).type for name in TWIN}
+    | {"row": pa.int64(), "partner": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8()}
+)
 DECISION_SCHEMA = pa.schema(
     {
         "id": pa.string(),
@@ -35,8 +42,13 @@ DECISION_SCHEMA = pa.schema(
         "url": pa.string(),
         "kept_url": pa.string(),
         "excluded_by": pa.string(),
+        "lookalike": pa.string(),
+        "lookalike_similarity": pa.float64(),
+        "kept_apart": pa.string(),
+        "cluster_size": pa.int64(),
     }
 )
+UNSIZED_SCHEMA = DECISION_SCHEMA.remove(len(DECISION_SCHEMA) - 1)  # only all the rows together give `cluster_size`
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +69,10 @@ class Decision:
     url: str | None = None
     kept_url: str | None = None
     excluded_by: str | None = None
+    lookalike: str | None = None  # the most similar kept page among those that a rule keeps this one apart from
+    lookalike_similarity: float | None = None
+    kept_apart: str | None = None  # that rule
+    cluster_size: int | None = None  # of a kept page: itself and its duplicates
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,16 +98,18 @@ class Summary:
     exclude_texts: int | None = None  # those of `exclude` that pages were tested against
     exclude_too_short: int = 0  # its other texts, which have too few words to exclude a page
     in_index: int = 0  # of the dropped, those whose canonical is a page of `against`
+    kept_apart: dict[str, int] = field(default_factory=dict)  # by rule, the pairs that rows name as lookalikes
 
 
 class Decisions(Rows[Decision]):
     """A row for each page, in the order read."""
 
     def __init__(
-        self, table: pa.Table, canonical_rows: NDArray[np.int64], partial: int, skipped: int = 0, size: int = 0
+        self, table: pa.Table, partners: NDArray[np.int64], partial: int, skipped: int = 0, size: int = 0
     ) -> None:
-        super().__init__(Decision, table)
-        self._canonical_rows = canonical_rows
+        """`table` has UNSIZED_SCHEMA. `partners` has the row of each page's partner, or NO_PAGE if none is here."""
+        super().__init__(Decision, table.append_column("cluster_size", _cluster_sizes(table, partners)))
+        self._partners = partners
         self._partial, self._skipped, self._size = partial, skipped, size
         self._exclusion: Exclusion | None = None
 
@@ -102,12 +120,10 @@ class Decisions(Rows[Decision]):
 
     @cached_property
     def summary(self) -> Summary:
-        counts = Counter(
-            {each["values"]: each["counts"] for each in pc.value_counts(self._table["status"]).to_pylist()}
-        )
-        rows, sizes = np.unique(self._canonical_rows[self._canonical_rows >= 0], return_counts=True)
-        top = np.argsort(-sizes, kind="stable")[:SHOWN]
-        names = take_rows(self._table.select(["id"]), rows[top])["id"].to_pylist()
+        counts = _counted(self._table["status"])
+        canonicals = np.flatnonzero(pc.equal(self._table["status"], "canonical"))
+        clusters = take_rows(self._table.select(["id", "cluster_size"]), canonicals)
+        largest = clusters.take(pc.sort_indices(clusters, [("cluster_size", "descending")])[:SHOWN]).to_pylist()
         similarity = self._table["similarity"].to_numpy()
         dropped = np.flatnonzero(~np.isnan(similarity))
         return Summary(
@@ -124,9 +140,22 @@ class Decisions(Rows[Decision]):
             skipped=self._skipped,
             partial=self._partial,
             bytes=self._size,
-            largest=[ClusterSize(name, size) for name, size in zip(names, sizes[top].tolist(), strict=True)],
+            largest=[ClusterSize(each["id"], each["cluster_size"] - 1) for each in largest],
             weakest=[self[row] for row in dropped[np.argsort(similarity[dropped], kind="stable")[:SHOWN]].tolist()],
+            kept_apart=dict(_counted(take_rows(self._table, lookalike_pairs(self))["kept_apart"]).most_common()),
         )
+
+
+def _counted(column: pa.ChunkedArray) -> Counter[str]:
+    return Counter({each["values"]: each["counts"] for each in pc.value_counts(column).sort(by="values").to_pylist()})
+
+
+def _cluster_sizes(table: pa.Table, partners: NDArray[np.int64]) -> pa.Array:
+    with Scratch() as scratch:
+        sizes = scratch.array(len(table), np.int64)
+    sizes += 1
+    np.add.at(sizes, partners[np.array(table["canonical"].is_valid()) & (partners != NO_PAGE)], 1)
+    return pa.array(sizes, mask=np.array(is_dropped(table["status"]), np.bool_))
 
 
 def is_dropped(statuses: pa.Array) -> pa.Array:
@@ -135,7 +164,20 @@ def is_dropped(statuses: pa.Array) -> pa.Array:
 
 def canonical_rows(decisions: Decisions) -> NDArray[np.int64]:
     """(n) the row of each page's canonical, or -1 if none is here. It is no method, since users hold Decisions."""
-    return decisions._canonical_rows
+    return np.where(decisions.to_arrow()["canonical"].is_valid(), decisions._partners, NO_PAGE)
+
+
+def lookalike_rows(decisions: Decisions) -> NDArray[np.int64]:
+    """(n) the row of each page's lookalike, or -1 if none is here."""
+    return np.where(decisions.to_arrow()["kept_apart"].is_valid(), decisions._partners, NO_PAGE)
+
+
+def lookalike_pairs(decisions: Decisions) -> NDArray[np.int64]:
+    """The rows that name a lookalike, but only the first of two that name each other."""
+    rows = np.flatnonzero(decisions.to_arrow()["kept_apart"].is_valid())
+    others = decisions._partners[rows]
+    is_second = (others != NO_PAGE) & (others < rows) & (decisions._partners[others] == rows)
+    return rows[~is_second]
 
 
 def with_exclusion(decisions: Decisions, exclusion: Exclusion) -> Decisions:
@@ -146,22 +188,31 @@ def with_exclusion(decisions: Decisions, exclusion: Exclusion) -> Decisions:
     return noted
 
 
-def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.Table:
-    """The rows for some pages of a corpus.
+def partners_of(pages: pa.Table, matches: Matches, span: slice = slice(0, None)) -> pa.Table:
+    """PARTNER_SCHEMA for the pages of a span that have a partner in `pages`."""
+    rows = span.start + np.flatnonzero(matches.partner[span] != NO_PAGE)
+    names = take_rows(pages.select(TWIN), matches.partner[rows]).columns
+    found = [column[rows] for column in (matches.partner, matches.similarity, matches.how, matches.rule)]
+    return pa.table([*names, rows, *found], PARTNER_SCHEMA)
 
-    `dropped` (row, the columns of TWIN, similarity, how, reason) names the canonical of each duplicate among them, and
-    `winners` (row, reason) the canonicals among them. `row` is a place in `pages`.
+
+def decision_rows(pages: pa.Table, first: int, partners: pa.Table, winners: pa.Table) -> pa.Table:
+    """UNSIZED_SCHEMA for some pages of a run, from its row `first` on.
+
+    `partners` has PARTNER_SCHEMA, with NO_PAGE for a partner in an index. `winners` (row, reason) are the canonicals.
     """
 
     def spread(known: pa.Table) -> pa.Table:
         places = np.full(len(pages), -1)
-        places[known["row"].to_numpy()] = np.arange(len(known))
+        places[known["row"].to_numpy() - first] = np.arange(len(known))
         return known.take(pa.array(places, mask=places < 0))
 
     def found(way: int) -> pa.Array:
         return pc.not_equal(pc.bit_wise_and(duplicate["how"], way), 0)
 
-    duplicate, canonical = spread(dropped), spread(winners)
+    is_twin = pc.equal(partners["rule"], 0)
+    duplicate, lookalike = spread(partners.filter(is_twin)), spread(partners.filter(pc.invert(is_twin)))
+    canonical, in_index = spread(winners), pc.if_else(pc.equal(duplicate["partner"], NO_PAGE), IN_INDEX, None)
     cases = (
         pages["error"].is_valid(),
         pages["excluded_by"].is_valid(),
@@ -177,7 +228,7 @@ def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.T
         "canonical": duplicate["id"],
         "similarity": duplicate["similarity"],
         "verified": pc.if_else(found(EXACT), "exact", "estimate"),
-        "reason": pc.coalesce(pages["error"], canonical["reason"], duplicate["reason"]),
+        "reason": pc.coalesce(pages["error"], canonical["reason"], in_index),
         "source": pages["source"],
         "record": pages["record"],
         "canonical_source": duplicate["source"],
@@ -186,13 +237,8 @@ def decision_rows(pages: pa.Table, dropped: pa.Table, winners: pa.Table) -> pa.T
         "url": pages["url"],
         "kept_url": duplicate["url"],
         "excluded_by": pages["excluded_by"],
+        "lookalike": lookalike["id"],
+        "lookalike_similarity": lookalike["similarity"],
+        "kept_apart": pa.array(RULE_NAMES).take(lookalike["rule"]),
     }
-    return pa.table(columns, DECISION_SCHEMA)
-
-
-def dropped_rows(matches: pa.Table, reason: str | None = None) -> pa.Table:
-    """The `dropped` of `decision_rows`, from a table with all its other columns."""
-    types = {name: DECISION_SCHEMA.field(name).type for name in [*TWIN, "similarity"]}
-    schema = pa.schema(types | {"row": pa.int64(), "how": pa.uint8()})
-    reasons = pa.repeat(pa.scalar(reason, pa.string()), len(matches))
-    return matches.select(schema.names).cast(schema).append_column("reason", reasons)
+    return pa.table(columns, UNSIZED_SCHEMA)

@@ -18,5 +18,10 @@ def estimate_pairs(
     seconds: NDArray[np.int64],
 ) -> NDArray[np.float64]: ...
 def fill_band_keys(
-    values: NDArray[np.uint16], profiles: Profiles, pages: NDArray[np.int64], rows: int, keys: NDArray[np.uint64]
+    values: NDArray[np.uint16],
+    profiles: Profiles,
+    pages: NDArray[np.int64],
+    rows: int,
+    keys: NDArray[np.uint64],
+    words_only: bool,
 ) -> None: ...

@@ -56,14 +56,17 @@ def fill_band_keys(
     const int64_t[::1] pages,
     Py_ssize_t rows,
     uint64_t[:, :] keys,
+    bint words_only,
 ):
     """Write into `keys` (bands, len(pages)), for bands of so many rows."""
     cdef Py_ssize_t place, page, band
+    cdef uint64_t guard
     if values.shape[1] != SIGNATURE_LENGTH or len(keys) * rows > SIGNATURE_LENGTH or keys.shape[1] != len(pages):
         raise ValueError("The keys do not fit these bands and pages.")
     check_rows(pages, min(len(values), len(profiles)))
     with nogil:
         for place in range(len(pages)):
             page = pages[place]
+            guard = 0 if words_only else profiles[page].guard
             for band in range(len(keys)):
-                keys[band, place] = mix(band_key(&values[page, 0], band, rows, profiles[page].guard))
+                keys[band, place] = mix(band_key(&values[page, 0], band, rows, guard))

@@ -13,6 +13,7 @@ from tests.texts import W
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 FIELDS = {"id", "status", "canonical", "similarity", "verified", "reason"}
 FIELDS |= {"source", "record", "canonical_source", "canonical_record", "basis", "url", "kept_url", "excluded_by"}
+FIELDS |= {"lookalike", "lookalike_similarity", "kept_apart", "cluster_size"}
 
 
 @pytest.fixture(autouse=True)

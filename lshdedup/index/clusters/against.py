@@ -20,7 +20,6 @@ from lshdedup.index.store.scans import live_pages_among
 from lshdedup.index.store.shards import Horizon
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.decisions import Outside
-from lshdedup.matching.greedy import KEPT
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
@@ -105,7 +104,7 @@ class Against:
         if not added.any() or not len(linked := linked_pages(self._tables, added, corpus, rows, clustering.threshold)):
             return Twins.none(), np.empty(0, np.int32)
         with Scratch(corpus.folder) as scratch:
-            stored = Corpus(scratch.path / "added", corpus.exact)
+            stored = Corpus(scratch.path / "added", corpus.exact, words_only=corpus.words_only)
             with self._store.read() as db:
                 pages = live_pages_among(db, linked)
                 for part in stored_parts(db, self._tables, pages):
@@ -131,7 +130,7 @@ class Against:
         with connect(clustering.memory, clustering.workers, scratch.path / "spill") as db:
             order = rank(db, find_named(db, added.pages, clustering), clustering)
         order = order[~np.isin(order, self._kept_twins(added, np.sort(order), horizon).table["row"].to_numpy())]
-        return order[match(added, order, 0, clustering, scratch, silent).canonical[order] == KEPT]
+        return order[~match(added, order, 0, clustering, scratch, silent).has_twin[order]]
 
     @cached_property
     def _places(self) -> pa.Table:

@@ -55,13 +55,18 @@ def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part
 
 
 @contextmanager
-def stored_corpus(store: Store, progress: Progress = silent) -> Iterator[tuple[Corpus, Origins]]:
+def stored_corpus(
+    store: Store, progress: Progress = silent, words_only: bool = False
+) -> Iterator[tuple[Corpus, Origins]]:
     """The live pages in their order of arrival. The database is open only while they are copied."""
     with Scratch() as scratch:
         serials = [np.empty(0, np.int32)]
         with store.read() as db:
             tables, meta = catch_up(store, db), read_meta(db)
-            corpus, total = Corpus(scratch.path, exact=has_evidence(db)), int(meta["next_serial"])
+            corpus, total = (
+                Corpus(scratch.path, exact=has_evidence(db), words_only=words_only),
+                int(meta["next_serial"]),
+            )
             for start in range(0, total, 2 * BATCH_ROWS):
                 progress("Reading the index", start, total)
                 pages = live_pages(db, start, start + 2 * BATCH_ROWS)
@@ -73,7 +78,7 @@ def stored_corpus(store: Store, progress: Progress = silent) -> Iterator[tuple[C
 
 def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisions:
     """Decide, and store the result for the `duplicates` view if the index can be written."""
-    with stored_corpus(store, progress) as (corpus, (serials, generation)):
+    with stored_corpus(store, progress, clustering.words_only) as (corpus, (serials, generation)):
         decisions = decide(corpus, clustering, progress=progress)
     if store.writable:
         canonicals = canonical_rows(decisions)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lshdedup.index.search.kept import Candidates, KeptPages
 from lshdedup.matching.clustering import best_twins
 from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.greedy import Matches
 from lshdedup.matching.rows import TWIN
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.scratch import Scratch
@@ -18,7 +19,7 @@ QUERIES_AT_ONCE = 1024
 PAIRS_AT_ONCE = 2**21
 TWINS_SCHEMA = pa.schema(
     {"id": pa.string(), "source": pa.string(), "record": pa.int64(), "url": pa.string()}
-    | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "number": pa.int64()}
+    | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8(), "number": pa.int64()}
 )
 
 # Appends those of the kept pages with these numbers that still count to a corpus, and returns their numbers.
@@ -62,14 +63,17 @@ def _candidates(
 
 def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch, threshold: float) -> pa.Table:
     with Scratch(corpus.folder) as scratch:
-        both = Corpus(scratch.path, corpus.exact)
+        both = Corpus(scratch.path, corpus.exact, words_only=corpus.words_only)
         numbers = fetch(np.unique(pairs.pages), both)
         fetched = np.isin(pairs.pages, numbers)
         rows, queries = np.unique(pairs.queries[fetched], return_inverse=True)
         for part in corpus.parts(rows):
             both.append(part)
         rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows["turn"][numbers] << 32 | numbers
-        best, similarity, how = best_twins(both.mains(), ranks, queries, rivals, pairs.estimates[fetched], threshold)
-        found = best >= 0
+        matches = Matches.none(len(rows), scratch)
+        best_twins(both.mains(), ranks, queries, rivals, pairs.estimates[fetched], threshold, matches)
+        (best, similarity, how, rule, *_), found = matches, matches.has_twin
         twins = take_rows(both.pages.select(TWIN), best[found]).columns
-        return pa.table([*twins, rows[found], similarity[found], how[found], numbers[best[found]]], TWINS_SCHEMA)
+        return pa.table(
+            [*twins, rows[found], similarity[found], how[found], rule[found], numbers[best[found]]], TWINS_SCHEMA
+        )
