@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from lshdedup.errors import LshdedupError
 
-Kind = Literal["html", "text", "error", "gone", "skipped"]
+Kind = Literal["html", "text", "file", "error", "gone", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,10 @@ class Page:
 
 @dataclass(slots=True)
 class Record:
-    """One entry of a source. Kinds `gone` (a 404 or 410) and `skipped` are not pages; `error` is an unreadable page."""
+    """One entry of a source. An `error` is a page that cannot be read.
+
+    Three kinds are not pages: `gone` (a 404 or 410), `file` (any other download, under `--every-url`) and `skipped`.
+    """
 
     id: str
     source: str  # the file that holds it; "-" for standard input, "" for a Page
@@ -42,7 +45,8 @@ class Record:
     at: int | None = None  # capture time, in microseconds since 1970 UTC
     error: str | None = None
     revisit: bool = False  # its archive holds only a reference to another capture
-    status: int | None = None  # of the HTTP answer, if that was no page
+    cut: bool = False  # its archive lacks the end of the body
+    status: int | None = None  # of the HTTP answer, if that brought no page or file, or only a part of one by accident
     location: str | None = None  # where a redirect leads
     hides_pages: bool = False  # it is an error or an empty dump, and pages with other ids may stand unread behind it
     rank: float | None = None  # its number in the column that `--rank` names; never NaN
@@ -54,7 +58,7 @@ class Record:
 
     @property
     def is_page(self) -> bool:
-        return self.kind not in ("gone", "skipped")
+        return self.kind not in ("file", "gone", "skipped")
 
     def __reduce__(self) -> tuple[type["Record"], tuple[object, ...]]:
         return Record, _FIELDS(self)  # a third of the default's cost, and every record goes to a worker

@@ -61,6 +61,7 @@ class Index:
         keep_text: bool = False,
         complete: bool = False,
         max_gone: float | None = None,
+        every_url: bool = False,
         passages: bool = True,
         config: Path | None = None,
         html_field: str | None = None,
@@ -76,6 +77,7 @@ class Index:
         `at` is the time of pages without one of their own. With `complete`, the inputs hold every page of their sites,
         and the others are gone, unless they are more than the share `max_gone` of their site. A `config` becomes the
         index's own, for later calls too. A new index with `passages=False` is smaller, and has no passages to search.
+        With `every_url`, each URL of an archive is watched, also one that is no page or fails on its first visit.
         """
         from lshdedup.index.ingest.writer import Writer
         from lshdedup.regions.rules import Rules
@@ -89,8 +91,10 @@ class Index:
             raise LshdedupError(f"--max-gone is a share from 0 to 1, such as 0.2, and not {max_gone:g}.")
         moment = None if at is None else parse_time(at)
         rules = None if config is None else Rules.load(config)
-        opened = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, limits or Limits()))
-        return Writer(store, opened, rules, keep_text, moment, passages).add(complete, progress, max_gone)
+        options = ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), every_url=every_url)
+        return Writer(store, Inputs(inputs, options), rules, keep_text, moment, passages).add(
+            complete, progress, max_gone
+        )
 
     def writer(
         self, *, threshold: float = DEFAULT_THRESHOLD, keep_text: bool = False, limits: Limits | None = None

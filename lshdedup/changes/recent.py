@@ -29,7 +29,7 @@ class Change:
     similarity: float | None  # of main, to the version before
     site: str
     title: str | None
-    location: str | None = None  # for a page that moved
+    location: str | None = None  # for a page that moved or redirects
     status: int | None = None  # what an unreachable page first answered
     diff: str | None = None  # if it was asked for: a line for each region, field of metadata or detail that changed
 

@@ -111,9 +111,10 @@ def _show_changes(found: "Sequence[Change]") -> None:
 
 
 def _named(row: "Change") -> str:
-    if row.status:
-        return f"{row.id} (answers {row.status})"
-    return f"{row.id} -> {row.location}" if row.location else row.id
+    from lshdedup.index.ingest.rows import answer
+
+    name = f"{row.id} -> {row.location}" if row.location else row.id
+    return f"{name} (answers {answer(row.status)})" if row.status else name
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:

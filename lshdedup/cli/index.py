@@ -30,7 +30,7 @@ MEANINGS = {
     "content": "main text changed, or a link, image, price or watched part",
     "gone": "no longer there",
     "moved": "redirected for good",
-    "unreachable": "the server failed or refused",
+    "unreachable": "the server gave no whole page",
     "rebased": "read again under new region rules",
     "error": "could not be read",
 }
@@ -43,6 +43,7 @@ MEANINGS = {
 @flag("--keep-text", "Store each region's text, for diffs later.")
 @flag("--complete", "INPUT holds all the pages of its sites, so the others are gone.")
 @option("--max-gone", "SHARE", "If --complete misses more of a site, such as 0.2, mark none of it gone.", type=float)
+@flag("--every-url", "Watch every URL of an archive, even if it is no page or fails on its first visit.")
 @flag("--no-passages", "Make a new index smaller, by leaving out what `passages` needs.")
 @options.config
 @options.reading

@@ -29,6 +29,7 @@ PAGE_SCHEMA = pa.schema(
         "at": pa.timestamp("us", "UTC"),
         "canonical_url": pa.string(),
         "revisit": pa.bool_(),
+        "cut": pa.bool_(),
         "error": pa.string(),
         "size": pa.int64(),
         "sha256": pa.binary(),
@@ -68,7 +69,7 @@ class Part(NamedTuple):
 
         columns: dict[str, Any] = {
             name: [getattr(record, name) for record in sketches.records]
-            for name in ("id", "source", "record", "url", "site", "at", "revisit", "size", "rank")
+            for name in ("id", "source", "record", "url", "site", "at", "revisit", "cut", "size", "rank")
         }
         columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
         columns |= {"title": sketches.titles, "robots": sketches.robots, "excluded_by": sketches.excluded_by}

@@ -10,7 +10,7 @@ from lshdedup.matching.options import Clustering
 from lshdedup.scratch import Scratch
 from lshdedup.sql import connect, shown
 
-RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "words", "key"]
+RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "cut", "words", "key"]
 RANKED_BY += ["noindex", "named", "rank", "excluded_by"]
 
 # A file has no URL, so its rel=canonical counts as its own if the paths end alike.
@@ -117,7 +117,7 @@ def pair_reasons(
 
 def _tests(clustering: Clustering) -> list[tuple[str, str]]:
     preferred = [(f"NOT id GLOB {duckdb.ConstantExpression(glob)}", "preferred") for glob in clustering.prefer]
-    return [*preferred, ('-"rank"', "higher rank"), *_RULES[clustering.keep]]
+    return [("cut", "its duplicate is cut off"), *preferred, ('-"rank"', "higher rank"), *_RULES[clustering.keep]]
 
 
 def _numbered(pages: pa.Table) -> pa.Table:

@@ -17,9 +17,9 @@ from lshdedup.regions.splitter import targets_in_main
 Detail = tuple[str, str]
 
 # The properties of schema.org, with or without a prefix, and those that Open Graph has for the same.
-OFFER = r"price|lowPrice|highPrice|priceCurrency|availability"
+OFFER = r"price|lowPrice|highPrice|minPrice|maxPrice|priceCurrency|availability"
 PROPERTY = re.compile(
-    rf'(?:itemprop|property)="(?:[^"]*[ :/])?({OFFER}|price:amount|price:currency)[ "]', re.IGNORECASE
+    rf'(?:itemprop|property)="(?:[^"]*[ :/])?({OFFER}|(?:sale_)?price:(?:amount|currency))[ "]', re.IGNORECASE
 )
 PROPERTY_VALUE = re.compile(r' (?:content|href|value|resource)="([^"]*)"')
 JSON_PROPERTY = re.compile(

@@ -30,6 +30,7 @@ class ReadOptions:
     by_time: bool = False  # times decide the result: a file has that of its last change, and a bad one is an error
     rank_field: str | None = None
     carry: bool = False  # each record of a table brings the row's other cells along
+    every_url: bool = False  # an archive's downloads that are no pages are read too, as files
 
     def __post_init__(self) -> None:
         # An index stores these options and groups pages by them, so the same columns must have one spelling.

@@ -129,7 +129,7 @@ def read_element(node, chosen):
             element.traits |= v.HIDDEN
         elif attribute == v.OPEN:
             element.traits &= ~v.HIDDEN
-    shows_text = MEANINGS[v.TYPE_SEED, first_word(element.attributes.get("type", ""))] != v.NO_TEXT
+    shows_text = MEANINGS[v.TYPE_SEED, first_word(element.attributes.get("type", "").split(";")[0])] != v.NO_TEXT
     if element.tag == "input" and shows_text and element.attributes.get("value"):
         element.traits = element.traits & ~(v.INLINE | v.VOID) | v.CONTROL
         element.children, names = [element.attributes["value"]], [(v.TAG_SEED, "input")]

@@ -61,6 +61,10 @@ def test_only_the_links_and_pictures_of_main_count(layout):
         '<b content="19.90" itemprop="price">€19<sup>90</sup></b><meta itemprop=availability content=InStock>',
         '<i property="schema:price">19.90</i><link property="availability" href="http://schema.org/InStock">',
         '<meta property="product:price:amount" content="19.90"><meta property="og:availability" content="InStock">',
+        '<meta property="product:sale_price:amount" content="19.90"><meta property=og:availability content=InStock>',
+        '<meta itemprop="minPrice" content="19.90"><meta itemprop=availability content=InStock>',
+        '<script type="application/ld+json;charset=utf-8">{"minPrice": 19.90, "availability": "InStock"}</script>',
+        '<script type="application/ld+json; charset=utf-8">{"maxPrice": "19.90", "availability": "InStock"}</script>',
         r'<script type="application/ld+json">[{"offers": {"price": 19.90, "priceValidUntil": "2026-01-01",'
         r'"availability": "https:\/\/schema.org\/InStock",}}]</script>',
     ],

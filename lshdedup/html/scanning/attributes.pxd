@@ -136,6 +136,7 @@ cdef inline void read_metadata(const Page* page, StartTag* tag, int32_t attribut
 
 
 cdef inline void read_type(const Page* page, StartTag* tag, Span value) noexcept nogil:
+    value.stop = find_byte(page.markup, c';', value.start, value.stop)  # a media type may go on to name its charset
     cdef int32_t meaning = look_up(page.words, hash_first_word(page.markup, value, TYPE_SEED)).meaning
     if meaning == NO_TEXT:
         tag.event.kind &= ~INPUT

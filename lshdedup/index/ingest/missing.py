@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from lshdedup.index.ingest.outages import UNREACHABLE
 from lshdedup.index.ingest.rows import Vanished
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.visits import count_by_site, unvisited
@@ -32,12 +31,11 @@ class Coverage:
     def watch(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             self.in_doubt |= record.hides_pages
-            if record.kind == "skipped":
-                if record.url:
-                    self._answered.append(record.id)
-                if record.status in UNREACHABLE:
-                    self._failing.add(record.site)
-            elif record.kind != "error":
+            if record.kind == "skipped" and record.url:
+                self._answered.append(record.id)
+            if record.status and record.kind != "gone":
+                self._failing.add(record.site)
+            elif record.kind not in ("skipped", "error"):
                 at = self._at if record.at is None else record.at
                 self._sites[record.site] = max(at, self._sites.get(record.site, at))
                 if record.is_page:

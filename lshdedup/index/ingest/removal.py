@@ -14,11 +14,10 @@ from lshdedup.index.store.details import drop_unused_details
 from lshdedup.index.store.evidence import delete_evidence, rewrite_evidence, sweep_evidence
 from lshdedup.index.store.kept import withdraw_versions
 from lshdedup.index.store.meta import mark_rewritten, next_generation
-from lshdedup.index.store.outages import delete_outages
 from lshdedup.index.store.regions import drop_unused_regions
 from lshdedup.index.store.shards import forget_files
 from lshdedup.index.store.versions import delete_versions, load_versions, retire, serials_of
-from lshdedup.index.store.visits import delete_failures
+from lshdedup.index.store.visits import delete_visits
 from lshdedup.results import Rows
 from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
@@ -53,13 +52,12 @@ def _delete(db: Database, ids: list[str]) -> Counter[str]:
     wanted = set(ids)
     versions = [version for version in load_versions(db, serials_of(db, ids)) if version.id in wanted]
     counts = Counter(version.id for version in versions)
-    counts.update(dict.fromkeys(delete_failures(db, ids), 0))
+    counts.update(dict.fromkeys(delete_visits(db, "failures", ids) + delete_visits(db, "outages", ids), 0))
     if versions:
         delete_versions(db, versions)
         delete_evidence(db, [version.serial for version in versions])
         withdraw_versions(db, [version.serial for version in versions])
         forget_files(db, {version.path for version in versions if format_of(version.source) not in DUMPS})
-        delete_outages(db, ids)
         drop_unused_details(db, {version.details for version in versions})
         drop_unused_regions(db, {region for version in versions for region in version.regions})
         retire(db, [version.serial for version in versions if version.latest], next_generation(db))

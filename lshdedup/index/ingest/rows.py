@@ -35,6 +35,11 @@ ADDITION_SCHEMA = pa.schema(
 )
 
 
+def answer(status: int) -> str:
+    """What an unreachable page answered. A status of success does not explain itself."""
+    return f"{status}, but with no whole page" if status // 100 == 2 else str(status)
+
+
 @dataclass(frozen=True, slots=True)
 class Addition:
     id: str
@@ -42,7 +47,7 @@ class Addition:
     regions: list[str]  # those whose text changed
     similarity: float | None  # of main, to the version before
     reason: str | None  # for an error, or a page that was unreachable
-    location: str | None = None  # for a page that moved
+    location: str | None = None  # for a page that moved or redirects
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import TypeVar
 
+from lshdedup.index.ingest.captures import Capture
 from lshdedup.index.ingest.rows import Change
 from lshdedup.index.store.history import NOTABLE
 from lshdedup.index.store.summaries import Summary
@@ -14,7 +15,7 @@ from lshdedup.settings import MAIN
 Content = TypeVar("Content", Version, Summary)
 
 _metadata = attrgetter("title", "description", "robots", "canonical_url")
-_answer = attrgetter("sha256", "location")  # equal for two visits that found the same
+_answer = attrgetter("sha256", "headers", "location")  # equal for two visits that found the same
 _first_seen = attrgetter("first_seen")
 
 
@@ -32,37 +33,28 @@ class Timelines:
 
     def passed(self, capture: Version) -> Version | None:
         """The version in which the page had these bytes, if a record from elsewhere has replaced them since."""
-        if capture.kind is None or capture.id not in self.pages:
+        if capture.kind is None or not self.pages.get(capture.id):
             return None
         *earlier, last = self.pages[capture.id]
         replaced = last.sha256 != capture.sha256 and (last.path, last.record) != (capture.path, capture.record)
         return next((each for each in reversed(earlier) if replaced and each.sha256 == capture.sha256), None)
 
-    def place(self, capture: Version, timed: bool) -> Version | None:
+    def place(self, capture: Capture) -> Version | None:
         """The version that holds the capture: itself if it is a new one, or None for an unknown page that is not there.
 
         A capture without a time of its own always follows the others, whatever the clock says.
         """
-        history = self.pages.get(capture.id)
-        if history is None:
-            if capture.kind is None:
-                return None
-            self.pages[capture.id] = [capture]
-            self.added.append(capture)
-            return capture
-
-        last = history[-1]
-        reread = (
-            _answer(capture) == _answer(last) and capture.rules != last.rules and capture.first_seen >= last.first_seen
-        )
-        if reread or not timed:
+        history = self.pages.setdefault(capture.id, [])
+        last = history[-1] if history else capture
+        reread = capture.sha256 == last.sha256 and capture.rules != last.rules and capture.first_seen >= last.first_seen
+        if reread or not capture.timed:
             capture.first_seen = capture.last_seen = max(capture.first_seen, last.last_seen)
         at = capture.first_seen
         place = bisect_right(history, at, key=_first_seen)
         before = history[place - 1] if place else None
         after = history[place] if place < len(history) else None
 
-        if before is None and capture.kind is None:
+        if before is None and capture.kind is None and not capture.watched:
             return None
         if before and _answer(before) == _answer(capture) and not reread:
             if at > before.last_seen:
@@ -110,6 +102,9 @@ class Timelines:
         if before is None or before.kind is None:
             version.change = "new"
             return
+        if "file" in (before.kind, version.kind):
+            version.change = "content"
+            return
         self.before[version] = before
         pairs = enumerate(zip(before.regions, version.regions, strict=True))
         version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
@@ -118,7 +113,7 @@ class Timelines:
 
 def name_change(before: Content, after: Content) -> Change:
     """For two successive versions of a page that both have content."""
-    if after.sha256 == before.sha256:
+    if after.sha256 == before.sha256 and after.rules != before.rules:
         return "rebased"
     # Details that were never read, or were read by other rules, say nothing of what the site did.
     comparable = after.rules == before.rules and None not in (after.details, before.details)

@@ -6,6 +6,7 @@ from lshdedup.batching import batched
 from lshdedup.errors import PageError
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.rules import rules_version
+from lshdedup.index.store.versions import headers_key
 from lshdedup.index.store.visits import StoredBytes, recent_bytes
 from lshdedup.pages import Record, content_hash
 from lshdedup.sketches.batch import Plan
@@ -47,5 +48,5 @@ def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int 
         sha256 = content_hash(load(record, plan.limits))
     except PageError:
         return None  # the worker meets the same error, and reports it
-    rules = rules_version(plan.rules, record.kind, record.site)
-    return next((each.serial for each in versions if each.sha256 == sha256 and each.rules == rules), None)
+    own = sha256, headers_key(record), rules_version(plan.rules, record.kind, record.site)
+    return next((each.serial for each in versions if (each.sha256, each.headers, each.rules) == own), None)

@@ -11,8 +11,9 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup import storage
-from lshdedup.index.ingest.outages import UNREACHABLE, Outages
-from lshdedup.index.ingest.rows import ADDITION_SCHEMA
+from lshdedup.index.ingest.captures import Capture, without_retried
+from lshdedup.index.ingest.outages import Outages
+from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
 from lshdedup.index.ingest.timeline import Timelines
 from lshdedup.index.store.details import NewDetails
 from lshdedup.index.store.evidence import write_evidence
@@ -27,6 +28,7 @@ from lshdedup.index.store.versions import (
     PLACE_IN_HISTORY,
     UNSAVED,
     Version,
+    headers_key,
     insert_versions,
     load_versions,
     recent_serials,
@@ -35,7 +37,7 @@ from lshdedup.index.store.versions import (
 )
 from lshdedup.index.store.visits import forget_failures, save_failures
 from lshdedup.matching.similarity import estimate_pairs
-from lshdedup.pages import Record
+from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS
@@ -78,7 +80,7 @@ class Visits:
         self.serials: list[int] = []
         self._evidence: list[bytes] = []  # of each of `_filled`
         self._evidence_size, self._judged = 0, judged
-        self._filled: list[Version] = []
+        self._filled: list[Capture] = []
         self.at = now() if at is None else at
         self.failures: list[Failure] = []
         self.skipped = 0  # records that are no pages, and tell nothing of a known one
@@ -88,15 +90,11 @@ class Visits:
         self._options = json.dumps(named)
         self._regions = NewRegions(keep_text)
         self._details = NewDetails()
-        self._captures: list[Version] = []
-        self._statuses: dict[Version, int] = {}  # of those that did not reach their page
-        self._own_times: set[Version] = set()
-        self._expected: deque[Version] = deque()
-        self._parsed: list[Version] = []
+        self._captures: list[Capture] = []
+        self._expected: deque[Capture] = deque()
+        self._parsed: list[Capture] = []
         self._slots: list[NDArray[np.int32]] = []  # of the parsed, as places in `_regions`
-        self._known: dict[Version, int] = {}  # the serial number of a stored version with the same bytes
-        self._settled: dict[Version, str | None] = {}  # those that no history takes; an error's reason
-        self._by_time = options.by_time
+        self._by_time, self._every_url = options.by_time, options.every_url
         self._source, self._path, self._dated = "", lasting_path(""), True
 
     def __len__(self) -> int:
@@ -113,18 +111,21 @@ class Visits:
         self.fill(sketches)
 
     def put_answer(self, record: Record) -> None:
-        """Take a record that is no page, and may tell that one is gone, has moved or is unreachable."""
-        if record.kind == "gone":
-            self._capture(record)
-        elif record.status in MOVED and record.location != record.url:  # some sites redirect a page to itself once
-            self._capture(record).location = record.location or ""
-        elif record.status and record.status in UNREACHABLE:
-            self._statuses[self._capture(record)] = record.status
-        else:
+        """Take a record that is no whole page. It is a file, or tells that a page is gone, moved or unreachable."""
+        if record.kind == "skipped" and not record.status:
             self.skipped += 1
+            return
+        capture = self._capture(record)
+        capture.watched = self._every_url or (record.cut and record.is_page)
+        if record.kind == "file" and not record.status:
+            capture.kind, capture.size, capture.sha256 = record.kind, record.size, content_hash(record.content or b"")
+        elif record.status in MOVED and record.location != record.url:
+            capture.location = record.location or ""
+        elif record.kind != "gone":
+            capture.status, capture.location = record.status, record.location
 
     def put_known(self, record: Record, serial: int) -> None:
-        self._known[self._capture(record)] = serial
+        self._capture(record).known = serial
 
     def expect(self, record: Record) -> None:
         """Hold a place for a page that `fill` will bring."""
@@ -139,29 +140,28 @@ class Visits:
         self._evidence_size += sum(map(len, packed))
         for place, (record, capture) in enumerate(zip(sketches.records, captures, strict=True)):
             if (error := sketches.errors[place]) is not None:
-                self._settled[capture] = error
+                capture.error = error
                 self.failures.append(Failure(record.id, record.source, record.record, error))
                 continue
             capture.kind, capture.size, capture.guard = record.kind, record.size, guards[place]
-            capture.sha256, capture.body_sha256 = sketches.sha256[place], sketches.body_sha256[place]
+            capture.sha256, capture.headers = sketches.sha256[place], headers_key(record)
             capture.rules = rules_version(self._rules, record.kind, record.site)
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
             capture.details = self._details.gather(sketches.details[place])
             self._parsed.append(capture)
 
-    def _capture(self, record: Record) -> Version:
+    def _capture(self, record: Record) -> Capture:
         if record.source != self._source:
             self._source, self._path = record.source, lasting_path(record.source)
             # A keep rule may go by a file's last change, but that is not when it was visited.
             self._dated = not self._by_time or record.source in ("", "-") or format_of(record.source) in DUMPS
         at = self.at if record.at is None or not self._dated else record.at
-        capture = Version(
+        capture = Capture(
             record.id, at, at, record.url, record.site, record.source, self._path, record.record, self._options
         )
+        capture.timed = self._timed or (record.at is not None and self._dated)
         self._captures.append(capture)
-        if record.at is not None and self._dated:
-            self._own_times.add(capture)
         return capture
 
     def write(self, db: Database, repeats: int = 0, began: int = 0) -> pa.Table:
@@ -177,66 +177,65 @@ class Visits:
             for capture, regions in zip(self._parsed, zip(*columns, strict=True), strict=True):
                 capture.regions = regions
             self._details.store(db)
-        captures = sorted(self._captures, key=attrgetter("first_seen"))
-        since = min(captures[0].first_seen, began) - 1 if repeats else captures[0].first_seen
-        ids = [capture.id for capture in captures]
+        earliest = min(capture.first_seen for capture in self._captures)
+        since = min(earliest, began) - 1 if repeats else earliest
+        ids = [capture.id for capture in self._captures]
         stored = load_versions(db, recent_serials(db, ids, since))
         self._copy_known(db, stored)
 
         were_live = [version for version in stored if version.latest and version.kind]
-        timelines, outages = Timelines(stored), Outages(load_outages(db, ids, since) if stored else [])
-        passed = {each: holder for each in self._captures[:repeats] if (holder := timelines.passed(each))}
-        self._settled |= dict.fromkeys(passed)
-        others: dict[Version, Version | None] = {}  # for a capture that is no new version, the one that holds it
-        for capture in captures:
-            if status := self._statuses.get(capture):
-                if not outages.failed(capture, status, timelines.pages.get(capture.id, [])):
-                    others[capture] = None
-            elif capture not in self._settled:
-                timed = self._timed or capture in self._own_times
-                holder = timelines.place(capture, timed)
-                outages.reached(capture, timed)
-                if holder is not capture:
-                    others[capture] = holder
+        timelines, outages = Timelines(stored), Outages(load_outages(db, ids, since))
+        for capture in self._captures[:repeats]:
+            if holder := timelines.passed(capture):
+                capture.holder, capture.settled = holder, True
+        unreachable = set()
+        for capture in sorted(without_retried(self._captures), key=attrgetter("first_seen")):
+            if capture.status:
+                if outages.failed(capture, capture.status, timelines.pages.get(capture.id, [])):
+                    unreachable.add(capture)
+            elif not capture.settled and capture.error is None:
+                capture.holder = timelines.place(capture)
+                outages.reached(capture)
         _measure_changes(db, list(timelines.before.items()))
         _number_arrivals(db, timelines, outages)
         save_outages(db, outages.touched)
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
         forget_failures(db, self._captures, self.at)
-        save_failures(db, {capture: reason for capture, reason in self._settled.items() if reason is not None})
-        self.serials = [(passed.get(each) or others.get(each) or each).serial for each in self._filled]
+        save_failures(db, {capture: capture.error for capture in self._captures if capture.error is not None})
+        self.serials = [(each.holder or each).serial for each in self._filled]
         write_evidence(db, {serial: each for serial, each in zip(self.serials, self._evidence, strict=True) if each})
         mark_judged(db, [version.serial for version in timelines.added] if self._judged else _heirs(db, timelines))
-        return self._rows(others)
+        return self._rows(unreachable)
 
     def _copy_known(self, db: Database, stored: list[Version]) -> None:
+        known = [(capture, capture.known) for capture in self._captures if capture.known is not None]
         originals = {version.serial: version for version in stored}
         # Another writer may have been here since the bytes were recognised.
-        missing = list(set(self._known.values()) - originals.keys())
+        missing = list({serial for _, serial in known} - originals.keys())
         originals |= {version.serial: version for version in load_versions(db, missing)}
-        for capture, serial in self._known.items():
+        for capture, serial in known:
             if original := originals.get(serial):
                 for name in CONTENT:
                     setattr(capture, name, getattr(original, name))
             else:
-                self._settled[capture] = None  # it was unchanged, and has since been removed
+                capture.settled = True  # it was unchanged, and has since been removed
 
-    def _rows(self, others: dict[Version, Version | None]) -> pa.Table:
+    def _rows(self, unreachable: set[Capture]) -> pa.Table:
         rows: list[tuple[str, str, list[str], float | None, str | None, str | None]] = []
         for capture in self._captures:
             location = capture.location or None
-            if (reason := self._settled.get(capture)) is not None:
-                rows.append((capture.id, "error", [], None, reason, None))
-            elif capture in self._statuses and capture not in others:
-                rows.append((capture.id, "unreachable", [], None, f"it answered {self._statuses[capture]}", None))
-            elif capture not in others and capture not in self._settled:
+            if capture.error is not None:
+                rows.append((capture.id, "error", [], None, capture.error, None))
+            elif capture.status and capture in unreachable:
+                rows.append((capture.id, "unreachable", [], None, f"it answered {answer(capture.status)}", location))
+            elif capture.holder is capture:
                 similarity = capture.similarities[MAIN] if capture.similarities else None
                 rows.append((capture.id, capture.change, REGION_NAMES[capture.changed], similarity, None, location))
-            elif capture in self._settled or capture.kind:
+            elif capture.settled or capture.kind:
                 rows.append((capture.id, "unchanged", [], 1.0, None, None))
-            elif holder := others[capture]:
-                rows.append((capture.id, holder.change, [], None, None, location))
-            elif capture in self._statuses or capture.location is not None:
+            elif capture.holder:
+                rows.append((capture.id, capture.holder.change, [], None, None, location))
+            elif capture.status or capture.location is not None:
                 self.skipped += 1
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
 

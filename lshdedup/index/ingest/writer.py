@@ -21,6 +21,7 @@ from lshdedup.index.ingest.unchanged import find_unchanged
 from lshdedup.index.ingest.visits import Visits, now
 from lshdedup.index.search.freshness import compact, writing
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.formats import create_views
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import stored_rules
 from lshdedup.pages import Record
@@ -81,6 +82,7 @@ class Writer:
         self._seconds = FIRST_SECONDS
         self._deadline = time.monotonic() + self._seconds
         self._exhausted = False
+        self._passing = False  # the caller needs a sketch of every page, whole or not
 
     def add(self, complete: bool, progress: Progress, max_gone: float | None = None) -> Additions:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
@@ -112,6 +114,7 @@ class Writer:
     def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
         """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
         self._new_visits = partial(self._new_visits, judged=True)
+        self._passing = True
         self._visits = self._new_visits()
         self._seconds = MOST_SECONDS  # the caller's journal outlasts a kill, and each commit scans the index's ids
         self._deadline = time.monotonic() + self._seconds
@@ -142,12 +145,14 @@ class Writer:
         for taken, (record, known) in enumerate(visits, 1):
             if known is not None:
                 self._visits.put_known(record, known)
-            elif not record.is_page:
+            elif not record.is_page or (record.status and not self._passing):
                 self._visits.put_answer(record)
             else:
                 self._visits.expect(record)
                 yield record
-            if taken % 32 == 0 and (self._visits.size >= most_bytes or time.monotonic() >= self._deadline):
+            # The clock ends a round only after a page, so that a failure and its retry are written together.
+            late = taken >= 32 and record.is_page and not record.status and time.monotonic() >= self._deadline
+            if late or (taken % 32 == 0 and self._visits.size >= most_bytes):
                 return
         self._exhausted = True
 
@@ -155,6 +160,8 @@ class Writer:
         repeats = max(0, self._stored_before - self._stored)
         self._stored += len(self._visits)
         with writing(self._store, more_to_come=not self._exhausted) as db:
+            if self._inputs.options.every_url:
+                create_views(db)  # those of an older index would take a file for a page
             rows = self._visits.write(db, repeats, self._began)
             write_meta(db, runs=self._marks(read_meta(db), not self._exhausted), **self._new_rules)
         self._failures += self._visits.failures

@@ -23,7 +23,7 @@ CREATE TABLE store.outages (
     arrival BIGINT NOT NULL,
     id VARCHAR NOT NULL,
     site VARCHAR NOT NULL,
-    title VARCHAR,
+    title VARCHAR,  -- of the page; with a status from 300 to 399, where the redirect leads
     status INTEGER NOT NULL,
     first_seen TIMESTAMP NOT NULL,
     last_seen TIMESTAMP NOT NULL,

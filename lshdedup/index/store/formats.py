@@ -20,8 +20,12 @@ def create_tables(db: "Database") -> None:
 def upgrade(db: "Database") -> None:
     """From format 1, in the caller's transaction. No row is rewritten, so it is quick in an index of any size."""
     _run(db, "format-2.sql")
-    _run(db, "views.sql")
+    create_views(db)
     write_meta(db, format=FORMAT, passages="yes", next_arrival=read_meta(db).get("next_serial", 0))
+
+
+def create_views(db: "Database") -> None:
+    _run(db, "views.sql")
 
 
 def show_upgraded(db: "Database", name: str) -> None:

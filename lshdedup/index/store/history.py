@@ -7,6 +7,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.meta import read_meta
+from lshdedup.index.store.outages import LOCATION, TITLE
 from lshdedup.settings import REGIONS
 from lshdedup.sql import given
 
@@ -25,7 +26,7 @@ _EVENTS = f"""
         version, coalesce(arrival, serial) AS arrival
     FROM store.versions
     UNION ALL
-    SELECT id, first_seen, 'unreachable', [], NULL, site, title, NULL, status, NULL, arrival FROM store.outages
+    SELECT id, first_seen, 'unreachable', [], NULL, site, {TITLE}, {LOCATION}, status, NULL, arrival FROM store.outages
 """
 
 

@@ -17,7 +17,7 @@ from lshdedup.settings import Settings
 
 @dataclass(frozen=True)
 class Info:
-    pages: int  # without those that are gone
+    pages: int  # without those that are gone, and without files
     gone: int
     versions: int
     waiting: int  # pages read under older region rules, until their next visit or a migration
@@ -34,8 +34,10 @@ class Info:
 def describe(store: Store) -> Info:
     with store.read() as db:
         meta = read_meta(db)
-        query = f"SELECT count(*) FILTER ({LIVE}), count(*) FILTER (latest), count(*) FROM store.versions"
-        [(pages, known, versions)] = db.execute(query).fetchall()
+        query = (
+            f"SELECT count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*) FROM store.versions"
+        )
+        [(pages, gone, versions)] = db.execute(query).fetchall()
         groups = db.execute(f"""
             SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL
         """).fetchall()
@@ -48,4 +50,4 @@ def describe(store: Store) -> Info:
             size += file.stat().st_size if file.is_file() else 0
     settings = Settings(**json.loads(meta["settings"]))
     format, passages = int(meta["format"]), keeps_passages(meta)
-    return Info(pages, known - pages, versions, waiting, size, format, settings, passages, uncovered)
+    return Info(pages, gone, versions, waiting, size, format, settings, passages, uncovered)

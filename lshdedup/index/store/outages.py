@@ -8,6 +8,10 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.sql import given
 
+# One column holds the page's title or, for a redirect, where it leads.
+TITLE = "if(status // 100 = 3, NULL, title)"
+LOCATION = "if(status // 100 = 3, title, NULL)"
+
 
 @dataclass(slots=True, eq=False)
 class Outage:
@@ -17,25 +21,20 @@ class Outage:
     site: str
     title: str | None
     status: int  # of its first answer
+    location: str | None  # where that led
     first_seen: int
     last_seen: int
-    ended: int | None = None  # the first visit that reached the page again
+    ended: int | None = None  # the first visit that reached the page again, or began another outage
     arrival: int | None = None  # until it is saved
-
-
-_TIMES = ("first_seen", "last_seen", "ended")
-_TYPES = (
-    {field.name: pa.string() for field in fields(Outage)}
-    | dict.fromkeys(_TIMES, pa.timestamp("us"))
-    | dict.fromkeys(("status", "arrival"), pa.int64())
-)
 
 
 def load_outages(db: Database, ids: Sequence[str], since: int) -> list[Outage]:
     """Those of these pages that had not ended before a time, oldest first."""
-    columns = ", ".join(f"epoch_us({name})" if name in _TIMES else name for name in _TYPES)
     query = f"""
-        SELECT {columns} FROM store.outages SEMI JOIN given USING (id)
+        SELECT
+            id, site, {TITLE}, status, {LOCATION},
+            epoch_us(first_seen), epoch_us(last_seen), epoch_us(ended), arrival
+        FROM store.outages SEMI JOIN given USING (id)
         WHERE ended IS NULL OR epoch_us(ended) >= {since:d} ORDER BY first_seen, arrival
     """
     with given(db, id=pa.array(ids, pa.large_string())):
@@ -45,12 +44,11 @@ def load_outages(db: Database, ids: Sequence[str], since: int) -> list[Outage]:
 def save_outages(db: Database, outages: Collection[Outage]) -> None:
     """Write them in place of any with the same arrival."""
     if outages:
-        columns = {name: pa.array([getattr(each, name) for each in outages], kind) for name, kind in _TYPES.items()}
-        with given(db, **columns):
-            db.execute("DELETE FROM store.outages WHERE arrival IN (SELECT arrival FROM given)")
-            db.execute("INSERT INTO store.outages BY NAME FROM given")
-
-
-def delete_outages(db: Database, ids: Sequence[str]) -> None:
-    with given(db, id=pa.array(ids, pa.large_string())):
-        db.execute("DELETE FROM store.outages WHERE id IN (SELECT id FROM given)")
+        with given(db, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)}):
+            db.execute("""
+                DELETE FROM store.outages WHERE arrival IN (SELECT arrival FROM given);
+                INSERT INTO store.outages SELECT
+                    arrival, id, site, if(status // 100 = 3, location, title), status,
+                    make_timestamp(first_seen), make_timestamp(last_seen), make_timestamp(ended::BIGINT)
+                FROM given
+            """)

@@ -13,7 +13,7 @@ from lshdedup.sql import given
 
 PAGE_COLUMNS = f"""
     id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, guard, false AS revisit,
-    title, serial, path, coalesce(main, {NO_REGION}) AS main
+    false AS cut, title, serial, path, coalesce(main, {NO_REGION}) AS main
 """
 
 

@@ -7,13 +7,18 @@ from operator import attrgetter
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.pages import Record, content_hash
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import given
 
 UNSAVED = -1
 NO_REGIONS = (NO_REGION,) * len(REGIONS)
-LIVE = "latest AND change NOT IN ('gone', 'moved')"  # the versions that are searched and clustered
+PAGE_KINDS = ("html", "text")
+LIVE = f"latest AND kind IN {PAGE_KINDS}"  # the versions that are searched and clustered
+# The key of the headers lies in a column that older indexes filled with a longer hash, which nothing reads.
+HEADERS_BYTES = 8
+HEADERS = f"if(octet_length(body_sha256) = {HEADERS_BYTES}, body_sha256, NULL)"
 HAS_TEXT = " AND ".join(f"({name} IS NULL OR {name} IN (SELECT region FROM store.texts))" for name in REGIONS)
 
 
@@ -30,11 +35,11 @@ class Version:
     path: str | None
     record: int
     read_options: str
-    kind: str | None = None  # None if the page was gone, or had moved
+    kind: str | None = None  # html, text or file; None if the page was gone, or had moved
     size: int | None = None
     sha256: bytes | None = None
-    body_sha256: bytes | None = None
-    rules: str | None = None
+    headers: bytes | None = None  # see `headers_key`
+    rules: str | None = None  # None for a file
     guard: int | None = None
     title: str | None = None
     description: str | None = None
@@ -60,7 +65,7 @@ _TYPES = (
     dict.fromkeys(FIELDS, pa.string())
     | dict.fromkeys(("first_seen", "last_seen"), pa.timestamp("us"))
     | dict.fromkeys(("record", "size", "serial", "version", "changed", "arrival"), pa.int64())
-    | dict.fromkeys(("sha256", "body_sha256"), pa.binary())
+    | dict.fromkeys(("sha256", "headers"), pa.binary())
     | {"guard": pa.uint64(), "details": pa.uint64(), "latest": pa.bool_()}
     | {"regions": pa.list_(pa.int32()), "similarities": pa.list_(pa.float64())}
 )
@@ -68,14 +73,23 @@ _REGION_LIST = f"[{', '.join(f'coalesce(v.{name}, {NO_REGION})' for name in REGI
 _READ = {name: f"v.{name}" for name in FIELDS} | {
     "first_seen": "epoch_us(v.first_seen)",
     "last_seen": "epoch_us(v.last_seen)",
+    "headers": HEADERS,
     "arrival": "coalesce(v.arrival, v.serial)",
     "regions": _REGION_LIST,
     "similarities": f"[{', '.join(f'v.{name}_similarity' for name in REGIONS)}]",
 }
 _WRITE = {name: {name: f"given.{name}"} for name in FIELDS} | {
+    "headers": {"body_sha256": "given.headers"},
     "regions": {name: f"nullif(given.regions[{place}], {NO_REGION})" for place, name in enumerate(REGIONS, 1)},
     "similarities": {f"{name}_similarity": f"given.similarities[{place}]" for place, name in enumerate(REGIONS, 1)},
 }
+
+
+def headers_key(record: Record) -> bytes | None:
+    """A hash of the HTTP headers that add to a page's metadata, since they can change while its bytes do not."""
+    if not (record.robots or record.canonical_url):
+        return None
+    return content_hash(f"{record.robots}\n{record.canonical_url}")[:HEADERS_BYTES]
 
 
 def serials_of(db: Database, ids: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:

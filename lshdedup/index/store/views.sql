@@ -14,8 +14,9 @@ FROM store.versions v
 LEFT JOIN store.regions r ON r.region = v.main
 LEFT JOIN store.texts t ON t.region = v.main;
 
+-- Only a page has rules: a file has none, and neither has what is gone or has moved.
 CREATE OR REPLACE VIEW pages AS
-SELECT * EXCLUDE (latest, location) FROM versions WHERE latest AND change NOT IN ('gone', 'moved');
+SELECT * EXCLUDE (latest, location) FROM versions WHERE latest AND rules IS NOT NULL;
 
 CREATE OR REPLACE VIEW duplicates AS
 SELECT

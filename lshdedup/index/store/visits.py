@@ -1,22 +1,25 @@
 """What ingestion asks of the database, apart from whole versions and regions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.evidence import LACKS_EVIDENCE
 from lshdedup.index.store.passages import lacking_passages
-from lshdedup.index.store.versions import HAS_TEXT, LIVE, Version, recent_serials
+from lshdedup.index.store.versions import HAS_TEXT, HEADERS, Version, recent_serials
 from lshdedup.pages import Record
 from lshdedup.sql import given
+
+PRESENT = "latest AND kind IS NOT NULL"
 
 
 class StoredBytes(NamedTuple):
     serial: int
     size: int
     sha256: bytes
+    headers: bytes | None
     rules: str
 
 
@@ -26,7 +29,7 @@ def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) 
     Versions that lack their passages or their evidence are left out, and with `with_text` those that lack their text.
     """
     query = f"""
-        SELECT id, main, serial, size, sha256, rules FROM store.versions SEMI JOIN given USING (serial)
+        SELECT id, main, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
         WHERE kind IS NOT NULL AND NOT {LACKS_EVIDENCE} AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
     """
     known: dict[str, list[StoredBytes]] = {}
@@ -41,18 +44,18 @@ def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) 
 
 
 def count_by_site(db: Database) -> dict[str, int]:
-    """The number of live pages."""
-    return dict(db.execute(f"SELECT site, count(*) FROM store.versions WHERE {LIVE} GROUP BY site").fetchall())
+    """The number of pages and files that are not gone."""
+    return dict(db.execute(f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site").fetchall())
 
 
 def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> list[Record]:
-    """A `gone` for each live page of these sites that is not among `visited`, nor was seen after its site's time."""
+    """A `gone` for each page or file of these sites that is not among `visited`, nor was seen after its site's time."""
     with given(db, site=pa.array(sites, pa.string()), seen=pa.array(sites.values(), pa.int64())):
         db.execute("CREATE TEMPORARY TABLE sites AS FROM given")
     with given(db, id=visited):
         rows = db.execute(f"""
             SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
-            WHERE {LIVE} AND epoch_us(last_seen) <= seen ORDER BY id
+            WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
         """).fetchall()
     return [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]
 
@@ -60,7 +63,7 @@ def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> 
 def save_failures(db: Database, reasons: dict[Version, str]) -> None:
     """Record visits that could not be read. Only a page's most recent one is kept."""
     if failed := {visit.id: visit for visit in reasons}.values():
-        delete_failures(db, [visit.id for visit in failed])
+        delete_visits(db, "failures", [visit.id for visit in failed])
         with given(
             db,
             id=[visit.id for visit in failed],
@@ -73,7 +76,7 @@ def save_failures(db: Database, reasons: dict[Version, str]) -> None:
             db.execute("INSERT INTO store.failures BY NAME FROM given")
 
 
-def forget_failures(db: Database, visits: list[Version], at: int) -> None:
+def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
     """Forget the failures that these visits, of a run at that time, supersede.
 
     A damaged record has no id but its place, so it is superseded when its file is read again. Earlier records with this
@@ -89,8 +92,8 @@ def forget_failures(db: Database, visits: list[Version], at: int) -> None:
             db.execute(query, [at]).fetchall()
 
 
-def delete_failures(db: Database, ids: list[str]) -> list[str]:
-    """Returns the ids that had one."""
+def delete_visits(db: Database, table: Literal["failures", "outages"], ids: list[str]) -> list[str]:
+    """Returns the ids that had any."""
     with given(db, id=pa.array(ids, pa.string())):
-        rows = db.execute("DELETE FROM store.failures WHERE id IN (SELECT id FROM given) RETURNING id").fetchall()
+        rows = db.execute(f"DELETE FROM store.{table} WHERE id IN (SELECT id FROM given) RETURNING id").fetchall()
     return [id for (id,) in rows]

@@ -6,10 +6,9 @@ from urllib.parse import urljoin
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record
-from lshdedup.settings import Limits
 from lshdedup.sources.archives.directives import canonical_link, robots_rules
 from lshdedup.sources.archives.frames import Frame, read_frames
-from lshdedup.sources.archives.responses import WHOLE_PAGE, Response, decode_body, parse_response
+from lshdedup.sources.archives.responses import WHOLE_PAGE, Response, decode_body, is_cut, parse_response
 from lshdedup.sources.archives.revisits import Originals, record_type, target_of
 from lshdedup.sources.columns import failed
 from lshdedup.sources.compression import Stream
@@ -25,6 +24,7 @@ VAGUE_TYPES = (b"", b"application/octet-stream", b"application/http", b"unknown/
 NOT_MODIFIED = 304
 REDIRECTS = (300, 301, 302, 303, 307, 308)
 GONE = (404, 410)
+ACCIDENTS = (b"time", b"disconnect")  # of the causes in WARC-Truncated; a limit on length cuts each visit alike
 
 
 def read_archive(source: Source, stream: Stream, options: ReadOptions, originals: Originals) -> Iterator[Record]:
@@ -40,19 +40,20 @@ def read_archive(source: Source, stream: Stream, options: ReadOptions, originals
             with suppress(LshdedupError):
                 record.at = parse_time(frame.fields.get(b"warc-date", b"").decode("latin-1"))
             try:
-                _read_capture(record, frame, options.limits, originals)
+                _read_capture(record, frame, options, originals)
             except PageError as error:
                 failed(record, str(error))
         yield record
 
 
-def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Originals) -> None:
+def _read_capture(record: Record, frame: Frame, options: ReadOptions, originals: Originals) -> None:
     response = _response(frame)
     revisit = record.revisit = record_type(frame.fields) == b"revisit"
     if response.status not in WHOLE_PAGE and not (revisit and response.status == NOT_MODIFIED):
         _note_answer(record, response)
         return
-    if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES):
+    if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES) and not options.every_url:
+        record.status = response.status
         return
     headers = response.fields
     if revisit:
@@ -66,25 +67,40 @@ def _read_capture(record: Record, frame: Frame, limits: Limits, originals: Origi
         if response.status == NOT_MODIFIED or not headers:  # only what it repeats or changes is sent again
             headers = first.fields | headers
         response = first
-    media_type = _media_type(response)
+    _read_body(record, frame, response, options)
+    if record.is_page:
+        record.robots, record.canonical_url = robots_rules(headers), canonical_link(headers, record.url)
+
+
+def _read_body(record: Record, frame: Frame, response: Response, options: ReadOptions) -> None:
+    media_type, truncated = _media_type(response), frame.fields.get(b"warc-truncated")
+    record.cut = truncated is not None or (frame.whole and is_cut(response))
+    if record.cut and (truncated is None or truncated in ACCIDENTS):
+        record.status = response.status
     try:
         if b"warc-segment-number" in frame.fields:
             raise PageError("the capture is split into segments, which lshdedup does not join")
         if not frame.whole:
-            raise PageError(too_large(limits))
-        content = decode_body(response, limits, truncated=b"warc-truncated" in frame.fields)
+            raise PageError(too_large(options.limits))
+        content = decode_body(response, options.limits, truncated is not None)
     except PageError:
-        if media_type in PAGE_TYPES or begins_as_html(response.body):
+        if options.every_url or media_type in PAGE_TYPES or begins_as_html(response.body):
             raise
+        record.status = response.status
         return
     if media_type in PAGE_TYPES or (media_type in VAGUE_TYPES and begins_as_html(content)):
         record.kind, record.content, record.size = PAGE_TYPES.get(media_type, "html"), content, len(content)
         record.content_type = response.fields.get(b"content-type", b"").decode("latin-1") or None
-        record.robots, record.canonical_url = robots_rules(headers), canonical_link(headers, record.url)
+    elif options.every_url:
+        record.kind, record.content, record.size = "file", content, len(content)
+    if record.kind == "skipped" or not content or content.isspace():
+        record.status = response.status
 
 
 def _note_answer(record: Record, response: Response) -> None:
     """Keep what an answer that is no page says about its URL."""
+    if response.status == NOT_MODIFIED:  # the page is as the crawler knew it
+        return
     record.kind, record.status = "gone" if response.status in GONE else "skipped", response.status
     if response.status in REDIRECTS and (location := response.fields.get(b"location", b"").strip()):
         record.location = location.decode("utf-8", "backslashreplace")

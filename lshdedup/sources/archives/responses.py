@@ -40,6 +40,24 @@ def parse_response(block: bytes) -> Response | None:
     return None
 
 
+def is_cut(response: Response) -> bool:
+    """Whether the body ends before the server said it would, as after a dropped connection."""
+    fields, body = response.fields, response.body
+    # A document with both its ends was only miscounted. When wget tries again, it stores the end without the start.
+    if body[-32:].rstrip().lower().endswith(b"</html>") and b"<html" in body[:1024].lower():
+        return False
+    if b"chunked" in fields.get(b"transfer-encoding", b"").lower():
+        place = 0
+        while (chunk := CHUNK.match(body, place)) and (size := int(chunk[1], 16)):
+            place = min(chunk.end() + size, len(body))
+        return place > 0 and not chunk and b"\n" not in (rest := body[place:].strip()) and rest != b"0"
+    declared = fields.get(b"content-length", b"").strip()
+    if not declared.isdigit() or len(body) >= float(declared):
+        return False
+    unpacked_by_crawler = fields.get(b"content-encoding", b"identity") != b"identity" and not looks_binary(body)
+    return not unpacked_by_crawler
+
+
 def decode_body(response: Response, limits: Limits, truncated: bool = False) -> bytes:
     """Undo chunking and compression. Many crawlers have done so already and left the header as it was.
 
