@@ -110,8 +110,10 @@ class Index:
         inputs: "Input | Iterable[Input] | None" = None,
         *,
         id: str | None = None,
-        threshold: float = DEFAULT_THRESHOLD,
+        threshold: float | None = None,
         top: int | None = None,
+        nearest: int | None = None,
+        fallback: int = 0,
         region: str = "main",
         base_url: str | None = None,
         html_field: str | None = None,
@@ -121,14 +123,24 @@ class Index:
         workers: int | None = None,
         memory: int | str | None = None,
     ) -> "Matches":
-        """The pages like each input, or like the stored page `id`: all that reach the threshold, or the best `top`."""
+        """The pages like each input, or like the stored page `id`: all that reach the threshold, or the best `top`.
+
+        The threshold is 0.8 unless it is given. `nearest` asks for so many pages however distant. The result's
+        `unmatched` names the queries without a match, the first ten each with its `fallback` nearest pages.
+        """
+        from lshdedup.index.search.names import stored_id
         from lshdedup.index.search.similar import Search
 
+        if nearest is not None:
+            if top is not None or threshold is not None:
+                raise LshdedupError("--nearest K is short for --top K --threshold 0; give it without those.")
+            top, threshold = nearest, 0
         _check_query(inputs, id, top, workers, memory)
-        threshold, part = check_threshold(threshold), check_region(region)
-        search = Search(self._tables.get(), threshold, top, part)
+        tables = self._tables.get()
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        search = Search(tables, threshold, top, check_region(region), fallback)
         if inputs is None:
-            return search.by_id(str(id))
+            return search.by_id(stored_id(self._store, tables, str(id)))
         return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
 
     def passages(

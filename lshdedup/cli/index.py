@@ -12,14 +12,15 @@ from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
 from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
 from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
-from lshdedup.settings import REGIONS, format_size
+from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
 if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions
-    from lshdedup.index.search.rows import Matches
+    from lshdedup.index.search.rows import Match, Matches
 
 
 SHOWN = 10  # changed pages in a summary
+NEAREST_FEW = 3  # shown for a query without a match
 VANISHED = "they were marked gone. If the crawl was cut off, --max-gone 0.5 prevents that"
 MEANINGS = {
     "new": "not in the index before",
@@ -91,29 +92,40 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
 @click.command()
 @options.index
 @options.query
-@options.threshold
+@option("--nearest", "K", "Show the K nearest pages, however distant.", type=int)
+@option("--threshold", "T", f"The least similarity, from 0 to 1.  [default: {DEFAULT_THRESHOLD}]", type=float)
 @option("--region", "NAME", f"The region to compare: {', '.join(REGIONS)}.", default="main")
 @options.reading
 @options.json
-def similar(index: str, inputs: tuple[str, ...], threshold: float, region: str, json: bool, **arguments: Any) -> int:
+def similar(index: str, inputs: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find the pages of an index that are like the given ones."""
-    matches = lshdedup.Index(index).similar(inputs or None, threshold=threshold, region=region, **arguments)
+    matches = lshdedup.Index(index).similar(inputs or None, fallback=0 if json else NEAREST_FEW, **arguments)
     for failure in matches.failures:
         warn_unreadable(*failure)
     if json:
         print_json(matches)
-    elif matches:
-        _show_matches(matches)
     else:
-        say(f"No page's {region} is {threshold:g} or more alike.")
-        if region == "main":
-            say("This compares whole pages; `lshdedup passages` finds those that contain a part of the query.")
+        _show_matches(matches, arguments["region"])
     return 1 if matches.failures else 0
 
 
-def _show_matches(matches: "Matches") -> None:
+def _show_matches(matches: "Matches", region: str) -> None:
+    from lshdedup.index.search.similar import MOST_FALLBACKS
+
     for query, rows in groupby(matches, lambda match: match.query):
-        print_table((*REGIONS, "id"), [(*row.regions.values(), row.id) for row in rows], f"Like {query}")
+        _show_rows(list(rows), f"Like {query}")
+    for query, nearest in matches.unmatched[:MOST_FALLBACKS]:
+        if nearest:
+            _show_rows(nearest, f"No page's {region} matches {query} at {matches.threshold:g} or more. The nearest:")
+        else:
+            say(f"No page's {region} was found to share any text with {query}.")
+    if (others := len(matches.unmatched) - MOST_FALLBACKS) > 0:
+        say(f"No match for {others:,} more of the queries; --nearest 3 lists the nearest pages of each.")
+
+
+def _show_rows(rows: list["Match"], title: str) -> None:
+    cells = [(*row.regions.values(), row.query_in_page, row.verified, row.id) for row in rows]
+    print_table((*REGIONS, "query in page", "verified", "id"), cells, title)
 
 
 @click.command()

@@ -39,7 +39,7 @@ cdef inline Py_ssize_t pick(const uint64_t* words, Py_ssize_t length, Pick* pick
     cdef uint64_t shingle = 0, least = 0, other
     cdef Py_ssize_t chosen = -1, count = 0, at, newest, start, step
     for at in range(length):
-        shingle = (shingle << 13) + mix(words[at])  # five shifts push a word out
+        shingle = _rolled(shingle, words[at])
         newest, start = at - SHINGLE + 1, at - WINDOW + 1
         recent[newest & (CHOICES - 1)] = shingle
         if start < 0:
@@ -58,6 +58,25 @@ cdef inline Py_ssize_t pick(const uint64_t* words, Py_ssize_t length, Pick* pick
         picks[count] = Pick(_with_context(words, length, chosen, least), chosen - start, 1)
         count += 1
     return count
+
+
+cdef inline Py_ssize_t possible_picks(const uint64_t* words, Py_ssize_t length, Pick* picks) noexcept nogil:
+    """Write each shingle that another text may have picked among other neighbours, and count them.
+
+    The least of 16 hashes is in the lowest 3/8 of their range 998 times in 1,000, so the rest are not worth a lookup.
+    """
+    cdef uint64_t shingle = 0
+    cdef Py_ssize_t count = 0, at
+    for at in range(length):
+        shingle = _rolled(shingle, words[at])
+        if at >= SHINGLE - 1 and shingle >> 61 < 3:
+            picks[count] = Pick(_with_context(words, length, at - SHINGLE + 1, shingle), 0, 0)
+            count += 1
+    return count
+
+
+cdef inline uint64_t _rolled(uint64_t shingle, uint64_t word) noexcept nogil:
+    return (shingle << 13) + mix(word)  # five shifts push a word out
 
 
 cdef inline uint64_t _with_context(

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lshdedup.index.search.names import readable
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import pair_reasons
 from lshdedup.matching.rows import Decisions, canonical_rows
-from lshdedup.web.addresses import readable
 from lshdedup.web.unreadable import with_unreadable
 from lshdedup.web.views import Cluster, Clusters, Excluded, Member, Overview, Place, SiteShare, Totals
 

@@ -16,7 +16,7 @@ KINDS = [
     "names",
     "ids",
     "retired",
-    "guards",
+    "places",
     "judged",
     "kept",
     "withdrawn",

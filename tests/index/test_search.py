@@ -185,7 +185,7 @@ def test_an_unreadable_query_is_named_and_the_rest_are_answered(index, cli, tmp_
         ({}, "either"),
         ({"id": "p0", "inputs": "a.html"}, "not both"),
         ({"id": "missing"}, "no current page"),
-        ({"id": "p0", "threshold": 0.4}, "from 0.5 to 1"),
+        ({"id": "p0", "threshold": -0.1}, "from 0 to 1"),
         ({"id": "p0", "region": "body"}, "not a region"),
         ({"id": "p0", "top": 0}, "1 or more"),
         ({"inputs": "some words"}, "does not exist"),

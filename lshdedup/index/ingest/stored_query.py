@@ -9,6 +9,7 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.index.ingest.rereading import Rereading, Wanted
 from lshdedup.index.search.files import Tables
+from lshdedup.index.search.names import serial_of, stored_id
 from lshdedup.index.search.passages import PassageSearch
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_pages
@@ -18,13 +19,12 @@ from lshdedup.settings import MAIN, PASSAGE_WORDS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import read_again
-from lshdedup.sources.source import valid_text
 
 
 def search_stored(search: PassageSearch, store: Store, tables: Tables, id: str, limits: Limits) -> None:
     """By the page's text if that was kept or its file still holds it, and otherwise by its hashes."""
-    id = valid_text(id)
-    serial = tables.serial_of(id)
+    id = stored_id(store, tables, id)
+    serial = serial_of(tables, id)
     page = read_pages(store, [id]).get(id)
     main = page.regions.get("main") if page else None
     if page is None or main is None or main.words < PASSAGE_WORDS:

@@ -13,6 +13,7 @@ class Signatures:
         self, regions: ArrayLike, guards: ArrayLike, labels: ArrayLike, bands: int, rows: int
     ) -> NDArray[np.uint64]: ...
     def estimate(self, region: int, others: Signatures, other_region: int) -> float: ...
+    def scan(self, region: int, others: Signatures, other_regions: NDArray[np.int32]) -> NDArray[np.float64]: ...
     def estimates(self, regions: ArrayLike, others: Signatures, other_regions: ArrayLike) -> NDArray[np.float64]: ...
 
 class Runs:
@@ -22,21 +23,3 @@ class Runs:
         self, keys: NDArray[np.uint64], most: int
     ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...
     def pages_under(self, keys: NDArray[np.uint64], most: int) -> set[int]: ...
-
-class Versions:
-    def __init__(
-        self, regions: NDArray[np.int32], retired: NDArray[np.bool_], guards: NDArray[np.uint64], signatures: Signatures
-    ) -> None: ...
-    def similar(
-        self,
-        signatures: Signatures,
-        regions: NDArray[np.int32],
-        guards: NDArray[np.uint64],
-        part: int,
-        threshold: float,
-        runs: Runs,
-        bands: int,
-        rows: int,
-        scan_from: int,
-        top: int,
-    ) -> list[tuple[int, list[float]]]: ...

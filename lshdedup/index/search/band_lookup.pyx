@@ -1,4 +1,4 @@
-"""From signatures to their keys, from keys to the pages in runs, and from a query to its matches.
+"""From signatures to their estimates and keys, and from keys to the pages in runs.
 
 The arrays may be mapped files, so each number that is read from them is checked before it names a row.
 """
@@ -6,29 +6,20 @@ The arrays may be mapped files, so each number that is read from them is checked
 import numpy as np
 
 from cython cimport final
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
-from libc.stdlib cimport free, qsort
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.stdlib cimport free
 
 from lshdedup.index.search.buckets cimport Bucket, Run, find_buckets, high_half, is_in_bucket
 from lshdedup.index.search.checks cimport check_number, resized
-from lshdedup.index.search.refusal cimport NO_REGION, REGIONS, Guards
-from lshdedup.index.search.scoring cimport (
-    Match,
-    Pages,
-    Query,
-    Signature,
-    SignatureTable,
-    add_if_similar,
-    best_first,
-    estimate_between,
-    search_run,
-    signature_at,
-)
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
 
 # Clear in each kept page's key, so that adding the page's number leaves the high half alone.
 cdef uint64_t CARRY = 1ULL << 31
+
+
+cdef enum:
+    NO_REGION = -1  # as in sketches/batch.py
 
 
 cdef struct Member:
@@ -51,22 +42,15 @@ cdef class Signatures:
     """The short signatures of some regions, each with the key and the count of its words."""
 
     cdef readonly object values, keys, words
-    cdef SignatureTable table
+    cdef const uint16_t[:, ::1] value_rows
+    cdef const uint64_t[:] key_rows, word_rows
+    cdef Py_ssize_t size
 
     def __init__(self, values, keys, words):
         self.values, self.keys, self.words = values, keys, np.asarray(words, np.uint64)
-        cdef const uint16_t[:, ::1] value_rows = self.values
-        cdef const uint64_t[:] key_rows = self.keys, word_rows = self.words
-        cdef Py_ssize_t size = len(value_rows), width = sizeof(uint64_t)
-        require(value_rows.shape[1] == SIGNATURE_LENGTH and len(key_rows) == len(word_rows) == size)
-        self.table = SignatureTable(
-            size,
-            &value_rows[0, 0],
-            &key_rows[0],
-            &word_rows[0],
-            key_rows.strides[0] // width,
-            word_rows.strides[0] // width,
-        )
+        self.value_rows, self.key_rows, self.word_rows = self.values, self.keys, self.words
+        require(self.value_rows.shape[1] == SIGNATURE_LENGTH and len(values) == len(keys) == len(self.words))
+        self.size = len(values)
 
     def band_keys(self, regions, Py_ssize_t bands, Py_ssize_t rows):
         """A row of keys for each region. Their low halves are 0."""
@@ -78,8 +62,8 @@ cdef class Signatures:
         cdef uint64_t[:, ::1] keys = result
         with nogil:
             for at in range(len(places)):
-                check_number(places[at], self.table.size)
-                values = self.table.values + places[at] * SIGNATURE_LENGTH
+                check_number(places[at], self.size)
+                values = &self.value_rows[places[at], 0]
                 for band in range(bands):
                     keys[at, band] = high_half(band_key(values, band, rows, 0))
         return result
@@ -91,7 +75,7 @@ cdef class Signatures:
         """
         cdef const int64_t[:] places = np.asarray(regions, np.int64)
         cdef const uint64_t[:] guard = np.asarray(guards, np.uint64), label = np.asarray(labels, np.uint64)
-        cdef Signature own
+        cdef uint64_t words_key
         cdef Py_ssize_t at, band
         check_shape(bands, rows)
         require(len(guard) == len(label) == len(places))
@@ -99,21 +83,39 @@ cdef class Signatures:
         cdef uint64_t[:, ::1] keys = result
         with nogil:
             for at in range(len(places)):
-                check_number(places[at], self.table.size)
-                own = signature_at(&self.table, places[at])
+                check_number(places[at], self.size)
+                words_key = self.key_rows[places[at]]
                 for band in range(bands):
-                    keys[at, band] = band_key(own.values, band, rows, guard[at]) & ~CARRY
-                keys[at, bands] = ((own.key + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
+                    keys[at, band] = band_key(&self.value_rows[places[at], 0], band, rows, guard[at]) & ~CARRY
+                keys[at, bands] = ((words_key + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
         return result
 
     cpdef double estimate(self, Py_ssize_t region, Signatures others, Py_ssize_t other_region) except -1 nogil:
         """The similarity of two regions. It is 0 if the other is NO_REGION, or has no words."""
         if other_region == NO_REGION:
             return 0
-        check_number(region, self.table.size)
-        check_number(other_region, others.table.size)
-        cdef Signature other = signature_at(&others.table, other_region)
-        return estimate_between(signature_at(&self.table, region), other) if other.words else 0
+        check_number(region, self.size)
+        check_number(other_region, others.size)
+        if not others.word_rows[other_region]:
+            return 0
+        return estimate(
+            &self.value_rows[region, 0],
+            &others.value_rows[other_region, 0],
+            self.key_rows[region],
+            others.key_rows[other_region],
+            self.word_rows[region],
+            others.word_rows[other_region],
+        )
+
+    def scan(self, Py_ssize_t region, Signatures others not None, const int32_t[:] other_regions):
+        """As `estimate`, for one region and many others."""
+        cdef Py_ssize_t at
+        result = np.empty(len(other_regions))
+        cdef double[::1] found = result
+        with nogil:
+            for at in range(len(other_regions)):
+                found[at] = self.estimate(region, others, other_regions[at])
+        return result
 
     def estimates(self, regions, Signatures others not None, other_regions):
         """As `estimate`, for each of some pairs."""
@@ -212,66 +214,3 @@ cdef class _Lookup:
                 self.members[self.count] = Member(key, page)
                 self.count += 1
         return 0
-
-
-cdef class Versions:
-    """The stored versions of pages, as `similar` searches them."""
-
-    cdef tuple arrays  # which `pages` points into
-    cdef Pages pages
-
-    def __init__(
-        self,
-        const int32_t[:, ::1] regions,
-        const uint8_t[::1] retired,
-        const uint64_t[:, ::1] guards,
-        Signatures signatures not None,
-    ):
-        require(len(regions) == len(retired) == len(guards))
-        require(regions.shape[1] == REGIONS and guards.shape[1] * sizeof(uint64_t) == sizeof(Guards))
-        self.arrays = regions, retired, guards, signatures
-        self.pages = Pages(len(regions), &regions[0, 0], &retired[0], <const Guards*>&guards[0, 0], signatures.table)
-
-    def similar(
-        self,
-        Signatures signatures not None,
-        const int32_t[::1] regions,
-        const uint64_t[::1] guards,
-        int part,
-        double threshold,
-        Runs runs not None,
-        Py_ssize_t bands,
-        Py_ssize_t rows,
-        Py_ssize_t scan_from,
-        Py_ssize_t top,
-    ):
-        """The `top` pages that match a query by one of its regions, best first, each with its regions' similarities.
-
-        The pages from `scan_from` on are in no run, and are compared one by one.
-        """
-        cdef Bucket[SIGNATURE_LENGTH] buckets
-        cdef Py_ssize_t at
-        check_shape(bands, rows)
-        require(len(regions) == REGIONS and 0 <= part < REGIONS and len(guards) * sizeof(uint64_t) == sizeof(Guards))
-        for at in range(REGIONS):
-            if regions[at] != NO_REGION:
-                check_number(regions[at], signatures.table.size)
-        if regions[part] == NO_REGION or signature_at(&signatures.table, regions[part]).words == 0:
-            return []
-        cdef const uint16_t* values = signature_at(&signatures.table, regions[part]).values
-        cdef Query query = Query(
-            signatures.table, &regions[0], <const Guards*>&guards[0], part, threshold, bands, rows, NULL, 0, 0
-        )
-        try:
-            with nogil:
-                for at in range(bands):
-                    buckets[at].key = high_half(band_key(values, at, rows, 0))
-                for at in range(runs.count):
-                    search_run(&query, &self.pages, runs.runs[at], buckets)
-                for at in range(max(scan_from, 0), self.pages.size):
-                    add_if_similar(&query, &self.pages, at, -1)
-                if query.count:
-                    qsort(query.matches, query.count, sizeof(Match), best_first)
-            return [(query.matches[at].page, query.matches[at].scores) for at in range(min(query.count, top))]
-        finally:
-            free(query.matches)

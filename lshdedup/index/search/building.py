@@ -11,10 +11,9 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
-from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, sweep, sync
-from lshdedup.index.search.guards import NUMBERS, guard_rows
+from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep, sync
 from lshdedup.index.search.run_building import extend_bands, extend_kept_bands, extend_passages, merge_runs
-from lshdedup.index.store.details import read_details
+from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import judged_since, kept_rows, withdrawn_since
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import signatures_of
@@ -50,6 +49,11 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
         _append(folder, manifest, _regions(db, start, stop))
     for start, stop in _steps(versions, int(meta["next_serial"])):
         _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
+    if places_have_changed(db, before, versions):
+        append(folder, places := new_file("places"), [])
+        manifest.columns["places"] = places
+    for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
+        _append(folder, manifest, {"places": evidence_places(db, start, stop)})
     _append(folder, manifest, {"retired": retired_since(db, since, versions)})
     _append(folder, manifest, {"judged": judged_since(db, since), "withdrawn": withdrawn_since(db, since)})
     for start, stop in _steps(kept, int(meta.get("next_kept", 0))):
@@ -107,15 +111,11 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     names = np.zeros(stop - start, NAME)
     names["lookup"][places], names["end"][places] = table["lookup"].to_numpy(), np.diff(ends)
     names["end"] = np.cumsum(names["end"]) + np.uint64(ids_size)
-    guards, keys = np.zeros((stop - start, NUMBERS), np.uint64), table["details"].to_pylist()
-    details = read_details(db, keys)
-    guards[places] = guard_rows(table["guard"].to_numpy(), table["title"].to_pylist(), [details[key] for key in keys])
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False
     return {
         "pages": pages,
         "names": names,
-        "guards": guards,
         "ids": np.frombuffer(ids.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
         "retired": np.flatnonzero(retired) + start,
     }

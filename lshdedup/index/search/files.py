@@ -18,14 +18,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.errors import DamagedTablesError, UnknownPageError
-from lshdedup.index.search.band_lookup import Runs, Signatures, Versions
+from lshdedup.errors import DamagedTablesError
+from lshdedup.index.search.band_lookup import Runs, Signatures
 from lshdedup.index.search.passage_runs import PassageRun
-from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
+from lshdedup.index.store.bundles import NO_PLACE, PLACE, Place, read_bundles
+from lshdedup.settings import MAIN, PASSAGE_WORDS, REGIONS, SIGNATURE_LENGTH
+from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 6
+LAYOUT = 7
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
@@ -41,7 +45,7 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
     "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
-    "guards": (np.uint64, (4,)),  # of each version; see refusal.pxd
+    "places": (PLACE, ()),  # of each version's evidence
     "judged": (np.int32, ()),  # the serial numbers that count as kept only by the next table
     "kept": (KEPT, ()),  # of each kept page
     "withdrawn": (np.int32, ()),  # the numbers of those that no longer count
@@ -177,8 +181,10 @@ def _close(handles: list[int]) -> None:
 class Tables:
     """The search tables as one manifest lists them. They never change, and outlive their files' names."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, index: Path | None = None) -> None:
+        """`index` is the index's folder, if the tables lie elsewhere."""
         self.manifest = manifest
+        self._evidence_file = (index or folder.parent) / Path(manifest.meta.get("evidence", "none")).name
         self._handles: list[int] = []
         weakref.finalize(self, _close, self._handles)
         self._handles.extend(os.open(folder / file.name, os.O_RDONLY) for file in manifest.files)
@@ -191,12 +197,11 @@ class Tables:
             for name, (dtype, shape) in COLUMNS.items()
         }
         self.signatures = Signatures(columns["signatures"], columns["sketches"]["key"], columns["sketches"]["words"])
-        self.pages, self.guards, self.kept = columns["pages"], columns["guards"], columns["kept"]
+        self.pages, self._places, self.kept = columns["pages"], columns["places"], columns["kept"]
         self.lookups, self._id_ends = columns["names"]["lookup"], columns["names"]["end"]
         self.unhashed = checked(columns["unhashed"], len(self.pages))
         self._judged, self._withdrawn = columns["judged"], columns["withdrawn"]
         self.retired = _marked(columns["retired"], len(self.pages))
-        self.versions = Versions(self.pages, self.retired, self.guards, self.signatures)
         self.runs = Runs((np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs), len(self.pages))
         kept_runs = (np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs)
         self.kept_runs = Runs(kept_runs, len(self.kept), low_halves=True)
@@ -227,13 +232,31 @@ class Tables:
         """Whether a file has grown or been cut. Reading past a new end would kill the process."""
         return list(map(os.lseek, self._handles, repeat(0), repeat(os.SEEK_END))) != self._sizes
 
+    def evidence_of(self, serials: Iterable[int]) -> dict[int, Evidence]:
+        """For those of these versions that have any. None has if a purge has replaced the file since."""
+        bundles: dict[Place, list[int]] = {}
+        for serial in serials:
+            if (place := self._places.item(serial)) != NO_PLACE:
+                bundles.setdefault(place, []).append(serial)
+        with suppress(FileNotFoundError):
+            stored = read_bundles(self._evidence_file, ((*place, wanted) for place, wanted in bundles.items()))
+            return {serial: restore_evidence(packed) for serial, packed in stored}
+        return {}
+
     @cached_property
-    def uncovered(self) -> int:
-        """The number of live pages whose passages cannot be found yet."""
+    def short(self) -> NDArray[np.int64]:
+        """The live pages whose main has too few words for a passage."""
+        live = np.flatnonzero(~self.retired & (self.pages[:, MAIN] != NO_REGION))
+        words = self.signatures.words
+        return live[words[checked(self.pages[live, MAIN], len(words))] < PASSAGE_WORDS]
+
+    @cached_property
+    def uncovered(self) -> NDArray[np.int32]:
+        """The live pages whose passages cannot be found yet."""
         waiting = self.unhashed[~self.retired[self.unhashed]]
         for run in self.passage_runs if len(waiting) else ():
             waiting = waiting[~np.isin(waiting, run.serials)]
-        return len(waiting)
+        return waiting
 
     def find_serial(self, id: str) -> int | None:
         """That of the page's live version."""
@@ -242,11 +265,6 @@ class Tables:
         if lookup in self._unbanded:
             serials.add(self._unbanded[lookup])
         return next((serial for serial in serials if not self.retired[serial] and self.id_of(serial) == id), None)
-
-    def serial_of(self, id: str) -> int:
-        if (serial := self.find_serial(id)) is None:
-            raise UnknownPageError(f"The index has no current page with the id {id!r}; give it as `add` printed it.")
-        return serial
 
     def id_of(self, serial: int) -> str:
         start, end = self._id_ends.item(serial - 1) if serial else 0, self._id_ends.item(serial)

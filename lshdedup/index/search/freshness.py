@@ -79,7 +79,7 @@ def catch_up(store: Store, db: "Database") -> Tables:
     with Scratch() as elsewhere:
         manifest = build(db, elsewhere.path, None)
         manifest.stamp = store.stamp()
-        return Tables(elsewhere.path, manifest)
+        return Tables(elsewhere.path, manifest, store.path)
 
 
 class _Loaded(NamedTuple):

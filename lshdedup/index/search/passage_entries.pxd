@@ -5,6 +5,7 @@ sketches/winnowing.pxd tells what a hash holds, and passage_runs.py how a run is
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+from lshdedup.index.search.checks cimport check_number
 from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, Pick
 from lshdedup.vectors cimport eight_bytes
 
@@ -21,6 +22,8 @@ cdef struct PassageRun:
     int bits  # of an entry, those that number its page
     const int32_t* serials  # by the pages' numbers
     Py_ssize_t pages
+    const uint8_t* retired  # by serial number
+    Py_ssize_t versions  # the length of `retired`
 
 
 cdef struct Range:
@@ -38,6 +41,12 @@ cdef inline int64_t entry_at(const PassageRun* run, Py_ssize_t at) noexcept nogi
 
 cdef inline int64_t page_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
     return entry_at(run, at) & ((1LL << run.bits) - 1)
+
+
+cdef inline bint is_live(const PassageRun* run, int64_t page) except -1 nogil:
+    check_number(page, run.pages)
+    check_number(run.serials[page], run.versions)
+    return not run.retired[run.serials[page]]
 
 
 cdef inline Py_ssize_t seek(const PassageRun* run, Range within, int64_t target, Py_ssize_t guess) noexcept nogil:
@@ -74,8 +83,8 @@ cdef inline Py_ssize_t find_groups(const PassageRun* run, Range shingle, Pick pi
     cdef int first, last, free_bits
     while at < shingle.stop and count < MOST_GROUPS:
         other = entry_at(run, at) >> run.bits
-        first = max(0, pick.place - _agreeing(own >> REACH, other >> REACH))
-        last = min(pick.windows - 1, pick.place - (CHOICES - 1) + _agreeing(own, other))
+        first = max(0, pick.place - agreeing(own >> REACH, other >> REACH))
+        last = min(pick.windows - 1, pick.place - (CHOICES - 1) + agreeing(own, other))
         if first <= last:
             following = other + 1
         else:  # skip to the hashes that go on alike for long enough after the shingle, or else to the next left side
@@ -91,7 +100,7 @@ cdef inline Py_ssize_t find_groups(const PassageRun* run, Range shingle, Pick pi
     return count
 
 
-cdef inline int _agreeing(int64_t a, int64_t b) noexcept nogil:
+cdef inline int agreeing(int64_t a, int64_t b) noexcept nogil:
     """The words of context on which one side of two hashes agrees. A hash cannot tell its reach from more."""
     cdef int words = REACH, differing = (a ^ b) & SIDE
     while differing:

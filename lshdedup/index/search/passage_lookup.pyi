@@ -5,6 +5,10 @@ from numpy.typing import NDArray
 
 from lshdedup.index.search.passage_runs import PassageRun
 
+def shared_shingles(
+    words: NDArray[np.uint64], runs: Iterable[PassageRun], retired: NDArray[np.bool_], most: int
+) -> dict[int, int]: ...
+
 class PassageQuery:
     words: int
     @staticmethod

@@ -1,13 +1,67 @@
-"""From a query's words or stored hashes to the passages that stored pages share with it."""
+"""From a query's words or stored hashes to the passages and shingles that stored pages share with it."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
 from lshdedup.index.search.checks cimport resized
-from lshdedup.index.search.passage_entries cimport PassageRun, Range
+from lshdedup.index.search.passage_entries cimport (
+    PassageRun, Range, agreeing, entry_at, find_shingle, is_live, page_at,
+)
 from lshdedup.index.search.passage_pages cimport NONE, Search, Window, search_run
-from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, WINDOW, Pick, pick
+from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, WINDOW, Pick, pick, possible_picks
 from lshdedup.vectors cimport lowest_bit
+
+
+cdef enum:
+    COMMON = 1000  # a shingle with more entries in one run says little about any of their pages
+    SHINGLES_OF_A_PICK = CHOICES // 2 + 1
+
+
+cdef PassageRun open_run(
+    const uint8_t[::1] data, const uint32_t[::1] directory, const int32_t[::1] serials, const uint8_t[::1] retired
+) except *:
+    cdef int bits = lowest_bit(len(directory) - 1)
+    if len(directory) < 2 or bits > HASH_BITS - 2 * REACH or len(data) < 2:
+        raise ValueError("This is not a run of passage hashes.")
+    cdef Py_ssize_t entries = (len(data) - 2) // HASH_BYTES  # an entry is read as 8 bytes
+    return PassageRun(&data[0], entries, &directory[0], bits, &serials[0], len(serials), &retired[0], len(retired))
+
+
+def shared_shingles(const uint64_t[::1] words, runs, const uint8_t[::1] retired, Py_ssize_t most):
+    """For the serial number of each page that has picked a shingle of these words, about how many shingles they share.
+
+    A common shingle counts for only `most` pages of a run.
+    """
+    cdef Pick* picks = <Pick*>resized(NULL, len(words), sizeof(Pick))
+    cdef Py_ssize_t count = possible_picks(&words[0], len(words), picks), at
+    cdef dict shared = {}
+    cdef PassageRun opened
+    try:
+        distinct = {picks[at].hash >> 2 * REACH: at for at in range(count)}
+        for run in runs:
+            opened = open_run(run.data, run.directory, run.serials, retired)
+            for at in distinct.values():
+                for serial, shingles in holders_of(&opened, picks[at], most).items():
+                    shared[serial] = shared.get(serial, 0) + shingles
+    finally:
+        free(picks)
+    return shared
+
+
+cdef dict holders_of(const PassageRun* run, Pick own, Py_ssize_t most):
+    """A pick stands for the shingles around it, as far as its context agrees. So a chance hit counts for little."""
+    cdef Range entries = find_shingle(run, own)
+    cdef Py_ssize_t at, shingles
+    cdef int64_t page, other
+    cdef dict holders = {}
+    for at in range(entries.start, entries.stop):
+        if entries.stop - entries.start > COMMON and len(holders) >= most:
+            break
+        page, other = page_at(run, at), entry_at(run, at) >> run.bits
+        if is_live(run, page):
+            shingles = agreeing(own.hash >> REACH, other >> REACH) + 1 + agreeing(own.hash, other)
+            holders[run.serials[page]] = min(shingles, <Py_ssize_t>SHINGLES_OF_A_PICK)
+    return holders
 
 
 cdef class PassageQuery:
@@ -63,17 +117,10 @@ cdef class PassageQuery:
 
         One window of the query brings in at most `most` pages.
         """
-        cdef const uint8_t[::1] data
-        cdef const uint32_t[::1] directory
-        cdef const int32_t[::1] serials
         cdef Search* search = &self.search
-        search.retired, search.versions, search.most = &retired[0], len(retired), most
-        for data, directory, serials in runs:
-            bits = lowest_bit(len(directory) - 1)
-            if len(directory) < 2 or bits > HASH_BITS - 2 * REACH or len(data) < 2:
-                raise ValueError("This is not a run of passage hashes.")
-            entries = (len(data) - 2) // HASH_BYTES  # an entry is read as 8 bytes
-            search.run = PassageRun(&data[0], entries, &directory[0], bits, &serials[0], len(serials))
+        search.most = most
+        for run in runs:
+            search.run = open_run(run.data, run.directory, run.serials, retired)
             with nogil:
                 search_run(search)
         cdef dict spans = {}

@@ -4,9 +4,9 @@ Pages are chosen first, and then measured by all the windows. So a common senten
 listed, however few it brought in.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t
 
-from lshdedup.index.search.checks cimport check_number, resized
+from lshdedup.index.search.checks cimport resized
 from lshdedup.index.search.passage_entries cimport (
     MOST_GROUPS,
     Group,
@@ -15,6 +15,7 @@ from lshdedup.index.search.passage_entries cimport (
     entry_at,
     find_groups,
     find_shingle,
+    is_live,
     page_at,
     seek,
 )
@@ -50,8 +51,6 @@ cdef struct Search:
     Py_ssize_t pick_count
     Window* windows  # those of each pick in turn
     Py_ssize_t most  # the pages that one window may bring in, over all runs
-    const uint8_t* retired  # by serial number
-    Py_ssize_t versions  # the length of `retired`
     Passage* passages  # from all runs so far
     Py_ssize_t passage_count, passage_room
     # The rest is of the run in hand.
@@ -93,12 +92,6 @@ cdef inline Slot* _slot_of(const Search* search, int64_t page) noexcept nogil:
     return &search.slots[at]
 
 
-cdef inline bint _is_live(const Search* search, int64_t page) except -1 nogil:
-    check_number(page, search.run.pages)
-    check_number(search.run.serials[page], search.versions)
-    return not search.retired[search.run.serials[page]]
-
-
 cdef inline int _choose_pages(Search* search) except -1 nogil:
     """Up to `most` for each window. Those that hold more of a pick's windows go first."""
     cdef Window* windows = search.windows
@@ -123,7 +116,7 @@ cdef inline int _choose_from(Search* search, Group group, Py_ssize_t pick, Windo
         if fewest + taken >= search.most:
             break
         page = page_at(&search.run, entry)
-        if _is_live(search, page):
+        if is_live(&search.run, page):
             slot = _slot_of(search, page)
             if slot.page == NONE:
                 slot[0], search.chosen[search.chosen_count] = Slot(page, NONE, NONE), slot
@@ -162,7 +155,7 @@ cdef inline bint _measure_group(Search* search, Range entries, Range words) exce
         if slot.page != NONE:
             _add_words(search, slot, words)
         elif not cut:
-            cut = _is_live(search, page)
+            cut = is_live(&search.run, page)
         if cut and entries.stop - entry > 16 * search.chosen_count:
             _measure_rest(search, entries, entry, words)
             break

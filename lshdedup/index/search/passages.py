@@ -47,7 +47,7 @@ class PassageSearch:
         self._tables, self._top, self._min_covered = tables, top, min_covered
         self._most = min(max(MOST_PAGES, top or 0), len(tables.pages))
         self._matches: list[PassageMatch] = []
-        self.result = PassageMatches(self._matches, tables.uncovered)
+        self.result = PassageMatches(self._matches, len(tables.uncovered))
 
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
@@ -55,7 +55,7 @@ class PassageSearch:
         if single := single_text(inputs, fields, limits):
             self.by_text(*single)
             return
-        for batch in read_queries(self._tables, inputs, fields, limits, workers, main_text=True):
+        for batch in read_queries(self._tables, inputs, fields, limits, workers, only_main=True):
             for record, error, slot in zip(batch.records, batch.errors, batch.slots[:, MAIN].tolist(), strict=True):
                 if error is None:
                     self.by_text(

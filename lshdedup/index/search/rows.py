@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -16,6 +16,8 @@ MATCH_SCHEMA = pa.schema(
         "id": pa.string(),
         "similarity": pa.float64(),
         "regions": pa.struct(dict.fromkeys(REGIONS, pa.float64())),
+        "verified": pa.string(),
+        "query_in_page": pa.float64(),
     }
 )
 PASSAGE_MATCH_SCHEMA = pa.schema(
@@ -35,6 +37,8 @@ class Match:
     id: str
     similarity: float
     regions: dict[str, float]
+    verified: Literal["exact", "estimate"]  # of `similarity` and `query_in_page`
+    query_in_page: float  # the share of the query's shingles that the page has
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +91,11 @@ class _Found(Rows[Row]):
 
 class Matches(_Found[Match]):
     _schema = MATCH_SCHEMA
+
+    def __init__(self, matches: list[Match], threshold: float) -> None:
+        super().__init__(matches, [])
+        self.threshold = threshold
+        self.unmatched: list[tuple[str, list[Match]]] = []  # queries, with their nearest pages if those were asked for
 
 
 class PassageMatches(_Found[PassageMatch]):

@@ -1,98 +1,141 @@
-"""`similar`: from queries to matches, by the search tables alone."""
+"""`similar`: from queries to matches, by the search tables and the evidence. The database stays closed."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lshdedup.index.search.band_lookup import Runs, Signatures
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, temporary_run
-from lshdedup.index.search.files import Tables
-from lshdedup.index.search.guards import NO_GUARD, guard_rows
-from lshdedup.index.search.queries import Fields, read_queries, single_text
+from lshdedup.errors import LshdedupError
+from lshdedup.index.search.candidates import DISTANT, Finder, shingles_in
+from lshdedup.index.search.files import Tables, checked
+from lshdedup.index.search.names import serial_of
+from lshdedup.index.search.queries import Fields, Query, read_queries, single_text
 from lshdedup.index.search.rows import Match, Matches
-from lshdedup.matching.bands import choose_bands
+from lshdedup.matching.similarity import least_estimate
+from lshdedup.matching.verdict.pairs import judge, overlap
 from lshdedup.results import Failure
-from lshdedup.settings import MAIN, REGIONS, Limits, Settings
+from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH, Limits
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sketches.minhash import shorten, sketch_texts
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.evidence.page import GUESS, HTML, PICTURE_WORDS
 from lshdedup.sources import Input
-from lshdedup.sources.source import valid_text
 
-SCANS_TO_PAY_FOR_A_RUN = 64
-NO_RUNS = Runs([], 0)
-SETTINGS = Settings()
-ONLY_MAIN = np.array([0 if part == MAIN else NO_REGION for part in range(len(REGIONS))], np.int32)
+SPARE_CANDIDATES = 50  # are compared beyond the number asked for, since their order is only a guess
+MOST_STRANGERS = 10  # once so many candidates have shared nothing, the rest came by chance too
+MOST_FALLBACKS = 10  # queries of one call
+MOST_AT_ONCE = 256  # pages whose evidence is read together
+LEAST_SURE_ESTIMATE = 3 / SIGNATURE_LENGTH  # three values agree by chance for one pair in a billion
+ALMOST_1 = math.nextafter(1, 0)
 
 
 class Search:
-    """One call's queries. Main at 0.8 or more goes by the stored runs.
+    """One call's queries."""
 
-    Any other search compares the query with every page, until so many have come that a run of its own is cheaper.
-    """
-
-    def __init__(self, tables: Tables, threshold: float, top: int | None, region: int) -> None:
+    def __init__(self, tables: Tables, threshold: float, top: int | None, region: int, fallback: int = 0) -> None:
+        if not 0 <= threshold <= 1:
+            raise LshdedupError(f"The threshold must be from 0 to 1, not {threshold:g}.")
         self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
-        self._shape = BANDS, ROWS
-        self._runs = NO_RUNS
-        self._scan_from = self._scans = 0
-        if region == MAIN and threshold >= BANDED_THRESHOLD:
-            self._runs, self._scan_from = tables.runs, tables.manifest.banded
+        self._finder = Finder(tables, threshold, top, region)
+        self._fallback = Search(tables, 0, fallback, region) if fallback > 0 and threshold else None
+        self._rows: list[Match] = []
+        self._result = Matches(self._rows, threshold)
 
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> Matches:
         if single := single_text(inputs, fields, limits):
-            return self._by_text(*single)
-
-        matches: list[Match] = []
-        failures = []
+            return self._answer(Query.of_text(*single))
         for batch in read_queries(self._tables, inputs, fields, limits, workers):
-            self._expect(len(batch))
-            signatures = Signatures(shorten(batch.signatures), batch.keys, batch.words)
-            guards = guard_rows(batch.guards, batch.titles, batch.details)
-            for record, error, guard, slots in zip(batch.records, batch.errors, guards, batch.slots, strict=True):
+            self._finder.expect(len(batch))
+            for record, error, query in zip(batch.records, batch.errors, Query.of_batch(batch), strict=True):
                 if error is None:
-                    matches += self._matches(record.id, signatures, slots, guard)
+                    self._answer(query)
                 else:
-                    failures.append(Failure(record.id, record.source, record.record, error))
-        return Matches(matches, failures)
-
-    def _by_text(self, query: str, text: str) -> Matches:
-        words, keys, values, _, _ = sketch_texts([text.encode("utf-8", "replace")], SETTINGS)
-        return Matches(self._matches(query, Signatures(shorten(values), keys, words), ONLY_MAIN, NO_GUARD), [])
+                    self._result.failures.append(Failure(record.id, record.source, record.record, error))
+        return self._result
 
     def by_id(self, id: str) -> Matches:
-        tables, id = self._tables, valid_text(id)
-        serial = tables.serial_of(id)
-        return Matches(self._matches(id, tables.signatures, tables.pages[serial], tables.guards[serial], serial), [])
+        tables = self._tables
+        serial = serial_of(tables, id)
+        regions, evidence = tables.pages[serial], tables.evidence_of([serial]).get(serial)
+        checked(regions[regions != NO_REGION], len(tables.signatures.words))
+        return self._answer(Query(id, tables.signatures, regions.tolist(), evidence, None, serial))
 
-    def _expect(self, queries: int) -> None:
-        if self._scan_from == 0:
-            self._scans += queries
-            if self._scans > SCANS_TO_PAY_FOR_A_RUN:
-                tables, self._shape = self._tables, choose_bands(self._threshold)
-                live = np.flatnonzero(~tables.retired)
-                run = temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)
-                self._runs, self._scan_from = Runs([run], len(tables.pages)), len(tables.pages)
+    def _answer(self, query: Query) -> Matches:
+        if matches := self._matches(query):
+            self._rows += matches
+        elif self._fallback and len(self._result.unmatched) < MOST_FALLBACKS:
+            self._result.unmatched.append((query.id, self._fallback._matches(query)))
+        else:
+            self._result.unmatched.append((query.id, []))
+        return self._result
 
-    def _matches(
-        self,
-        query: str,
-        signatures: Signatures,
-        regions: NDArray[np.int32],  # the query's rows of `signatures`
-        guards: NDArray[np.uint64],
-        without: int | None = None,
-    ) -> list[Match]:
-        tables, part = self._tables, self._region
-        most = len(tables.pages) if self._top is None else min(self._top + 1, len(tables.pages))
-        found = tables.versions.similar(
-            signatures, regions, guards, part, self._threshold, self._runs, *self._shape, self._scan_from, most
-        )
-        matches = []
-        for page, scores in found:
-            if page != without:
-                header, nav, main, aside, footer = scores
-                by_name = {"header": header, "nav": nav, "main": main, "aside": aside, "footer": footer}
-                matches.append(Match(query, tables.id_of(page), scores[part], by_name))
-        return matches[: self._top]
+    def _matches(self, query: Query) -> list[Match]:
+        own = query.regions[self._region]
+        if own == NO_REGION or not query.signatures.words[own]:
+            return []
+        serials, estimates = self._finder.candidates(query)
+        found: list[tuple[float, int, float | None]] = []  # each page's similarity, serial and exact `query_in_page`
+        step, strangers = min(self._top or MOST_AT_ONCE, MOST_AT_ONCE), 0
+        for start in range(0, len(serials), step):
+            if self._top and (strangers >= MOST_STRANGERS or self._is_settled(found, start, estimates[start])):
+                break
+            some = serials[start : start + step]
+            evidence = self._tables.evidence_of(some) if self._region == MAIN and query.evidence is not None else {}
+            for serial, estimate in zip(some, estimates[start : start + step], strict=True):
+                similarity, query_in_page = self._compared(query, serial, estimate, evidence.get(serial))
+                strangers += query_in_page == 0
+                if similarity > 0 and similarity >= self._threshold and serial != query.serial:
+                    found.append((similarity, serial, query_in_page))
+            if self._top:
+                found = sorted(found, key=_best_first)[: self._top]
+        return [self._row(query, *each) for each in sorted(found, key=_best_first)]
+
+    def _is_settled(self, best: list[tuple[float, int, float | None]], tried: int, next_estimate: float) -> bool:
+        """Whether no candidate that is left is likely to join the best."""
+        if len(best) != self._top:
+            return False
+        return tried >= len(best) + SPARE_CANDIDATES or next_estimate < least_estimate(best[-1][0], True)
+
+    def _compared(
+        self, query: Query, serial: int, estimate: float, page: Evidence | None
+    ) -> tuple[float, float | None]:
+        """The similarity, which is 0 for a page that is not to be listed, and `query_in_page` if both are exact."""
+        if page is None or query.evidence is None:
+            return estimate if estimate >= LEAST_SURE_ESTIMATE else 0, None
+        similarity, query_in_page = overlap(query.evidence, page)
+        if self._threshold >= DISTANT and self._are_told_apart(query, query.evidence, serial, page):
+            return 0, query_in_page
+        return similarity if estimate == 1 else min(similarity, ALMOST_1), query_in_page  # 1 is for the same words
+
+    def _are_told_apart(self, query: Query, own: Evidence, serial: int, page: Evidence) -> bool:
+        """Whether main says too little about two pages, as with galleries, and `dedup` would keep both."""
+        flags, other_flags = own.item(0), page.item(0)
+        if not flags & other_flags & HTML:
+            return False
+        says_little = (flags | other_flags) & GUESS or min(self._words(query, serial)) < PICTURE_WORDS
+        return bool(says_little and judge(own, page, self._threshold, False).rule)
+
+    def _words(self, query: Query, serial: int) -> tuple[int, int]:
+        """In the searched region of each."""
+        own, other = query.regions[self._region], self._tables.pages.item(serial, self._region)
+        return query.signatures.words.item(own), self._tables.signatures.words.item(other)
+
+    def _row(self, query: Query, similarity: float, serial: int, query_in_page: float | None) -> Match:
+        tables, scores = self._tables, {}
+        for name, own, other in zip(REGIONS, query.regions, tables.pages[serial].tolist(), strict=True):
+            is_missing = NO_REGION in (own, other)
+            scores[name] = (
+                float(own == other) if is_missing else query.signatures.estimate(own, tables.signatures, other)
+            )
+        scores[REGIONS[self._region]] = similarity
+        if query_in_page is not None:
+            return Match(query.id, tables.id_of(serial), similarity, scores, "exact", query_in_page)
+        in_query, in_page = shingles_in(np.array(self._words(query, serial))).tolist()
+        shared = similarity * (in_query + in_page) / (1 + similarity)
+        return Match(query.id, tables.id_of(serial), similarity, scores, "estimate", min(shared / in_query, 1.0))
+
+
+def _best_first(found: tuple[float, int, float | None]) -> tuple[float, int]:
+    """The earlier page wins a tie."""
+    return -found[0], found[1]

@@ -8,8 +8,7 @@ import logging
 import os
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.batching import batched
-from lshdedup.errors import LshdedupError
+from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sql import given, rows_among
@@ -35,7 +34,6 @@ LACKS_EVIDENCE = "(main IS NOT NULL AND serial NOT IN (SELECT serial FROM store.
 CANNOT_BE_COMPARED = f"({LACKS_EVIDENCE} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
 
 Serials = Sequence[int] | NDArray[np.integer]
-Location = tuple[Path, int, int, int]  # the file, and a bundle's place, length and checksum
 
 
 class KeptText(NamedTuple):
@@ -64,7 +62,7 @@ def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
             GROUP BY ALL ORDER BY place
         """).fetchall()
     file = _file(db)[0] if bundles else None
-    return dict(_read(file, bundles)) if file else {}
+    return dict(read_bundles(file, bundles)) if file else {}
 
 
 def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
@@ -85,18 +83,21 @@ def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
     ]
 
 
-def locate_evidence(db: Database, start: int, stop: int) -> dict[int, Location]:
-    """For this range of serial numbers, so that a page's evidence can be read later without the database."""
+def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:
+    """For each version in this range of serial numbers, so that its evidence can be read without the database."""
     query = f"SELECT serial, place, bytes, checksum FROM store.evidence WHERE serial >= {start:d} AND serial < {stop:d}"
-    file = _file(db)[0]
-    return {serial: (file, a, b, c) for serial, a, b, c in db.execute(query).fetchall()} if file else {}
+    found, places = db.execute(query).fetchnumpy(), np.zeros(stop - start, PLACE)
+    for name in ("place", "bytes", "checksum"):
+        places[name][found["serial"] - start] = found[name]
+    return places
 
 
-def read_located(location: Location, serial: int) -> bytes | None:
-    """None if a purge has replaced the file since."""
-    with suppress(FileNotFoundError):
-        return dict(_read(location[0], [(*location[1:], [serial])]))[serial]
-    return None
+def places_have_changed(db: Database, meta_before: dict[str, str], versions: int) -> bool:
+    """Whether any of the first so many versions has gained or moved its evidence since the index had this `meta`."""
+    is_same_file = meta_before.get("evidence") == read_meta(db).get("evidence")
+    size = int(meta_before.get("evidence_bytes", 0))
+    query = f"SELECT 1 FROM store.evidence WHERE place >= {size:d} AND serial < {versions:d} LIMIT 1"
+    return not is_same_file or bool(db.execute(query).fetchall())
 
 
 def has_texts(db: Database) -> bool:
@@ -125,7 +126,7 @@ def rewrite_evidence(db: Database) -> None:
     file, size = _new_file(db), 0
     if old:
         for batch in table.to_batches(BUNDLES_AT_ONCE):
-            size = _append(db, file, size, _read(old, zip(*batch.to_pydict().values(), strict=True)))
+            size = _append(db, file, size, read_bundles(old, zip(*batch.to_pydict().values(), strict=True)))
 
 
 def sweep_evidence(db: Database) -> None:
@@ -159,16 +160,14 @@ def _new_file(db: Database) -> Path:
 
 
 def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, bytes]]) -> int:
-    """A bundle is its count of pages, the serial number and size of each, and then their evidence as one zstd frame."""
     serials: list[int] = []
-    counts, bundles, codec, is_new = [], [], pa.Codec("zstd", 3), size == 0
+    counts, bundles, is_new = [], [], size == 0
     with open(file, "ab") as out:
         if out.tell() < size:
-            raise _damaged(file)
+            raise damaged(file)
         out.truncate(size)  # the rest was never committed
         for bundle in map(dict, batched(pages, lambda page: len(page[1]), BUNDLE_BYTES, BUNDLE_PAGES)):
-            head = np.array([len(bundle), *bundle, *map(len, bundle.values())], "<u4").tobytes()
-            data = head + codec.compress(b"".join(bundle.values()), asbytes=True)
+            data = bundle_of(bundle)
             serials += bundle
             counts.append(len(bundle))
             bundles.append((size, len(data), zlib.crc32(data)))
@@ -183,22 +182,3 @@ def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, byte
             db.execute("INSERT INTO store.evidence BY NAME FROM given")
         write_meta(db, evidence_bytes=size)
     return size
-
-
-def _read(file: Path, bundles: Iterable[tuple[int, int, int, list[int]]]) -> Iterator[tuple[int, bytes]]:
-    codec = pa.Codec("zstd")
-    with open(file, "rb", buffering=0) as source:
-        for place, length, checksum, wanted in bundles:
-            data = os.pread(source.fileno(), length, place)
-            if zlib.crc32(data) != checksum:
-                raise _damaged(file)
-            count = int.from_bytes(data[:4], "little")
-            serials, sizes = np.frombuffer(data, "<u4", 2 * count, 4).reshape(2, count).tolist()
-            whole = codec.decompress(data[4 + 8 * count :], sum(sizes), asbytes=True)
-            for serial in wanted:
-                start = sum(sizes[: (number := serials.index(serial))])
-                yield serial, whole[start : start + sizes[number]]
-
-
-def _damaged(file: Path) -> LshdedupError:
-    return LshdedupError(f"{file} is damaged; restore it, or delete it to compare its pages by estimate.")

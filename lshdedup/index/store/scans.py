@@ -24,13 +24,9 @@ def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader
 
 
 def live_regions(db: Database, start: int, stop: int) -> pa.Table:
-    """The serial, lookup, id, guard, title, details and five regions of the live versions with these serial numbers.
-
-    Format 1, which read no details, made its guards in another way. They are told from today's by being even.
-    """
-    guard = "if(details IS NULL, guard >> 1 << 1, guard) AS guard"
+    """The serial, lookup, id and five regions of the live versions with these serial numbers."""
     regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
-    return _live(db, f"serial, lookup, id, {guard}, title, coalesce(details, 0) AS details, {regions}", start, stop)
+    return _live(db, f"serial, lookup, id, {regions}", start, stop)
 
 
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:

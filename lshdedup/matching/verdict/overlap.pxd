@@ -29,6 +29,7 @@ cdef struct Overlap:
     KeySet shingles  # of both own texts, with their holders
     Py_ssize_t distinct  # how many there are
     Py_ssize_t shared  # how many of them both hold
+    Py_ssize_t in_first  # how many of them the first holds
 
 
 cdef inline Overlap find_overlap(Workspace* space, const Page* first, const Page* second) noexcept nogil:
@@ -41,11 +42,12 @@ cdef inline Overlap find_overlap(Workspace* space, const Page* first, const Page
     cdef int before
     for at in range(one.shingle_count):
         distinct += add(shingles, one.shingles[at], FIRST) == 0
+    cdef Py_ssize_t in_first = distinct
     for at in range(other.shingle_count):
         before = add(shingles, other.shingles[at], SECOND)
         distinct += before == 0
         shared += before == FIRST
-    return Overlap(shingles, distinct, shared)
+    return Overlap(shingles, distinct, shared, in_first)
 
 
 cdef inline void read_text(const Page* page, int role, Text* text) noexcept nogil:

@@ -6,8 +6,9 @@ from enum import IntEnum
 from libc.stdint cimport int64_t
 
 from lshdedup.matching.verdict cimport judging, rules
+from lshdedup.matching.verdict.overlap cimport Overlap, find_overlap
 from lshdedup.matching.verdict.weights cimport MOST_PICTURES, PICTURE_WORDS
-from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, new_workspace
+from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, make_room, new_workspace
 from lshdedup.sketches.evidence.page cimport OWN, Page, checked_page, first_symbol
 from lshdedup.tokens.symbols cimport TELLING
 
@@ -36,6 +37,18 @@ def judge(const int64_t[::1] first, const int64_t[::1] second, double threshold,
         verdict = judging.judge(&space, &one, &other, threshold, cross_check)
     close_workspace(&space)
     return Verdict(verdict.similarity, verdict.cross_checked, RULES[<int>verdict.rule])
+
+
+def overlap(const int64_t[::1] first, const int64_t[::1] second):
+    """The Jaccard similarity of two own texts, and the share of the first one's shingles that the second has."""
+    cdef Page one = checked_page(first, 0, len(first)), other = checked_page(second, 0, len(second))
+    cdef Workspace space = new_workspace()
+    cdef Overlap found
+    with nogil:
+        if make_room(&space, &one, &other):
+            found = find_overlap(&space, &one, &other)
+    close_workspace(&space)
+    return <double>found.shared / max(found.distinct, 1), <double>found.shared / max(found.in_first, 1)
 
 
 def has_telling_symbols(const int64_t[::1] evidence):

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from lshdedup.errors import LshdedupError, PageError, UnknownPageError
+from lshdedup.index.search.names import spellings
 from lshdedup.index.search.rows import Match, PassageMatch
 from lshdedup.index.store.pages import id_with_url
 from lshdedup.pages import Page
 from lshdedup.sources.source import valid_text
-from lshdedup.web.addresses import spellings
 from lshdedup.web.server.answers import LiveIndex, Query
 from lshdedup.web.server.requests import SearchQuery
 

@@ -11,19 +11,17 @@ from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.row_cache import RowCache
 from lshdedup.index.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
 from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS
-from lshdedup.index.search.files import Tables, lookup_of
+from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.evidence import has_texts, locate_evidence, read_located
+from lshdedup.index.store.evidence import has_texts
 from lshdedup.index.store.kept import kept_names, kept_numbers
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.evidence.packing import restore_evidence
-from lshdedup.sketches.evidence.page import THIN_WORDS
 
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 
@@ -35,7 +33,7 @@ class Stored:
         self._threshold = threshold
         self._current, self._shared = CurrentTables(store), SharedStore(store)
         self._summaries = RowCache(self._shared, partial(read_summaries, with_text=plan.text))
-        self._names, self._places = RowCache(self._shared, kept_names), RowCache(self._shared, locate_evidence)
+        self._names = RowCache(self._shared, kept_names)
         self._numbers = RowCache(self._shared, kept_numbers)
         with store.read() as db:
             self._has_texts = has_texts(db)
@@ -46,7 +44,7 @@ class Stored:
         if (tables := self._current.published()) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
-                for cache in (self._summaries, self._names, self._numbers, self._places):
+                for cache in (self._summaries, self._names, self._numbers):
                     cache.clear()
             self._use(tables)
 
@@ -81,9 +79,7 @@ class Stored:
             guesses = page.main.estimates(np.zeros_like(serials), tables.signatures, tables.pages[serials, MAIN])
             likely = guesses >= least
             for serial, guess in zip(serials[likely].tolist(), guesses[likely].tolist(), strict=True):
-                guard, title = tables.guards[serial, :2].tolist()
-                if (guard if tables.signatures.words[tables.pages[serial, MAIN]] < THIN_WORDS else 0) == page.guard:
-                    yield Candidate(guess, title == lookup_of(page.summary.title), ADDED, serial)
+                yield Candidate(guess, False, ADDED, serial)
 
     def twin(self, candidate: Candidate) -> Twin | None:
         """None if it was removed a moment ago."""
@@ -106,8 +102,8 @@ class Stored:
         self._scanned = first + np.flatnonzero(tables.unjudged[first:])
 
     def _read_evidence(self, serial: int) -> Evidence | None:
-        if (place := self._places.get(serial, len(self._tables.pages))) and (packed := read_located(place, serial)):
-            return restore_evidence(packed)
+        if found := self._tables.evidence_of([serial]):
+            return found[serial]
         if not self._has_texts:
             return None
         with self._shared.read() as db:
