@@ -147,7 +147,7 @@ def test_the_command(index, cli):
     assert holding(index, text(1), top=1) == holding(index, text(1), min_covered=0.6) == ["long"]
     assert "Passages of part.txt" in cli("passages", "index", "part.txt").out
     assert "No page's main holds 20 words" in cli("passages", "index", "--id", "web").out
-    assert "lshdedup passages" in cli("similar", "index", "part.txt").out
+    assert "The nearest:" in cli("similar", "index", "part.txt").out
 
 
 @pytest.mark.parametrize("text_is", ["kept", "in its file", "lost"])

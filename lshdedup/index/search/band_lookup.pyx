@@ -11,7 +11,7 @@ from libc.stdlib cimport free
 
 from lshdedup.index.search.buckets cimport Bucket, Run, find_buckets, high_half, is_in_bucket
 from lshdedup.index.search.checks cimport check_number, resized
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate as estimate_pair
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
 
 # Clear in each kept page's key, so that adding the page's number leaves the high half alone.
@@ -98,7 +98,7 @@ cdef class Signatures:
         check_number(other_region, others.size)
         if not others.word_rows[other_region]:
             return 0
-        return estimate(
+        return estimate_pair(
             &self.value_rows[region, 0],
             &others.value_rows[other_region, 0],
             self.key_rows[region],

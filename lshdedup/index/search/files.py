@@ -18,7 +18,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.errors import DamagedTablesError
+from lshdedup.errors import DamagedTablesError, LshdedupError
 from lshdedup.index.search.band_lookup import Runs, Signatures
 from lshdedup.index.search.passage_runs import PassageRun
 from lshdedup.index.store.bundles import NO_PLACE, PLACE, Place, read_bundles
@@ -238,10 +238,14 @@ class Tables:
         for serial in serials:
             if (place := self._places.item(serial)) != NO_PLACE:
                 bundles.setdefault(place, []).append(serial)
-        with suppress(FileNotFoundError):
+        try:
             stored = read_bundles(self._evidence_file, ((*place, wanted) for place, wanted in bundles.items()))
             return {serial: restore_evidence(packed) for serial, packed in stored}
-        return {}
+        except FileNotFoundError:
+            return {}
+        except LshdedupError as error:
+            doubt = "Unless the search tables are damaged, which deleting the index's folder `search` mends"
+            raise LshdedupError(f"{doubt}: {error}") from error
 
     @cached_property
     def short(self) -> NDArray[np.int64]:

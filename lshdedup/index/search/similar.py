@@ -124,10 +124,10 @@ class Search:
     def _row(self, query: Query, similarity: float, serial: int, query_in_page: float | None) -> Match:
         tables, scores = self._tables, {}
         for name, own, other in zip(REGIONS, query.regions, tables.pages[serial].tolist(), strict=True):
-            is_missing = NO_REGION in (own, other)
-            scores[name] = (
-                float(own == other) if is_missing else query.signatures.estimate(own, tables.signatures, other)
-            )
+            if NO_REGION in (own, other):
+                scores[name] = float(own == other)
+            else:
+                scores[name] = query.signatures.estimate(own, tables.signatures, other)
         scores[REGIONS[self._region]] = similarity
         if query_in_page is not None:
             return Match(query.id, tables.id_of(serial), similarity, scores, "exact", query_in_page)
