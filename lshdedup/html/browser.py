@@ -11,6 +11,7 @@ from lshdedup.html.xhtml import close_empty_elements
 # React names a boundary's placeholder B:n, a segment's P:n, and the hidden element with their content S:n.
 PLACEHOLDER = re.compile(r"(.*)[BP](:[0-9a-f]+)")
 COMPLETION = re.compile(rb"""\$R[CRS]\(["']([^"']{1,99})["'], ?["']([^"']{1,99})["']""")
+SHADOW_HOST = re.compile(r".*-.*|article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span")
 NOT_TEXT = re.compile(r"<(script|style|noscript|template)\b.*?(?:</\1|\Z)>?|<[^<>]*>|\s+", re.DOTALL | re.IGNORECASE)
 MARKS_CONTENT = re.compile(r"""<(?:main|article)\b|role=["']?main""", re.IGNORECASE)
 
@@ -22,6 +23,8 @@ def attach_shadow_roots(tree: LexborHTMLParser) -> None:
         template = waiting.pop()
         mode = template.attrs.sget("shadowrootmode") or template.attrs.sget("shadowroot")
         if mode.lower() not in ("open", "closed") or (host := template.parent) is None or host.mem_id in hosts:
+            continue
+        if not SHADOW_HOST.fullmatch(host.tag or ""):
             continue
         hosts.add(host.mem_id)
         shadow = template.template_fragments()[0]

@@ -22,6 +22,10 @@ cdef inline bint is_upper(int32_t point) noexcept nogil:
     return c"A" <= point <= c"Z"
 
 
+cdef inline bint is_currency(int32_t point) noexcept nogil:
+    return point == c"$" or 0xA2 <= point <= 0xA5 or 0x20A0 <= point <= 0x20C0
+
+
 cdef inline bint is_wide_space(int32_t point) noexcept nogil:
     return 0x2000 <= point <= 0x200A or point in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 

@@ -4,24 +4,16 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from lshdedup.html.mathml import as_tex
+
 # The elements in which KaTeX, MathJax and MediaWiki keep all the renderings of one formula.
 WRAPPER = re.compile(r"(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_\w+)?|mjx-chtml)(?:\s|$)")
-FORMULAS = 'math, script[type^="math/tex"], .math, img.latex'
+FORMULAS = 'math, script[type^="math/tex"], .math, img.latex, mjx-container'
 DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})", re.DOTALL)
 STYLED = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.DOTALL)
 COMMENT = re.compile(r"(?<!\\)%.*\n")  # it would swallow the rest once the formula is on one line
-# How MathML's elements are written, given their children.
-PATTERNS = {
-    "msup": "{}^{}",
-    "msub": "{}_{}",
-    "msubsup": "{}_{}^{}",
-    "mover": "{}^{}",
-    "munder": "{}_{}",
-    "munderover": "{}_{}^{}",
-}
-INVISIBLE = dict.fromkeys(range(0x2061, 0x2065))  # MathML's signs for applying and multiplying
+RENDERING = re.compile(r"katex-|math|mjx|svg|nobr", re.IGNORECASE)
 WRAPPER_DEPTH = 5
-MOST_DEPTH = 100
 
 
 def write_formulas_once(tree: LexborHTMLParser) -> None:
@@ -52,7 +44,7 @@ def _read(node: LexborNode) -> tuple[str, bool, list[LexborNode]]:
         if (source := _source_after(wrapper)) is not None:
             return _read(source)
         annotation = node.css_first('annotation[encoding*="tex" i]:not([encoding^="text" i])')
-        tex = (annotation and annotation.text()) or node.attrs.sget("alttext") or _as_tex(node, 0)
+        tex = (annotation and annotation.text()) or node.attrs.sget("alttext") or as_tex(node)
         return tex, node.attrs.sget("display") == "block", [wrapper]
     if node.tag == "script":
         renderings, before = [node], node.prev
@@ -60,6 +52,9 @@ def _read(node: LexborNode) -> tuple[str, bool, list[LexborNode]]:
             renderings += [before] if before.is_element_node else []
             before = before.prev
         return node.text(), "display" in node.attrs.sget("type"), renderings
+    if node.tag == "mjx-container":  # before MathJax 4, only the <math> within it tells the formula
+        source = node.css_first('mjx-math[data-latex], [data-mml-node="math"][data-latex]')
+        return source.attrs.sget("data-latex") if source else "", node.attrs.sget("display") == "true", [node]
     if node.tag == "img":
         return node.attrs.sget("alt"), False, [node]
     child = node.first_child
@@ -76,14 +71,24 @@ def _is_wrapper(node: LexborNode) -> bool:
 
 
 def _wrapper_of(math: LexborNode) -> LexborNode:
-    wrapper, around = math, math.parent
+    """The outermost wrapper that holds only renderings of this formula."""
+    wrapper = inner = math
     for _ in range(WRAPPER_DEPTH):
-        if around is None:
+        if (around := inner.parent) is None:
             break
-        if _is_wrapper(around):
-            wrapper = around
-        around = around.parent
+        if not all(child.mem_id == inner.mem_id or _is_rendering(child) for child in around.iter(include_text=True)):
+            break
+        wrapper, inner = around if _is_wrapper(around) else wrapper, around
     return wrapper
+
+
+def _is_rendering(node: LexborNode) -> bool:
+    if not node.is_element_node:
+        return node.is_comment_node or node.is_empty_text_node
+    if node.tag == "math" or "katex" in node.attrs.sget("class").split():  # another formula
+        return False
+    names = f"{node.tag} {node.attrs.sget('class')}"
+    return node.tag == "img" or node.attrs.sget("aria-hidden") == "true" or bool(RENDERING.search(names))
 
 
 def _source_after(wrapper: LexborNode) -> LexborNode | None:
@@ -93,37 +98,3 @@ def _source_after(wrapper: LexborNode) -> LexborNode | None:
         after = after.next
     is_source = after is not None and after.tag == "script" and after.attrs.sget("type").startswith("math/tex")
     return after if is_source and _is_wrapper(wrapper) else None
-
-
-def _as_tex(node: LexborNode, depth: int) -> str:
-    """MathML as TeX, with its symbols left as they are."""
-    tag = node.tag
-    if tag in ("annotation", "annotation-xml", "mphantom") or node.is_comment_node:
-        return ""
-    if node.is_text_node or tag in ("mi", "mn", "mo", "mtext", "ms") or depth > MOST_DEPTH:
-        text = node.text().translate(INVISIBLE)
-        text = text if tag == "mtext" else text.strip()
-        return f" {text} " if tag == "mi" and len(text) > 1 else text.replace("{", r"\{").replace("}", r"\}")
-    parts = [_as_tex(child, depth + 1) for child in node.iter(include_text=True, skip_empty=True)]
-    if tag in PATTERNS and len(parts) == PATTERNS[tag].count("{"):
-        parts = [part.strip() for part in parts]
-        return PATTERNS[tag].format(parts[0] if len(parts[0]) == 1 else _group(parts[0]), *map(_braced, parts[1:]))
-    if tag == "mfrac" and len(parts) == 2:
-        return r"\frac" + "".join(map(_braced, parts))
-    if tag == "mroot" and len(parts) == 2:
-        return rf"\sqrt[{parts[1]}]{_braced(parts[0])}"
-    if tag == "msqrt":
-        return r"\sqrt" + _braced("".join(parts))
-    if tag == "mfenced":
-        return node.attrs.sget("open", "(") + ",".join(parts) + node.attrs.sget("close", ")")
-    if tag == "mtable":
-        return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
-    return (" & " if tag == "mtr" else "").join(parts)
-
-
-def _braced(tex: str) -> str:
-    return "{" + tex.strip() + "}"
-
-
-def _group(tex: str) -> str:
-    return tex if tex.isalnum() else _braced(tex)

@@ -15,7 +15,7 @@ cdef struct Element:
     int32_t images  # how many pictures are directly inside
     int32_t tag  # a hash of the tag's name
     int32_t kind  # bits such as LIST and ROW, which say how its text is written
-    int32_t number  # a list's first number
+    int32_t tag_start  # where its start tag stands in the markup
 
 
 # A block is the visible text between two tags that are not inline.

@@ -13,7 +13,7 @@ FOR_EACH_PROCESSOR static int signs_in(const uint8_t *page, int64_t size) {
         uint8_t not_tag = a ^ '<';
         uint8_t not_value = lesser(lesser(a ^ '"', a ^ '\''), a ^ '=') | (page[at + 1] ^ b); /* one in lower case */
         uint8_t not_math = lesser(not_tag, not_value) | (b ^ 'm') | (c ^ 'a') | (d ^ 't') | (e ^ 'h');
-        uint8_t not_latex = (a ^ 'l') | (b ^ 'a') | (c ^ 't') | (d ^ 'e') | (e ^ 'x');
+        uint8_t not_latex = (a ^ 'l') | (b ^ 'a') | (c ^ 't') | (d ^ 'e') | (page[at + 4] ^ 'x'); /* not translateX */
         not_noscript = lesser(not_noscript, not_tag | (b ^ 'n') | (c ^ 'o') | (d ^ 's'));
         not_template = lesser(not_template, not_tag | (b ^ 't') | (c ^ 'e') | (d ^ 'm'));
         not_formula = lesser(not_formula, lesser(not_math, not_latex));

@@ -106,7 +106,6 @@ cpdef enum:
     SIZE
     COLUMNS
     ROWS
-    FIRST_NUMBER
     PROPERTY
 
 # What a `type` attribute says.

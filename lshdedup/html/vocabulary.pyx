@@ -60,7 +60,6 @@ WORD_LISTS = {
         (SIZE, "size"),
         (COLUMNS, "colspan"),
         (ROWS, "rowspan"),
-        (FIRST_NUMBER, "start"),
         (PROPERTY, "property"),
         (HINT, "aria-label data-testid data-test-id data-test data-component data-module data-widget_type"),
     ],

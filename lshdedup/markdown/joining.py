@@ -24,12 +24,13 @@ class Holders(NamedTuple):
 
 
 def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
-    places, table, texts = unpacked(pieces)
+    places, table, texts, languages = unpacked(pieces)
     holders = Holders(*(table[field].tolist() for field in Holders._fields))
     parts: list[bytes] = []
     before: list[int] = []
     form_before = PARAGRAPH
-    for holder, form, text in _leaves(places.compress(taken).tolist(), compress(texts, taken.tolist())):
+    second_style: set[int] = set()  # the lists whose markers differ, since they follow another list directly
+    for holder, form, text in _leaves(places.compress(taken).tolist(), compress(texts, taken.tolist()), languages):
         if not holder:
             parts += [b"\n\n", text]
             before = []
@@ -38,7 +39,13 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
         shared = 0
         while shared < min(len(path), len(before)) and path[shared] == before[shared]:
             shared += 1
-        markers = [_marker(holders.marker[each]) for each in path]
+        if shared < min(len(path), len(before)):
+            left, entered = before[shared], path[shared]
+            same_kind = _marker(holders.marker[left], False)[-2:] == _marker(holders.marker[entered], False)[-2:]
+            old_list, new_list = holders.in_list[left], holders.in_list[entered]
+            if same_kind and new_list != old_list and old_list not in second_style:
+                second_style.add(new_list)
+        markers = [_marker(holders.marker[each], holders.in_list[each] in second_style) for each in path]
         indents = [marker if marker == b"> " else b" " * len(marker) for marker in markers]
         indent = b"".join(indents[:shared])
         tight = _follows_tightly(holders, before[shared:], path[shared:], shared > 0 and form_before == PARAGRAPH)
@@ -48,13 +55,15 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
     return normalised("NFC", b"".join(parts[1:]))
 
 
-def _leaves(places: list[tuple[int, int, int]], texts: Iterator[bytes]) -> Iterator[tuple[int, int, bytes]]:
+def _leaves(
+    places: list[tuple[int, int, int]], texts: Iterator[bytes], languages: dict[int, bytes]
+) -> Iterator[tuple[int, int, bytes]]:
     """Each paragraph, heading, table and listing, after its holder and its form."""
-    for (holder, form, _), group in groupby(zip(places, texts, strict=True), lambda pair: pair[0]):
+    for (holder, form, element), group in groupby(zip(places, texts, strict=True), lambda pair: pair[0]):
         if form == ROW:
             yield holder, form, _table([text for _, text in group])
         elif form == LISTING:
-            yield holder, form, _listing([text for _, text in group])
+            yield holder, form, _listing([text for _, text in group], languages[element])
         elif form == PARAGRAPH:
             yield from ((holder, form, text.replace(b"\n", b"  \n")) for _, text in group)
         else:
@@ -69,10 +78,10 @@ def _table(lines: list[bytes]) -> bytes:
     return b"\n".join(b"| %b |" % b" | ".join(row + [b""] * (min(width, PADDED_COLUMNS) - len(row))) for row in rows)
 
 
-def _listing(lines: list[bytes]) -> bytes:
+def _listing(lines: list[bytes], language: bytes) -> bytes:
     code = b"\n".join(line.removesuffix(b"\n") for line in lines).replace(b"\r", b"\n").lstrip(b"\n").rstrip()
     fence = max(TICKS.findall(code), key=len, default=b"``") + b"`"
-    return b"%b\n%b\n%b" % (fence, code, fence)
+    return b"%b%b\n%b\n%b" % (fence, language, code, fence)
 
 
 def _path(holders: Holders, holder: int) -> list[int]:
@@ -84,8 +93,9 @@ def _path(holders: Holders, holder: int) -> list[int]:
     return path[::-1]
 
 
-def _marker(number: int) -> bytes:
-    return b"> " if number == QUOTE else b"- " if number == BULLET else b"%d. " % number
+def _marker(number: int, in_second_style: bool) -> bytes:
+    bullet, numbered = (b"* ", b"%d) ") if in_second_style else (b"- ", b"%d. ")
+    return b"> " if number == QUOTE else bullet if number == BULLET else numbered % number
 
 
 def _follows_tightly(holders: Holders, left: list[int], entered: list[int], after_paragraph: bool) -> bool:

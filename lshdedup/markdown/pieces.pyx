@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lshdedup.markdown.languages import language_of
 from lshdedup.markdown.typesetting import with_formulas
 from lshdedup.tokens import CLASSES
 
@@ -15,6 +16,7 @@ from lshdedup.markdown cimport forms
 from lshdedup.markdown.escaping cimport Line
 from lshdedup.markdown.inline cimport put, settle_styles, write_block
 from lshdedup.markdown.places cimport Holder, Nesting, Place, find_places, place_of_block
+from lshdedup.spans cimport Bytes, bytes_of
 
 cdef const uint8_t[::1] class_of_point = CLASSES
 
@@ -24,8 +26,9 @@ HOLDER = np.dtype([("outer", np.int32), ("marker", np.int32), ("in_list", np.int
 
 
 def markdown_pieces(bytes markup not None, scanned):
-    """The numbers of places and holders, both tables, and then the pieces."""
+    """The numbers of places and holders, both tables, the pieces, and last the language of each listing."""
     cdef Outline outline
+    cdef Bytes source = bytes_of(markup)
     arrays = with_formulas(markup, scanned)
     view_arrays(arrays, &outline)
     places, holders = np.empty(outline.block_count, PLACE), np.zeros(outline.element_count, HOLDER)
@@ -36,7 +39,7 @@ def markdown_pieces(bytes markup not None, scanned):
     cdef uint8_t* settled = <uint8_t*>start_of(styles)
     cdef Py_ssize_t holder_count, room, row
     with nogil:
-        holder_count = find_places(&outline, nesting_rows, holder_rows)
+        holder_count = find_places(source, &outline, nesting_rows, holder_rows)
         room = settle_styles(outline.text, settled, outline.text_size)
     outline.styles = settled
 
@@ -48,15 +51,21 @@ def markdown_pieces(bytes markup not None, scanned):
             place_rows[row] = place_of_block(nesting_rows[outline.blocks[row].element].place)
             out = write_piece(&outline, &outline.blocks[row], place_rows[row].form, out)
     counts = np.array([outline.block_count, holder_count], np.int32)
-    return b"".join([counts, places, holders[:holder_count], memoryview(text)[:out - start]])
+    languages = b" ".join([language_of(markup, arrays.elements, element) for element in listings_of(places)])
+    return b"".join([counts, places, holders[:holder_count], memoryview(text)[:out - start], languages])
+
+
+cdef list listings_of(places):
+    return sorted(set(places["group"][places["form"] == LISTING].tolist()))
 
 
 def unpacked(pieces):
-    """The places, the holders and each block's piece."""
+    """The places, the holders, each block's piece, and the language of each listing by its group."""
     counts = np.frombuffer(pieces, np.int32, 2)
     places = np.frombuffer(pieces, PLACE, counts[0], counts.nbytes)
     holders = np.frombuffer(pieces, HOLDER, counts[1], counts.nbytes + places.nbytes)
-    return places, holders, pieces[counts.nbytes + places.nbytes + holders.nbytes:].split(bytes([forms.END]))
+    *texts, languages = pieces[counts.nbytes + places.nbytes + holders.nbytes:].split(bytes([forms.END]))
+    return places, holders, texts, dict(zip(listings_of(places), languages.split(b" ")))
 
 
 cdef uint8_t* write_piece(const Outline* outline, const Block* block, int form, uint8_t* out) noexcept nogil:

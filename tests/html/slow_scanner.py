@@ -31,6 +31,7 @@ class Element:
     images: int = 0
     attributes: dict = field(default_factory=dict)
     children: list = field(default_factory=list)  # elements and strings
+    elders: list = field(default_factory=list)  # the two children of its parent before it
     gap: bool = False  # it stands in a row that is one line, and would otherwise have ended a block
     bars: int = 0  # before a cell
     marks: tuple = ("", "")  # around a superscript or a subscript
@@ -50,12 +51,13 @@ class Block:
     words: int = 0
     linked: int = 0
     strong: int = 0
+    added: int = 0  # semicolons that the page does not have
 
     def count(self, characters):
         return sum(character in characters for character in self.text)
 
     stops = property(lambda self: self.count(".!?。！？।؟۔"))
-    commas = property(lambda self: self.count(",;、，،"))
+    commas = property(lambda self: self.count(",;、，،") - self.added)
     digits = property(lambda self: self.count("0123456789"))
 
 
@@ -112,6 +114,9 @@ def read_element(node, chosen):
         for child in node.iter(include_text=True)
         if child.is_element_node or child.is_text_node
     ]
+    for place, child in enumerate(element.children):
+        if not isinstance(child, str):
+            child.elders = element.children[:place][-2:]
     inline = element.traits & v.INLINE
     names = [] if inline else [(v.TAG_SEED, element.tag)]
     for attribute, value in attributes_of(element):
@@ -125,7 +130,7 @@ def read_element(node, chosen):
         elif attribute == v.ROLE and not inline:
             element.traits |= MEANINGS[v.ROLE_SEED, first_word(value)] | v.NAMED
             names.append((v.ROLE_SEED, first_word(value)))
-        elif attribute == v.HIDES or (attribute == v.STYLE and re.search("display: *none", value.lower())):
+        elif attribute == v.HIDES or (attribute == v.STYLE and re.search(r"(?<![\w-])display: *none", value.lower())):
             element.traits |= v.HIDDEN
         elif attribute == v.OPEN:
             element.traits &= ~v.HIDDEN
@@ -141,6 +146,13 @@ def bytes_of_text(node):
     if isinstance(node, str):
         return sum(byte > 32 for byte in written(node).encode())
     return 0 if node.traits & (v.UNSEEN | v.RAW) else sum(map(bytes_of_text, node.children))
+
+
+def is_panel(element):
+    """Of the signs of a panel, the soups have only a heading before it."""
+    before = [node for node in element.elders if not isinstance(node, str)][-1:]
+    is_menu = element.traits & (v.INLINE | v.NAV | v.ASIDE | v.CELL) or element.says & (v.SAYS_NAV | v.SAYS_ASIDE)
+    return not is_menu and before and before[0].traits & v.HEADING
 
 
 def is_struck(element):
@@ -159,7 +171,7 @@ class Scan:
         plan_lines(root)
         self.block = Block(self.elements[0])
         self.striking = self.just_struck = False
-        self.verbatim = 0
+        self.verbatim = self.gaps = 0  # `gaps` joins the traits of those since the last text
         self.tags, self.last_text = [], ""  # the visible tags since the last text, as `a` and `/a`
         self.visit(root)
 
@@ -177,6 +189,7 @@ class Scan:
             self.end_strike()
         hidden = traits & v.HIDDEN and not (around & v.HIDDEN or traits & (v.ROOT | v.MAIN_LANDMARK))
         hidden = hidden and chosen == NOT_CHOSEN and bytes_of_text(element) < v.LONG_HIDDEN
+        hidden = hidden and not is_panel(element)
         if hidden or traits & v.UNSEEN or chosen == IGNORED:
             if not traits & (v.INLINE | v.HIDDEN):
                 self.start_block(parent)
@@ -190,7 +203,7 @@ class Scan:
                 self.block.text = self.block.text.removesuffix(" ")
                 self.write("\0" if traits & v.BREAK else " ")
         if element.gap:
-            self.add_space()
+            self.add_gap(element)
             self.write("| " * element.bars)
         self.write(element.marks[0])
         self.tags.append(element.tag)
@@ -209,7 +222,7 @@ class Scan:
         self.tags += [] if traits & v.VOID else [f"/{element.tag}"]
         self.verbatim -= element.tag in VERBATIM
         if element.gap:
-            self.add_space()
+            self.add_gap(element)
         if ends_block:
             self.start_block(parent)
 
@@ -219,6 +232,20 @@ class Scan:
 
     def add_space(self):
         self.write(" " if self.block.text[-1:] > " " else "")
+
+    def add_gap(self, element):
+        self.add_space()
+        self.gaps |= element.traits | v.BREAK
+
+    def part_items(self, text):
+        """A semicolon stands between the items of a cell, and between its lines if a new phrase starts."""
+        if first := SPACES.sub("", text)[:1]:
+            last = self.block.text.removesuffix(" ")[-1:]
+            starts_anew = self.gaps & v.ITEM or (self.gaps and re.fullmatch("[a-z0-9][A-Z0-9]", last + first))
+            if starts_anew and not self.gaps & v.CELL and last not in "\0.,;:!?":
+                self.close_with(";")
+                self.block.added += 1
+            self.gaps = 0
 
     def close_with(self, mark):
         text = self.block.text
@@ -232,6 +259,7 @@ class Scan:
 
     def add_text(self, text, around, struck):
         block = self.block
+        self.part_items(text)
         if struck and not self.striking:
             if SPACES.sub("", text):
                 if not self.in_pre:

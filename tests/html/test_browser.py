@@ -27,6 +27,11 @@ XHTML = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><script src="a
         ),
         ("<div><template shadowrootmode=open>a<p><template shadowrootmode=open>b</template></template></div>", "a\nb"),
         ("a<template shadowrootmode=other>no</template>", "a"),
+        ("<ul><template shadowrootmode=open>no</template><li>a</ul>", "a"),
+        ("<p style='--x-display: none'>a<p style='color: red;display:none'>no", "a"),
+        ("<h3>Cost?</h3><div hidden>Nine.</div><div role=tabpanel hidden>Ten.</div>", "Cost?\nNine.\nTen."),
+        ("<button aria-expanded=false>Cost?</button> <div style='display: none'>Nine.</div>", "Cost?\nNine."),
+        ("<button aria-expanded=false aria-haspopup=true>Share</button><div hidden>no</div>", "Share"),
     ],
 )
 def test_what_is_shown(html, text):

@@ -4,15 +4,18 @@ import random
 import re
 from html import escape
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup import LshdedupError, Page, dedup, fingerprint
+from lshdedup.html.parsing import normalise
+from lshdedup.html.scanner import scan
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from tests.html.soups import table_soup, tag_soup
-from tests.regions.pages import framed, post, shown, split
+from tests.regions.pages import framed, post, shown
 from tests.texts import W
 
 READER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
@@ -21,8 +24,9 @@ SIGNS += ["&amp;", "&#35;", "<b>", "<!--", "<1@a.b>", "[x]"]
 
 
 def markdown(html):
-    found = split(f"<main>{html}</main>", main="main")
-    return joined_markdown(markdown_pieces(html.encode(), found.outline), found.is_main)
+    markup = normalise(f"<main>{html}</main>")
+    outline = scan(markup)
+    return joined_markdown(markdown_pieces(markup, outline), np.ones(len(outline.blocks), bool))
 
 
 def read_back(text):
@@ -54,11 +58,31 @@ def read_back(text):
         ("-5 * 3 < snake_case [1] & C# ~4 C:\\dir", "-5 * 3 < snake_case [1] & C# ~4 C:\\dir"),
         ("<p>1984. A<p># b<p>$a$ &lt;i&gt;", "1984\\. A\n\n\\# b\n\n\\$a\\$ \\<i>"),
         ("<p>--all<p>a<br>---<p>- b", "--all\n\na  \n\\---\n\n\\- b"),
+        ("<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"),
+        ("<ol><li>a<li value=7>b<li>c</ol><ol><li>d</ol><ol><li>e</ol>", "1. a\n7. b\n8. c\n\n1) d\n\n1. e"),
+        ("<ul><li>a</ul><ul><li>b</ul>", "- a\n\n* b"),
         ("", ""),
     ],
 )
 def test_structure_is_kept(html, expected):
     assert markdown(html) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "language"),
+    [
+        ("<pre><code class='hljs language-C++'>a</code></pre>", "c++"),
+        ("<pre data-lang=rust>a</pre>", "rust"),
+        ("<pre class='brush: sql; gutter: false'>a</pre>", "sql"),
+        ("<div class='highlight-python notranslate'><div class=highlight><pre><span></span>a</pre>", "python"),
+        ("<figure class='highlight java'><table><tr><td class=gutter><pre>1</pre><td><pre>a</pre></table>", "java"),
+        ("<pre class=language-none>a</pre>", ""),
+        ("<pre data-lang='x`y'>a</pre>", ""),
+        ("<article class=lang-en><pre>a</pre>", ""),
+    ],
+)
+def test_a_fence_names_the_language_that_the_page_gives(html, language):
+    assert markdown(html) == f"```{language}\na\n```"
 
 
 def test_tex_in_the_text_is_a_formula_only_if_the_page_typesets_it():
@@ -87,7 +111,7 @@ def test_text_that_looks_like_markup_stays_text(around):
 
 def test_it_holds_the_same_words_as_plain_text():
     for seed in range(60):
-        for html in (tag_soup(seed), table_soup(seed)):
+        for html in (tag_soup(seed).replace("</main>", ""), table_soup(seed)):
             assert re.findall(r"\w+", read_back(markdown(html)).text()) == re.findall(r"\w+", shown(html)), html
 
 
@@ -110,7 +134,7 @@ def test_the_template_is_left_out_as_in_plain_text(tmp_path):
     assert marked[0].startswith("# a0 a1 a2 a3\n\na4") and marked[0].endswith("a149\n\n- **a**")
     assert marked[-1] == "# As *is*"
     whole = fingerprint(pages[:1], markdown=True, workers=1)[0].markdown
-    assert written(markdown=True, page_only=True, workers=1)[0] == whole == f"{marked[0]}\n\n- {W('offer', 0, 40)}"
+    assert written(markdown=True, page_only=True, workers=1)[0] == whole == f"{marked[0]}\n\n* {W('offer', 0, 40)}"
     with pytest.raises(LshdedupError, match="add --main-text"):
         dedup(pages, markdown=True)
 

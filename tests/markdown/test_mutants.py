@@ -14,11 +14,11 @@ from tests.html.test_mutants import mutant
 
 def pieces_of(markup):
     outline = scan(markup)
-    places, holders, pieces = unpacked(markdown_pieces(markup, outline))
-    assert len(places) == len(pieces) - 1 == len(outline.blocks)
+    places, holders, pieces, _ = unpacked(markdown_pieces(markup, outline))
+    assert len(places) == len(pieces) == len(outline.blocks)
     assert (places["holder"] < len(holders)).all()
     assert (holders["outer"][1:] < np.arange(1, len(holders))).all()
-    return pieces[:-1]
+    return pieces
 
 
 def test_mutants_of_regular_markup():

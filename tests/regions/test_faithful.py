@@ -25,6 +25,8 @@ ANNOTATED = f'<math><semantics>{MATHML}<annotation encoding="application/x-tex">
         ("<span>2</span><span>0</span> in <a href=/><b>202</b></a><b>5</b>, i<span>Phone</span>", "20 in 2025, iPhone"),
         ("<code><span>int</span><span>32</span></code> <span>log</span><sub><span>2</span></sub>", "int32 log₂"),
         ("<span>id</span><span hidden>x</span>42", "id42"),
+        ("$549<sup>00</sup>, $5<sup>.99</sup>, 1.299<sup>95</sup> €", "$549.00, $5.99, 1.299,95 €"),
+        ("<sup>$</sup>19<sup>99</sup> for 2<sup>10</sup> bytes", "$19.99 for 2^10 bytes"),
     ],
 )
 def test_inline_facts(html, text):
@@ -42,11 +44,30 @@ def test_inline_facts(html, text):
         '<img class="latex" alt="TEX" src="a.png">',
         f"<math>{MATHML}</math>",
         f"<mjx-container><svg></svg><mjx-assistive-mml><math>{MATHML}</math></mjx-assistive-mml></mjx-container>",
+        '<mjx-container><mjx-math data-latex="TEX"><mjx-mi data-latex="x">x</mjx-mi></mjx-math></mjx-container>',
     ],
 )
 def test_a_formula_stands_once_in_its_sentence(formula):
     tex = r"x^{2}+\frac{1}{n}"
     assert shown(f"<p>So {formula.replace('TEX', tex)} holds.</p>") == f"So {tex} holds."
+
+
+@pytest.mark.parametrize(
+    ("mathml", "tex"),
+    [
+        ("<mo>(</mo><mfrac linethickness=0><mi>n</mi><mi>k</mi></mfrac><mo>)</mo>", r"({n \atop k})"),
+        ("<mover><mi>x</mi><mo>^</mo></mover>", r"\hat{x}"),
+        ("<mn>5</mn><mo>%</mo><mo>+</mo><mi>x</mi>", r"5\%+x"),
+        ("<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>", "{}_{6}^{14}C"),
+        ("<apply><times/><cn>2</cn><apply><minus/><ci>a</ci><ci>b</ci></apply></apply>", "2×(a-b)"),
+    ],
+)
+def test_mathml_keeps_its_meaning(mathml, tex):
+    assert shown(f"<math>{mathml}</math>") == tex
+
+
+def test_prose_beside_a_formula_stays_whatever_its_class():
+    assert shown("<p class=katex>Keep <math><mi>x</mi></math> too.</p>") == "Keep x too."
 
 
 @pytest.mark.parametrize(
@@ -56,6 +77,8 @@ def test_a_formula_stands_once_in_its_sentence(formula):
         ("<tr><th colspan=2>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g", "a | | b\nc | d | e\n| f | g"),
         ("<tr><td><p>a</p><p>b</p><td>c<br>d", "a b | c d"),
         ("<tr><td><ul><li>menu</ul><td><h2>Title</h2><p>text", "menu\nTitle\ntext"),
+        ("<tr><th>Size<td><ul><li>2<li>125<li>250</ul>", "Size | 2; 125; 250"),
+        ("<tr><td>Judges<td>Mary Rose<br>Lee Grant", "Judges | Mary Rose; Lee Grant"),
         ("<tr><td><img src=a><td>caption", "caption"),
     ],
 )

@@ -6,13 +6,13 @@ from libc.string cimport strlen
 from lshdedup.html.characters cimport is_lower, is_upper
 from lshdedup.html.scanning.page cimport FOR_LAYOUT, ROW_SPAN, Event, Page, Span, add_target
 from lshdedup.html.scanning.strings cimport (
-    CASE_BIT, contains, css_address, first_source, hash_first_word, read_number, stands_at,
+    CASE_BIT, contains, css_address, first_source, hash_first_word, read_number, sets_display_none, stands_at,
 )
 from lshdedup.html.vocabulary cimport (
     ADVERT_NAME_WORDS, ALT, ALT_TARGET, BASE, CELL, CERTAIN, CERTAIN_NAME_WORDS, CLASS, CODE_LINE, COLUMNS, DROPDOWN,
-    EQUIV, FIELD_VALUE, FIRST_NUMBER, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_BASE,
+    EQUIV, FIELD_VALUE, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_BASE,
     IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, ITEMPROP, JSON_FACT, KIND, KIND_SEED, LINK, LINKED_DATA, LINK_TARGET, MARK,
-    MEDIA, MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAMED, NAME_SEED, NO_TEXT, NUMBERED, OPEN, PROPERTY,
+    MEDIA, MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAMED, NAME_SEED, NO_TEXT, OPEN, PROPERTY,
     PROPERTY_FACT, ROLE, ROLE_SEED, ROOT, ROWS, SAYS_ADVERT, SAYS_LOOSELY, SAYS_SLOT, SAYS_STATE, SCRIPT, SELECTED,
     SELECTS, SIZE, SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT,
     bucket_of, hash_byte, look_up, start_hash,
@@ -104,7 +104,7 @@ cdef inline void read_role(Page* page, Event* event, Span value) noexcept nogil:
 
 
 cdef inline void read_style(Page* page, Event* event, Span value) noexcept nogil:
-    if contains(page.markup, value, b"display:none"):
+    if sets_display_none(page.markup, value):
         event.traits |= HIDDEN
     if contains(page.markup, value, b"line-through"):
         event.kind |= STRUCK
@@ -194,5 +194,3 @@ cdef inline void read_rare_attribute(Page* page, StartTag* tag, int32_t attribut
         event.kind &= ~DROPDOWN
     elif attribute in (COLUMNS, ROWS) and event.traits & CELL:
         event.number += min(read_number(page.markup, value), ROW_SPAN - 1) * (ROW_SPAN if attribute == ROWS else 1)
-    elif attribute == FIRST_NUMBER and event.kind & NUMBERED:
-        event.number = read_number(page.markup, value)

@@ -5,12 +5,17 @@ from libc.string cimport memset
 
 from lshdedup.html.outline cimport Block, Element, Target
 from lshdedup.html.scanning.inline cimport InlineState, end_strike, write_end_tag, write_start_tag, write_text
-from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.page cimport CLOSES, OPENS, TEXT, Event, Page, Span, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.strings cimport has_word, tag_at
 from lshdedup.html.scanning.text cimport Writer, last_byte, put
 from lshdedup.html.vocabulary cimport (
-    BREAK, GAP, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NOSCRIPT, NOT_CHOSEN, PRE, ROOT,
-    STRONG, UNSEEN, VOID,
+    ASIDE, BREAK, CELL, GAP, HEADING, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NAV, NOSCRIPT,
+    NOT_CHOSEN, PRE, ROOT, SAYS_ASIDE, SAYS_NAV, STRONG, UNSEEN, VOID,
 )
+
+
+cdef enum:
+    LONGEST_CONTROL = 2000  # bytes of markup in the heading or button before a panel
 
 
 cdef struct Cutter:
@@ -42,6 +47,27 @@ cdef inline bint has_long_text(const Page* page, Py_ssize_t row) noexcept nogil:
     return size >= LONG_HIDDEN
 
 
+cdef inline bint is_panel(const Page* page, Py_ssize_t row) noexcept nogil:
+    """Whether the hidden element at `row` is an answer or a tab that a click opens, and no menu or dialog."""
+    cdef const Event* tag = &page.events[row]
+    cdef const char* signs = (
+        b'role="region\0tabpanel\0until-found\0aria-labelledby\0accordion\0collaps\0tab-\0tabs\0tabcontent\0'
+        b"faq\0answer\0spoiler\0"
+    )
+    if tag.traits & (INLINE | NAV | ASIDE | CELL) or tag.says & (SAYS_NAV | SAYS_ASIDE):
+        return False
+    if has_word(page.markup, tag_at(page.markup, tag.tag_start), signs):
+        return True
+    row -= 1 + (row > 1 and is_text(&page.events[row - 1]))
+    if row < 0 or page.events[row].type != CLOSES:
+        return False
+    cdef const Event* before = start_tag_of(page, row)
+    cdef Span control = Span(before.tag_start, tag.tag_start)
+    if control.stop - control.start > LONGEST_CONTROL or has_word(page.markup, control, b"aria-haspopup\0"):
+        return False
+    return before.traits & HEADING or has_word(page.markup, control, b"aria-expanded\0aria-controls\0dt>\0")
+
+
 cdef inline bint is_shown(Cutter* cutter, Py_ssize_t row) noexcept nogil:
     cdef const Event* tag = &cutter.page.events[row]
     if tag.traits & UNSEEN or tag.chosen == IGNORED:
@@ -51,7 +77,7 @@ cdef inline bint is_shown(Cutter* cutter, Py_ssize_t row) noexcept nogil:
     if tag.chosen != NOT_CHOSEN or tag.traits & (ROOT | MAIN_LANDMARK) or has_long_text(cutter.page, row):
         cutter.revealed_end = tag.partner
         return True
-    return False
+    return is_panel(cutter.page, row)
 
 
 cdef inline void keep_targets(Cutter* cutter, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
@@ -93,7 +119,7 @@ cdef inline void enter_element(Cutter* cutter, const Event* tag) noexcept nogil:
     page.elements[page.element_count] = Element(
         parent=cutter.element, traits=tag.traits, within=parent.within | tag.traits, says=tag.says,
         chosen=parent.chosen if tag.chosen == NOT_CHOSEN else tag.chosen, names_start=tag.start, names_stop=tag.stop,
-        images=0, tag=tag.tag, kind=tag.kind, number=tag.number,
+        images=0, tag=tag.tag, kind=tag.kind, tag_start=tag.tag_start,
     )
     cutter.element = page.element_count
     page.element_count += 1

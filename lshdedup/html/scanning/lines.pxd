@@ -1,12 +1,13 @@
 """The second pass: decide how the events are written as lines of text, where that takes a look ahead.
 
-This settles which option a dropdown shows, which links are only permalink marks, how a superscript or a subscript is
-marked, and which rows of tables stand on one line. It changes the events in place.
+This settles which numbers only count lines, which option a dropdown shows, which links are only permalink marks, how a
+superscript or a subscript is marked, and which rows of tables stand on one line. It changes the events in place.
 """
 
 from libc.stdint cimport int32_t
 
-from lshdedup.html.characters cimport Character, is_digit, read_point
+from lshdedup.html.characters cimport Character, is_currency, is_digit, read_point, skip_blanks
+from lshdedup.html.scanning.line_numbers cimport hide_line_numbers
 from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
 from lshdedup.html.scanning.tables cimport Table, plan_row, start_table
 from lshdedup.html.vocabulary cimport (
@@ -21,6 +22,8 @@ cdef enum:
     UNMARKED  # 1st
     MARKED  # 10^6
     BRACKETED  # x^(n+1)
+    CENTS  # $549.99, if the text before it ends in a price; otherwise MARKED
+    CENTS_OF_NEXT  # 549.99 €: the currency follows
     LOWERED  # CO₂; the count of digits is added to this
 
 cdef enum:
@@ -83,25 +86,26 @@ cdef inline bint is_ordinal(const Page* page, Py_ssize_t row, const int32_t* pai
     return endings[0] != 0
 
 
-cdef inline bint letter_follows(const Page* page, Py_ssize_t end) noexcept nogil:
-    """Whether the line goes on with a letter after the end tag at `end`."""
-    cdef Py_ssize_t row
+cdef inline int32_t point_after(const Page* page, Py_ssize_t end, bint after_blanks) noexcept nogil:
+    """The character with which the line goes on after the end tag at `end`, or a space."""
+    cdef Py_ssize_t row, at
     cdef const Event* event
     for row in range(end + 1, min(end + PEEK, page.event_count)):
         event = &page.events[row]
         if is_text(event):
-            return page.classes[read_point(page.markup.data, event.start, event.stop).point] == LETTER
-        event = start_tag_of(page, row)
-        if not stays_in_line(event) or event.kind & GAP:
+            at = skip_blanks(page.markup.data, event.start, event.stop) if after_blanks else event.start
+            if at < event.stop:
+                return read_point(page.markup.data, at, event.stop).point
+        elif not stays_in_line(start_tag_of(page, row)) or start_tag_of(page, row).kind & GAP:
             break
-    return False
+    return c" "
 
 
 cdef inline int32_t form_of_script(const Page* page, Py_ssize_t row) noexcept nogil:
     """How the superscript or subscript at `row` is written."""
     cdef Peeked text
     peek(page, row, &text)
-    cdef Py_ssize_t first = 0, last = text.count, letters = 0, digits = 0
+    cdef Py_ssize_t first = 0, last = text.count, letters = 0, digits = 0, end = page.events[row].partner
     cdef int32_t point
     while first < last and text.points[first] == c" ":
         first += 1
@@ -116,9 +120,16 @@ cdef inline int32_t form_of_script(const Page* page, Py_ssize_t row) noexcept no
         return LOWERED + digits
     if last - first == 2 and is_ordinal(page, row, &text.points[first]):
         return UNMARKED
+    if page.events[row].kind & SUPERSCRIPT and digits == letters == 2:
+        if text.points[first] in (c".", c","):
+            return UNMARKED
+        if is_currency(text.points[last - 1] if last - first > 2 else point_after(page, end, True)):
+            return CENTS_OF_NEXT
+        if last - first == 2:
+            return CENTS
     cdef bint has_sign = text.points[first] in (0x2B, 0x2D, 0x2212)
     cdef bint is_one_word = letters + has_sign >= last - first and text.count < PEEK
-    cdef bint runs_on = last == text.count and letter_follows(page, page.events[row].partner)
+    cdef bint runs_on = last == text.count and page.classes[point_after(page, end, False)] == LETTER
     return MARKED if is_one_word and not runs_on else BRACKETED
 
 
@@ -145,6 +156,7 @@ cdef inline Py_ssize_t plan_lines(Page* page) noexcept nogil:
     cdef Table table
     cdef Py_ssize_t row, bars = 0
     cdef Event* tag
+    hide_line_numbers(page)
     start_table(&table, &page.events[page.event_count])  # for rows outside any table
     table.line, table.joined_end = 0, -1
     for row in range(page.event_count):

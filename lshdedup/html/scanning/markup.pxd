@@ -13,7 +13,7 @@ from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, P
 from lshdedup.html.scanning.strings cimport CASE_BIT, fallback_picture, search, stands_at
 from lshdedup.html.vocabulary cimport (
     ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT, NOT_CHOSEN,
-    NUMBERED, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
+    PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
     look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
@@ -178,7 +178,7 @@ cdef inline Py_ssize_t read_start_tag(Reader* reader, Py_ssize_t at) noexcept no
     cdef Event* event = &page.events[page.event_count]
     event[0] = Event(
         type=OPENS, start=page.name_count, stop=0, partner=page.event_count, traits=known.meaning, says=0,
-        chosen=NOT_CHOSEN, tag=tag.hashed >> 1, kind=known.kind, number=1 if known.kind & NUMBERED else 0,
+        chosen=NOT_CHOSEN, tag=tag.hashed >> 1, kind=known.kind, tag_start=at, number=0, numeral_before=0,
     )
     tag.event = event
     if not event.traits & INLINE:
@@ -226,7 +226,7 @@ cdef inline void close_page(const Reader* reader) noexcept nogil:
     cdef Py_ssize_t last = page.event_count, row = reader.innermost, parent, end
     page.events[last] = Event(
         type=CLOSES, start=0, stop=page.markup.size, partner=last, traits=0, says=0, chosen=NOT_CHOSEN, tag=0, kind=0,
-        number=0,
+        tag_start=page.markup.size, number=0, numeral_before=0,
     )
     while row >= 0:
         parent = page.events[row].partner

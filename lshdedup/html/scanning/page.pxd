@@ -30,7 +30,9 @@ cdef struct Event:
     int32_t chosen
     int32_t tag
     int32_t kind
-    int32_t number  # lines.pxd sets it anew for cells, superscripts and subscripts
+    int32_t tag_start
+    int32_t number  # of a cell, a superscript or a subscript, as lines.pxd sets it
+    int32_t numeral_before  # the row of the numeral before this one in its series, or 0
 
 
 cdef struct Span:

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport strlen
 
-from lshdedup.html.characters cimport is_digit
+from lshdedup.html.characters cimport is_digit, is_lower, is_upper
 from lshdedup.html.scanning.page cimport Span
 from lshdedup.html.vocabulary cimport hash_byte, start_hash
 from lshdedup.spans cimport Bytes, byte_at, find_byte
@@ -44,6 +44,36 @@ cdef inline Py_ssize_t search(Bytes markup, Py_ssize_t at, Py_ssize_t stop, cons
 
 cdef inline bint contains(Bytes markup, Span value, const char* expected) noexcept nogil:
     return search(markup, value.start, value.stop, expected) < value.stop
+
+
+cdef inline bint has_word(Bytes markup, Span part, const char* words) noexcept nogil:
+    """Whether a word starts with one of these, each of which ends in a NUL. `myPanel` is two words."""
+    cdef Py_ssize_t at
+    cdef uint8_t before
+    while words[0]:
+        at = search(markup, part.start, part.stop, words)
+        while at < part.stop:
+            before = byte_at(markup, at - 1)
+            if not is_lower(before | CASE_BIT) or (is_lower(before) and is_upper(markup.data[at])):
+                return True
+            at = search(markup, at + 1, part.stop, words)
+        words += strlen(words) + 1
+    return False
+
+
+cdef inline Span tag_at(Bytes markup, Py_ssize_t at) noexcept nogil:
+    return Span(at, find_byte(markup, c">", at, markup.size))
+
+
+cdef inline bint sets_display_none(Bytes markup, Span style) noexcept nogil:
+    """The last declaration counts, and `--menu-display` is another property."""
+    cdef bint hides = False
+    cdef Py_ssize_t at = search(markup, style.start, style.stop, b"display:")
+    while at < style.stop:
+        if at == style.start or markup.data[at - 1] <= c" " or markup.data[at - 1] in b";/":
+            hides = stands_at(markup, at, b"display:none")
+        at = search(markup, at + 1, style.stop, b"display:")
+    return hides
 
 
 cdef inline uint32_t hash_first_word(Bytes markup, Span value, uint32_t seed) noexcept nogil:
