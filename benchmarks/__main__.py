@@ -19,7 +19,7 @@ PARTS = {
     "offers": "",
     "ray_costs": "rounds resume",
     "passages": "rounds resume",
-    "search": "",
+    "search": "resume",
     "serve": "resume",
     "shards": "rounds resume",
     "scale": "",

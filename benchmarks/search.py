@@ -1,165 +1,218 @@
-"""Searching a large index against datasketch's MinHashLSH, and the cost of one command at two sizes of index."""
+"""What `similar` finds and costs at two sizes of index, against brute force on real pages and beside datasketch.
+
+Both indexes hold the main texts of the real pages. Random texts that all begin with one sentence fill them up.
+"""
 
 import argparse
 import gc
-import pickle
+import random
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
-import orjson
-from datasketch import LeanMinHash, MinHash, MinHashLSH
+from datasketch import LeanMinHash, MinHashLSH, MinHashLSHForest
+from scipy.sparse import csr_array
 
+from benchmarks import corpora
 from benchmarks.measure import LSHDEDUP, measure, print_table, work_folder
-from benchmarks.synthetic import text_id, text_of, write_texts
-from lshdedup import Index, Page
+from benchmarks.synthetic import BATCH, spell, text_id, text_of, write_texts
+from lshdedup import Index, Page, fingerprint
+from lshdedup.settings import Settings
+from lshdedup.sketches.minhash import sketch_texts
+from lshdedup.tokens import hash_words
 
-WORDS = 42  # with the last two replaced, a text is 36/40 = 0.9 like its original
-THRESHOLD = 0.8
-QUERIES = 20_000
-TURNS = 40
-SMALL = 1000
+WORDS, SHARED = 100, 25  # in a random text, and in the sentence with which all of them begin
+SMALL = 10_000
+NEAREST, FAINTEST = 10, 0.05  # the neighbours that count
+QUERIES, QUERY_WORDS = 200, 300
+PEER_CANDIDATES = 60  # that the forest's signatures then rank; `similar` compares as many
+TWINS, TURNS = 4000, 10
 
-Searcher = Callable[[str], list[tuple[str, float]]]
-
-
-def shingles(text: str) -> list[bytes]:
-    words = text.lower().split()
-    return [" ".join(words[start : start + 5]).encode() for start in range(len(words) - 4)]
-
-
-def query_of(number: int) -> str:
-    return " ".join([*text_of(number, words=WORDS).split()[:-2], "two", "others"])
+Searcher = Callable[[str], list[str]]  # from a text to ids, best first
+Texts = dict[str, str]
 
 
-def texts_in(path: Path) -> Iterator[str]:
-    with open(path, "rb") as file:
-        yield from (orjson.loads(line)["text"] for line in file)
+def main_texts(folder: Path) -> Texts:
+    rows = fingerprint(folder, text=True, workers=1)
+    return {row.id: text for row in rows if not row.error and (text := row.regions["main"].text)}
 
 
-def build_index(folder: Path, count: int) -> Path:
-    """Made anew for each run, as the stored format and the code that fills it may have changed."""
-    index, texts = folder / f"index-{count}", write_texts(folder / "texts.jsonl", count, words=WORDS)
-    shutil.rmtree(index, ignore_errors=True)
-    measure([*LSHDEDUP, "add", index, texts])
-    texts.unlink()
+def true_neighbours(real: Texts, queries: Sequence[str]) -> dict[str, dict[str, float]]:
+    """For each of these pages, the Jaccard similarity of every other that reaches FAINTEST."""
+    numbers: dict[tuple[int, ...], int] = {}
+    rows = []
+    for text in real.values():
+        words = hash_words(text).tolist()
+        shingles = {tuple(words[start : start + 5]) for start in range(max(len(words) - 4, bool(words)))}
+        rows.append(np.array([numbers.setdefault(shingle, len(numbers)) for shingle in shingles], np.int64))
+    sizes, ids = np.array(list(map(len, rows))), list(real)
+    holds = csr_array((np.ones(sizes.sum()), np.concatenate(rows), np.append(0, sizes.cumsum())))
+    places = [ids.index(id) for id in queries]
+    shared = (holds[places] @ holds.T).toarray()
+    similarities = shared / np.maximum(sizes[places, None] + sizes - shared, 1)
+    return {
+        id: {ids[other]: row[other] for other in np.flatnonzero(row >= FAINTEST) if ids[other] != id}
+        for id, row in zip(queries, similarities, strict=True)
+    }
+
+
+def recall(search: Searcher, real: Texts, truth: Mapping[str, Mapping[str, float]]) -> float:
+    """The mean share of a page's nearest that are found. A page that ties with the last of them counts."""
+    shares = []
+    for id, neighbours in truth.items():
+        if best := sorted(neighbours.values(), reverse=True)[:NEAREST]:
+            found = [other for other in search(real[id]) if other != id][:NEAREST]
+            shares.append(min(sum(neighbours.get(other, 0) >= best[-1] for other in found) / len(best), 1))
+    return mean(shares)
+
+
+def changed_paragraphs(real: Texts, draw: random.Random) -> list[tuple[str, str]]:
+    """Each as it stands, and with 5 words changed."""
+    lines = {line for text in real.values() for line in text.split("\n") if 45 <= len(line.split()) <= 90}
+    pairs = []
+    for line in draw.sample(sorted(lines), min(2 * QUERIES, len(lines))):
+        words = line.split()
+        for place in draw.sample(range(len(words)), 5):
+            words[place] = f"changed{place}"
+        pairs.append((line, " ".join(words)))
+    return pairs
+
+
+def sources_found(search: Searcher, real: Texts, paragraphs: Sequence[tuple[str, str]]) -> float:
+    return mean(any(line in real.get(id, "") for id in search(changed)[:NEAREST]) for line, changed in paragraphs)
+
+
+def build_index(folder: Path, real: Texts, pages: int, resume: bool) -> Path:
+    index = folder / f"index-{pages}"
+    if not (resume and index.exists()):
+        shutil.rmtree(index, ignore_errors=True)
+        texts = write_texts(folder / "texts.jsonl", max(pages - len(real), TWINS), words=WORDS, shared=SHARED)
+        Index(index).add([Page(id, text=text) for id, text in real.items()], workers=1)
+        measure([*LSHDEDUP, "add", index, texts, "--workers", "1"])
+        texts.unlink()
     return index
 
 
-def build_peer(folder: Path, count: int) -> Path:
-    """MinHashLSH holds no signatures, so they are pickled beside it, to score its candidates by."""
-    path = folder / f"datasketch-{count}.pickle"
-    if not path.exists():
-        texts = write_texts(folder / "texts.jsonl", count, words=WORDS)
-        lsh, signatures = MinHashLSH(THRESHOLD, 128), {}
-        gc.disable()
-        for number, signature in enumerate(MinHash.generator(map(shingles, texts_in(texts)), num_perm=128)):
-            lsh.insert(name := text_id(number), signature, check_duplication=False)
-            signatures[name] = LeanMinHash(signature)
-        with open(draft := path.with_suffix(".draft"), "wb") as file:
-            pickle.dump(lsh, file)
-            pickle.dump(signatures, file)
-        gc.enable()
-        draft.replace(path)
-        texts.unlink()
-    return path
+def ours(index: Index, text: str, **options: int) -> list[str]:
+    return [match.id for match in index.similar(Page("query", text=text), **options)]
 
 
-def open_peer(path: Path) -> tuple[Searcher, float]:
-    """The time is that of the MinHashLSH alone, with the garbage collector off, which would multiply it."""
-    gc.disable()
-    with open(path, "rb") as file:
-        started = time.process_time()
-        lsh = pickle.load(file)
-        seconds = time.process_time() - started
-        signatures = pickle.load(file)
-    gc.freeze()
-    gc.enable()
-    blank = MinHash(128)  # copying it spares each query the drawing of permutations
-
-    def search(text: str) -> list[tuple[str, float]]:
-        signature = blank.copy()
-        signature.update_batch(shingles(text))
-        scored = [(name, signature.jaccard(signatures[name])) for name in lsh.query(signature)]
-        return sorted((pair for pair in scored if pair[1] >= THRESHOLD), key=lambda pair: -pair[1])
-
-    return search, seconds
+def minhashes(texts: Sequence[bytes]) -> Iterator[LeanMinHash]:
+    """From lshdedup's signatures, which equal datasketch's and take a fraction of the time."""
+    for values in sketch_texts(list(texts), Settings())[2]:
+        yield LeanMinHash(seed=Settings.seed, hashvalues=values, scheme=Settings.scheme)
 
 
-def open_ours(path: Path, small: Path) -> tuple[Searcher, float]:
-    """The time runs to the first answer. As for the peer, the libraries are loaded and the data is in memory."""
-    for file in (path / "search").iterdir():
-        file.read_bytes()
-    Index(small).similar(Page("query", text=query_of(0)))
-    started = time.process_time()
-    index = Index(path)
-
-    def search(text: str) -> list[tuple[str, float]]:
-        return [(match.id, match.similarity) for match in index.similar(Page("query", text=text))]
-
-    search(query_of(0))
-    return search, time.process_time() - started
+def peer_signatures(real: Texts, pages: int) -> dict[str, LeanMinHash]:
+    signatures = dict(zip(real, minhashes([text.encode() for text in real.values()]), strict=True))
+    count = max(pages - len(real), TWINS)
+    for numbers in np.split(np.arange(count), range(BATCH, count, BATCH)):
+        texts = [row.tobytes() for row in spell(numbers, WORDS, SHARED, 0)]
+        signatures.update(zip(map(text_id, numbers.tolist()), minhashes(texts), strict=True))
+    return signatures
 
 
-def warm_searches(searchers: dict[str, tuple[Searcher, float]], count: int) -> None:
-    """One query a call, each asked once. The tools take turns, so that a busy spell falls on both."""
-    numbers = np.random.default_rng(0).choice(count, min(QUERIES, count), replace=False)
-    seconds, found = dict.fromkeys(searchers, 0.0), dict.fromkeys(searchers, 0)
-    for turn in np.array_split(numbers, TURNS):
-        queries = [query_of(number) for number in turn]
-        for name, (search, _) in searchers.items():
+def ranked(signatures: dict[str, LeanMinHash], find: Callable[[LeanMinHash], list[str]], least: float) -> Searcher:
+    def search(text: str) -> list[str]:
+        [own] = minhashes([text.encode()])
+        scored = sorted((-own.jaccard(signatures[id]), id) for id in find(own))
+        return [id for score, id in scored if -score >= least]
+
+    return search
+
+
+def forest(signatures: dict[str, LeanMinHash]) -> Searcher:
+    peer = MinHashLSHForest(128)
+    for id, signature in signatures.items():
+        peer.add(id, signature)
+    peer.index()
+    return ranked(signatures, partial(peer.query, k=PEER_CANDIDATES), 0)
+
+
+def banded(signatures: dict[str, LeanMinHash]) -> Searcher:
+    peer = MinHashLSH(0.8, 128)
+    for id, signature in signatures.items():
+        peer.insert(id, signature, check_duplication=False)
+    return ranked(signatures, peer.query, 0.8)
+
+
+def costs(searchers: Mapping[str, Searcher], queries: Sequence[str]) -> list[str]:
+    """Warm, and one query a call. The searchers take turns, so that a busy spell falls on all."""
+    seconds = dict.fromkeys(searchers, 0.0)
+    for turn in range(TURNS):
+        for name, search in searchers.items():
+            list(map(search, queries[turn::TURNS]))
             started = time.process_time()
-            results = [search(query) for query in queries]
+            list(map(search, queries[turn::TURNS]))
             seconds[name] += time.process_time() - started
-            found[name] += sum(text_id(number) in dict(result) for number, result in zip(turn, results, strict=True))
-    rows = [
-        (
-            name,
-            f"{seconds[name] / len(numbers) * 1e6:.0f} µs",
-            f"{seconds['datasketch'] / seconds[name]:.1f}",
-            f"{found[name] / len(numbers):.2%}",
-            f"{opening * 1e3:,.1f} ms",
-        )
-        for name, (_, opening) in searchers.items()
-    ]
-    print_table((f"{count:,} texts", "A search", "Speed", "Found at 0.9", "Opening"), rows)
+    return [f"{total / len(queries) * 1e3:.2f} ms" for total in seconds.values()]
 
 
-def single_commands(folder: Path, indexes: dict[int, Path]) -> None:
-    page = folder / "page.txt"
-    costs: dict[str, dict[int, list[float]]] = {}
+def nearest_pages(searchers: Mapping[str, Searcher], sites: Mapping[Path, Texts], real: Texts) -> None:
+    draw, rows = random.Random(0), []
+    asked = {folder: draw.sample(sorted(texts), min(QUERIES, len(texts))) for folder, texts in sites.items()}
+    truth = true_neighbours(real, [id for ids in asked.values() for id in ids])
+    for folder, ids in asked.items():
+        shares = (recall(search, real, {id: truth[id] for id in ids}) for search in searchers.values())
+        rows.append((f"Ten nearest, {folder}", *(f"{share:.3f}" for share in shares)))
+    paragraphs = changed_paragraphs(real, draw)
+    shares = (sources_found(search, real, paragraphs) for search in searchers.values())
+    rows.append(("Source of a changed paragraph", *(f"{share:.3f}" for share in shares)))
+
+    long = [words for text in real.values() if len(words := text.split()) >= QUERY_WORDS]
+    kinds = {
+        "real text": draw.sample(long, min(QUERIES, len(long))),
+        "new text": [text_of(number, words=QUERY_WORDS, seed=1).split() for number in range(QUERIES)],
+    }
+    sentence = text_of(0, words=WORDS, shared=SHARED).split()[:SHARED]
+    for kind, queries in kinds.items():
+        for name, opening in {f"{QUERY_WORDS} words of {kind}": [], "with the common sentence": sentence}.items():
+            rows.append((name, *costs(searchers, [" ".join((opening + words)[:QUERY_WORDS]) for words in queries])))
+    print_table(("", *searchers), rows)
+
+
+def near_duplicates(searchers: Mapping[str, Searcher]) -> None:
+    """With its last five words replaced, a text is 0.9 like its original."""
+    originals = {text_id(number): text_of(number, words=WORDS, shared=SHARED) for number in range(TWINS)}
+    queries = {id: " ".join([*text.split()[:-5], *"abcde"]) for id, text in originals.items()}
+    found = (mean(id in search(query) for id, query in queries.items()) for search in searchers.values())
+    rows = [("Found", *(f"{share:.2%}" for share in found)), ("A search", *costs(searchers, list(queries.values())))]
+    print_table(("At threshold 0.8", *searchers), rows)
+
+
+def single_commands(page: Path, indexes: Mapping[int, Path]) -> None:
+    seconds: dict[str, dict[int, list[float]]] = {"add": {}, "similar": {}}
     for turn in range(5):
-        for count, index in indexes.items():
-            page.write_text(query_of(turn))
-            for name, command in {
-                "`add` of one changed page": ("add", index, page),
-                "`add` of one unchanged page": ("add", index, page),
-                "`similar` of one file": ("similar", index, page),
-            }.items():
-                costs.setdefault(name, {}).setdefault(count, []).append(measure([*LSHDEDUP, *command]).cpu)
-            started = time.process_time()
-            Index(index).add(Page(f"added-{turn}", text=query_of(100 + turn)))
-            seconds = time.process_time() - started
-            costs.setdefault("`Index.add` of one new page, warm", {}).setdefault(count, []).append(seconds)
-    rows = []
-    for name, by_size in costs.items():
-        small, large = map(median, by_size.values())
-        rows.append((name, f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.2f}"))
-    print_table(("CPU time, median of 5", *(f"At {count:,}" for count in indexes), "Ratio"), rows)
+        page.write_text(text_of(turn, seed=2))
+        for pages, index in indexes.items():
+            for command, by_size in seconds.items():
+                by_size.setdefault(pages, []).append(measure([*LSHDEDUP, command, index, page]).cpu)
+    rows = [(f"`{name}`", *(f"{median(each):.2f} s" for each in by_size.values())) for name, by_size in seconds.items()]
+    print_table(("The command, for one file", *(f"At {pages:,}" for pages in indexes)), rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", nargs="*", type=Path, help="folders of real pages (default: the debian corpus)")
     parser.add_argument("--pages", type=int, default=10**6)
-    count = parser.parse_args().pages
-    folder = work_folder("search")
-    peer = build_peer(folder, count)
-    indexes = {size: build_index(folder, size) for size in (SMALL, count)}
-    single_commands(folder, indexes)
-    warm_searches({"datasketch": open_peer(peer), "lshdedup": open_ours(indexes[count], indexes[SMALL])}, count)
+    parser.add_argument("--resume", action="store_true", help="use the indexes of the last run")
+    options = parser.parse_args()
+    sites = {folder: main_texts(folder) for folder in options.real or [corpora.debian() / "pages"]}
+    real = {id: text for texts in sites.values() for id, text in texts.items()}
+    folder, pages = work_folder("search"), options.pages
+    indexes = {size: build_index(folder, real, size, options.resume) for size in (SMALL, pages)}
+
+    gc.disable()  # its passes over the peer's millions of objects would count against both
+    signatures = {size: peer_signatures(real, size) for size in indexes}
+    nearest = {f"At {size:,}": partial(ours, Index(index), nearest=NEAREST + 1) for size, index in indexes.items()}
+    nearest_pages(nearest | {f"Forest at {size:,}": forest(signatures[size]) for size in indexes}, sites, real)
+    gc.collect()
+    near_duplicates({"lshdedup": partial(ours, Index(indexes[pages])), "MinHashLSH": banded(signatures[pages])})
+    single_commands(folder / "page.txt", indexes)
 
 
 if __name__ == "__main__":
