@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lshdedup.api.compare import compare
     from lshdedup.api.dedup import dedup
+    from lshdedup.api.evaluate import evaluate
     from lshdedup.api.fingerprint import fingerprint
     from lshdedup.api.index import Index
     from lshdedup.errors import LshdedupError
     from lshdedup.pages import Page
     from lshdedup.settings import Limits
 
-__all__ = ["Index", "Limits", "LshdedupError", "Page", "compare", "dedup", "fingerprint"]
+__all__ = ["Index", "Limits", "LshdedupError", "Page", "compare", "dedup", "evaluate", "fingerprint"]
 
 # Loaded on first use, so that `lshdedup --help` and the workers import only what they need.
 _MODULES = {
@@ -22,6 +23,7 @@ _MODULES = {
     "Page": "pages",
     "compare": "api.compare",
     "dedup": "api.dedup",
+    "evaluate": "api.evaluate",
     "fingerprint": "api.fingerprint",
 }
 

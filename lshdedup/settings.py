@@ -9,7 +9,9 @@ from lshdedup.machine import default_workers
 REGIONS = ("header", "nav", "main", "aside", "footer")
 MAIN = REGIONS.index("main")
 KEEP_RULES = ("best", "first", "oldest", "newest", "longest")
-DEFAULT_THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.5
+DEFAULT_THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.3
+TRIED_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)  # by `evaluate`
+DEFAULT_SHINGLE, LONGEST_SHINGLE = 5, 13  # words
 DEFAULT_MEMORY = "2GB"
 SIGNATURE_LENGTH = 128
 EXCLUDED_WORDS = 13  # the run of words by which `--exclude` drops a page
@@ -20,7 +22,7 @@ PASSAGE_WORDS = 20  # the shortest run of words that an index can find
 class Settings:
     """Everything that a signature depends on. Sketches made under different settings are never compared."""
 
-    shingle_size: int = 5
+    shingle_size: int = DEFAULT_SHINGLE
     tokeniser: int = 1
     hash: int = 1
     scheme: str = "affine32"
@@ -75,8 +77,14 @@ def check_workers(workers: int | None) -> int:
 
 def check_threshold(threshold: float) -> float:
     if not LOWEST_THRESHOLD <= threshold <= 1:
-        raise LshdedupError(f"The threshold must be from 0.5 to 1, not {threshold:g}.")
+        raise LshdedupError(f"The threshold must be from {LOWEST_THRESHOLD} to 1, not {threshold:g}.")
     return float(threshold)
+
+
+def check_shingle(shingle: int) -> int:
+    if shingle not in range(1, LONGEST_SHINGLE + 1):
+        raise LshdedupError(f"A shingle must have from 1 to {LONGEST_SHINGLE} words, not {shingle}.")
+    return int(shingle)
 
 
 def check_keep(keep: str) -> str:

@@ -12,6 +12,6 @@ def shingle_set(text, size=5):
     return {tuple(words[start : start + size]) for start in range(max(1, len(words) - size + 1))} if words else set()
 
 
-def jaccard(a, b):
-    a, b = shingle_set(a), shingle_set(b)
+def jaccard(a, b, size=5):
+    a, b = shingle_set(a, size), shingle_set(b, size)
     return len(a & b) / len(a | b) if a and b else 0.0

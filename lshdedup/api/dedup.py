@@ -21,7 +21,7 @@ from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
-from lshdedup.settings import DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
+from lshdedup.settings import DEFAULT_SHINGLE, DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits, check_shingle
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
 
@@ -33,6 +33,7 @@ def dedup(
     inputs: Input | Iterable[Input],
     *,
     threshold: float = DEFAULT_THRESHOLD,
+    shingle: int = DEFAULT_SHINGLE,
     estimate: bool = False,
     page_only: bool = False,
     words_only: bool = False,
@@ -72,6 +73,8 @@ def dedup(
         raise LshdedupError("--markdown says how to write the main text; add --main-text and --out DIR.")
     if exclude is None and (exclude_field or passage != EXCLUDED_WORDS):
         raise LshdedupError("--passage and --exclude-field say how to use --exclude; give that too.")
+    if shingle != DEFAULT_SHINGLE and (index is not None or against is not None):
+        raise LshdedupError(f"An index has shingles of {DEFAULT_SHINGLE} words; leave out --shingle to use one.")
     job = Job(
         inputs=inputs,
         options=ReadOptions(
@@ -79,6 +82,7 @@ def dedup(
         ),
         rules=None if config is None else Rules.load(config),
         **vars(Clustering.checked(threshold, keep, prefer, workers, memory, words_only)),
+        shingle=check_shingle(shingle),
         estimate=estimate,
         page_only=page_only,
         out=_name(out),

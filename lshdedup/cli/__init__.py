@@ -7,7 +7,7 @@ import traceback
 
 import click
 
-from lshdedup.cli import batch, changes, compare, index, ledger, migrate, passages, web
+from lshdedup.cli import batch, changes, compare, evaluate, index, ledger, migrate, passages, web
 from lshdedup.cli.imports import without_pandas
 from lshdedup.cli.output import warn
 from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
@@ -27,7 +27,7 @@ class _Group(click.Group):
 app = _Group(
     help="Find, drop and watch near-duplicate web pages by their own content.",
     commands=[
-        *(batch.dedup, batch.fingerprint, compare.compare),
+        *(batch.dedup, batch.fingerprint, compare.compare, evaluate.evaluate),
         *(index.add, index.similar, index.clusters, index.remove, index.info),
         *(passages.passages, changes.changes, migrate.migrate, web.report, web.serve),
         _Group(

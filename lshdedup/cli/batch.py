@@ -23,8 +23,9 @@ WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report"
 @click.command()
 @options.inputs
 @options.clustering
+@options.shingle
 @flag("--estimate", "Trust the signatures; do not confirm each drop.")
-@flag("--page-only", "Compare main as it is; learn no template from a site's other pages.")
+@options.page_only
 @options.words_only
 @option("--rank", "COLUMN", "Keep the page with the higher number here.")
 @option("--exclude", "INPUT", "Also drop pages that hold a passage of these texts. May be repeated.", multiple=True)

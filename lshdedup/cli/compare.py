@@ -8,14 +8,16 @@ import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument
 from lshdedup.cli.output import print_diff, print_json, print_table, say
+from lshdedup.matching.verdict.names import EXPLANATIONS
 from lshdedup.settings import REGIONS
 
-JSON_FIELDS = ("similarity", "a_in_b", "b_in_a", "regions", "too_thin")
+JSON_FIELDS = ("similarity", "a_in_b", "b_in_a", "regions", "too_thin", "kept_apart")
 
 
 @click.command()
 @argument("a", "A", "A page.")
 @argument("b", "B", "Another page.")
+@options.shingle
 @options.config
 @options.limits
 @options.json
@@ -30,7 +32,13 @@ def compare(json: bool, **arguments: Any) -> None:
     say()
     if all(result.words["main"]) and result.similarity < 1:
         say(f"B has {_percent(result.a_in_b)} of A's main text, and A has {_percent(result.b_in_a)} of B's.")
-    if result.too_thin:
+    if result.kept_apart:
+        say(f"dedup keeps both, by the rule {result.kept_apart!r}. {EXPLANATIONS[result.kept_apart]}")
+        for kind, in_a, in_b in result.grounds:
+            say(f"  {kind:8}  A: {in_a or '(none of its own)'}")
+            say(f"  {'':8}  B: {in_b or '(none of its own)'}")
+        say()
+    elif result.too_thin:
         say("The pages differ in more than their words, as in headlines, pictures or symbols, so dedup keeps both.")
     if any(piece.kind in ("added", "removed") for piece in result.diff):
         print_diff(result.diff)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from lshdedup.settings import DEFAULT_MEMORY, DEFAULT_THRESHOLD, Limits, parse_size
+from lshdedup.settings import DEFAULT_MEMORY, DEFAULT_SHINGLE, DEFAULT_THRESHOLD, Limits, parse_size
 
 Command = Callable[..., int | None]  # returns its exit status, if that can be other than 0
 Decorator = Callable[[Command], Command]
@@ -52,7 +52,9 @@ inputs = argument(
 )
 index = argument("index", "INDEX", "The index folder.")
 json = flag("--json", "Print JSON Lines and nothing else.")
-threshold = option("--threshold", "T", "The least similarity that counts, from 0.5 to 1.", default=DEFAULT_THRESHOLD)
+threshold = option("--threshold", "T", "The least similarity that counts, from 0.3 to 1.", default=DEFAULT_THRESHOLD)
+shingle = option("--shingle", "N", "The words in a shingle, from 1 to 13.", default=DEFAULT_SHINGLE)
+page_only = flag("--page-only", "Compare main as it is; learn no template from a site's other pages.")
 words_only = flag("--words-only", "Let similarity alone decide, so that no rule keeps a pair apart.")
 config = option("--config", "FILE", "TOML file of selectors for regions, and of what to ignore or to watch.")
 query = together(
@@ -60,13 +62,13 @@ query = together(
     option("--id", "ID", "Search for this page of the index instead."),
     option("--top", "K", "Show the best K for each query.  [default: all]", type=int),
 )
-clustering = together(
-    threshold,
+keeping = together(
     option("--keep", "RULE", "Which page of a cluster stays: best, first, oldest, newest or longest.", default="best"),
     option(
         "--prefer", "GLOB", "Keep pages whose id matches, before others. Repeat it, strongest first.", multiple=True
     ),
 )
+clustering = together(threshold, keeping)
 resources = together(
     option("--workers", "N", "Worker processes.  [default: one for each core at hand]", type=int),
     option("--memory", "SIZE", f"Memory to use before spilling to disk.  [default: {DEFAULT_MEMORY}]"),

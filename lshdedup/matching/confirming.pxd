@@ -2,10 +2,11 @@
 
 from libc.stdint cimport uint8_t
 
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, least_estimate
+from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, least_estimate
 from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
 from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
+from lshdedup.matching.verdict.shingles cimport judge_by
 from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport HTML, Page
 
@@ -60,7 +61,12 @@ cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept
         return Match(similarity if are_twins and similarity >= matcher.threshold else 0, 0, 0)
     cdef Page first = page_of(mains, a), second = page_of(mains, b)
     cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
-    cdef Verdict verdict = judge(&matcher.space, &first, &second, matcher.threshold if mains.exact else 0, cross_check)
+    cdef double least = matcher.threshold if mains.exact else 0
+    cdef Verdict verdict
+    if mains.shingle == SHINGLE_SIZE:
+        verdict = judge(&matcher.space, &first, &second, least, cross_check)
+    else:
+        verdict = judge_by(&matcher.space, &first, &second, least, mains.shingle, not mains.words_only)
     if mains.exact:
         similarity = verdict.similarity
     if similarity < matcher.threshold:

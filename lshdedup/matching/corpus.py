@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from lshdedup.matching.mains import PROFILE, Mains, Profiles
-from lshdedup.matching.similarity import EXACT
-from lshdedup.settings import MAIN, SIGNATURE_LENGTH
+from lshdedup.matching.similarity import EXACT, own_words
+from lshdedup.settings import DEFAULT_SHINGLE, MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.page import HTML, THIN_WORDS, read_headers
-from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.minhash import shorten, sketch_words
 
 PAGE_SCHEMA = pa.schema(
     {
@@ -107,11 +107,18 @@ class Part(NamedTuple):
 class Corpus:
     """Append pages, then read them. Their evidence takes about 8 bytes for each word that they show."""
 
-    def __init__(self, folder: Path, exact: bool, cross_check: bool = False, words_only: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        exact: bool,
+        cross_check: bool = False,
+        words_only: bool = False,
+        shingle: int = DEFAULT_SHINGLE,
+    ) -> None:
         """Without `exact`, similarities are estimates even where there is evidence."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.exact, self.cross_check = folder, exact, cross_check and exact
-        self.words_only = words_only
+        self.words_only, self.shingle = words_only, shingle
         self._count = self._evidence = 0
         self._pending: list[pa.RecordBatch] = []
         self._pending_from = 0
@@ -143,7 +150,8 @@ class Corpus:
         values = self._map("values", np.uint16).reshape(-1, SIGNATURE_LENGTH)
         profiles = self._map("profiles", PROFILE)
         evidence = self._map("evidence", np.int64), self._map("offsets", np.int64)
-        return Mains(values, profiles, *evidence, self.exact, self.cross_check, self.words_only)
+        cross_check = self.cross_check and self.shingle == DEFAULT_SHINGLE
+        return Mains(values, profiles, *evidence, self.exact, cross_check, self.words_only, self.shingle)
 
     def parts(self, rows: NDArray[np.int64]) -> Iterator[Part]:
         mains = self.mains()
@@ -155,10 +163,20 @@ class Corpus:
 
     def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
         """A corpus of those rows alone."""
-        taken = type(self)(folder, self.exact, self.cross_check, self.words_only)
+        taken = type(self)(folder, self.exact, self.cross_check, self.words_only, self.shingle)
         for part in self.parts(rows):
             taken.append(part)
         return taken
+
+    def reshingle(self, shingle: int) -> None:
+        """Make the signatures again from the evidence, with another size of shingle."""
+        if shingle == self.shingle:
+            return
+        self.shingle, mains = shingle, self.mains()
+        for start in range(0, len(self), PART_ROWS):
+            words, offsets = own_words(mains, start, min(start + PART_ROWS, len(self)))
+            signatures = sketch_words(words, offsets, Settings(shingle))[2]
+            mains.values[start : start + PART_ROWS] = shorten(signatures)
 
     def _write(self, name: str, data: NDArray[Any] | pa.Buffer) -> None:
         with open(self.folder / name, "ab") as file:

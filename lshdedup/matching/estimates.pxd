@@ -26,10 +26,16 @@ cdef inline double estimate(
     uint64_t words_a,
     uint64_t words_b,
 ) noexcept nogil:
+    return estimate_by(values_a, values_b, key_a == key_b, max(words_a, words_b) <= SHINGLE_SIZE)
+
+
+cdef inline double estimate_by(
+    const uint16_t* values_a, const uint16_t* values_b, bint same_words, bint one_shingle_each
+) noexcept nogil:
     """The share of equal values. It is 1 only for the same words, since 128 values often miss a small edit."""
-    if key_a == key_b:
+    if same_words:
         return 1.0
-    if words_a <= SHINGLE_SIZE and words_b <= SHINGLE_SIZE:  # one shingle each, whose 32-bit hashes may collide
+    if one_shingle_each:  # their 32-bit hashes may collide
         return 0.0
     return min(<double>equal_values(values_a, values_b), <double>SIGNATURE_LENGTH - 0.5) / <double>SIGNATURE_LENGTH
 

@@ -8,6 +8,7 @@ from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
+from lshdedup.settings import DEFAULT_SHINGLE, Settings
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sources import Input, ReadOptions
 
@@ -17,24 +18,26 @@ class Job(Clustering):
     inputs: Input | Iterable[Input]
     options: ReadOptions
     rules: Rules | None  # None without --config, when an index's own rules apply
-    estimate: bool
-    page_only: bool
-    out: str | None
-    decisions: str | None
-    main_text: bool
-    markdown: bool
-    overwrite: bool
-    index: str | None
-    against: str | None
-    report: str | None
-    scratch: str | None
     progress: Progress
+    estimate: bool = False
+    page_only: bool = False
+    out: str | None = None
+    decisions: str | None = None
+    main_text: bool = False
+    markdown: bool = False
+    overwrite: bool = False
+    index: str | None = None
+    against: str | None = None
+    report: str | None = None
+    scratch: str | None = None
+    shingle: int = DEFAULT_SHINGLE
     exclude: Exclusion | None = None
 
     def plan(self, rules: Rules | None = None, passages: bool = False) -> Plan:
         """The least work on each page that this run needs."""
         return Plan(
             rules or self.rules or Rules(),
+            settings=Settings(self.shingle),
             limits=self.options.limits,
             all_regions=self.index is not None,
             digests=any(each is not None for each in (self.index, self.against, self.report)),
@@ -49,4 +52,4 @@ class Job(Clustering):
         )
 
     def corpus(self, folder: Path) -> Corpus:
-        return Corpus(folder, exact=not self.estimate, cross_check=not self.page_only, words_only=self.words_only)
+        return Corpus(folder, not self.estimate, not self.page_only, self.words_only, self.shingle)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate_by
 from lshdedup.sketches.evidence.page cimport Page, open_page
 
 
@@ -25,6 +25,7 @@ cdef struct Mains:
     bint exact
     bint cross_check
     bint words_only
+    Py_ssize_t shingle
 
 
 cdef inline Mains open_mains(arrays) except *:
@@ -40,7 +41,7 @@ cdef inline Mains open_mains(arrays) except *:
         raise ValueError("The offsets do not fit the evidence.")
     return Mains(
         count, &values[0, 0], &profiles[0], &evidence[0], &offsets[0],
-        arrays.exact, arrays.cross_check, arrays.words_only,
+        arrays.exact, arrays.cross_check, arrays.words_only, arrays.shingle,
     )
 
 
@@ -68,4 +69,5 @@ cdef inline Page page_of(const Mains* mains, Py_ssize_t row) noexcept nogil:
 cdef inline double estimate_of(const Mains* mains, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     cdef const Profile* first = &mains.profiles[a]
     cdef const Profile* second = &mains.profiles[b]
-    return estimate(values_of(mains, a), values_of(mains, b), first.key, second.key, first.words, second.words)
+    cdef bint one_shingle_each = max(first.words, second.words) <= <uint64_t>mains.shingle
+    return estimate_by(values_of(mains, a), values_of(mains, b), first.key == second.key, one_shingle_each)

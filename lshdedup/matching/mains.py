@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lshdedup.settings import DEFAULT_SHINGLE
 from lshdedup.sketches.evidence import Evidence
 
 PROFILE = np.dtype([(name, np.uint64) for name in ("key", "words", "guard", "strict_guard", "label", "is_html", "how")])
@@ -19,6 +20,7 @@ class Mains(NamedTuple):
     exact: bool  # otherwise evidence can only refuse a pair
     cross_check: bool
     words_only: bool = False  # no rule keeps a pair apart
+    shingle: int = DEFAULT_SHINGLE
 
     def evidence_at(self, row: int) -> Evidence:
         return self.evidence[self.offsets[row] : self.offsets[row + 1]]

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.matching.mains import Profiles
+from lshdedup.matching.mains import Mains, Profiles
 
 EXACT: int
 CORRECTED: int
@@ -17,6 +17,7 @@ def estimate_pairs(
     firsts: NDArray[np.int64],
     seconds: NDArray[np.int64],
 ) -> NDArray[np.float64]: ...
+def own_words(mains: Mains, start: int, stop: int) -> tuple[NDArray[np.uint64], NDArray[np.int64]]: ...
 def fill_band_keys(
     values: NDArray[np.uint16],
     profiles: Profiles,

@@ -7,7 +7,8 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t
 from lshdedup.matching cimport estimates
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH
 from lshdedup.matching.keys cimport band_key
-from lshdedup.matching.mains cimport Profile, check_rows
+from lshdedup.matching.mains cimport Mains, Profile, check_rows, evidence_size, open_mains, page_of
+from lshdedup.sketches.evidence.page cimport OWN, Page, first_word
 from lshdedup.tokens.mixing cimport mix
 
 
@@ -48,6 +49,29 @@ def estimate_pairs(
             a, b = firsts[pair], seconds[pair]
             out[pair] = estimates.estimate(&values[a, 0], &values[b, 0], keys[a], keys[b], words[a], words[b])
     return found
+
+
+def own_words(arrays, Py_ssize_t start, Py_ssize_t stop):
+    """The words by which these rows are compared, end to end, and their offsets. Without evidence there are none."""
+    cdef Mains mains = open_mains(arrays)
+    if not 0 <= start <= stop <= mains.count:
+        raise IndexError(f"There are no rows {start} to {stop} among {mains.count}.")
+    words = np.empty(mains.offsets[stop] - mains.offsets[start], np.uint64)
+    offsets = np.zeros(stop - start + 1, np.int64)
+    cdef uint64_t[::1] out = words
+    cdef int64_t[::1] ends = offsets
+    cdef Py_ssize_t row, block, at, count = 0
+    cdef Page page
+    for row in range(start, stop):
+        if evidence_size(&mains, row):
+            page = page_of(&mains, row)
+            for block in range(page.block_count):
+                if page.blocks[block].role & OWN:
+                    for at in range(first_word(&page, block), page.ends[block].words):
+                        out[count] = page.words[at]
+                        count += 1
+        ends[row - start + 1] = count
+    return words, offsets
 
 
 def fill_band_keys(

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from lshdedup.pages import Record
-from lshdedup.sources.columns import find_columns, row_record
+from lshdedup.sources.columns import as_label, find_columns, row_record
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 
 BATCH_BYTES = 2 * 2**20
@@ -38,6 +38,20 @@ def batch_records(source: Source, batches: Batches, options: ReadOptions) -> Ite
                 if others:
                     record.cells = carried, number - first
                 yield record
+
+
+def cell_of(record: Record, column: str) -> str | None:
+    """As text, a cell of a record that carries its row, or None if it has no such column."""
+    cells = record.cells or {}
+    if isinstance(cells, tuple):
+        batch, place = cells
+        cells = {name: values[place] for name, values in zip(batch.schema.names, batch.columns, strict=True)}
+    spellings = {name.strip().casefold(): value for name, value in cells.items()}
+    known = {"id": record.id, "url": record.url} | spellings | cells
+    for name in (column, column.strip().casefold()):
+        if name in known:
+            return as_label(_value(known[name]) if isinstance(known[name], pa.Scalar) else known[name]).strip()
+    return None
 
 
 def next_rows(batch: pa.RecordBatch | pa.Table, most: int) -> int:

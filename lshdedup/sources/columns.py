@@ -139,8 +139,8 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
     """This runs once for each of many millions of rows, so the usual case takes the fewest steps."""
     name = row.get(columns.id)
     if not (type(name) is str and name.isascii()):
-        name = _label(name)
-    url = _label(row.get(columns.url)).strip() if columns.url else None
+        name = as_label(name)
+    url = as_label(row.get(columns.url)).strip() if columns.url else None
     if not url:
         url = name if name.startswith(("http://", "https://")) else None
     site = (url and host_of(url)) or source.folder or source.path
@@ -184,7 +184,7 @@ def _joined(row: dict[Any, Any], names: tuple[str, ...]) -> tuple[str | None, ob
         cell = row.get(name)
         if not isinstance(cell, str | bytes | int | float | None):  # the answer to a question may be a number
             return name, cell
-        parts.append(cell if isinstance(cell, str) else _label(cell))
+        parts.append(cell if isinstance(cell, str) else as_label(cell))
     return None, "\n\n".join(filter(None, parts))
 
 
@@ -194,7 +194,7 @@ def failed(record: Record, reason: str, hides_pages: bool = False) -> Record:
     return record
 
 
-def _label(value: object) -> str:
+def as_label(value: object) -> str:
     if value is None or value != value:  # NaN is how data frames write a missing value
         return ""
     if isinstance(value, bytes):

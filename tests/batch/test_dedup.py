@@ -88,8 +88,11 @@ def test_a_bad_record_is_named_and_the_run_goes_on(cli):
     ("arguments", "cause"),
     [
         (["nowhere"], "nowhere does not exist"),
-        (["site", "--threshold", "0.2"], "from 0.5 to 1"),
-        (["site", "--threshold", "nan"], "from 0.5 to 1"),
+        (["site", "--threshold", "0.2"], "from 0.3 to 1"),
+        (["site", "--threshold", "nan"], "from 0.3 to 1"),
+        (["site", "--shingle", "0"], "from 1 to 13"),
+        (["site", "--shingle", "2", "--index", "index"], "An index has shingles of 5"),
+        (["site", "--shingle", "2", "--against", "index"], "An index has shingles of 5"),
         (["site", "--threshold", "high"], "--threshold"),
         (["site", "--keep", "worst"], "choose one of best"),
         (["site", "--workers", "0"], "1 or more"),

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import sys
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import pyarrow.parquet as pq
@@ -80,6 +81,13 @@ def test_rows_equal_those_of_one_machine(tmp_path_factory, seed, threshold, keep
         patch.setattr(exchange, "SECTION_BYTES", 20 * task_pages + 4000)
         patch.setattr("lshdedup.sketches.workers.BATCH_PAGES", 11)
         same_as_local(folder, threshold=threshold, keep=keep, estimate=estimate, prefer="p1*")
+
+
+@pytest.mark.parametrize("options", [{"shingle": 1, "threshold": 0.3, "words_only": True}, {"shingle": 2}, {}])
+def test_shingles_rules_and_lookalikes_are_those_of_one_machine(tmp_path, options):
+    write_texts(tmp_path / "texts", family_texts(3, 100) + crowd(200), 5)
+    rows = same_as_local([tmp_path / "texts", Path(__file__).parents[1] / "matching" / "cases"], **options)
+    assert rows.summary.dropped and bool(rows.summary.kept_apart) != ("words_only" in options)
 
 
 def test_every_format_gives_the_same_rows_and_the_same_output(tmp_path):

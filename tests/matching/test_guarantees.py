@@ -32,21 +32,21 @@ def pages_of(texts):
     return [Page(f"p{number:04}", text=text) for number, text in enumerate(texts)]
 
 
-@settings(max_examples=15)
-@given(st.integers(0, 2**32), st.sampled_from([0.5, 0.65, 0.8, 0.9, 1.0]))
-def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(seed, threshold):
+@settings(max_examples=30)
+@given(st.integers(0, 2**32), st.sampled_from([0.3, 0.5, 0.65, 0.8, 0.9, 1.0]), st.sampled_from([5, 5, 1, 2, 13]))
+def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(seed, threshold, size):
     texts = family_texts(seed)
-    rows = list(dedup(pages_of(texts), threshold=threshold, keep="first", workers=1))
+    rows = list(dedup(pages_of(texts), threshold=threshold, shingle=size, keep="first", workers=1))
     kept = []
     for place, row in enumerate(rows):
-        best = max((jaccard(texts[place], texts[other]) for other in kept), default=0)
+        best = max((jaccard(texts[place], texts[other], size) for other in kept), default=0)
         if row.status == "duplicate":
             assert rows[row.canonical_record - 1].status == "canonical"
-            assert row.similarity == jaccard(texts[place], texts[row.canonical_record - 1]) >= threshold
+            assert row.similarity == jaccard(texts[place], texts[row.canonical_record - 1], size) >= threshold
         else:
             kept.append(place)
         if best >= min(threshold + 0.05, 1):  # at the threshold itself, bands miss one pair in 200
-            assert row.canonical_record - 1 == next(o for o in kept if jaccard(texts[place], texts[o]) == best)
+            assert row.canonical_record - 1 == next(o for o in kept if jaccard(texts[place], texts[o], size) == best)
 
 
 @settings(max_examples=6)
@@ -84,7 +84,7 @@ def test_buckets_are_the_repeated_keys(keys):
     assert found == [bucket for bucket in expected if len(bucket) > 1]
 
 
-@pytest.mark.parametrize(("threshold", "shape"), [(0.5, (42, 3)), (0.8, (21, 6)), (1, (1, 128))])
+@pytest.mark.parametrize(("threshold", "shape"), [(0.3, (64, 2)), (0.5, (42, 3)), (0.8, (21, 6)), (1, (1, 128))])
 def test_band_shapes(threshold, shape):
     assert choose_bands(threshold) == shape
 

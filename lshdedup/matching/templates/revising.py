@@ -22,7 +22,7 @@ def revise(mains: Mains, rows: NDArray[np.int64], frames: Keys, templates: Templ
     for start in range(0, len(rows), PART_ROWS):
         part = slice(start, start + PART_ROWS)
         words, offsets = blocks.take_out(mains, rows[part], frames[part])
-        counts, keys, signatures, *_ = sketch_words(words, np.unique(offsets), Settings())
+        counts, keys, signatures, *_ = sketch_words(words, np.unique(offsets), Settings(mains.shingle))
         changed = rows[part][np.diff(offsets) > 0]
         mains.values[changed], profiles["key"][changed], profiles["words"][changed] = shorten(signatures), keys, counts
         profiles["guard"][changed], profiles["how"][changed] = 0, EXACT | CORRECTED

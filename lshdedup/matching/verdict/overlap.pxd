@@ -33,9 +33,16 @@ cdef struct Overlap:
 
 
 cdef inline Overlap find_overlap(Workspace* space, const Page* first, const Page* second) noexcept nogil:
+    """By the shingles that rules and templates go by."""
+    return find_overlap_by(space, first, second, SHINGLE_SIZE)
+
+
+cdef inline Overlap find_overlap_by(
+    Workspace* space, const Page* first, const Page* second, Py_ssize_t shingle_size
+) noexcept nogil:
     """It leaves the pages' own texts in the workspace."""
-    read_text(first, OWN, &space.first)
-    read_text(second, OWN, &space.second)
+    read_text(first, OWN, shingle_size, &space.first)
+    read_text(second, OWN, shingle_size, &space.second)
     cdef Text one = space.first, other = space.second
     cdef KeySet shingles = empty_set(space.shingle_slots, one.shingle_count + other.shingle_count)
     cdef Py_ssize_t at, distinct = 0, shared = 0
@@ -50,7 +57,7 @@ cdef inline Overlap find_overlap(Workspace* space, const Page* first, const Page
     return Overlap(shingles, distinct, shared, in_first)
 
 
-cdef inline void read_text(const Page* page, int role, Text* text) noexcept nogil:
+cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, Text* text) noexcept nogil:
     """The text of the blocks that have all the bits of a role. Its words lie where their shingles then go."""
     cdef Py_ssize_t block, at, start, count
     cdef const uint64_t* source
@@ -63,13 +70,14 @@ cdef inline void read_text(const Page* page, int role, Text* text) noexcept nogi
         for at in range(first_symbol(page, block), page.ends[block].symbols):
             append_symbol(text, page.symbols[at].code, page.symbols[at].place - start + text.words)
         source, words = page.words + start, text.shingles + text.words
-        if page.header.flags & SHORTENED:
+        # Only the default size meets an index's short words. Single words would collide in so few bits.
+        if page.header.flags & SHORTENED or shingle_size != SHINGLE_SIZE:
             memcpy(words, source, count * sizeof(uint64_t))
         else:
             for at in range(count):
                 words[at] = short_word(source[at])
         text.words += count
-    text.shingle_count = shingle_in_place(text.shingles, text.words)
+    text.shingle_count = shingle_in_place(text.shingles, text.words, shingle_size)
 
 
 cdef inline void append_symbol(Text* text, uint32_t code, uint32_t place) noexcept nogil:
@@ -83,18 +91,18 @@ cdef inline void append_symbol(Text* text, uint32_t code, uint32_t place) noexce
     text.symbol_count += 1
 
 
-cdef inline Py_ssize_t shingle_in_place(uint64_t* words, Py_ssize_t count) noexcept nogil:
+cdef inline Py_ssize_t shingle_in_place(uint64_t* words, Py_ssize_t count, Py_ssize_t size) noexcept nogil:
     """A rolling polynomial over each window of words. Returns the number of shingles."""
     cdef uint64_t oldest, window = 0, oldest_weight = 1
-    cdef Py_ssize_t at, shingles = count - SHINGLE_SIZE + 1
-    for at in range(min(count, SHINGLE_SIZE - 1)):
+    cdef Py_ssize_t at, shingles = count - size + 1
+    for at in range(min(count, size - 1)):
         window = window * WINDOW_BASE + words[at] + 1
         oldest_weight *= WINDOW_BASE
-    if 0 < count < SHINGLE_SIZE:
+    if 0 < count < size:
         words[0] = mix(window)
         return 1
     for at in range(shingles):
-        window = window * WINDOW_BASE + words[at + SHINGLE_SIZE - 1] + 1
+        window = window * WINDOW_BASE + words[at + size - 1] + 1
         oldest = words[at] + 1
         words[at] = mix(window)
         window -= oldest * oldest_weight
@@ -104,7 +112,7 @@ cdef inline Py_ssize_t shingle_in_place(uint64_t* words, Py_ssize_t count) noexc
 cdef inline Py_ssize_t count_seen(Workspace* space, KeySet shingles, const Page* page, int holder) noexcept nogil:
     """How many of the shingles that only the other page holds are visible somewhere on this one. It then holds them."""
     cdef Py_ssize_t at, slot, seen = 0
-    read_text(page, ANY_ROLE, &space.visible)
+    read_text(page, ANY_ROLE, SHINGLE_SIZE, &space.visible)
     cdef Text visible = space.visible
     for at in range(visible.shingle_count):
         slot = slot_of(shingles, visible.shingles[at])

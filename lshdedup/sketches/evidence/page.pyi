@@ -8,6 +8,7 @@ GUESS: int
 SCRIPTED: int
 LANGUAGE_SHIFT: int
 OWN: int
+HEADLINE: int
 TEMPLATE: int
 THIN_WORDS: int
 LEAD_WORDS: int

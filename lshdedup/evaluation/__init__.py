@@ -1,0 +1,1 @@
+"""Scoring settings against labels that say which pages are the same."""

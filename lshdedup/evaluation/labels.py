@@ -1,0 +1,119 @@
+"""The user's labels, from a column of the input or from a table of their own. An empty label is no label."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lshdedup.errors import LshdedupError
+from lshdedup.pages import Record
+from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources.batches import cell_of
+from lshdedup.sources.numbers import NO_VALUE
+
+PAIR_COLUMNS, CLUSTER_COLUMNS = ("a", "b", "same"), ("id", "cluster")
+ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
+ANSWERS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
+WANTED = "a table with the columns id and cluster, or a, b and same"
+
+
+class Clusters(NamedTuple):
+    rows: NDArray[np.int64]  # of the labelled pages
+    clusters: NDArray[np.int64]  # a number for the true cluster of each
+
+    def count_pages(self) -> int:
+        return len(self.rows)
+
+
+class Pairs(NamedTuple):
+    a: NDArray[np.int64]  # rows
+    b: NDArray[np.int64]
+    same: NDArray[np.bool_]
+
+    def count_pages(self) -> int:
+        return len(np.union1d(self.a, self.b))
+
+
+class Label(NamedTuple):
+    ids: tuple[str, ...]  # of a page, or of a pair
+    value: str | bool  # the page's cluster, or whether the pair is the same
+    place: str  # where it stands, for errors
+
+
+def read_labels(table: Input | Iterable[Input]) -> list[Label]:
+    """Each label once. They are read and checked before the pages, which take far longer."""
+    columns, records = _open(list(table) if isinstance(table, Iterator) else table)
+    labels: dict[tuple[str, ...], Label] = {}
+    for record in filter(lambda record: record.is_page, records):
+        if label := _label(record, columns):
+            first = labels.setdefault(label.ids, label)
+            if first.value != label.value:
+                names = " and ".join(map(repr, label.ids))
+                raise LshdedupError(
+                    f"The labels of {names} contradict each other: see {first.place} and {label.place}."
+                )
+    return list(labels.values())
+
+
+def locate(labels: list[Label], ids: list[str]) -> Clusters | Pairs:
+    """The labels by the rows of the pages, which have these ids."""
+    counts, row_of = Counter(ids), {name: row for row, name in enumerate(ids)}
+    for label in labels:
+        for name in label.ids:
+            if counts[name] > 1:
+                raise LshdedupError(f"{counts[name]} pages have the id {name!r} of {label.place}; give each its own.")
+            if not counts[name]:
+                example = f"Ids are those that dedup prints, such as {ids[0]!r}" if ids else "The input holds no pages"
+                raise LshdedupError(f"No page has the id {name!r} of {label.place}. {example}.")
+    if not labels or len(labels[0].ids) == 1:
+        return clusters_of({row_of[label.ids[0]]: str(label.value) for label in labels})
+    if not any(label.value for label in labels):
+        raise LshdedupError("The labels hold no duplicate: no pair is judged the same.")
+    a, b = np.array([[row_of[name] for name in label.ids] for label in labels]).T
+    return Pairs(a, b, np.array([label.value for label in labels]))
+
+
+def clusters_of(names: dict[int, str]) -> Clusters:
+    """From the name of each labelled row's cluster."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names.values()))}
+    if len(numbers) == len(names):
+        raise LshdedupError(f"The labels hold no duplicate: no two of {len(names):,} labelled pages share a cluster.")
+    return Clusters(np.array(list(names)), np.array([numbers[name] for name in names.values()]))
+
+
+def cluster_in(record: Record, column: str) -> str | None:
+    name = cell_of(record, column)
+    return None if name is None or name.casefold() in NO_VALUE else name
+
+
+def _open(table: Input | Iterable[Input]) -> tuple[tuple[str, ...], Iterator[Record]]:
+    """The columns that it has, and its rows. They are read as pages whose text is those columns."""
+    for columns in (PAIR_COLUMNS, CLUSTER_COLUMNS):
+        try:
+            records = list(Inputs(table, ReadOptions(text_field=columns, carry=True)).records())
+        except LshdedupError as error:
+            if not (found := re.search(r"no column is named .*(\(found: .*\))", str(error))):
+                raise LshdedupError(f"The labels cannot be read. {error}") from error
+        else:
+            return columns, iter(records)
+    raise LshdedupError(f"The labels must be {WANTED} {found and found[1]}.")
+
+
+def _label(record: Record, columns: tuple[str, ...]) -> Label | None:
+    place = f"{record.source or 'the labels'}, record {record.record}"
+    if record.error or record.cells is None:
+        raise LshdedupError(f"The labels cannot be read: in {place}, {record.error or f'there must be {WANTED}'}.")
+    if columns == CLUSTER_COLUMNS:
+        cluster = cluster_in(record, "cluster")
+        return None if cluster is None else Label((record.id,), cluster, place)
+    a, b, answer = (cell_of(record, name) or "" for name in columns)
+    if answer.casefold() in NO_VALUE:
+        return None
+    if (same := ANSWERS.get(answer.casefold())) is None:
+        raise LshdedupError(f"In {place}, `same` is {answer[:60]!r}; write true or false, yes or no, or 1 or 0.")
+    if a == b and not same:
+        raise LshdedupError(f"The labels contradict themselves: in {place}, {a!r} differs from itself.")
+    return None if a == b else Label((min(a, b), max(a, b)), same, place)

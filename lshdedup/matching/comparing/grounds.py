@@ -1,0 +1,72 @@
+"""What a rule that keeps two pages apart rests on: the things that one shows and the other does not."""
+
+from itertools import groupby
+from os.path import commonprefix
+from typing import NamedTuple, Self
+
+from lshdedup.regions.roles import END, OUTER, ZONE
+from lshdedup.sketches.batch import Sketches
+from lshdedup.sketches.evidence.page import HEADLINE, OWN, roles_of
+
+SHOWN_CHARACTERS = 300
+CONTEXT_CHARACTERS = 40
+
+
+class Ground(NamedTuple):
+    kind: str  # headline, title, pictures, links or passage
+    a: str  # what only the first page has of that kind, or ""
+    b: str
+
+
+class Showing(NamedTuple):
+    """What one page shows. With no more than a title and main's lines, the grounds are those alone."""
+
+    title: str
+    lines: list[str]  # in and around main, in order
+    headlines: tuple[str, ...] = ()
+    details: str = ""  # see regions/details.py
+
+    @classmethod
+    def of(cls, sketches: Sketches, place: int) -> Self:
+        """From a plan with `text`, `evidence`, `pieces` and `details`."""
+        title, pieces, details = sketches.titles[place], sketches.pieces[place], sketches.details[place]
+        if not pieces:
+            return cls(title, sketches.texts_of(place)["main"].splitlines())
+        roles = roles_of(sketches.evidence[slice(*sketches.spans[place])]).tolist()
+        texts = (" ".join(block.replace(b"\0", b" ").decode(errors="replace").split()) for block in pieces.split(END))
+        blocks = list(zip(texts, roles, strict=False))  # END also follows the last block
+        headlines = tuple(text for text, role in blocks if role & HEADLINE)
+        lines = [text for text, role in blocks if (role & OWN or role & ZONE <= OUTER) and not role & HEADLINE]
+        return cls(title, lines, headlines, details)
+
+
+def find_grounds(a: Showing, b: Showing) -> list[Ground]:
+    first, second = _own_things(a, b), _own_things(b, a)
+    return [Ground(kind, _cut(first[kind]), _cut(second[kind])) for kind in first if first[kind] or second[kind]]
+
+
+def _own_things(page: Showing, other: Showing) -> dict[str, str]:
+    known = set(other.details.splitlines())
+    details = [line.split("\t", 1) for line in page.details.splitlines() if line not in known]
+    return {
+        "headline": next((each for each in page.headlines if each not in other.headlines), ""),
+        "title": page.title if page.title != other.title else "",
+        "pictures": ", ".join(value for kind, value in details if kind == "image"),
+        "links": ", ".join(value for kind, value in details if kind == "link"),
+        "passage": _own_passage(page.lines, other.lines),
+    }
+
+
+def _own_passage(lines: list[str], others: list[str]) -> str:
+    """The longest run of lines that the other page lacks. A long start that both share is left out."""
+    known = set(others)
+    passage = max(
+        (" ".join(run) for is_known, run in groupby(lines, known.__contains__) if not is_known), key=len, default=""
+    )
+    shared = max((len(commonprefix([passage, line])) for line in others), default=0)  # noqa: RUF071
+    start = passage.rfind(" ", 0, max(0, shared - CONTEXT_CHARACTERS)) + 1
+    return f"…{passage[start:]}" if start else passage
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
