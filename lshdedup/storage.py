@@ -23,6 +23,8 @@ URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 TO_ESCAPE = re.compile(r"[\udc80-\udcff]|\\(?=x(?:5c|[89a-f][0-9a-f]))")
 ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
 REMOTE_BUFFER = 8 * 2**20  # each read of an object is a request
+# pyarrow uploads parts of 10 MiB, and S3 takes 10,000 of them. The margin is for a file that grows as it is written.
+LARGEST_OBJECT = 90 * 2**30
 COPY_STEP = 64 * 2**20
 
 

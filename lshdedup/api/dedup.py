@@ -15,7 +15,7 @@ from lshdedup.matching.corpus import Part
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_exclusion
+from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_notes
 from lshdedup.matching.templates import take_out_templates
 from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
@@ -103,7 +103,10 @@ def dedup(
     from lshdedup.api.excluding import excluding
 
     with excluding(job, exclude, exclude_field, passage, job.scratch if ray is None else None) as exclusion:
-        return with_exclusion(_run(replace(job, exclude=exclusion), ray), exclusion)
+        rows = _run(replace(job, exclude=exclusion), ray)
+    return with_notes(
+        rows, exclude_texts=exclusion.texts, exclude_too_short=exclusion.too_short, exclude_stock=exclusion.stock
+    )
 
 
 def _run(job: Job, ray: str | None) -> Decisions:
@@ -175,7 +178,7 @@ def _dedup_here(job: Job) -> Decisions:
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
         deciding = partial(decide, corpus, job, skipped=records.skipped, progress=job.progress)
-        decisions = shard.settle(deciding) if shard else deciding()
+        decisions = with_notes(shard.settle(deciding) if shard else deciding(), empty_files=inputs.empty_files)
         if output:
             output.write(decisions, corpus, job.workers, job.progress)
         if shard and writer:

@@ -54,7 +54,7 @@ def excluding(
             sizes.append(np.diff(offsets))
     if sum(map(len, words)) > MOST_WORDS:
         raise LshdedupError(f"--exclude takes at most {MOST_WORDS:,} words; split the texts over several runs.")
-    runs = list_runs(np.concatenate(words), np.cumsum(np.concatenate(sizes)), names, length)
+    runs, with_stock = list_runs(np.concatenate(words), np.cumsum(np.concatenate(sizes)), names, length)
     digest = hashlib.sha256()
     for array in (runs.lengths, runs.words, runs.offsets, runs.name_offsets, runs.names):
         digest.update(array.data)
@@ -64,7 +64,7 @@ def excluding(
             write_runs(runs, file)
         del runs, words
         try:
-            yield Exclusion(file.name, digest.hexdigest(), used, len(names) - used)
+            yield Exclusion(file.name, digest.hexdigest(), used, len(names) - used, with_stock)
         finally:
             open_runs.cache_clear()
 

@@ -29,6 +29,8 @@ def name_failures(decisions: "Decisions") -> int:
             f"{counted(summary.partial, 'kept page')} stood among very many lookalikes, and the search was cut short"
             " to the likeliest of them. A few twins may remain."
         )
+    if summary.exclude_stock:
+        warn(f"{summary.exclude_stock:,} of the excluded texts share a phrase, which by itself excluded no page.")
     if summary.exclude_too_short:
         warn(f"--exclude passed over {counted(summary.exclude_too_short, 'text')} with too few words to use.")
     elif summary.exclude_texts == 0:

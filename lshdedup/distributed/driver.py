@@ -22,7 +22,7 @@ from lshdedup.distributed.serving import serve
 from lshdedup.distributed.tasks import MARKER, Executor, Run, edition, perform
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
-from lshdedup.matching.rows import Decisions
+from lshdedup.matching.rows import Decisions, with_notes
 from lshdedup.outputs import Output
 from lshdedup.outputs.carrying import joined
 from lshdedup.outputs.staging import writing
@@ -52,7 +52,7 @@ def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cl
     archives = tuple(source for source in inputs.sources if source.format == "archive")
     driver = _Driver(job, inputs, cluster, Run(sent, folder, archives))
     driver.read()
-    decisions = driver.match()
+    decisions = with_notes(driver.match(), empty_files=inputs.empty_files)
     if output:
         driver.write(output, decisions)
     with suppress(OSError, LshdedupError):  # the result stands all the same

@@ -4,7 +4,7 @@ from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +17,8 @@ from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.matching.verdict.names import RULE_NAMES
 from lshdedup.results import Rows
 from lshdedup.scratch import Scratch
-from lshdedup.sketches.batch import Exclusion
 
+Table = TypeVar("Table")
 IN_INDEX = "already in the index"  # the reason of a page that is dropped for one of `against`
 SHOWN = 5  # clusters and matches in a summary
 TWIN = ["id", "source", "record", "url"]  # what a row says of its partner: its canonical or its lookalike
@@ -99,6 +99,8 @@ class Summary:
     exclude_too_short: int = 0  # its other texts, which have too few words to exclude a page
     in_index: int = 0  # of the dropped, those whose canonical is a page of `against`
     kept_apart: dict[str, int] = field(default_factory=dict)  # by rule, the pairs that rows name as lookalikes
+    empty_files: list[str] = field(default_factory=list)  # dumps of 0 bytes, which are among the skipped
+    exclude_stock: int = 0  # texts with a phrase that many of them share, and that excludes no page by itself
 
 
 class Decisions(Rows[Decision]):
@@ -111,12 +113,18 @@ class Decisions(Rows[Decision]):
         super().__init__(Decision, table.append_column("cluster_size", _cluster_sizes(table, partners)))
         self._partners = partners
         self._partial, self._skipped, self._size = partial, skipped, size
-        self._exclusion: Exclusion | None = None
+        self._notes: dict[str, Any] = {}  # further fields of the summary
 
     @property
     def kept(self) -> NDArray[np.bool_]:
-        """True for each page that stays, in the order read, so that `frame[decisions.kept]` has no duplicates."""
+        """True for each page that stays, in the order read."""
         return np.array(pc.invert(is_dropped(self._table["status"])), np.bool_)
+
+    def filter(self, table: Table) -> Table:
+        """The kept rows of the data frame, Arrow table, Hugging Face dataset or list that `dedup` was given."""
+        from lshdedup.sources.frames import kept_rows
+
+        return cast(Table, kept_rows(table, self.kept))
 
     @cached_property
     def summary(self) -> Summary:
@@ -131,8 +139,6 @@ class Decisions(Rows[Decision]):
             kept=len(self) - counts["duplicate"] - counts["excluded"],
             dropped=counts["duplicate"] + counts["excluded"],
             excluded=counts["excluded"],
-            exclude_texts=self._exclusion.texts if self._exclusion else None,
-            exclude_too_short=self._exclusion.too_short if self._exclusion else 0,
             in_index=pc.sum(pc.equal(self._table["reason"], IN_INDEX)).as_py() or 0,
             empty=counts["empty"],
             failed=counts["error"],
@@ -143,6 +149,7 @@ class Decisions(Rows[Decision]):
             largest=[ClusterSize(each["id"], each["cluster_size"] - 1) for each in largest],
             weakest=[self[row] for row in dropped[np.argsort(similarity[dropped], kind="stable")[:SHOWN]].tolist()],
             kept_apart=dict(_counted(take_rows(self._table, lookalike_pairs(self))["kept_apart"]).most_common()),
+            **self._notes,
         )
 
 
@@ -180,11 +187,11 @@ def lookalike_pairs(decisions: Decisions) -> NDArray[np.int64]:
     return rows[~is_second]
 
 
-def with_exclusion(decisions: Decisions, exclusion: Exclusion) -> Decisions:
-    """The same rows, with a summary that counts the excluded texts."""
+def with_notes(decisions: Decisions, **notes: Any) -> Decisions:
+    """The same rows, with these fields in their summary."""
     noted = copy(decisions)
     vars(noted).pop("summary", None)
-    noted._exclusion = exclusion
+    noted._notes = decisions._notes | notes
     return noted
 
 

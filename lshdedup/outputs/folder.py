@@ -20,7 +20,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.rows import is_dropped
 from lshdedup.outputs.carrying import joined, schemas_in
-from lshdedup.outputs.layout import check_apart, check_decisions_apart, lay_out
+from lshdedup.outputs.layout import check_apart, check_decisions_apart, check_sizes, lay_out
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.outputs.staging import DECISIONS, MARK, Staging, writing
 from lshdedup.outputs.tables import write_decisions
@@ -65,6 +65,7 @@ class Output:
         if decisions is not None:
             check_decisions_apart(decisions, self._name, [] if main_text else inputs.paths)
         self._layout = [] if main_text else lay_out(inputs.sources)
+        check_sizes(self._name, [source for source, _ in self._layout])
         self._spared: set[Place] = set()
         self._texts: Any = None
         self._carried = pa.schema([])
@@ -104,6 +105,7 @@ class Output:
 
     def tasks(self, decisions: Rows[Any], references: References | None = None) -> list[Rewrite]:
         """What there is to write of each source. Without `references`, the archives are read here to find them."""
+        check_sizes(self._name, [source for source, _ in self._layout if source.spool])
         dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
         for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
             rows = batch.filter(is_dropped(batch["status"]))

@@ -5,6 +5,7 @@ import posixpath
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.staging import DECISIONS, MARK, is_decisions
+from lshdedup.settings import format_size
 from lshdedup.sources import Source
 from lshdedup.sources.formats import IN_MEMORY
 from lshdedup.sources.source import STDIN
@@ -28,6 +29,17 @@ def check_decisions_apart(decisions: str, out: str, copied: list[str]) -> None:
     for what, path in [("output", out), *(("input", path) for path in copied if path != STDIN)]:
         if storage.contains(storage.resolve(path), real):
             raise LshdedupError(f"{decisions} lies in the {what} {path}; give --decisions a file outside it.")
+
+
+def check_sizes(out: str, sources: list[Source]) -> None:
+    """Refuse now what would fail only at the end of its upload. A pipe's size is known once it has been read."""
+    for source in sources if storage.is_remote(out) else ():
+        spooled = source.spool and storage.describe(source.spool)
+        if (spooled.size if spooled else source.size or 0) > storage.LARGEST_OBJECT:
+            raise LshdedupError(
+                f"{source.path or 'The table'} is over {format_size(storage.LARGEST_OBJECT)}, the most that lshdedup "
+                "can write to a bucket as one file; split it, or give --out a local folder."
+            )
 
 
 def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:

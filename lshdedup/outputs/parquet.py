@@ -1,7 +1,7 @@
 """Writing Parquet and Arrow in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.sources import Source, arrow
 from lshdedup.sources.batches import BATCH_ROWS, Batches
@@ -27,6 +28,25 @@ def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordB
         for group in batched(filled, lambda batch: batch.nbytes, GROUP_BYTES):
             writer.write_table(pa.Table.from_batches(group, schema))
             group.clear()  # or it would stay in memory while the next is gathered
+
+
+def write_files(path: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch], **settings: Any) -> None:
+    """One file, except that in a bucket what an object cannot hold goes on in NAME-2.parquet and so forth."""
+    waiting = next(batches, None)
+
+    def until_full(out: BinaryIO) -> Iterator[pa.RecordBatch]:
+        nonlocal waiting
+        while waiting is not None:
+            yield waiting
+            waiting = next(batches, None)
+            if storage.is_remote(path) and out.tell() > storage.LARGEST_OBJECT:
+                return
+
+    for number in count(1):
+        with storage.publish(path if number == 1 else f"{path.removesuffix('.parquet')}-{number}.parquet") as out:
+            write_batches(out, schema, until_full(out), **settings)
+        if waiting is None:
+            return
 
 
 def rewrite_parquet(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:

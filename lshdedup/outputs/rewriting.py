@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, BinaryIO
 
 import orjson
@@ -20,6 +21,7 @@ from lshdedup.sources.compression import Codec, Stream, compressor
 from lshdedup.sources.formats import suffix_of
 from lshdedup.sources.memory import plain, spooled_pages
 from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.saved_datasets import read_state, write_state
 from lshdedup.sources.source import valid_text
 
 STEP = 2**20
@@ -47,6 +49,8 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
     elif source.format == "frames":
         with storage.publish(task.destination) as out:
             write_frames(source, task.dropped, out, check)
+    elif source.format == "other" and (state := read_state(source)):
+        write_state(state, task.destination)
     elif source.size is not None and not len(task.dropped):
         _copy(source, task.destination, check)
     elif source.format in DUMPS:
@@ -106,18 +110,15 @@ def _rewrite_stream(
     packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, check)
     if source.format == "archive":
         _rewrite_archive(stream, dropped, packer, options)
-    elif source.format == "jsonl" and jsonl.is_array(stream):
-        lines = jsonl.open_lines(stream, options)
-        packer.write(lines.mark)
-        for text in arrays.without(lines, dropped):
-            packer.write(text)
     else:
         table = delimited if source.format == "csv" else jsonl
         lines = table.open_lines(stream, options)
-        packer.write(lines.mark)
-        for number, text, _, _ in table.split(lines, options):
-            if number not in dropped:
-                packer.write(lines.encode(text))
+        if table is jsonl and jsonl.is_array(lines):
+            texts = arrays.without(lines, dropped)
+        else:
+            texts = (lines.encode(text) for number, text, _, _ in table.split(lines, options) if number not in dropped)
+        for text in chain([lines.mark], texts):
+            packer.write(text)
     packer.end_member()
     return not stream.lossy
 

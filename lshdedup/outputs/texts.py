@@ -7,14 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.markdown import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.matching.similarity import CORRECTED
 from lshdedup.matching.templates.revising import written_blocks
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
-from lshdedup.outputs.parquet import write_batches
+from lshdedup.outputs.parquet import write_files
 from lshdedup.regions.layout import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
@@ -85,8 +84,7 @@ def write_texts(
         if start != len(keep):
             raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(keep):,}; run again.")
 
-    with storage.publish(destination) as out:
-        write_batches(out, schema, kept(), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
+    write_files(destination, schema, kept(), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
 
 
 def _titled(batch: pa.RecordBatch) -> pa.RecordBatch:

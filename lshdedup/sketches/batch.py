@@ -23,6 +23,7 @@ class Exclusion:
     digest: str  # of what the file holds
     texts: int = 0
     too_short: int = 0  # further texts, which exclude nothing
+    stock: int = 0  # those of `texts` with a stock phrase
 
 
 @dataclass(frozen=True)

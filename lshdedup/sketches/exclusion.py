@@ -9,6 +9,7 @@ import mmap
 import shutil
 import tempfile
 from functools import lru_cache
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ from lshdedup.sketches.runs import NO_TEXT, SHORTEST, enter_runs, first_texts
 
 MOST_WORDS = 2**32 - 1
 FOLDS = 8
+# A phrase is stock if so many different texts have it, or at least the smaller number and over half of them. The few
+# questions on one reading passage do not make that passage stock.
+MANY_TEXTS, FEWEST_TEXTS = 10, 3
 
 
 class Runs(NamedTuple):
@@ -38,16 +42,60 @@ class Runs(NamedTuple):
 DTYPES = np.int64, np.uint64, np.uint64, np.uint64, np.uint64, np.int64, np.int64, np.uint8  # of those fields
 
 
-def list_runs(words: NDArray[np.uint64], offsets: NDArray[np.int64], names: list[bytes], length: int) -> Runs:
-    """Index the runs of `length` words of the texts that `hash_texts` gave."""
+def list_runs(
+    words: NDArray[np.uint64], offsets: NDArray[np.int64], names: list[bytes], length: int
+) -> tuple[Runs, int]:
+    """Index the runs of `length` words of the texts that `hash_texts` gave, and count those with stock runs."""
     sizes = np.diff(offsets)
     lengths = np.bincount(np.minimum(sizes[sizes >= min(length, SHORTEST)], length), minlength=length + 1)
     anchors = np.zeros(FOLDS << (len(words) // (16 * FOLDS)).bit_length(), np.uint64)
     entries = enter_runs(words, offsets, length, anchors)
+    entries, with_stock = _without_stock_runs(entries, words, offsets, length)
     entries.sort()
     name_offsets = np.cumsum([0, *map(len, names)])
     folded, joined = np.bitwise_or.reduce(anchors.reshape(FOLDS, -1)), np.frombuffer(b"".join(names), np.uint8)
-    return Runs(lengths, anchors, folded, entries, words, offsets, name_offsets, joined)
+    return Runs(lengths, anchors, folded, entries, words, offsets, name_offsets, joined), with_stock
+
+
+def _without_stock_runs(
+    entries: NDArray[np.uint64], words: NDArray[np.uint64], offsets: NDArray[np.int64], length: int
+) -> tuple[NDArray[np.uint64], int]:
+    """A run counts if most of its words are the text's own. A text with no such run keeps those with the most."""
+    if not (is_stock := _stock_words(words, offsets, min(length, SHORTEST))).any():
+        return entries, 0
+    own_before = np.append(0, np.cumsum(~is_stock))
+    starts, texts = _places(entries, offsets)
+    own = own_before[np.minimum(starts + length, offsets[texts + 1])] - own_before[starts]
+    most = np.zeros(len(offsets), np.int64)
+    np.maximum.at(most, texts, own)
+    counts = own >= np.minimum(most[texts], length // 2 + 1)
+    return entries[counts], len(np.unique(texts[~counts]))
+
+
+def _stock_words(words: NDArray[np.uint64], offsets: NDArray[np.int64], length: int) -> NDArray[np.bool_]:
+    """Whether each word lies in a run of this length that many different texts have."""
+    different = list(
+        {words[start:stop].tobytes(): text for text, (start, stop) in enumerate(pairwise(offsets))}.values()
+    )
+    many = min(MANY_TEXTS, max(FEWEST_TEXTS, len(different) // 2 + 1))
+    entries = np.sort(enter_runs(words, offsets, length, np.zeros(1, np.uint64)))
+    _, counts = np.unique(entries >> 32, return_counts=True)
+    entries = entries[np.repeat(counts >= many, counts)]  # few are left for the slower steps
+    starts, texts = _places(entries, offsets)
+    hashes = entries >> 32
+    holders = np.unique((hashes << 32 | texts.astype(np.uint64))[np.isin(texts, different)])
+    held, counts = np.unique(holders >> 32, return_counts=True)
+    starts = starts[np.isin(hashes, held[counts >= many])]
+    is_stock = np.zeros(len(words), np.bool_)
+    for step in range(length):
+        is_stock[starts + step] = True
+    return is_stock
+
+
+def _places(entries: NDArray[np.uint64], offsets: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first word and the text of each run."""
+    starts = (entries & MOST_WORDS).astype(np.int64)
+    return starts, np.searchsorted(offsets, starts, side="right") - 1
 
 
 def write_runs(runs: Runs, file: BinaryIO) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Container, Generator, Iterator
 from lshdedup.sources.lines import Lines, Piece
 
 STEP = 2**18
-START = re.compile(rb"\[\s*[{\]]")
+START = re.compile(r"\[\s*[{\]]")
 BETWEEN = re.compile(rb"(?:[\s,]|\xef\xbb\xbf)*+")
 IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"%s")*+' % IN_STRING.pattern, re.DOTALL)
@@ -28,7 +28,7 @@ def without(lines: Lines, dropped: Container[int]) -> Iterator[bytes]:
             continue
         if not number or number not in dropped:
             text = (gap.replace(b",", b"") if first else gap) + text
-            yield lines.encode(text.decode("utf-8", "surrogateescape") if lines.encoding else text)
+            yield text if lines.are_bytes else lines.encode(text.decode("utf-8", "surrogateescape"))
             first = not number and text.endswith(b"[")
         gap = b""
 

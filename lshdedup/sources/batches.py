@@ -65,9 +65,9 @@ def values_of(column: pa.Array) -> list[Any]:
         column = column.cast(pa.timestamp("us"), safe=False)
     try:
         return list(column.to_pylist())
-    except UnicodeDecodeError:
-        return [_value(cell) for cell in column.cast(pa.large_binary())]
-    except (*FAILURES, OverflowError):
+    except (*FAILURES, OverflowError) as error:
+        if isinstance(error, UnicodeDecodeError) and not pa.types.is_nested(column.type):
+            column = column.cast(pa.large_binary())
         return [_value(cell) for cell in column]
 
 

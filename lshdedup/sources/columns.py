@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from lshdedup.errors import LshdedupError
+from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record, raw_bytes
+from lshdedup.sources.cells import field_in, spelling_of, text_of_list
 from lshdedup.sources.numbers import parse_number
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 from lshdedup.sources.times import parse_time
@@ -33,6 +34,7 @@ class Columns:
     at: str | None
     rank: str | None = None
     others: tuple[str, ...] = ()  # those to carry
+    nested: tuple[tuple[str, str, list[str]], ...] = ()  # each name above that is a field's, its column and its keys
 
     @property
     def contents(self) -> list[str]:
@@ -40,19 +42,29 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for name in (*self.contents, self.id, self.url, self.at, self.rank) if name))
+        """The columns that make a page."""
+        holders = {name: column for name, column, _ in self.nested}
+        used = filter(None, (*self.contents, self.id, self.url, self.at, self.rank))
+        return list(dict.fromkeys(holders.get(name, name) for name in used))
 
 
 def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = False) -> Columns:
     """Match names exactly or else without regard to case and spaces around them. Raises NoPages.
 
+    A name such as `doc.body` that no column has is a field within the column `doc`.
     `one_row` says that these are the keys of a single row, which may lack its rank and some of several text columns.
     """
     names = list(names)
-    spellings = {name.strip().casefold(): name for name in reversed(names)}
+    nested: list[tuple[str, str, list[str]]] = []
 
     def find(wanted: str | None) -> str | None:
-        return wanted if wanted is None or wanted in names else spellings.get(wanted.strip().casefold())
+        if wanted is None or (found := spelling_of(wanted, names)):
+            return wanted and found
+        first, *keys = wanted.split(".")
+        if keys and (column := spelling_of(first, names)):
+            nested.append((wanted, column, keys))
+            return wanted
+        return None
 
     named = options.html_field or options.text_field
     html, texts = (options.html_field, options.text_fields) if named else ("html", ("text",))
@@ -63,6 +75,7 @@ def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = Fal
         url=find("url"),
         at=next(filter(None, map(find, TIME_COLUMNS)), None),
         rank=find(options.rank_field),
+        nested=tuple(nested),
     )
     if not columns.contents:
         raise missing_column(filter(None, (html, *texts)), names, "--html-field or --text-field")
@@ -137,6 +150,11 @@ class Layouts:
 
 def row_record(source: Source, number: int, row: dict[Any, Any], columns: Columns, options: ReadOptions) -> Record:
     """This runs once for each of many millions of rows, so the usual case takes the fewest steps."""
+    for field, holder, keys in columns.nested:
+        try:
+            row[field] = field_in(row.get(holder), keys)
+        except PageError as error:
+            return source.entry(number, "error", valid_text(f"column {holder!r} {error}"))
     name = row.get(columns.id)
     if not (type(name) is str and name.isascii()):
         name = as_label(name)
@@ -150,7 +168,7 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
     if not content and columns.texts:
         kind, column = "text", columns.texts[0]
         content = row.get(column)
-        if type(options.text_field) is tuple:
+        if type(options.text_field) is tuple or type(content) is list:
             column, content = _joined(row, columns.texts)
     record = Record(name or url or f"{source.path}:{number}", source.path, number, kind, None, 0, None, url, site)
     if columns.others:
@@ -167,8 +185,10 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
         except LshdedupError as error:
             return failed(record, f"in column {columns.rank!r}, {str(error).rstrip('.')}")
     if not isinstance(content, str | bytes):
+        if isinstance(content, PageError):
+            return failed(record, f"column {column!r} {content}")
         if content is not None and content == content:
-            return failed(record, f"column {column!r} holds a value of type {type(content).__name__}, not text")
+            return failed(record, f"column {column!r} {_no_text(content, column)}")
         content = ""  # a null is the same as CSV's empty cell, and so is the NaN that stands for one in a data frame
     record.size = len(content if content.isascii() else raw_bytes(content))
     if record.size > options.limits.page_bytes:
@@ -178,14 +198,24 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
 
 
 def _joined(row: dict[Any, Any], names: tuple[str, ...]) -> tuple[str | None, object]:
-    """The cells as the paragraphs of one text, or else the first cell that is no text, with its column."""
+    """The cells as the paragraphs of one text, or else the column and the fault of the first that is no text."""
     parts = []
     for name in names:
         cell = row.get(name)
+        if isinstance(cell, list):
+            try:
+                cell = text_of_list(cell)
+            except PageError as error:
+                return name, error
         if not isinstance(cell, str | bytes | int | float | None):  # the answer to a question may be a number
             return name, cell
         parts.append(cell if isinstance(cell, str) else as_label(cell))
     return None, "\n\n".join(filter(None, parts))
+
+
+def _no_text(cell: object, column: str | None) -> str:
+    hint = f"; name one of its fields, such as {column}.{next(iter(cell))}" if cell and isinstance(cell, dict) else ""
+    return f"holds a value of type {type(cell).__name__}, not text{hint}"
 
 
 def failed(record: Record, reason: str, hides_pages: bool = False) -> Record:

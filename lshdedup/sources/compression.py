@@ -40,6 +40,7 @@ class Stream(io.BufferedReader):
         self._pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else _pass(read, start))
         self.head = self._pieces.look_ahead(HEAD, piped)
         self.lossy = False
+        self._first_damage: str | None = None
         super().__init__(self._pieces, STEP)
 
     def close(self) -> None:
@@ -49,14 +50,16 @@ class Stream(io.BufferedReader):
         """After a short read: if damage was the cause, go past it and say what it was."""
         damage, self._pieces.damage = self._pieces.damage, None
         self.lossy |= bool(damage and damage.lossy)
+        self._first_damage = self._first_damage or (damage and damage.reason)
         return damage.reason if damage else None
 
-    def find_damage(self) -> str | None:
-        """Read on for a while. What seemed to be the wrong content may be the work of damage that shows only later."""
-        for _ in range(SEARCH // STEP if self.codec else 0):
-            if not self.read(STEP):
-                break
-        return self.resume()
+    def find_damage(self, to_the_end: bool = True) -> str | None:
+        """The first damage so far or further on. What seemed to be the wrong content may have been its work."""
+        size = 0
+        while self.codec and not self._first_damage and (to_the_end or size < SEARCH) and self.read(STEP):
+            size += STEP
+        self.resume()
+        return self._first_damage
 
 
 def codec_of(start: bytes) -> Codec | None:

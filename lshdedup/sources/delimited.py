@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from frostwork.encoding import autodetect_encoding
+
 from lshdedup.pages import Record
 from lshdedup.sources.columns import Columns, NoPages, failed, find_columns, row_record
 from lshdedup.sources.compression import Stream
@@ -14,6 +16,7 @@ from lshdedup.sources.lines import Lines, Piece
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 
 DELIMITERS = ",\t;|"
+ZEROS = "\0\0"  # they may have joined two rows; scraped text has a lone one now and then
 TITLE_LINES = 30  # how far down the header may be
 
 
@@ -29,9 +32,7 @@ class _TooLong(Exception):
 
 
 def open_lines(stream: Stream, options: ReadOptions) -> Lines:
-    from frostwork.encoding import autodetect_encoding
-
-    return Lines(stream, autodetect_encoding(stream.head).lower(), options.limits)
+    return Lines(stream, autodetect_encoding(stream.head), options.limits)
 
 
 def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
@@ -83,7 +84,7 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
     lines = open_lines(stream, options)
     _, delimiter, names, columns = _find_header(lines, options)
     places = [(name, names.index(name)) for name in (*columns.names, *columns.others)]
-    needed = min(map(names.index, columns.contents)) + 1
+    needed = min((names.index(name) for name in columns.contents if name in names), default=0) + 1
     for number, text, cells, problem in split(lines, options):
         if not number:
             continue
@@ -99,6 +100,8 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
             failed(
                 record, f"{counts}; put quotes around text that holds {delimiter!r} or a line break", hides_pages=True
             )
+        elif ZEROS in text:
+            failed(record, "the row holds a run of zero bytes, as a damaged file does", hides_pages=True)
         elif valid_text(text) != text:
             reason = f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8"
             failed(record, reason, hides_pages=True)  # its id may be misread too

@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from frostwork.encoding import decode, detect_encoding
+
 from lshdedup import storage
 from lshdedup.errors import PageError
 from lshdedup.pages import Record
@@ -14,15 +16,15 @@ from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, val
 SNIFF = 4096
 # After any XML declaration and comments, a doctype or a tag of those that https://mimesniff.spec.whatwg.org lists.
 HTML_START = re.compile(
-    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
-    rb"<(?:!doctype\s+html|html|head|body|title|meta|script|style|iframe|frameset|h1|div|font|table|a|b|br|p)[\s>]",
-    re.IGNORECASE | re.DOTALL,
+    r"\ufeff?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
+    r"<(?:!doctype\s+html|html|head|body|title|meta|script|style|iframe|frameset|h1|div|font|table|a|b|br|p)[\s>]",
+    re.IGNORECASE | re.DOTALL | re.ASCII,
 )
 
 
 def begins_as_html(content: bytes) -> bool:
     head = content[:SNIFF]
-    return bool(HTML_START.match(head.replace(b"\0", b"") if head.startswith((b"\xff\xfe", b"\xfe\xff")) else head))
+    return bool(HTML_START.match(decode(head, detect_encoding(head, "utf-8"))))
 
 
 def read_file(source: Source, options: ReadOptions) -> Record:

@@ -1,10 +1,12 @@
 """Tables that a program hands over: data frames, relations and datasets."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
@@ -15,6 +17,11 @@ from lshdedup.sources.memory import is_a
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 from lshdedup.sources.types import without_views
 
+COLLECTING = {
+    "LazyFrame": "frame.collect()",
+    "DuckDBPyRelation": "relation.to_arrow_table()",
+    "RecordBatchReader": "reader.read_all()",
+}
 DATASET_ROWS = 1000  # as in the files of Hugging Face datasets, so that a batch is a slice and no copy
 
 
@@ -36,6 +43,28 @@ def spooled_batches(source: Source) -> Iterator[tuple[int, pa.RecordBatch]]:
     if source.spool:
         with pa.memory_map(storage.native(source.spool)) as file:
             yield from _numbered(batches(file))
+
+
+def kept_rows(table: Any, kept: NDArray[np.bool_]) -> Any:
+    """The rows for which `kept` is true, as the type that `table` has."""
+    kind = type(table).__name__
+    is_pandas, is_dataset = is_a(table, "pandas", "DataFrame"), is_a(table, "datasets", "Dataset")
+    takes_mask = is_a(table, "polars", "DataFrame") or isinstance(table, pa.Table | pa.RecordBatch)
+    if not (is_pandas or is_dataset or takes_mask or isinstance(table, list | tuple)):
+        raise LshdedupError(
+            f"filter needs a table or list whose rows stay in one order, and a {kind} is none. "
+            f"Collect it first, as with {COLLECTING.get(kind, 'list(rows)')}, and give that to both dedup and filter."
+        )
+    if len(table) != len(kept):
+        raise LshdedupError(
+            f"There are decisions on {len(kept):,} pages, and the {kind} has {len(table):,} rows; "
+            "give filter the very rows that dedup was given."
+        )
+    if is_pandas:
+        return table.take(np.flatnonzero(kept))
+    if is_dataset:
+        return table.select(np.flatnonzero(kept))
+    return table.filter(kept) if takes_mask else type(table)(compress(table, kept))
 
 
 def _batches(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.RecordBatch]:

@@ -71,6 +71,7 @@ class Inputs:
         self._finished = 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()
+        self.empty_files: list[str] = []  # dumps of 0 bytes that the run passes over
         self._check_formats()
         self._check_columns()
         if self.options.rank_field and self.sources:
@@ -141,6 +142,7 @@ class Inputs:
         if empty and all(is_empty_dump(each) or each.format == "special" or is_unknown(each) for each in self.sources):
             self.sources = [replace(each, error=EMPTY) if is_empty_dump(each) else each for each in self.sources]
         elif empty:
+            self.empty_files = [source.path for source in empty]
             logging.getLogger(__package__).warning("lshdedup: empty, and perhaps cut off: %s.", _some(empty))
 
     def _check_ranks(self, items: list[Any]) -> None:

@@ -22,18 +22,18 @@ class Document(NoPages):
     """JSON that is no table, whatever the columns are called."""
 
 
-def is_array(stream: Stream) -> bool:
-    return bool(arrays.START.match(_start(stream)))
+def is_array(lines: Lines) -> bool:
+    return bool(arrays.START.match(lines.head.lstrip()))
 
 
 def open_lines(stream: Stream, options: ReadOptions) -> Lines:
-    only_returns = b"\r" in stream.head and b"\n" not in stream.head
-    return Lines(stream, "utf-8" if only_returns else None, options.limits)
+    only_returns = b"\r" in stream.head and b"\n" not in stream.head  # lines of bytes would not end at those
+    return Lines(stream, "utf-8", options.limits, utf8_as_bytes=not only_returns)
 
 
 def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
     readline, limit = lines.readline, lines.limit
-    ends: Any = ("\n", "\r") if lines.encoding else b"\n"
+    ends: Any = b"\n" if lines.are_bytes else ("\n", "\r")
     number = 0
     while True:
         line = readline(limit)
@@ -55,37 +55,33 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
-    start, document = _start(stream), suffix_of(source.path)[0] == "json"
-    line = start.partition(b"\n")[0].rstrip()
-    if is_array(stream):
+    lines = open_lines(stream, options)
+    start, document = lines.head.lstrip(), suffix_of(source.path)[0] == "json"
+    line = start.partition("\n")[0].rstrip()
+    if is_array(lines):
         if document and source.folder is not None and not options.names_a_column:
             raise NoPages(UNASKED)
-    elif line.startswith(b"[") and (document or not line.endswith(b"]")):
+    elif line.startswith("[") and (document or not line.endswith("]")):
         raise Document(NO_ROWS)
-    elif document and b"\n" in start and line.endswith((b"{", b",", b"[")):
+    elif document and "\n" in start and line.endswith(("{", ",", "[")):
         raise Document(NO_ROWS)  # though an inner line may look like a row
     elif document and source.folder is not None and _is_manifest(start):
         raise Document(NO_ROWS)
-    no_rows = NoPages(NO_ROWS) if document or start.startswith((b"[", b"{\n", b"{\r")) else None
-    if start.startswith(b'{"') and line == start.rstrip() and not line.endswith(b"}"):
+    no_rows = NoPages(NO_ROWS) if document or start.startswith(("[", "{\n", "{\r")) else None
+    if start.startswith('{"') and line == start.rstrip() and not line.endswith("}"):
         no_rows = None  # it may be cut off in its first row, which must not pass for a file without pages
     layouts = Layouts(options)
-    return layouts.on_trial(_records(source, stream, layouts, options), no_rows)
+    return layouts.on_trial(_records(source, lines, layouts, options), no_rows)
 
 
-def _is_manifest(start: bytes) -> bool:
+def _is_manifest(start: str) -> bool:
     """One object that only lists things, as a dataset does its splits, is no page under any column's name."""
     row = _parse(start)
     return isinstance(row, dict) and all(isinstance(value, list | dict) for value in row.values())
 
 
-def _pieces(stream: Stream, options: ReadOptions) -> Iterator[Piece]:
-    lines = open_lines(stream, options)
-    return arrays.split(lines) if is_array(stream) else split(lines, options)
-
-
-def _records(source: Source, stream: Stream, layouts: Layouts, options: ReadOptions) -> Iterator[Record]:
-    for number, text, _, problem in _pieces(stream, options):
+def _records(source: Source, lines: Lines, layouts: Layouts, options: ReadOptions) -> Iterator[Record]:
+    for number, text, _, problem in arrays.split(lines) if is_array(lines) else split(lines, options):
         if not number:
             continue
         if isinstance(row := problem or _parse(text), str):
@@ -96,15 +92,10 @@ def _records(source: Source, stream: Stream, layouts: Layouts, options: ReadOpti
         except NoPages as error:
             yield source.entry(number, "error", str(error))
             continue
-        if columns.id and type(row[columns.id]) is float:  # orjson rounds integers of over 64 bits
-            row[columns.id] = _parse_leniently(text)[columns.id]
-        yield row_record(source, number, row, columns, options)
-
-
-def _start(stream: Stream) -> bytes:
-    """How the file begins, as ASCII even if it is UTF-16."""
-    head = stream.head[2:].replace(b"\0", b"") if stream.head.startswith((b"\xff\xfe", b"\xfe\xff")) else stream.head
-    return head.lstrip(b"\xef\xbb\xbf \t\r\n")
+        record = row_record(source, number, row, columns, options)
+        if type(row.get(columns.id or "")) is float:  # orjson rounds integers of over 64 bits
+            record = row_record(source, number, _parse_leniently(text), columns, options)
+        yield record
 
 
 def _parse(text: bytes | str) -> dict[str, Any] | str:
@@ -128,4 +119,6 @@ def _parse(text: bytes | str) -> dict[str, Any] | str:
 def _parse_leniently(line: bytes | str) -> Any:
     """Python's own encoder writes NaN and lone surrogates, and files that were joined have a BOM inside."""
     text = (line if isinstance(line, bytes) else line.encode()).decode("utf-8-sig")
+    if "\0" in text:  # other raw control characters are harmless, but zeros may have joined two rows
+        raise ValueError("it holds zero bytes, as a damaged file does")
     return json.loads(text, strict=False, parse_constant=lambda _: None)

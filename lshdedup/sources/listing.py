@@ -10,6 +10,7 @@ from lshdedup.errors import LshdedupError, PageError
 from lshdedup.sources.archives.wacz import list_members
 from lshdedup.sources.files import SNIFF, begins_as_html, read_file
 from lshdedup.sources.formats import format_of, suffix_of
+from lshdedup.sources.saved_datasets import without_caches
 from lshdedup.sources.source import STDIN, ReadOptions, Source
 from lshdedup.storage import Entry
 
@@ -78,14 +79,17 @@ def _list(path: str) -> list[tuple[Source, str]]:
     real = storage.resolve(path)
     if entry.kind != "folder":
         return [(source_of(entry), real)]
-    listed = []
-    for child in sorted(storage.walk(path)):
-        if child.path == path:
-            raise LshdedupError(f"Cannot list {path}: {child.error}; check its permissions.")
-        source = source_of(child, path)
-        follow = child.link and child.kind == "file"
-        listed.append((source, storage.resolve(child.path) if follow else storage.join(real, source.below)))
-    return listed
+    children = sorted(storage.walk(path))
+    if children and children[0].path == path:
+        raise LshdedupError(f"Cannot list {path}: {children[0].error}; check its permissions.")
+    return [
+        (source, storage.resolve(source.path) if _is_linked_file(source) else storage.join(real, source.below))
+        for source in without_caches([source_of(child, path) for child in children])
+    ]
+
+
+def _is_linked_file(source: Source) -> bool:
+    return source.link and source.format not in ("special", "unreadable")
 
 
 def _unpacked(source: Source) -> list[Source]:

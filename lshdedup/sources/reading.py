@@ -10,6 +10,7 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.sources.archives.revisits import Originals
+from lshdedup.sources.archives.wacz import check_member
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.compression import Stream, looks_binary
 from lshdedup.sources.files import read_file
@@ -78,8 +79,10 @@ def read_records(
     try:
         with source.open() as file:
             opened(file)
-            for record in _read_dump(source, file, options, originals):
+            for record in _read_dump(source, file, options, originals, strict):
                 yield record
+            if source.member:
+                check_member(file)
     except NoPages as error:
         if strict:
             raise
@@ -105,7 +108,9 @@ def _read_spool(source: Source, options: ReadOptions) -> Iterator[Record]:
     return batch_records(source, spooled_batches(source), options)
 
 
-def _read_dump(source: Source, file: BinaryIO, options: ReadOptions, originals: Originals) -> Iterator[Record]:
+def _read_dump(
+    source: Source, file: BinaryIO, options: ReadOptions, originals: Originals, strict: bool
+) -> Iterator[Record]:
     if source.format == "parquet":
         from lshdedup.sources.parquet import read_parquet
 
@@ -122,17 +127,19 @@ def _read_dump(source: Source, file: BinaryIO, options: ReadOptions, originals: 
         from lshdedup.sources.archives.captures import read_archive
 
         return read_archive(source, stream, options, originals)
-    return _read_rows(source, stream, options)
+    return _read_rows(source, stream, options, strict)
 
 
-def _read_rows(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
+def _read_rows(source: Source, stream: Stream, options: ReadOptions, strict: bool) -> Iterator[Record]:
     """A damaged table must not pass for one that holds no pages, which may be skipped."""
     from lshdedup.sources.delimited import read_csv
 
     try:
         yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
     except NoPages as error:
-        damage = stream.find_damage()
+        damage = stream.find_damage(to_the_end=may_be_asset(source) and not (strict or options.names_a_column))
+        if suffix_of(source.path)[1] and not stream.codec and not strict:
+            damage = "the file is not compressed as its name says, and may be damaged"
         if not damage and not looks_binary(stream.head):
             raise
         yield source.entry(1, "error", f"{damage or 'the file is damaged, or is no text'}; as it stands, {error}")

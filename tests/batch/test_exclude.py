@@ -56,6 +56,27 @@ def test_exactly_the_pages_of_brute_force_go(length):
     assert (summary.exclude_texts, summary.exclude_too_short) == (40 - short, short)
 
 
+@pytest.mark.parametrize(("sharing", "others", "words"), [(3, 0, 16), (10, 40, 16), (5, 0, 12)])
+def test_a_stock_phrase_excludes_nothing_by_itself(sharing, others, words):
+    stock = W("stock", 0, words)
+    texts = [f"{stock} {W(f'q{n}x', 0, 20 if n else 3)}" for n in range(sharing)]
+    texts += [texts[1], *(W(f"other{n}x", 0, 20) for n in range(others))]
+    clean = [f"{stock} {FILLER}", f"{stock} q1x0 q1x1 {W('own', 0, 30)}"]
+    leaks = [texts[0], W("q1x", 3, 16), f"{stock} {W('q2x', 0, 8)}"]
+    pages, exclude = ([{"text": text} for text in some] for some in (clean + leaks, texts))
+    decisions = dedup(pages, exclude=exclude, workers=1)
+    assert [row.status == "excluded" for row in decisions] == [False, False, True, True, True]
+    assert decisions.summary.exclude_stock == sharing + 1
+
+
+def test_a_repeated_question_and_a_passage_with_a_few_questions_are_no_stock_phrases():
+    texts = [QUESTION] * 20 + [f"{W('passage', 0, 30)} {W(f'q{n}x', 0, 9)}" for n in range(5)]
+    texts += [W(f"other{n}x", 0, 20) for n in range(10)]
+    pages = [{"text": QUESTION}, {"text": W("passage", 0, 30)}]
+    summary = dedup(pages, exclude=[{"text": text} for text in texts], workers=1).summary
+    assert (summary.excluded, summary.exclude_stock) == (2, 0)
+
+
 def test_twins_are_judged_on_their_own():
     texts = {"asks": f"{FILLER} {W('q', 5, 18)}", "copy": f"{FILLER} {W('q', 5, 18)}", "clean": FILLER}
     texts["near"] = f"{FILLER} {W('q', 5, 17)}"

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from lshdedup import Index, LshdedupError, Page, dedup
@@ -154,6 +155,84 @@ def test_a_loop_may_use_one_name_for_each_input_and_output(index, moved, prefix,
     rows = [{"id": f"{prefix}{n}", "text": text(n)} for n in range(5)]
     for _ in range(2):
         assert shard(write("shard.jsonl", rows), out="out", overwrite=True).summary.in_index == drops
+
+
+@pytest.mark.parametrize("ids", [False, True], ids=["without ids", "numbered anew in each"])
+def test_a_loop_over_one_name_drops_what_earlier_downloads_had(index, ids):
+    for count, numbers in enumerate([(0, 1, 2), (1, 2, 0) if ids else (0, 1, 2, 3), (2, 0, 1, 4)]):
+        rows = [{"text": text(number)} | ({"id": place} if ids else {}) for place, number in enumerate(numbers)]
+        assert shard(write("dl.jsonl", rows), out="out").summary.in_index == (3 if count else 0)
+        os.rename("out", f"uploaded{count}")
+
+
+def test_a_stopped_run_does_not_pass_for_the_shard_whose_output_was_moved(index, monkeypatch):
+    shard(write("dl.jsonl", [{"text": text(0)}]), out="out")
+    os.rename("out", "uploaded")
+    write("dl.jsonl", [{"text": text(0)}, {"text": text(1)}])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("lshdedup.index.clusters.shards.ShardRun.completion", lambda *_: 1 / 0)
+        shard("dl.jsonl", out="out")
+    assert shard("dl.jsonl", out="out", overwrite=True).summary.in_index == 1
+
+
+def written(*folders):
+    lines = (
+        line for folder in folders for file in Path(folder).glob("*.jsonl") for line in file.read_text().splitlines()
+    )
+    return sorted(json.loads(line)["text"] for line in lines)
+
+
+def run_named(name, numbers, **options):
+    rows = [{"id": f"{name}{number}", "text": text(number)} for number in numbers]
+    return shard(write(f"{name}.jsonl", rows), **{"out": name.upper(), "overwrite": True} | options)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "options"),
+    [("a", (2, 3, 4), {}), ("c", (7, 8), {}), ("a", range(5), {"exclude": Page("test", text=text(0))})],
+    ids=["edited", "another input", "excluded"],
+)
+def test_the_last_twin_of_a_dropped_page_is_not_deleted(index, name, numbers, options):
+    run_named("a", range(5))
+    run_named("b", (0, 1, 5))
+    run_named("d", (6,))
+    with pytest.raises(LshdedupError, match=r"delete a0\b.*dropped by the shard in \S+/B\. Give"):
+        run_named(name, numbers, out="A", **options)
+    assert written(*"ABD") == sorted(map(text, range(7)))
+    index.remove(["a0", "a1"])
+    run_named("b", (0, 1, 5))
+    run_named(name, numbers, out="A", **options)
+    assert {text(0), text(1)} <= set(written("B"))
+
+
+def test_pages_that_no_shard_relies_on_may_be_overwritten(index):
+    run_named("a", range(4))
+    run_named("b", (0, 5))
+    run_named("a", (0, 1))
+    assert dropped(run_named("c", (1, 2))) == {"c1": "a1"}
+
+
+def test_a_shard_of_an_earlier_release_may_rely_on_any_page(index):
+    run_named("a", range(4))
+    run_named("b", (5,))
+    with duckdb.connect(next(Path("index").glob("*.duckdb"))) as database:
+        database.execute("DROP TABLE store.relied")
+    with pytest.raises(LshdedupError, match="delete a3,"):
+        run_named("a", range(3))
+
+
+def test_a_repeat_that_overwrites_another_shard_ends_that_one(index):
+    run_named("a", (0, 1))
+    run_named("b", (2, 3))
+    run_named("a", (0, 1), out="B")
+    assert dropped(run_named("c", (1, 2))) == {"c1": "a1"}
+
+
+def test_an_index_that_is_only_searched_keeps_its_outputs(index):
+    run_named("a", (0, 1))
+    assert not dropped(dedup("a.jsonl", against="index", out="A", overwrite=True))
+    with pytest.raises(LshdedupError, match="name that index in --index"):
+        dedup(Page("other", text=text(0)), against="index", out="A", overwrite=True)
 
 
 def test_other_ids_for_the_same_file_make_no_new_shard(index):

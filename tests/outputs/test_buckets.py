@@ -1,5 +1,6 @@
 """What a bucket does otherwise than a disk. A folder stands in for it; tests/distributed has a real server."""
 
+import pyarrow.parquet as pq
 import pytest
 from pyarrow import fs
 
@@ -38,6 +39,25 @@ def test_an_object_that_the_server_will_not_copy_is_published(tmp_path, connecti
     dedup("s3://bucket/rows.jsonl", out="s3://bucket/out", workers=1)
     assert sorted(path.name for path in (tmp_path / "bucket/out").iterdir()) == ["decisions.parquet", "rows.jsonl"]
     assert (tmp_path / "bucket/out/rows.jsonl").read_bytes() == jsonl(ROWS[1:])
+
+
+def test_a_file_that_no_object_can_hold_is_refused_before_the_run(connections, monkeypatch):
+    monkeypatch.setattr(storage, "LARGEST_OBJECT", 20)
+    steps = []
+    with pytest.raises(LshdedupError, match=r"rows.jsonl is over 20 bytes.*split it"):
+        dedup("s3://bucket/rows.jsonl", out="s3://bucket/out", workers=1, progress=lambda *step: steps.append(step))
+    assert not steps
+
+
+def test_main_text_goes_on_in_further_objects(tmp_path, connections, monkeypatch):
+    monkeypatch.setattr(storage, "LARGEST_OBJECT", 20)
+    monkeypatch.setattr("lshdedup.outputs.parquet.GROUP_BYTES", 1)
+    texts = [f"text {number}" for number in range(10_000)]
+    for _ in range(2):
+        dedup([{"text": text} for text in texts], out="s3://bucket/out", main_text=True, overwrite=True, workers=1)
+    files = list((tmp_path / "bucket/out").glob("pages*.parquet"))
+    assert len(files) > 1
+    assert sorted(pq.read_table(files)["text"].to_pylist()) == sorted(texts)
 
 
 def test_a_failure_leaves_no_part_of_an_object(tmp_path, connections):

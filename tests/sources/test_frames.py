@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from lshdedup import Index, LshdedupError, Page, dedup, fingerprint
-from lshdedup.sources import Inputs
+from lshdedup.sources import Inputs, ReadOptions
 from tests.sources.dumps import read, save
 from tests.texts import W
 
@@ -66,6 +66,50 @@ def test_out_writes_the_kept_rows_with_all_their_columns(tmp_path, maker):
     else:
         written = list(map(json.loads, path.read_text().splitlines()))
     assert written == [ROWS[0], ROWS[1], ROWS[3]]
+
+
+LAZY = ("lazy polars", "arrow reader", "duckdb", "chunks", "streamed dataset", "generator")
+
+
+@pytest.mark.parametrize("maker", [maker for maker in MAKERS if maker not in LAZY])
+def test_filter_returns_the_kept_rows_as_their_own_type(maker):
+    table = MAKERS[maker](ROWS)
+    decisions = dedup(table, workers=1)
+    kept = decisions.filter(table)
+    assert type(kept) is type(table)
+    assert [record.id for record in Inputs(kept).records()] == ["10", "11", "13"]
+    with pytest.raises(LshdedupError, match=r"on 4 pages, and the .* has 3 rows"):
+        decisions.filter(kept)
+
+
+@pytest.mark.parametrize("maker", LAZY)
+def test_filter_refuses_rows_that_may_come_in_another_order(maker):
+    with pytest.raises(LshdedupError, match="Collect it first"):
+        dedup(ROWS, workers=1).filter(MAKERS[maker](ROWS))
+
+
+CHAT = [{"role": "user", "content": A}, {"role": "assistant", "content": B}]
+
+
+@pytest.mark.parametrize("maker", ["pandas", "polars", "arrow", "duckdb", "dataset", "dicts"])
+def test_chats_and_fields_are_read_from_any_table(maker):
+    table = MAKERS[maker]([{"meta": {"key": 7}, "doc": {"chat": CHAT}}, {"meta": {"key": 8}, "doc": None}])
+    records = Inputs(table, ReadOptions(text_field="doc.chat", id_field="meta.key")).records()
+    assert [(record.id, record.content) for record in records] == [("7", f"{A}\n\n{B}"), ("8", "")]
+
+
+def test_a_saved_dataset_is_read_without_its_caches_and_written_without_them(tmp_path):
+    def lengths(folder):
+        return list(datasets.load_from_disk(folder).map(lambda row: {"size": len(row["text"] or "")})["size"])
+
+    datasets.Dataset.from_list(ROWS).save_to_disk(tmp_path / "in", num_shards=4)
+    assert len(lengths(tmp_path / "in")) == 4 and any((tmp_path / "in").glob("cache-*.arrow"))
+    assert dedup(tmp_path / "in", text_field="text", out=tmp_path / "out", workers=1).kept.tolist() == KEPT
+    assert not any((tmp_path / "out").glob("cache-*"))
+    assert len({datasets.load_from_disk(tmp_path / name)._fingerprint for name in ("in", "out")}) == 2
+    assert lengths(tmp_path / "out") == [len(A), 0, len(B)]
+    (tmp_path / "in/data-00001-of-00004.arrow").unlink()
+    assert "state.json names it" in dedup(tmp_path / "in", workers=1)[-1].reason
 
 
 def test_columns_that_arrow_cannot_hold_do_no_harm(tmp_path):

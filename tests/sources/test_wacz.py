@@ -40,7 +40,9 @@ def test_what_was_written_of_a_folder_can_be_read_again(tmp_path):
 def test_damage_costs_only_its_record(tmp_path):
     content = bytearray(PACKAGES["stored"])
     content[120:130] = bytes(10)
-    assert kinds(read(save(tmp_path / "crawl.wacz", bytes(content)))) == ["error", "html", "html", "html"]
+    records = read(save(tmp_path / "crawl.wacz", bytes(content)))
+    assert kinds(records) == ["error", "html", "error", "html", "html"]
+    assert "checksum" in records[2].error
 
 
 @pytest.mark.parametrize(

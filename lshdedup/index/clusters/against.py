@@ -34,7 +34,6 @@ SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the
 
 class Found(NamedTuple):
     outside: Outside
-    turns: NDArray[np.int64]  # of each twin that a run kept
     added: NDArray[np.int32]  # the serial numbers of the twins that `add` stored
 
 
@@ -62,7 +61,7 @@ class Against:
         rows = twins["row"].to_numpy()
         twins = twins.filter((np.diff(rows, prepend=-1) > 0) & ~self._pinned[rows])
         outside = Outside(self._pinned.copy(), twins, np.concatenate([kept.partial, added.partial]))
-        return Found(outside, self._kept.rows["turn"][kept.table["number"].to_numpy()], serials)
+        return Found(outside, serials)
 
     def _kept_twins(self, corpus: Corpus, rows: NDArray[np.int64], horizon: Horizon) -> Twins:
         def fetch(numbers: NDArray[np.int64], into: Corpus) -> NDArray[np.int64]:

@@ -1,4 +1,9 @@
-"""A `dedup` run as one shard of many: what it may drop pages for, and what it leaves for the shards after it."""
+"""A `dedup` run as one shard of many: what it may drop pages for, and what it leaves for the shards after it.
+
+A run that reads the same ids and bytes as a finished shard repeats it, unless it is a copy beside its original.
+Otherwise a run that overwrites a shard's output replaces that shard, and any other run is a new shard. No run may
+delete a page for which another dropped its own.
+"""
 
 import hashlib
 import logging
@@ -22,16 +27,25 @@ from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.kept import contents_of, keep, kept_in_turn, kept_pages, mark_judged, next_turn, withdraw
 from lshdedup.index.store.meta import next_generation, write_meta
-from lshdedup.index.store.shards import Horizon, Shard, count_shards_from, find_shards, is_relied_on, save_shard
+from lshdedup.index.store.shards import (
+    Shard,
+    count_shards_from,
+    disown_output,
+    find_reliance,
+    find_shards,
+    save_reliance,
+    save_shard,
+)
 from lshdedup.matching.corpus import BATCH_ROWS, Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
-from lshdedup.matching.rows import Decisions
+from lshdedup.matching.rows import IN_INDEX, Decisions
 from lshdedup.outputs.staging import holds_result
 from lshdedup.regions.rules import Rules
 from lshdedup.sources import Inputs
 
 NO_TURN = -1
+IDS_SHOWN = 10
 warn = logging.getLogger("lshdedup").warning
 
 
@@ -54,35 +68,36 @@ def shared_rules(job: Job) -> Rules | None:
 
 
 class _Earlier(NamedTuple):
-    """A completed run that this one may repeat or revise."""
+    """A finished shard."""
 
     shard: Shard
     kept: pa.Table  # the number, id, source, record and content of each page that it kept
-    relied_on: bool
+    reliance: dict[str, NDArray[np.uint64]]  # who dropped pages for which of those contents
+
+
+class _Past(NamedTuple):
+    """The finished shards of one index that concern a run. The two may be the same."""
+
+    own: _Earlier | None = None  # the run takes its turn, and sees the index as it did
+    last: _Earlier | None = None  # it was the last to write the run's output folder
 
 
 class ShardRun:
-    """Make it once the pages are read, and before templates change them. Then call `settle` and `completion`.
-
-    A run that repeats or revises a completed one takes its turn: it sees the index as that one did.
-    """
+    """Make it once the pages are read, and before templates change them. Then call `settle` and `completion`."""
 
     def __init__(self, job: Job, inputs: Inputs, corpus: Corpus, rules: Rules) -> None:
         self._job, self._pages, self._contents = job, corpus.pages, contents_of(corpus.pages)
         self._profiles = np.array(corpus.mains().profiles) if job.index else None
         self._shard = _describe(job, inputs, corpus.pages, rules)
+        self._overwrites = self._shard.out is not None and holds_result(self._shard.out)
         self._added_twins = np.empty(0, np.int32)
-        self._own: _Earlier | None = None  # in the index that this run adds to
-        self._searched: _Earlier | None = None  # in the one that it searches
         self._outside = Outside(np.zeros(len(corpus), np.bool_), *Twins.none())
+        self._void = np.empty(0, np.int64)  # the numbers of searched pages that nothing may be dropped for
+        self._fed = self._searched = self._recall(job.index)
+        if not searches_its_own_index(job):
+            self._searched = self._recall(job.against)
         if job.against is not None:
             self._search(self._store(job.against), corpus)
-        if searches_its_own_index(job):
-            self._own = self._searched
-        elif job.index is not None:
-            self._own = self._recall(self._store(job.index))[0]
-        if self._own and self._own.shard.digest != self._shard.digest:
-            warn("lshdedup: this run repeats most of the shard that last wrote %s, and takes its place.", job.out)
 
     def settle(self, decide: Callable[..., Decisions]) -> Decisions:
         """The decisions, with the pages kept that later shards rely on. `decide` takes the argument `outside`."""
@@ -91,12 +106,12 @@ class ShardRun:
             pinned, matches = self._outside.pinned | owed, self._outside.matches
             matches = matches.filter(~pinned[matches["row"].to_numpy()])
             decisions = decide(outside=replace(self._outside, pinned=pinned, matches=matches))
-        self._give_up(decisions)
+        self._give_up(self._contents[_kept(decisions)])
         return decisions
 
     def completion(self, decisions: Decisions, holders: Sequence[int]) -> Callable[[], None]:
         """What records the run, once its output is whole. `holders` has the serial number of each page."""
-        job, shard, own = self._job, self._shard, self._own
+        job, shard, (own, last) = self._job, self._shard, self._fed
         assert job.index is not None and self._profiles is not None
         store, kept, serials = self._store(job.index), _kept(decisions), np.array(holders, np.int32)
         rows = np.flatnonzero(kept)
@@ -105,6 +120,9 @@ class ShardRun:
         pages = kept_pages(names, serials[rows], self._profiles[rows], paths)
         # An added page that stands for a copy of itself in this run must go on counting.
         judged = serials[(serials >= 0) & (kept | ~np.isin(serials, self._added_twins))]
+        twins = self._outside.matches if searches_its_own_index(job) else Twins.none().table
+        reasons = take_rows(decisions.to_arrow().select(["reason"]), twins["row"].to_numpy())["reason"]
+        twins = twins.filter(pc.equal(reasons, IN_INDEX))
         if own:
             shard = replace(shard, out=shard.out or own.shard.out, seen=shard.seen or own.shard.seen)
 
@@ -120,14 +138,19 @@ class ShardRun:
                     keep(db, turn, pages)
                     write_meta(db, kept_threshold=job.threshold)
                     next_generation(db)
+                if self._overwrites and last and last is not own:
+                    withdraw(db, last.kept["number"].to_numpy())
+                    save_reliance(db, last.shard.turn, Twins.none().table)
                 mark_judged(db, judged)
+                save_reliance(db, turn, twins)
                 save_shard(db, replace(shard, turn=turn))
 
         return record
 
     def _owed(self, kept: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
-        """The pages that later shards may have dropped others for, unless all of those are kept anyway."""
-        relied_on = [each.kept["content"].to_numpy() for each in (self._own, self._searched) if each and each.relied_on]
+        """The pages that other shards dropped theirs for, unless all of those are kept anyway."""
+        replaced = [*self._replaced(self._fed), *self._replaced(self._searched)]
+        relied_on = [contents for earlier in replaced for contents in earlier.reliance.values()]
         if not relied_on:
             return None
         owed = np.isin(self._contents, np.concatenate(relied_on)) & self._pages["excluded_by"].is_null().to_numpy()
@@ -136,53 +159,87 @@ class ShardRun:
         owed[lost[np.unique(self._contents[lost], return_index=True)[1]]] = True
         return owed if len(lost) else None
 
-    def _give_up(self, decisions: Decisions) -> None:
-        """Before the output is replaced, stop counting the pages that it will no longer hold."""
-        if self._own and self._job.index:
-            before = self._own.kept
-            lost = before["number"].filter(~np.isin(before["content"].to_numpy(), self._contents[_kept(decisions)]))
-            if len(lost):
-                with writing(self._store(self._job.index)) as db:
-                    withdraw(db, lost.to_numpy())
+    def _replaced(self, past: _Past) -> list[_Earlier]:
+        """The shards whose kept pages give way to those of this run."""
+        overwritten = past.last if self._overwrites and past.last is not past.own else None
+        return [earlier for earlier in (past.own, overwritten) if earlier]
+
+    def _give_up(self, kept: NDArray[np.uint64]) -> None:
+        """Before the output is replaced, stop counting the pages that are not among the contents `kept`."""
+        job, last = self._job, self._fed.last
+        foreign = self._searched.last if self._overwrites and not searches_its_own_index(job) else None
+        if foreign and len(_lost(foreign, kept)):
+            raise LshdedupError(
+                f"{job.out} holds pages that the index {job.against} counts as kept, and this run would delete some; "
+                f"give another --out, or name that index in --index too."
+            )
+        numbers = [self._void] if searches_its_own_index(job) and not self._overwrites else []
+        for earlier in self._replaced(self._fed):
+            lost = _lost(earlier, kept)
+            self._check_reliance(earlier, lost, deletes=self._overwrites and earlier is last)
+            numbers.append(lost["number"].to_numpy())
+        if job.index and (last or any(map(len, numbers))):
+            with writing(self._store(job.index)) as db:
+                withdraw(db, np.concatenate(numbers or [np.empty(0, np.int32)]))
+                if last and not self._overwrites:  # or a run that is stopped would leave its output under that name
+                    disown_output(db, last.shard.turn)
+        if last and self._overwrites and last.shard.digest != self._shard.digest:
+            warn("lshdedup: this run overwrites the shard that last wrote %s, and takes its place.", job.out)
+
+    def _check_reliance(self, earlier: _Earlier, lost: pa.Table, deletes: bool) -> None:
+        needs = {name: np.isin(lost["content"].to_numpy(), contents) for name, contents in earlier.reliance.items()}
+        if not (names := ", ".join(name for name, needed in needs.items() if needed.any())):
+            return
+        ids = lost["id"].filter(np.any(list(needs.values()), axis=0))
+        more = f" and {len(ids) - IDS_SHOWN:,} more" if len(ids) > IDS_SHOWN else ""
+        pages = ", ".join(ids[:IDS_SHOWN].to_pylist()) + more
+        if deletes:
+            raise LshdedupError(
+                f"Overwriting {self._job.out} would delete {pages}, whose twins were dropped by {names}. Give another "
+                f"--out; or first `lshdedup remove` those ids from {self._job.index}, and run what dropped them again."
+            )
+        warn("lshdedup: this shard no longer keeps %s, whose twins were dropped by %s; run that again.", pages, names)
 
     def _search(self, store: Store, corpus: Corpus) -> None:
-        job, feeds = self._job, searches_its_own_index(self._job)
+        job, feeds, (own, last) = self._job, searches_its_own_index(self._job), self._searched
         job.progress("Searching the index", 0, None)
-        self._searched, replaced = self._recall(store)
         index = Against(store, corpus, replace(job, keep="first") if feeds else job)  # what it held before must win
-        found = index.search(horizon := _horizon(self._searched, index.now))
-        if replaced and (twins := int((found.turns == replaced.shard.turn).sum())):
-            if 2 * twins > min(len(corpus), len(replaced.kept)):
-                self._searched = replaced
-                found = index.search(horizon := _horizon(replaced, index.now))
-            elif job.overwrite:
-                warn("lshdedup: %d of the pages have their twins in the earlier result in %s.", twins, job.out)
-        self._outside = found.outside
+        horizon = index.now if own is None else own.shard.seen or index.now._replace(turns=own.shard.turn)
+        found = index.search(horizon)
+        self._outside, twins = found.outside, found.outside.matches
+        if last and last is not own:
+            in_last = twins.filter(np.isin(twins["number"], last.kept["number"]))
+            in_last = in_last.filter(pc.is_in(in_last["id"], last.kept["id"]))  # added pages have numbers of their own
+            self._void = (in_last if self._overwrites else self._themselves(in_last, last.shard))["number"].to_numpy()
+            self._outside = replace(self._outside, matches=twins.filter(~np.isin(twins["number"], self._void)))
         if feeds:
             self._shard, self._added_twins = replace(self._shard, seen=horizon), found.added
 
-    def _recall(self, store: Store) -> tuple[_Earlier | None, _Earlier | None]:
-        """The run that this one repeats or revises. Failing that, the one whose output it is about to replace."""
-        own = self._shard
-        with store.read() as db:
-            shards = find_shards(db, own.digest, own.out)
-            repeated = _repeated([each for each in shards if each.digest == own.digest], own)
-            if not (shard := repeated or next((each for each in shards if own.out and each.out == own.out), None)):
-                return None, None
-            earlier = _Earlier(shard, kept_in_turn(db, shard.turn), is_relied_on(db, shard.turn))
-        if not repeated and self._follows(earlier):
-            return None, None
-        again = np.isin(earlier.kept["content"].to_numpy(), self._contents)
-        return (
-            (earlier, None) if repeated or 2 * again.sum() > min(len(again), len(self._contents)) else (None, earlier)
-        )
+    def _themselves(self, twins: pa.Table, last: Shard) -> pa.Table:
+        """The twins that are the very page that matches them. Their output is gone, and may have been deleted.
 
-    def _follows(self, earlier: _Earlier) -> bool:
-        """Whether this is the next shard of a loop that carries each output away: another file, with ids of its own."""
-        own, before = self._shard, earlier.shard
-        if (own.file, own.modified) == (before.file, before.modified) or holds_result(str(own.out)):
-            return False
-        return set(names_in_source(earlier.kept)).isdisjoint(names_in_source(self._pages))
+        An id such as `dump.jsonl:7` is only a place, which tells a page for as long as the file is unchanged.
+        """
+        pages = take_rows(self._pages.select(["id", "record"]), twins["row"].to_numpy())
+        if (last.file, last.modified) == (self._shard.file, self._shard.modified) != (None, None):
+            return twins.filter(pc.equal(twins["record"], pages["record"]))
+        places = pc.binary_join_element_wise(twins["source"], twins["record"].cast(pa.string()), ":")
+        return twins.filter(pc.and_(pc.equal(twins["id"], pages["id"]), pc.not_equal(twins["id"], places)))
+
+    def _recall(self, index: str | None) -> _Past:
+        if index is None:
+            return _Past()
+        run = self._shard
+        with self._store(index).read() as db:
+            shards = find_shards(db, run.digest, run.out)
+            last = next((shard for shard in shards if run.out and shard.out == run.out), None)
+            own = _repeated(shards, run) or (last if self._overwrites else None)
+            earlier = {
+                shard: _Earlier(shard, kept_in_turn(db, shard.turn), find_reliance(db, shard.turn))
+                for shard in {own, last}
+                if shard
+            }
+        return _Past(own and earlier[own], last and earlier[last])
 
     def _store(self, path: str) -> Store:
         return Store(path, workers=self._job.workers, memory=self._job.memory)
@@ -202,22 +259,16 @@ def _describe(job: Job, inputs: Inputs, pages: pa.Table, rules: Rules) -> Shard:
     return shard
 
 
-def _repeated(alike: list[Shard], run: Shard) -> Shard | None:
-    """Of the shards with the very same pages, the one that this run repeats.
-
-    A copy that lies beside its original, under another name and with another output, is a shard of its own.
-    """
-    tests: list[Callable[[Shard], object]] = [
-        lambda shard: run.out and shard.out == run.out,
-        lambda shard: shard.file == run.file,
-        lambda shard: shard.names == run.names,
-        _is_gone,
-    ]
-    return next((shard for test in tests for shard in alike if test(shard)), None)
+def _repeated(shards: list[Shard], run: Shard) -> Shard | None:
+    """The shard with the very same pages, unless the run reads a copy of it, which is then a shard of its own."""
+    alike = [shard for shard in shards if shard.digest == run.digest]
+    same_output = [shard for shard in alike if run.out and shard.out == run.out]
+    same_input = [shard for shard in alike if shard.file == run.file or shard.names == run.names]
+    return next(iter(same_output or same_input or filter(_is_gone, alike)), None)
 
 
 def _is_gone(shard: Shard) -> bool:
-    """Then it may have been moved to where this run reads it."""
+    """Whether its file no longer lies where and as it did, so that the run's cannot be a copy beside it."""
     if shard.file is None or storage.is_remote(shard.file):
         return shard.file is None
     try:
@@ -226,8 +277,8 @@ def _is_gone(shard: Shard) -> bool:
         return True
 
 
-def _horizon(earlier: _Earlier | None, now: Horizon) -> Horizon:
-    return now if earlier is None else earlier.shard.seen or now._replace(turns=earlier.shard.turn)
+def _lost(earlier: _Earlier, kept: NDArray[np.uint64]) -> pa.Table:
+    return earlier.kept.filter(~np.isin(earlier.kept["content"].to_numpy(), kept))
 
 
 def _kept(decisions: Decisions) -> NDArray[np.bool_]:

@@ -4,11 +4,17 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
 
 from lshdedup.index.store.meta import read_meta
 from lshdedup.sql import given
+
+# For each shard, the contents of the kept pages that it dropped its own for, and one row with a null. Earlier releases
+# did not write this table, so a shard without a row may rely on any page that it saw.
+RELIED = "store.relied (turn INTEGER NOT NULL, content UBIGINT)"
 
 
 class Horizon(NamedTuple):
@@ -47,11 +53,37 @@ def save_shard(db: Database, shard: Shard) -> None:
     db.execute(f"INSERT INTO store.shards VALUES ({', '.join('?' * len(values))})", values)
 
 
-def is_relied_on(db: Database, turn: int) -> bool:
-    """Whether a later shard or offer may have dropped pages for those of this turn."""
-    if int(read_meta(db).get("offered_turns", 0)) > turn:
-        return True
-    return bool(db.execute("SELECT 1 FROM store.shards WHERE seen_turns > ? LIMIT 1", [turn]).fetchall())
+def disown_output(db: Database, turn: int) -> None:
+    db.execute("UPDATE store.shards SET out = NULL WHERE turn = ?", [turn])
+
+
+def save_reliance(db: Database, turn: int, twins: pa.Table) -> None:
+    """`twins` has the number, id and record of each page that the shard dropped one for. Some may be added pages."""
+    db.execute(f"CREATE TABLE IF NOT EXISTS {RELIED}; DELETE FROM store.relied WHERE turn = {turn:d}")
+    with given(db, number=twins["number"], id=twins["id"], record=twins["record"]):
+        db.execute(f"""
+            INSERT INTO store.relied
+            SELECT {turn:d}, content FROM store.kept SEMI JOIN given USING (number, id, record)
+            UNION SELECT {turn:d}, NULL
+        """)
+
+
+def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
+    """The contents of the pages of this turn that others dropped theirs for, by a name for each of those others."""
+    recorded = db.execute("FROM duckdb_tables() WHERE schema_name = 'store' AND table_name = 'relied'").fetchall()
+    relied = "FROM store.relied" if recorded else "SELECT turn, content FROM store.kept LIMIT 0"
+    offered = int(read_meta(db).get("offered_turns", 0)) > turn  # offers do not record their twins
+    rows = db.execute(f"""
+        WITH own AS (SELECT content FROM store.kept WHERE turn = {turn:d}), relied AS ({relied}), pairs AS (
+            FROM relied SEMI JOIN own USING (content)
+            UNION ALL
+            SELECT turn, content FROM (FROM store.shards ANTI JOIN relied USING (turn)), own WHERE seen_turns > {turn:d}
+        )
+        SELECT 'the shard ' || coalesce('in ' || out, 'from ' || file, 'of a program') AS name, list(content)
+        FROM store.shards JOIN pairs USING (turn) WHERE turn <> {turn:d} GROUP BY name
+        UNION ALL SELECT 'offers', list(content) FROM own WHERE {offered} HAVING count(*) > 0
+    """).fetchall()
+    return {name: np.array(contents, np.uint64) for name, contents in sorted(rows)}
 
 
 def count_shards_from(db: Database, turn: int) -> int:

@@ -49,6 +49,12 @@ def open_member(path: str, names: tuple[str, ...]) -> Iterator[BinaryIO]:
             raise OSError(f"{path} is damaged ({error})") from error
 
 
+def check_member(file: BinaryIO) -> None:
+    """Once a member has been read through. Raises OSError if it is damaged, as zipfile does for a compressed one."""
+    if isinstance(stretch := getattr(file, "raw", None), _Stretch) and stretch.is_damaged():
+        raise OSError("it does not match its checksum in the WACZ file, so any of its records may be damaged")
+
+
 def _members(file: BinaryIO, nested: bool) -> Iterator[tuple[tuple[str, ...], int]]:
     package = zipfile.ZipFile(file)
     for info in package.infolist():
@@ -71,14 +77,18 @@ def _open(file: BinaryIO, package: zipfile.ZipFile, name: str) -> BinaryIO:
         return cast(BinaryIO, member)
     file.seek(info.header_offset)
     lengths = LOCAL_HEADER.unpack(file.read(LOCAL_HEADER.size))
-    return cast(BinaryIO, io.BufferedReader(_Stretch(file, file.tell() + sum(lengths), info.file_size)))
+    return cast(BinaryIO, io.BufferedReader(_Stretch(file, file.tell() + sum(lengths), info.file_size, info.CRC)))
 
 
 class _Stretch(io.RawIOBase):
     """Part of a file, as a file of its own."""
 
-    def __init__(self, file: BinaryIO, start: int, size: int) -> None:
+    def __init__(self, file: BinaryIO, start: int, size: int, checksum: int) -> None:
         self._file, self._start, self._size, self._place = file, start, size, 0
+        self._expected, self._checksum = checksum, 0  # of what has been read, which holds if that was all, in order
+
+    def is_damaged(self) -> bool:
+        return self._checksum != self._expected
 
     def readable(self) -> bool:
         return True
@@ -95,4 +105,5 @@ class _Stretch(io.RawIOBase):
         data = self._file.read(max(0, min(len(buffer), self._size - self._place)))
         buffer[: len(data)] = data
         self._place += len(data)
+        self._checksum = zlib.crc32(data, self._checksum)
         return len(data)
