@@ -37,9 +37,7 @@ def evaluate(json: bool, **arguments: Any) -> int:
     for failure in scores.failures:
         warn_unreadable(*failure)
     if scores.partial:
-        warn(
-            f"At {counted(scores.partial, 'setting')}, the search was cut short among very many lookalikes, as in dedup."
-        )
+        warn(f"At {counted(scores.partial, 'setting')}, the search was cut short among very many lookalikes.")
     if json:
         print_rows(scores)
     else:

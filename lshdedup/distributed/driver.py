@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -147,11 +148,13 @@ class _Driver:
         if self._job.main_text:
             count = max(1, len(self._shards))  # no pages still make a table
             mails = self._mail(count, channels.TEXTS, channels.REVISIONS)
-            kept = np.split(decisions.kept, self._run.shard_starts[1:-1])
+            sizes, starts = decisions.to_arrow()["cluster_size"], self._run.shard_starts
+            # A slice would be pickled with the whole column, so each shard gets a copy of its own.
+            kept = (sizes.take(np.arange(*span)) for span in pairwise([*starts, starts[-1]]))
             schemas = self._inbox(channels.CARRIED).table(channels.CARRIED)["schema"]
             carried = joined(pa.ipc.read_schema(each.as_buffer()) for each in schemas)
             write = shards.write_shard_texts
-            calls = ((write, "write", n, mail, staging, kept[n], carried) for n, mail in enumerate(mails))
+            calls = ((write, "write", n, mail, staging, next(kept), carried) for n, mail in enumerate(mails))
         else:
             rewrites = {each.source.path: each for each in output.tasks(decisions, self._references())}
             shares = (filter(None, (rewrites.get(each.path) for each in self._sources[s])) for s in self._shards)

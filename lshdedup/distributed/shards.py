@@ -10,7 +10,6 @@ from itertools import islice
 import numpy as np
 import orjson
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.distributed.channels import CARRIED, REFERENCES, REVISIONS, STORED, TEXTS, whole_batch
@@ -94,10 +93,10 @@ def write_shard(task: Task, staging: str, rewrites: Sequence[Rewrite]) -> None:
         rewrite(each, task.job.options)
 
 
-def write_shard_texts(task: Task, staging: str, keep: NDArray[np.bool_], carried: pa.Schema) -> None:
+def write_shard_texts(task: Task, staging: str, sizes: pa.ChunkedArray, carried: pa.Schema) -> None:
     _check_shared(staging)
     destination = storage.join(staging, f"pages-{task.number:05}.parquet")
-    write_texts(task.inbox.stream(TEXTS), keep, task.inbox.table(REVISIONS), carried, task.job.markdown, destination)
+    write_texts(task.inbox.stream(TEXTS), sizes, task.inbox.table(REVISIONS), carried, task.job.markdown, destination)
 
 
 def save_receipt(folder: str, shard: int, receipt: Receipt) -> None:

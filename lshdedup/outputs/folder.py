@@ -96,9 +96,9 @@ class Output:
         with writing(self._name):
             if self._main_text:
                 progress("Writing", 0, None)
-                keep = ~is_dropped(decisions.to_arrow()["status"]).to_numpy()
+                sizes = decisions.to_arrow()["cluster_size"]
                 destination = storage.join(self.staging, TEXTS)
-                write_texts(self._held_texts(), keep, revisions(corpus), self._carried, self._markdown, destination)
+                write_texts(self._held_texts(), sizes, revisions(corpus), self._carried, self._markdown, destination)
             else:
                 self._run(self.tasks(decisions), workers, progress)
         self.publish(decisions)

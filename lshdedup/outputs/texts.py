@@ -57,32 +57,34 @@ def revisions(corpus: Corpus) -> pa.Table:
 
 def write_texts(
     batches: Iterable[pa.RecordBatch],
-    keep: NDArray[np.bool_],
+    sizes: pa.ChunkedArray,
     revised: pa.Table,
     carried: pa.Schema,
     markdown: bool,
     destination: str,
 ) -> None:
-    """Write the rows of some text batches for which `keep` is true, if they have a text.
+    """Write the rows of some text batches that have a text, and a cluster size in `sizes`, as kept pages do.
 
     `carried` has the input's other columns. It is that of the whole run, so that all its files have one schema.
     """
-    schema = pa.schema([*TEXT_SCHEMA, *as_written(carried, TEXT_SCHEMA.names)], TEXTS_MARK)
+    own = TEXT_SCHEMA.append(pa.field("cluster_size", pa.int64()))
+    schema = pa.schema([*own, *as_written(carried, own.names)], TEXTS_MARK)
     rows = revised["row"].to_numpy()
 
     def kept() -> Iterator[pa.RecordBatch]:
         start = 0
         for batch in batches:
-            if (stop := start + len(batch)) <= len(keep):
+            if (stop := start + len(batch)) <= len(sizes):
                 first, last = np.searchsorted(rows, [start, stop])
                 if last > first:
                     batch = _reworded(batch, rows[first:last] - start, revised["blocks"][first:last], markdown)
-                wanted = pc.and_(pa.array(keep[start:stop]), batch["text"].is_valid())
-                columns = [*batch.select(TEXT_SCHEMA.names).columns, *unpacked_cells(batch["cells"], carried)]
+                size = sizes[start:stop].combine_chunks()
+                wanted = pc.and_(size.is_valid(), batch["text"].is_valid())
+                columns = [*batch.select(TEXT_SCHEMA.names).columns, size, *unpacked_cells(batch["cells"], carried)]
                 yield _titled(pa.record_batch(columns, schema).filter(wanted))
             start = stop
-        if start != len(keep):
-            raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(keep):,}; run again.")
+        if start != len(sizes):
+            raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(sizes):,}; run again.")
 
     write_files(destination, schema, kept(), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
 

@@ -23,7 +23,7 @@ from tests.sources.dumps import arrow, as_csv, jsonl, parquet, save
 from tests.texts import W
 
 A, B, C = W("a", 0, 30), W("b", 0, 30), W("c", 0, 30)
-OWN = ["id", "url", "title", "text", "at"]
+OWN = ["id", "url", "title", "text", "at", "cluster_size"]
 ROWS = [
     {"id": "a", "url": "https://a.test/a", "text": A, "date": "2024-05-01", "lang": "en", "score": 1},
     {"id": "b", "url": "https://a.test/b", "text": A, "date": "2024-05-02", "lang": "de", "score": 9},
@@ -60,7 +60,7 @@ def test_the_best_ranked_row_comes_out_with_its_other_columns_and_its_time(given
     assert table.column_names == [*OWN, "date", "lang", "score"]
     assert table["at"].to_pylist() == [datetime(2024, 5, day, tzinfo=UTC) for day in (2, 3)]
     expected = [row | {"score": str(row["score"])} if given == "csv" else row for row in ROWS[1:]]
-    assert table.drop_columns(["title", "at"]).to_pylist() == expected
+    assert table.drop_columns(["title", "at", "cluster_size"]).to_pylist() == expected
     rows = pq.read_table("out/decisions.parquet", columns=["url", "kept_url"]).to_pylist()
     assert [tuple(row.values()) for row in rows if row["kept_url"]] == [("https://a.test/a", "https://a.test/b")]
 
@@ -155,7 +155,7 @@ def test_a_column_with_the_name_of_one_of_ours_is_not_lost():
     html = f"<title>Own</title><main><p>{A}</p></main>"
     rows = [{"slug": "s", "id": 1, "body": html, "Title": "Given", "text": "old", "input_text": "older"}]
     rows.append(rows[0] | {"body": f"<p>{B}</p>"})
-    first, second = texts(rows, id_field="slug", html_field="body").drop_columns(["url", "at"]).to_pylist()
+    first, second = texts(rows, id_field="slug", html_field="body").drop_columns(["url", "at", "cluster_size"]).to_pylist()
     carried = {"slug": "s", "input_id": 1, "input_Title": "Given", "input_input_text": "old", "input_text": "older"}
     assert first == {"id": "s", "title": "Own", "text": A, **carried}
     assert second["title"] == "Given"
