@@ -21,11 +21,15 @@ HELD_OUT = Path(__file__).with_name("held_out.json")
 LAYOUTS = 5000
 
 
+def kind_of(page: Labelled) -> str:
+    return "shop or forum" if page.type in ("collection", "forum", "listing", "product") else "web"
+
+
 def examples(labelled: list[Labelled], news: list[Labelled]) -> Iterator[Example]:
     prose = []
     for fold in range(FOLDS):
         pages = [page for page in labelled if fold_of_url(page.url) == fold]
-        yield from (label_by_text(page.id, "web", fold, page.html, page.main) for page in pages)
+        yield from (label_by_text(page.id, kind_of(page), fold, page.html, page.main) for page in pages)
         stories = [page for page in news if fold_of_url(page.url) == fold]
         yield from (label_by_text(page.id, "news", fold, page.html, page.main) for page in stories)
         cuts = list(cut_pages(pages))

@@ -20,7 +20,8 @@ SEED = 1
 # How much one page of each kind counts.
 PAGE_WEIGHTS = {
     "web": 3.0,
-    "news": 6.0,
+    "shop or forum": 9.0,  # or a listing; they are few beside the articles, and less like each other
+    "news": 8.0,
     "old news": 0.5,
     "repost": 0.4,
     "post": 0.3,
@@ -30,7 +31,7 @@ PAGE_WEIGHTS = {
     "moved": 0.5,
     "layout": 0.4,
 }
-REAL = ("web", "news")
+REAL = ("web", "shop or forum", "news")
 # The other kinds count this much less in the first stage. They repeat the same frames, whose names it would learn by
 # heart, and what they teach is structure, which only the trees can see.
 MADE_UP_SHARE = 0.3

@@ -21,7 +21,6 @@ from benchmarks.wcxb import Labelled, read_labelled
 from lshdedup import Page, dedup
 from lshdedup.matching.rows import Decisions
 from lshdedup.pages import Record
-from lshdedup.regions import html
 from lshdedup.regions.model import Model
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN
@@ -29,6 +28,7 @@ from lshdedup.sketches import splitting
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
 from training.sites import FOLDS, fold_of_package, fold_of_url
+from training.splitting import split_html
 
 CORPORA = ("web", "news", "spliced", "spliced-news", "short-posts", "second-pages", "recrawls", "debian")
 BATCH_PAGES = 64
@@ -64,7 +64,7 @@ def held_out_figures(
 def score_main(models: Sequence[Model], pages: list[Unseen]) -> Figures:
     found = {}
     for page in pages:
-        split = html.split_html(page.content, None, None, "", Rules(), models[page.fold])
+        split = split_html(page.content, None, None, "", Rules(), models[page.fold])
         found[page.id] = split.texts[MAIN].replace(b"\0", b"\n").decode(errors="replace")
     return Truth({page.id: page.main for page in pages}).score_main(found)
 

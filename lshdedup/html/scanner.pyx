@@ -7,8 +7,9 @@ from lshdedup.tokens import CLASSES
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stdint cimport INT32_MAX, uint8_t, uint16_t, uintptr_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memset
 
+from lshdedup.html.buffers cimport Buffers, free_buffers, take
 from lshdedup.html.outline cimport Block, Element, Fact, Note, Outline, Target
 from lshdedup.html.scanning.blocks cimport read_blocks
 from lshdedup.html.scanning.lines cimport plan_lines
@@ -24,52 +25,13 @@ cdef enum:
     MOST_ADDED = 8  # the bytes that one event can add to the text, such as spaces, `~~` or lowered digits
 
 
-cdef struct Buffer:
-    uint8_t* data
-    size_t size
-
-
-cdef struct Scanner:
-    Buffer events, names, notes, targets, facts, elements, blocks, text, styles
-
-
 cdef struct Marks:
     Py_ssize_t tags  # how many `<` there are
     Py_ssize_t values  # how many `=`
 
 
-cdef Scanner* new_scanner() except NULL:
-    cdef Scanner* scanner = <Scanner*>calloc(1, sizeof(Scanner))
-    if scanner == NULL:
-        raise MemoryError
-    return scanner
-
-
-cdef void free_scanner(Scanner* scanner) noexcept nogil:
-    cdef Buffer* buffers = <Buffer*>scanner
-    cdef size_t each
-    if scanner != NULL:
-        for each in range(sizeof(Scanner) // sizeof(Buffer)):
-            free(buffers[each].data)
-        free(scanner)
-
-
 cdef int refuse_page() except -1 with gil:
     raise MemoryError("the page is too large to scan")
-
-
-cdef void* reserve(Buffer* buffer, Py_ssize_t rows, size_t row_size) except NULL nogil:
-    """Room for so many rows. What the buffer held is lost."""
-    if rows >= INT32_MAX:
-        refuse_page()
-    cdef size_t size = max(rows, 1) * row_size
-    if size > buffer.size:
-        free(buffer.data)
-        buffer.data = <uint8_t*>malloc(size)
-        buffer.size = size if buffer.data != NULL else 0
-    if buffer.data == NULL:
-        refuse_page()
-    return buffer.data
 
 
 cdef Marks count_marks(Bytes markup) noexcept nogil:
@@ -88,7 +50,7 @@ cdef Marks count_marks(Bytes markup) noexcept nogil:
     return marks
 
 
-cdef int scan_into(Scanner* scanner, Bytes markup, Outline* outline) except -1 nogil:
+cdef int scan_into(Buffers* buffers, Bytes markup, Outline* outline) except -1 nogil:
     cdef Page page
     page.markup, page.words, page.classes = markup, known_words(), &class_of_point[0]
     if markup.size >= INT32_MAX:
@@ -96,19 +58,19 @@ cdef int scan_into(Scanner* scanner, Bytes markup, Outline* outline) except -1 n
 
     # A tag makes an event, and so does the text after it. A field's value makes two more.
     cdef Marks marks = count_marks(markup)
-    page.events = <Event*>reserve(&scanner.events, 2 * (marks.tags + marks.values) + 2, sizeof(Event))
-    page.names = <uint16_t*>reserve(&scanner.names, min(MOST_NAMES * marks.tags, markup.size), sizeof(uint16_t))
-    page.notes = <Note*>reserve(&scanner.notes, marks.tags + marks.values, sizeof(Note))
-    page.targets = <Target*>reserve(&scanner.targets, marks.tags + marks.values, sizeof(Target))
-    page.facts = <Fact*>reserve(&scanner.facts, marks.values, sizeof(Fact))
+    page.events = <Event*>take(buffers, 2 * (marks.tags + marks.values) + 2, sizeof(Event))
+    page.names = <uint16_t*>take(buffers, min(MOST_NAMES * marks.tags, markup.size), sizeof(uint16_t))
+    page.notes = <Note*>take(buffers, marks.tags + marks.values, sizeof(Note))
+    page.targets = <Target*>take(buffers, marks.tags + marks.values, sizeof(Target))
+    page.facts = <Fact*>take(buffers, marks.values, sizeof(Fact))
     read_events(&page)
 
     cdef Py_ssize_t bars = plan_lines(&page)
     cdef Py_ssize_t room = markup.size + 2 * bars + MOST_ADDED * (page.event_count + 1) + WIDTH
-    page.elements = <Element*>reserve(&scanner.elements, marks.tags + 1, sizeof(Element))
-    page.blocks = <Block*>reserve(&scanner.blocks, page.event_count + 1, sizeof(Block))
-    page.text = <uint8_t*>reserve(&scanner.text, room, 1)
-    page.styles = <uint8_t*>reserve(&scanner.styles, room, 1)
+    page.elements = <Element*>take(buffers, marks.tags + 1, sizeof(Element))
+    page.blocks = <Block*>take(buffers, page.event_count + 1, sizeof(Block))
+    page.text = <uint8_t*>take(buffers, room, 1)
+    page.styles = <uint8_t*>take(buffers, room, 1)
     read_blocks(&page)
 
     outline[0] = Outline(
@@ -122,13 +84,14 @@ cdef int scan_into(Scanner* scanner, Bytes markup, Outline* outline) except -1 n
 def scan(bytes markup not None):
     cdef Bytes source = bytes_of(markup)
     cdef Outline outline
-    cdef Scanner* scanner = new_scanner()
+    cdef Buffers buffers
+    memset(&buffers, 0, sizeof(Buffers))
     try:
         with nogil:
-            scan_into(scanner, source, &outline)
+            scan_into(&buffers, source, &outline)
         return arrays_of(&outline)
     finally:
-        free_scanner(scanner)
+        free_buffers(&buffers)
 
 
 # Between the outline's structs and numpy's arrays.

@@ -81,6 +81,9 @@ cpdef enum:
     SAYS_FORUM = 1 << 9
     CERTAIN = 10  # shifted left by this, a suggestion comes from a name that can mean little else
     SAYS_SLOT = 1 << 20  # says nothing alone, but `ad-slot` is an advert, where `ad-title` may be a page's content
+    SAYS_BOARD = 1 << 21  # the page belongs to a forum; the words of SAYS_FORUM also occur in articles
+    SAYS_SUBJECT = 1 << 22  # `tag-forum` says what an article is about, and makes no forum
+    SAYS_PRICE = 1 << 23
 
 # The attributes that the scanner reads.
 cpdef enum:
@@ -107,6 +110,7 @@ cpdef enum:
     COLUMNS
     ROWS
     PROPERTY
+    ITEMTYPE
 
 # What a `type` attribute says.
 cpdef enum:

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from lshdedup.errors import LshdedupError
 from lshdedup.markdown import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
-from lshdedup.matching.similarity import CORRECTED
-from lshdedup.matching.templates.revising import written_blocks
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.parquet import write_files
+from lshdedup.outputs.written import written_blocks
 from lshdedup.regions.layout import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
@@ -42,15 +41,14 @@ def text_batch(sketches: Sketches) -> pa.RecordBatch:
 
 
 def revisions(corpus: Corpus) -> pa.Table:
-    """The pages whose text a template has changed, in order, and which of its blocks each now consists of."""
+    """The pages whose text is not just their main, in order, and which of its blocks each consists of."""
     mains = corpus.mains()
-    changed = (mains.profiles["how"] & CORRECTED != 0) | (mains.profiles["guard"] != 0)
-    rows = np.flatnonzero(changed & (mains.profiles["is_html"] != 0))
+    rows = np.flatnonzero(mains.profiles["is_html"])
 
     def tables() -> Iterator[pa.Table]:
         for start in range(0, len(rows), PART_ROWS):
-            some = rows[start : start + PART_ROWS]
-            yield pa.table([some, [written_blocks(mains.evidence_at(row)) for row in some]], REVISION_SCHEMA)
+            changed, blocks, offsets = written_blocks(mains, rows[start : start + PART_ROWS])
+            yield pa.table([changed, pa.LargeListArray.from_arrays(offsets, blocks)], REVISION_SCHEMA)
 
     return spilled(tables(), REVISION_SCHEMA, corpus.folder)
 
@@ -104,5 +102,6 @@ def _reworded(
 ) -> pa.RecordBatch:
     texts, join = batch["text"].to_pylist(), joined_markdown if markdown else joined_text
     for row, taken in zip(rows.tolist(), blocks, strict=True):
-        texts[row] = join(batch["pieces"][row].as_py(), np.array(taken.values))
+        if pieces := batch["pieces"][row].as_py():  # `--page-only` keeps none
+            texts[row] = join(pieces, np.array(taken.values))
     return batch.set_column(batch.schema.get_field_index("text"), "text", pa.array(texts, pa.string()))

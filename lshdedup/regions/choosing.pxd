@@ -2,17 +2,20 @@
 
 from libc.stdint cimport uint8_t
 
+from lshdedup.html.buffers cimport Buffers, take
 from lshdedup.html.outline cimport Block, Outline
 from lshdedup.html.vocabulary cimport NOT_CHOSEN
-from lshdedup.regions.buffers cimport Buffers, take
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
 from lshdedup.regions.cutting cimport cut
 from lshdedup.regions.describing cimport describe_blocks
 from lshdedup.regions.features cimport Features
 from lshdedup.regions.guessing cimport is_weak_main, leaves_out_much_prose
-from lshdedup.regions.landmarks cimport FRAME, SURE_MAIN, Candidates, find_candidates
+from lshdedup.regions.landmarks cimport CANDIDATE, FRAME, SURE_MAIN, Candidates, find_candidates
+from lshdedup.regions.posts cimport take_posts
+from lshdedup.regions.prices cimport take_price
 from lshdedup.regions.thresholds cimport MOST_BLOCKS
 from lshdedup.regions.trees cimport Forest, walk_trees
+from lshdedup.regions.wholes cimport complete_wholes
 
 
 cdef inline bint choose_main(
@@ -27,7 +30,7 @@ cdef inline bint choose_main(
         count += is_main[row]
         words += is_main[row] * outline.blocks[row].words
     if found.to_judge and count <= MOST_BLOCKS:
-        return _judge(buffers, outline, weights, forest, found.standings, count, is_main) or found.is_guess
+        return _judge(buffers, outline, weights, forest, &found, count, is_main) or found.is_guess
     if found.is_guess and not words:  # the page marks all its text as frame, so take it all
         for row in range(outline.block_count):
             is_main[row] |= outline.elements[outline.blocks[row].element].chosen == NOT_CHOSEN
@@ -39,11 +42,12 @@ cdef inline bint _judge(
     const Outline* outline,
     const Weight* weights,
     const Forest* forest,
-    uint8_t* standings,
+    const Candidates* found,
     Py_ssize_t count,
     uint8_t* is_main,
 ) except -1 nogil:
     """Narrow `is_main` down from the `count` blocks outside the frame, and return whether the model is unsure."""
+    cdef uint8_t* standings = found.standings
     cdef Cues* cues = <Cues*>take(buffers, count, sizeof(Cues))
     cdef Scores* scores = <Scores*>take(buffers, count, sizeof(Scores))
     cdef Features* features = <Features*>take(buffers, count, sizeof(Features))
@@ -60,9 +64,13 @@ cdef inline bint _judge(
             beliefs[row] = 1
     if not cut(buffers, &judged, standings, beliefs, is_taken):
         return True  # and all outside the frame stays main
+    if found.may_be_thread:
+        take_posts(buffers, &judged, features, beliefs, found.is_thread, is_taken)
+    take_price(&judged, is_taken)
+    complete_wholes(buffers, &judged, is_taken)
     for row in range(outline.block_count):
         if is_main[row]:
-            is_main[row] = is_taken[judged_row]
+            is_main[row] = is_taken[judged_row] or standings[judged_row] != CANDIDATE
             judged_row += 1
     return is_weak_main(&judged, is_taken, beliefs, features) or leaves_out_much_prose(outline, is_main)
 

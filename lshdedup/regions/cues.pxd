@@ -4,9 +4,9 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
+from lshdedup.html.buffers cimport Buffers, take
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.html.vocabulary cimport WORD_SEED, bucket_of, hash_byte, start_hash
-from lshdedup.regions.buffers cimport Buffers, take
 from lshdedup.regions.thresholds cimport FADE, FIRST_BYTES, FIRST_WORDS
 
 
@@ -67,7 +67,7 @@ cdef inline void read_cues(const Outline* outline, Cues* cues) noexcept nogil:
         cues[row].counts = 1 + size + 10 * thirds_linked + 40 * min(block.stops, 3)
         cues[row].kind = bucket_of(tag + 4 * (size // 2) + thirds_linked)
         cues[row].ending = 256 + _last_mark(text, length) + 128 * (size // 3) + 512 * (block.digits > 0)
-        cues[row].signs = 2048 + _signs(text, opening) + 16 * size
+        cues[row].signs = 2048 + signs_in(text, opening) + 16 * size
         if block.digits >= 3 and _has_time(text, opening):
             cues[row].signs += TIME
         _read_first_words(text, opening, cues[row].words)
@@ -81,7 +81,7 @@ cdef inline uint32_t _magnitude(int32_t count) noexcept nogil:
     return magnitude
 
 
-cdef inline uint8_t _signs(const uint8_t* text, Py_ssize_t length) noexcept nogil:
+cdef inline uint8_t signs_in(const uint8_t* text, Py_ssize_t length) noexcept nogil:
     """A price is $, £, ¥, or € and its neighbours in Unicode. Without branches, the compiler can use vectors."""
     cdef uint8_t before, byte, price = 0, copyright = 0, bar = 0
     cdef Py_ssize_t at

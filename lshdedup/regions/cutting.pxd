@@ -6,9 +6,9 @@ price or a heading stays with the text around it, and a small change in belief s
 
 from libc.stdint cimport uint8_t
 
+from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.html.outline cimport Outline
 from lshdedup.html.vocabulary cimport NAMED
-from lshdedup.regions.buffers cimport Buffers, take_zeros
 from lshdedup.regions.landmarks cimport CANDIDATE
 from lshdedup.regions.thresholds cimport (
     BREAK_EVEN, BREAK_EVEN_ROUNDS, FULL_BAR_WORDS, JOIN_COST, NAMED_CUT_COST, PLAIN_CUT_COST

@@ -6,8 +6,8 @@ features.pxd names them and defines the terms. The outline here holds only the b
 from libc.stdint cimport int32_t, uint32_t
 
 from lshdedup.html cimport vocabulary
+from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
-from lshdedup.regions.buffers cimport Buffers, take_zeros
 from lshdedup.regions.cues cimport TIME, Cues, Scores, belief
 from lshdedup.regions.features cimport Features, Place, Side, at_least_one
 from lshdedup.regions.kin cimport describe_kin, extend_key

@@ -7,8 +7,8 @@ That holds in any language, and whatever the elements are called.
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memset
 
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Element, Outline
-from lshdedup.regions.buffers cimport Buffers, take, take_zeros
 from lshdedup.regions.cues cimport Scores, belief
 from lshdedup.regions.features cimport Features, at_least_one
 from lshdedup.regions.thresholds cimport SCATTERED_WORTH
@@ -55,26 +55,32 @@ cdef inline int describe_kin(
 
 cdef inline int32_t* _find_kin(Buffers* buffers, const Outline* outline) except NULL nogil:
     """The first block among each one's kin."""
-    cdef uint32_t path, slot, slots = 2 * outline.block_count
     cdef uint32_t* paths = <uint32_t*>take(buffers, outline.element_count, sizeof(uint32_t))
-    cdef int32_t* firsts = <int32_t*>take(buffers, slots, sizeof(int32_t))  # a hash table, by path
-    cdef int32_t* kin = <int32_t*>take(buffers, outline.block_count, sizeof(int32_t))
     cdef const Element* element
     cdef Py_ssize_t row
     paths[0] = 0
     for row in range(1, outline.element_count):
         element = &outline.elements[row]
         paths[row] = extend_key(paths[element.parent], <uint32_t>element.tag + element.names_stop - element.names_start)
-    memset(firsts, -1, slots * sizeof(int32_t))
+    return first_alike(buffers, outline, paths)
+
+
+cdef inline int32_t* first_alike(Buffers* buffers, const Outline* outline, const uint32_t* keys) except NULL nogil:
+    """For each block, the first one whose element has the same key."""
+    cdef uint32_t key, slot, slots = 2 * outline.block_count
+    cdef int32_t* table = <int32_t*>take(buffers, slots, sizeof(int32_t))
+    cdef int32_t* firsts = <int32_t*>take(buffers, outline.block_count, sizeof(int32_t))
+    cdef Py_ssize_t row
+    memset(table, -1, slots * sizeof(int32_t))
     for row in range(outline.block_count):
-        path = paths[outline.blocks[row].element]
-        slot = path % slots
-        while firsts[slot] >= 0 and paths[outline.blocks[firsts[slot]].element] != path:
+        key = keys[outline.blocks[row].element]
+        slot = key % slots
+        while table[slot] >= 0 and keys[outline.blocks[table[slot]].element] != key:
             slot = (slot + 1) % slots
-        if firsts[slot] < 0:
-            firsts[slot] = row
-        kin[row] = firsts[slot]
-    return kin
+        if table[slot] < 0:
+            table[slot] = row
+        firsts[row] = table[slot]
+    return firsts
 
 
 cdef inline Family* _sum_families(

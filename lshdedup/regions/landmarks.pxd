@@ -5,13 +5,13 @@ The model sees nothing of the FRAME blocks, so no change to them can move the ed
 
 from libc.stdint cimport int32_t, uint8_t
 
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.html.vocabulary cimport (
-    ARTICLE, ASIDE, CERTAIN, FOOTER, FORM, H1, HEADER, HIDDEN, MAIN_LANDMARK, NAMED, NAV, NOT_CHOSEN, NOTE,
-    SAYS_ADVERT, SAYS_ASIDE, SAYS_COMMENTS, SAYS_FOOTER, SAYS_FORUM, SAYS_HEADER, SAYS_NAV, SECTION,
+    ARTICLE, ASIDE, CERTAIN, FOOTER, FORM, H1, HEADER, HIDDEN, MAIN_LANDMARK, NAMED, NAV, NOTE, NOT_CHOSEN, SAYS_ADVERT,
+    SAYS_ASIDE, SAYS_BOARD, SAYS_COMMENTS, SAYS_CONTENT, SAYS_FOOTER, SAYS_FORUM, SAYS_HEADER, SAYS_NAV, SECTION,
 )
 from lshdedup.regions cimport thresholds
-from lshdedup.regions.buffers cimport Buffers, take, take_zeros
 from lshdedup.regions.roles cimport MAIN_REGION
 
 
@@ -31,6 +31,8 @@ cdef struct Candidates:
     uint8_t* standings  # of each block
     bint to_judge  # the model has something to judge
     bint is_guess  # any main can only be a guess
+    bint is_thread  # the page is one of a forum, so what it calls comments are replies
+    bint may_be_thread  # it is one, or has a name that threads have
 
 
 # What is known of an element from its content, and from the elements around it.
@@ -51,6 +53,7 @@ cdef inline int find_candidates(Buffers* buffers, const Outline* outline, Candid
     if not _follow_selectors(outline, found.standings):
         _sum_content(outline, known)
         _find_frame(outline, known)
+        _find_thread(outline, known, found)
         _follow_landmarks(outline, known, found)
     return 0
 
@@ -108,10 +111,10 @@ cdef inline void _find_frame(const Outline* outline, Known* known) noexcept nogi
         known[row].in_frame = parent.in_frame or is_frame or element.chosen != NOT_CHOSEN
         says = element.says
         if (parent.said | says) & SAYS_COMMENTS:  # a `thread` among comments does not make the page a forum
-            says &= ~SAYS_FORUM
+            says &= ~(SAYS_FORUM | SAYS_BOARD)
         known[row].said = parent.said | says
         if wraps:
-            known[row].said &= SAYS_FORUM
+            known[row].said &= SAYS_FORUM | SAYS_BOARD
         if not element.traits & MAIN_LANDMARK:
             known[row].is_marked = parent.is_marked or element.traits & (NAMED | HIDDEN | FORM | FOOTER) != 0
 
@@ -149,8 +152,27 @@ cdef inline bint _calls_itself_frame(const Element* element, int32_t around, bin
     return traits & (HEADER | FOOTER) != 0 or certain & (SAYS_HEADER | SAYS_NAV | SAYS_FOOTER) != 0
 
 
+cdef inline void _find_thread(const Outline* outline, const Known* known, Candidates* found) noexcept nogil:
+    """A forum's name must hold the first text, or be on navigation within it. Newspapers call their comments one."""
+    cdef const Block* block
+    cdef const Element* element
+    cdef Py_ssize_t row, words_before = 0
+    found.is_thread = found.may_be_thread = outline.elements[0].says & SAYS_BOARD != 0
+    for row in range(outline.block_count):
+        block = &outline.blocks[row]
+        element = &outline.elements[block.element]
+        if known[block.element].in_frame:
+            continue
+        found.may_be_thread |= (known[block.element].said | element.says) & (SAYS_FORUM | SAYS_BOARD) != 0
+        if block.words - block.linked >= thresholds.PARAGRAPH_WORDS:
+            found.is_thread |= known[block.element].said & SAYS_BOARD != 0 and words_before < thresholds.WRAPPER_WORDS
+            words_before += block.words - block.linked
+        elif element.says & SAYS_BOARD and element.says & SAYS_NAV:
+            found.is_thread |= outline.elements[element.parent].says & SAYS_CONTENT != 0
+
+
 cdef inline void _follow_landmarks(const Outline* outline, const Known* known, Candidates* found) noexcept nogil:
-    cdef Py_ssize_t main_words = _set_frame_aside(outline, known, found.standings)
+    cdef Py_ssize_t main_words = _set_frame_aside(outline, known, found)
     cdef Py_ssize_t needed = max(main_words * thresholds.MISPLACED_MAIN_RATIO, <Py_ssize_t>thresholds.ARTICLE_WORDS)
     cdef bint main_is_misplaced = _longest_article_outside_main(outline, known) >= needed
     cdef Py_ssize_t block, row
@@ -163,7 +185,7 @@ cdef inline void _follow_landmarks(const Outline* outline, const Known* known, C
     found.is_guess = main_words == 0 and (has_main or not found.to_judge)
 
 
-cdef inline Py_ssize_t _set_frame_aside(const Outline* outline, const Known* known, uint8_t* standings) noexcept nogil:
+cdef inline Py_ssize_t _set_frame_aside(const Outline* outline, const Known* known, Candidates* found) noexcept nogil:
     """Make each block FRAME or CANDIDATE. Returns the words of the candidates in <main>."""
     cdef const Block* block
     cdef int32_t said
@@ -172,11 +194,11 @@ cdef inline Py_ssize_t _set_frame_aside(const Outline* outline, const Known* kno
     for row in range(outline.block_count):
         block = &outline.blocks[row]
         said = known[block.element].said
-        is_comment = said & (SAYS_COMMENTS << CERTAIN) != 0 and not said & SAYS_FORUM
+        is_comment = said & (SAYS_COMMENTS << CERTAIN) != 0 and not (found.is_thread or said & SAYS_FORUM)
         if known[block.element].in_frame or (is_comment and words_before >= thresholds.ARTICLE_WORDS):
-            standings[row] = FRAME
+            found.standings[row] = FRAME
         else:
-            standings[row] = CANDIDATE
+            found.standings[row] = CANDIDATE
             words_before += 0 if is_comment else block.words - block.linked
             main_words += block.words if outline.elements[block.element].within & MAIN_LANDMARK else 0
     return main_words

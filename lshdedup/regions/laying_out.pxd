@@ -1,11 +1,12 @@
 """Fill a page's Layout (layout.py): its text by blocks, and the role of each block and target."""
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uint8_t
 
 from lshdedup.html cimport vocabulary
 from lshdedup.html.addresses cimport hash_address, hash_bytes, is_file
 from lshdedup.html.outline cimport Block, Element, Outline, Target
 from lshdedup.regions cimport roles
+from lshdedup.regions.prices cimport is_price
 from lshdedup.regions.thresholds cimport BOLD_HEADING_WORDS
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at, part_of
 from lshdedup.tokens.symbols cimport BLOCK_END
@@ -27,7 +28,7 @@ cdef inline void end_blocks(const Outline* outline, uint8_t* text) noexcept nogi
 
 
 cdef inline void find_roles(
-    const Outline* outline, const uint8_t* is_main, const uint8_t* zones, uint16_t* found
+    const Outline* outline, const uint8_t* is_main, const uint8_t* zones, const int32_t* wholes, uint16_t* found
 ) noexcept nogil:
     cdef const Block* block
     cdef const Element* element
@@ -47,6 +48,10 @@ cdef inline void find_roles(
         if before != NULL and element.parent == before.parent:
             if element.tag == before.tag or (role | found[row - 1]) & roles.HEADING:
                 role |= roles.FOLLOWS
+        if row and 0 != wholes[block.element] == wholes[outline.blocks[row - 1].element]:
+            role |= roles.SAME_WHOLE
+        if is_main[row] and (element.chosen == roles.MAIN_REGION or is_price(outline, block)):
+            role |= roles.ALWAYS_WRITTEN
         found[row], before = role, element
 
 

@@ -3,9 +3,9 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
+from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.html.vocabulary cimport CONTROL, H1, HEADING, PARAGRAPH, PRE
-from lshdedup.regions.buffers cimport Buffers, take_zeros
 from lshdedup.regions.cues cimport LAST_MARK, PRICE, TIME, Cues, Scores, belief
 from lshdedup.regions.features cimport Profile, at_least_one
 

@@ -17,6 +17,8 @@ cpdef enum:
     H1 = 16
     LINKS = 32  # most of its words are links
     FOLLOWS = 2048  # it stands to the block before it as the paragraphs and headings of one text do
+    SAME_WHOLE = 4096  # it is in the same table, list or listing as the block before it
+    ALWAYS_WRITTEN = 8192  # it is a price in main, or the user's selectors chose it
 
 # A target's role holds these, below a hash of its address. A file is both a link and a medium.
 cpdef enum:

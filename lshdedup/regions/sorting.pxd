@@ -3,12 +3,12 @@
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libc.string cimport memcpy
 
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.html.vocabulary cimport (
     ARTICLE, ASIDE, FOOTER, HEADER, MAIN_LANDMARK, NAV, NOT_CHOSEN,
     SAYS_ASIDE, SAYS_COMMENTS, SAYS_FOOTER, SAYS_HEADER, SAYS_NAV,
 )
-from lshdedup.regions.buffers cimport Buffers, take, take_zeros
 from lshdedup.regions.roles cimport ASIDE_REGION, FOOTER_REGION, HEADER_REGION, MAIN_REGION, NAV_REGION
 from lshdedup.regions.thresholds cimport NAV_LINKED_SHARE
 

@@ -1,12 +1,12 @@
 """Split parsed pages into their regions. For training, the model's stages can also be run one by one."""
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
-from libc.stdint cimport int64_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint8_t
 
+from lshdedup.html.buffers cimport Buffers, free_buffers, take, take_zeros
 from lshdedup.html.outline cimport Outline
-from lshdedup.html.scanner cimport Scanner, arrays_of, free_scanner, new_scanner, scan_into, view_arrays
+from lshdedup.html.scanner cimport arrays_of, scan_into, view_arrays
 from lshdedup.html.vocabulary cimport BUCKET_BITS, IS_BASE, IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, IS_TITLE
-from lshdedup.regions.buffers cimport Buffers, free_buffers, take, take_zeros
 from lshdedup.regions.choosing cimport choose_main
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
 from lshdedup.regions.describing cimport describe_blocks
@@ -18,6 +18,7 @@ from lshdedup.regions.roles cimport REGION_COUNT
 from lshdedup.regions.sorting cimport join_region, sort_blocks
 from lshdedup.regions.thresholds cimport FADE as NEAR_FADE
 from lshdedup.regions.trees cimport TREE_DEPTH, TREE_LEAVES, Forest, walk_trees
+from lshdedup.regions.wholes cimport find_wholes
 from lshdedup.regions.zones cimport find_zones
 from lshdedup.spans cimport Bytes, bytes_of
 
@@ -46,11 +47,11 @@ def split_markups(markups, ignored, model, bint with_outlines, starting):
     for place, markup in enumerate(markups):
         starting(place)
         try:
-            split = _split(workspace, markup, ignored[place], weights, &forest, with_outlines)
+            split = _split(&workspace.buffers, markup, ignored[place], weights, &forest, with_outlines)
         except MemoryError:
             split = None
         if split is None or len(markup) > LARGE_MARKUP:
-            workspace.free()
+            free_buffers(&workspace.buffers)
         splits.append(split)
     return splits
 
@@ -71,32 +72,22 @@ def targets_in_main(arrays, main_blocks):
 
 
 cdef class _Workspace:
-    cdef Scanner* scanner
     cdef Buffers buffers
 
-    cdef void free(self) noexcept:
-        if self.scanner != NULL:
-            free_scanner(self.scanner)
-            self.scanner = NULL
-        free_buffers(&self.buffers)
-
     def __dealloc__(self):
-        self.free()
+        free_buffers(&self.buffers)
 
 
 cdef object _split(
-    _Workspace workspace, bytes markup, ignored, const Weight* weights, const Forest* forest, bint with_outline
+    Buffers* buffers, bytes markup, ignored, const Weight* weights, const Forest* forest, bint with_outline
 ):
-    cdef Buffers* buffers = &workspace.buffers
     cdef Bytes source = bytes_of(markup)
     cdef Outline outline
     cdef uint8_t* is_main
     cdef bint guess
-    if workspace.scanner == NULL:
-        workspace.scanner = new_scanner()
     buffers.taken = 0
     with nogil:
-        scan_into(workspace.scanner, source, &outline)
+        scan_into(buffers, source, &outline)
     arrays = arrays_of(&outline) if ignored or with_outline else None
     if ignored:
         arrays = outline_without(arrays, ignored)
@@ -139,12 +130,13 @@ cdef object _lay_out(Buffers* buffers, Bytes markup, const Outline* outline, con
     cdef uint8_t* text = <uint8_t*>take(buffers, outline.text_size, 1)
     cdef uint16_t* roles = <uint16_t*>take(buffers, outline.block_count, sizeof(uint16_t))
     cdef int64_t* hashes = <int64_t*>take(buffers, outline.target_count, sizeof(int64_t))
+    cdef const int32_t* wholes = find_wholes(buffers, outline)
     cdef Py_ssize_t hash_count
     cdef bint scripted
     with nogil:
         find_zones(outline, is_main, zones)
         end_blocks(outline, text)
-        find_roles(outline, is_main, zones, roles)
+        find_roles(outline, is_main, zones, wholes, roles)
         hash_count = hash_targets(markup, outline, is_main, zones, hashes)
         scripted = has_script(markup)
     return Layout(

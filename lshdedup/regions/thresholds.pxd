@@ -63,6 +63,17 @@ cdef extern from *:
     # The cost, in words, of taking an element whose parent is left out, which keeps stray words of the frame out.
     const double JOIN_COST "1.5"
 
+# Adding posts and prices to the cut.
+cdef enum:
+    # Posts are marked up alike if so many names agree, the tag included. Later ones tell odd from even, or the author.
+    POST_NAMES = 3
+    # A block that is named as a price may have this many words. One that only shows a currency may have fewer.
+    PRICE_WORDS = 16
+    BARE_PRICE_WORDS = 4
+    # The headline stands within so many words of main, and the price within so many of the page after that.
+    WORDS_TO_HEADLINE = 25
+    WORDS_TO_PRICE = 150
+
 # Calling main a guess because the model is unsure.
 cpdef enum:
     # A main of up to this many words is short: it could be an introduction or a notice that many pages share.

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uintptr_t
 
-from lshdedup.regions.buffers cimport Buffers, take_zeros
+from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.regions.cues cimport belief
 
 

@@ -8,9 +8,9 @@ import atheris
 from lshdedup.html.one_pass import differs_from_html, find_signs, write_directly
 from lshdedup.html.parsing import normalise
 from lshdedup.markdown import markdown_pieces
-from lshdedup.regions.html import split_markup
 from tests.html.soups import table_soup, tag_soup
 from tests.html.test_mutants import assert_sound
+from training.splitting import split_markup
 
 MOST_BYTES = 4096
 

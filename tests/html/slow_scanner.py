@@ -90,11 +90,12 @@ def suggestion_of(name):
     if not meanings or says & v.SAYS_STATE:
         return 0
     certain = 0
+    says &= ~v.SAYS_BOARD if says & v.SAYS_SUBJECT else says
     if len(meanings) <= v.ADVERT_NAME_WORDS and says & v.SAYS_SLOT:
         certain |= says & v.SAYS_ADVERT
     if len(meanings) <= v.CERTAIN_NAME_WORDS and not meanings[-1] & v.SAYS_LOOSELY:
-        certain |= meanings[-1] & ~v.SAYS_SLOT
-    return says & ~v.SAYS_SLOT | certain << v.CERTAIN
+        certain |= meanings[-1] % 2**v.CERTAIN
+    return says & ~(v.SAYS_SLOT | v.SAYS_SUBJECT) | certain << v.CERTAIN
 
 
 def first_word(value):
@@ -157,6 +158,13 @@ def is_panel(element):
 
 def is_struck(element):
     return element.tag in ("del", "s", "strike") or "line-through" in element.attributes.get("style", "")
+
+
+def names_a_forum(element, text):
+    given = element.attributes
+    names = f"{given.get('class', '')} {given.get('id', '')}".split() if element.traits & v.ROOT else []
+    schema = given.get("itemtype", "") + (text if given.get("type") == "application/ld+json" else "")
+    return any(suggestion_of(name) & v.SAYS_BOARD for name in names) or re.search("(?i)ForumPosting|QAPage", schema)
 
 
 class Scan:
@@ -298,6 +306,7 @@ class Scan:
             return
         traits, attributes = element.traits, attributes_of(element)
         text = "".join(child for child in element.children if isinstance(child, str))
+        self.elements[0].says |= v.SAYS_BOARD if names_a_forum(element, text) else 0
         if traits & v.TITLE and not foreign and text:
             self.notes.append((v.IS_TITLE, text))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]

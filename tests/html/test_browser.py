@@ -2,10 +2,10 @@
 
 import pytest
 
-from lshdedup.regions.html import split_html
 from lshdedup.regions.rules import Rules
 from tests.regions.pages import post, shown, texts
 from tests.texts import W
+from training.splitting import split_html
 
 XHTML = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><script src="a"/></head><body>{}</body></html>'
 

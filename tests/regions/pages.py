@@ -2,10 +2,10 @@
 
 import json
 
-from lshdedup.regions.html import split_html
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 from tests.texts import W
+from training.splitting import split_html
 
 LAYOUTS = {
     "landmarks": "<header>{header}</header><nav>{nav}</nav><main>{main}</main><aside>{aside}</aside>"

@@ -10,10 +10,10 @@ from lshdedup import Index, Limits, Page, fingerprint
 from lshdedup.html.addresses import document_name, picture_name
 from lshdedup.html.parsing import parse_html
 from lshdedup.regions.details import read_details
-from lshdedup.regions.html import split_markup
 from lshdedup.regions.patterns import compiled, without_matches
 from lshdedup.regions.rules import Rules
 from tests.regions.pages import LAYOUTS, framed, post, shown, split
+from training.splitting import split_markup
 
 URL = "https://shop.example/2026/kettle.html"
 

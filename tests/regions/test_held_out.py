@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lshdedup.regions import html
+import training.splitting
 from lshdedup.regions.model import shipped_model
 from lshdedup.regions.splitter import split_markups
 from lshdedup.sketches import splitting
@@ -18,7 +18,7 @@ def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):
         used.extend(id(model) for _ in markups)
         return split_markups(markups, ignored, model, *rest)
 
-    for module in (html, splitting):
+    for module in (training.splitting, splitting):
         monkeypatch.setattr(module, "split_markups", noting_the_model)
     pages = [
         Unseen(fold, f"pages/posts/{number}", framed(post(word, 200), "article").encode(), W(word, 0, 200))

@@ -2,10 +2,10 @@
 
 import pytest
 
-from lshdedup.regions.html import split_html
 from lshdedup.regions.rules import Rules
 from tests.regions.pages import LAYOUTS, framed, post, split, texts
 from tests.texts import W
+from training.splitting import split_html
 
 
 @pytest.mark.parametrize(

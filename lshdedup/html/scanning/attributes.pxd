@@ -10,10 +10,10 @@ from lshdedup.html.scanning.strings cimport (
 )
 from lshdedup.html.vocabulary cimport (
     ADVERT_NAME_WORDS, ALT, ALT_TARGET, BASE, CELL, CERTAIN, CERTAIN_NAME_WORDS, CLASS, CODE_LINE, COLUMNS, DROPDOWN,
-    EQUIV, FIELD_VALUE, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_BASE,
-    IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, ITEMPROP, JSON_FACT, KIND, KIND_SEED, LINK, LINKED_DATA, LINK_TARGET, MARK,
-    MEDIA, MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAMED, NAME_SEED, NO_TEXT, OPEN, PROPERTY,
-    PROPERTY_FACT, ROLE, ROLE_SEED, ROOT, ROWS, SAYS_ADVERT, SAYS_LOOSELY, SAYS_SLOT, SAYS_STATE, SCRIPT, SELECTED,
+    EQUIV, FIELD_VALUE, HEADING, HIDDEN, HIDES, HINT, HREF, ID, IGNORED, INLINE, INPUT, IS_BASE, IS_CANONICAL,
+    IS_DESCRIPTION, IS_ROBOTS, ITEMPROP, ITEMTYPE, JSON_FACT, KIND, KIND_SEED, LINK, LINKED_DATA, LINK_TARGET, MARK,
+    MEDIA, MEDIA_TARGET, METADATA, MOST_NAMES, MULTIPLE, NAMED, NAME_SEED, NO_TEXT, OPEN, PROPERTY, PROPERTY_FACT, ROLE,
+    ROLE_SEED, ROOT, ROWS, SAYS_ADVERT, SAYS_BOARD, SAYS_LOOSELY, SAYS_SLOT, SAYS_STATE, SAYS_SUBJECT, SCRIPT, SELECTED,
     SELECTS, SIZE, SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT,
     bucket_of, hash_byte, look_up, start_hash,
 )
@@ -41,11 +41,13 @@ cdef inline int32_t suggestion_of(int32_t all_words, int32_t last_word, Py_ssize
     if all_words & SAYS_STATE:
         return 0
     cdef uint32_t certain = 0
+    if all_words & SAYS_SUBJECT:
+        all_words &= ~SAYS_BOARD
     if word_count <= ADVERT_NAME_WORDS and all_words & SAYS_SLOT:
         certain |= all_words & SAYS_ADVERT
     if word_count <= CERTAIN_NAME_WORDS and not last_word & SAYS_LOOSELY:
-        certain |= last_word & ~SAYS_SLOT
-    return all_words & ~SAYS_SLOT | certain << CERTAIN
+        certain |= last_word & ((1 << CERTAIN) - 1)
+    return all_words & ~(SAYS_SLOT | SAYS_SUBJECT) | certain << CERTAIN
 
 
 cdef inline int32_t read_names(Page* page, const Event* event, Span value) noexcept nogil:
@@ -83,7 +85,12 @@ cdef inline bint is_code_line(Bytes markup, Py_ssize_t at) noexcept nogil:
 
 cdef inline void read_naming(Page* page, Event* event, int32_t attribute, Span value) noexcept nogil:
     """A class, an id, an `itemprop`, or a hint such as `aria-label`."""
-    if event.traits & (INLINE | ROOT):  # the body's classes describe the page, and no part of it
+    if event.traits & ROOT:  # the body's classes describe the page, and no part of it, so the model gets none
+        first_name = page.name_count
+        page.says |= read_names(page, event, value) & SAYS_BOARD
+        page.name_count = first_name
+        return
+    if event.traits & INLINE:
         if attribute == CLASS and is_code_line(page.markup, value.start):
             event.kind |= CODE_LINE
         return
@@ -93,6 +100,12 @@ cdef inline void read_naming(Page* page, Event* event, int32_t attribute, Span v
     event.traits |= NAMED
     if not (attribute == ID and event.traits & HEADING):  # a heading's id is made from its title, which may be anything
         event.says |= says
+
+
+cdef inline void read_schema(Page* page, Span value) noexcept nogil:
+    """An `itemtype` or a script of JSON-LD, in which schema.org's types may say that the page is a thread."""
+    if contains(page.markup, value, b"ForumPosting") or contains(page.markup, value, b"QAPage"):
+        page.says |= SAYS_BOARD
 
 
 cdef inline void read_role(Page* page, Event* event, Span value) noexcept nogil:
@@ -172,6 +185,8 @@ cdef inline void read_rare_attribute(Page* page, StartTag* tag, int32_t attribut
             tag.fact |= PROPERTY_FACT
         if attribute == ITEMPROP:
             read_naming(page, event, attribute, value)
+    elif attribute == ITEMTYPE:
+        read_schema(page, value)
     elif attribute == STYLE:
         read_style(page, event, value)
     elif attribute == ROLE and not event.traits & INLINE:

@@ -204,7 +204,7 @@ cdef inline void read_blocks(Page* page) noexcept nogil:
     put(&cutter.writer, 0, 0)
     cutter.writer.block.start = 1
     memset(page.elements, 0, sizeof(Element))
-    page.elements[0].chosen = NOT_CHOSEN
+    page.elements[0].chosen, page.elements[0].says = NOT_CHOSEN, page.says
     page.element_count, page.block_count = 1, 0
     while row <= page.event_count:  # the end tag after the last event ends the last block
         if is_text(&page.events[row]):

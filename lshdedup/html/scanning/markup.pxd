@@ -8,12 +8,12 @@ from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset, strlen
 
 from lshdedup.html.outline cimport Fact, Note
-from lshdedup.html.scanning.attributes cimport StartTag, add_name, read_attribute
+from lshdedup.html.scanning.attributes cimport StartTag, add_name, read_attribute, read_schema
 from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, Page, Span, add_target
 from lshdedup.html.scanning.strings cimport CASE_BIT, fallback_picture, search, stands_at
 from lshdedup.html.vocabulary cimport (
-    ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT, NOT_CHOSEN,
-    PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
+    ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, JSON_FACT, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT,
+    NOT_CHOSEN, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
     look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
@@ -190,6 +190,8 @@ cdef inline Py_ssize_t read_start_tag(Reader* reader, Py_ssize_t at) noexcept no
     cdef Span content = Span(after, end_of_raw(reader, &tag, after) if is_raw else after)
     if is_raw and event.kind & NOSCRIPT:
         add_target(page, MEDIA_TARGET, fallback_picture(page.markup, content))
+    if tag.fact & JSON_FACT:
+        read_schema(page, content)
     open_element(reader, &tag, after)
     if is_raw and event.traits & PRE:
         add_event(page, RAW_TEXT, content.start, content.stop)
@@ -243,7 +245,7 @@ cdef inline void read_events(Page* page) noexcept nogil:
     cdef Reader reader = Reader(page=page, innermost=-1, ignored=INT32_MAX, foreign=INT32_MAX, comment_end=0)
     cdef Bytes markup = page.markup
     cdef Py_ssize_t at = 0
-    page.event_count = page.name_count = page.note_count = page.target_count = page.fact_count = 0
+    page.event_count = page.name_count = page.note_count = page.target_count = page.fact_count = page.says = 0
     while at + 1 < markup.size:
         if markup.data[at] != c"<":
             at = read_text(&reader, at)

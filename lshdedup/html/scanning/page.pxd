@@ -45,6 +45,7 @@ cdef struct Page:
     Bytes markup
     const KnownWord* words
     const uint8_t* classes  # of each code point
+    int32_t says  # what the page's markup suggests of the whole page
     Event* events
     Py_ssize_t event_count
     uint16_t* names

@@ -12,7 +12,7 @@ from lshdedup.matching.templates.learning cimport MOST_SAMPLES, Learner, learn_t
 from lshdedup.matching.templates.marking cimport revise_page
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of, slots_for
 from lshdedup.matching.verdict.workspace cimport close_workspace, new_workspace
-from lshdedup.sketches.evidence.page cimport Page, block_key
+from lshdedup.sketches.evidence.page cimport COMMON, Page, block_key
 
 from lshdedup.sketches.minhash import permutations
 
@@ -111,6 +111,7 @@ cdef class TemplateSet:
                 page = page_of(&mains, rows[place])
                 for block in range(page.block_count):
                     common[block] = holders_of(self.keys, template_key(frames[place], block_key(page.blocks[block])))
+                    page.blocks[block].role |= COMMON if common[block] else 0
                 ends[place + 1] = ends[place]
                 ends[place + 1] += revise_page(&page, &mains.profiles[rows[place]], &common[0], &out[ends[place]])
         return words, offsets

@@ -28,13 +28,6 @@ def revise(mains: Mains, rows: NDArray[np.int64], frames: Keys, templates: Templ
         profiles["guard"][changed], profiles["how"][changed] = 0, EXACT | CORRECTED
 
 
-def written_blocks(evidence: Evidence) -> NDArray[np.bool_]:
-    """Which of the blocks that an HTML page shows are its text: its own, or else main if all of that is template."""
-    roles = roles_of(evidence)
-    own: NDArray[np.bool_] = roles & (OWN | TEMPLATE) == OWN
-    return own if own.any() else roles & OWN != 0
-
-
 def compared_blocks(evidence: Evidence) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which of the blocks that an HTML page shows are compared, and which were taken out of main as template."""
     roles = roles_of(evidence)

@@ -22,6 +22,7 @@ cpdef enum:  # what a block's role (regions/roles.pxd) gains here
     ECHOES_TITLE = 256  # it is a headline that the title holds too
     IS_TITLE = 512
     TEMPLATE = 1024  # it is in main, and stands on most pages of the site
+    COMMON = 16384  # it stands on most pages of the site, in whatever region
 
 cpdef enum:
     THIN_WORDS = 10  # a page with fewer in main is judged by all that it shows

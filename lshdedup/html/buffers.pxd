@@ -1,11 +1,12 @@
 """Memory for the tables of one page, which the next page uses again."""
 
+from libc.stdint cimport INT32_MAX
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
 
 cdef enum:
-    MOST_BUFFERS = 32  # more than one page takes
+    MOST_BUFFERS = 64  # more than one page takes
 
 
 # All zeros at first. Each page takes its tables in about the same order, so each finds a buffer of about its size.
@@ -16,9 +17,10 @@ cdef struct Buffers:
 
 
 cdef inline void* take(Buffers* buffers, Py_ssize_t count, size_t item_size) except NULL nogil:
+    """Room for so many items. Tables number their rows in 32 bits."""
     cdef size_t size = max(count, 1) * item_size
     cdef int slot = buffers.taken
-    if slot == MOST_BUFFERS:
+    if slot == MOST_BUFFERS or count >= INT32_MAX:
         _out_of_memory()
     if buffers.sizes[slot] < size:
         free(buffers.starts[slot])
