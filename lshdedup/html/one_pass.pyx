@@ -5,18 +5,23 @@ from html.entities import html5
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, malloc
 
-from lshdedup.html.direct.names cimport Names, fill_names
-from lshdedup.html.direct.reading cimport MOST_PAGE_BYTES, buffer_size, write_page
+from lshdedup.html.direct.kinds cimport VOID
+from lshdedup.html.direct.names cimport Names, fill_names, kind_of, name_of
+from lshdedup.html.direct.reading cimport (
+    FORMULA_SIGN, MOST_PAGE_BYTES, NOSCRIPT_SIGN, TEMPLATE_SIGN, buffer_size, signs_in, write_page,
+)
 from lshdedup.html.direct.writer cimport Writer
-from lshdedup.html.signs cimport FORMULA_SIGN, NOSCRIPT_SIGN, TEMPLATE_SIGN, has_xml_syntax, is_void_at, signs_in
 from lshdedup.spans cimport Bytes, bytes_of
 
 cdef Names names
 fill_names(&names, html5)
 
 
-def write_directly(bytes html not None):
-    """A page in UTF-8 as regular markup, and the content of each <noscript>. None if the page needs a tree."""
+def write_directly(bytes html not None, bint may_be_xml=False):
+    """A page in UTF-8 as regular markup, and the content of each <noscript>.
+
+    None if the page needs a tree, or if it may be XML and the rules of HTML might misread it.
+    """
     cdef Bytes page = bytes_of(html)
     cdef Writer writer
     cdef Py_ssize_t row
@@ -29,7 +34,7 @@ def write_directly(bytes html not None):
     try:
         with nogil:
             is_written = write_page(&writer, &names, page, buffer)
-        if not is_written:
+        if not is_written or (may_be_xml and writer.has_xml_syntax):
             return None
         noscripts = []
         for row in range(writer.noscript_count):
@@ -48,15 +53,6 @@ def find_signs(bytes html not None):
     return signs & NOSCRIPT_SIGN != 0, signs & TEMPLATE_SIGN != 0, signs & FORMULA_SIGN != 0
 
 
-def differs_from_html(bytes xhtml not None):
-    """Whether the rules of HTML might misread this page of XML."""
-    cdef Bytes page = bytes_of(xhtml)
-    cdef bint differs
-    with nogil:
-        differs = has_xml_syntax(page, &names)
-    return differs
-
-
 def is_void(bytes tag not None):
     """Whether an element of this name has no end tag in HTML."""
-    return is_void_at(bytes_of(tag), 0, &names)
+    return kind_of(&names, name_of(tag.lower())) & VOID != 0

@@ -8,7 +8,7 @@ from lshdedup.html.formulas import write_formulas_once
 from lshdedup.html.one_pass import find_signs, write_directly
 from lshdedup.html.selectors import NO_SELECTORS, TARGETS, Selectors
 from lshdedup.html.vocabulary import IGNORED, MARK, WATCHED
-from lshdedup.html.xhtml import as_html
+from lshdedup.html.xhtml import as_html, may_be_xml
 from lshdedup.settings import MAIN
 
 
@@ -19,15 +19,15 @@ def parse_html(content: bytes | str, content_type: str | None, url: str | None, 
 
 def parse_without_tree(content: bytes | str, content_type: str | None, url: str | None) -> bytes | None:
     """The same for a page without selectors, in linear time, or None if it needs a tree."""
-    return _without_tree(_as_html_bytes(_decoded(content, content_type, url), content_type))
+    return _without_tree(_decoded(content, content_type, url).encode("utf-8", "ignore"), content_type)
 
 
-def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
-    """The page (text, or valid UTF-8) as a browser builds it, with a mark on each element that a selector matches."""
-    html = _as_html_bytes(html, content_type)
-    if selectors == NO_SELECTORS and (written := _without_tree(html)):
+def normalise(html: str, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
+    """The page as a browser builds it, with a mark on each element that a selector matches."""
+    page = html.encode("utf-8", "ignore")
+    if selectors == NO_SELECTORS and (written := _without_tree(page, content_type)):
         return written
-    tree = build_tree(html)
+    tree = build_tree(as_html(page, content_type))
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
         order = sorted(enumerate(selectors[: len(TARGETS)]), key=lambda pair: (pair[0] == IGNORED, pair[0] == MAIN))
@@ -40,13 +40,11 @@ def normalise(html: str | bytes, selectors: Selectors = NO_SELECTORS, content_ty
     return markup.encode()
 
 
-def _as_html_bytes(html: str | bytes, content_type: str | None) -> bytes:
-    return as_html(html.encode("utf-8", "ignore") if isinstance(html, str) else html, content_type)
-
-
-def _without_tree(html: bytes) -> bytes | None:
+def _without_tree(page: bytes, content_type: str | None) -> bytes | None:
     """The markup of a page whose tree nothing would change."""
-    if (written := write_directly(html)) is None:
+    is_xml = may_be_xml(page, content_type)
+    written = write_directly(page, is_xml) or (is_xml and write_directly(as_html(page, content_type)))
+    if not written:
         return None
     markup, noscripts = written
     return None if any(browser.possible_content(each.decode()) for each in set(noscripts)) else markup

@@ -3,7 +3,7 @@
 import re
 from xml.parsers import expat
 
-from lshdedup.html.one_pass import differs_from_html, is_void
+from lshdedup.html.one_pass import is_void
 
 HEAD = 1024  # bytes in which a page must say that it is XHTML
 NAMESPACE = b"http://www.w3.org/1999/xhtml"
@@ -17,15 +17,13 @@ PIECE = re.compile(
 )
 
 
+def may_be_xml(page: bytes, content_type: str | None) -> bool:
+    return _declares_xml(page, content_type) or (not content_type and NAMESPACE in page[:HEAD])
+
+
 def as_html(page: bytes, content_type: str | None) -> bytes:
-    """The page itself, unless it is XML that HTML's rules would misread."""
-    head, media_type = page[:HEAD], (content_type or "").partition(";")[0].lower()
-    declared = "xml" in media_type or head.lstrip().startswith(b"<?xml")
-    if not declared and (media_type or NAMESPACE not in head):
-        return page
-    if not differs_from_html(page):
-        return page
-    if not declared and not _is_well_formed(page):  # many pages name XHTML's namespace and are plain HTML
+    """The page itself, unless it is XML. Many pages name XHTML's namespace and are plain HTML."""
+    if not (_declares_xml(page, content_type) or (may_be_xml(page, content_type) and _is_well_formed(page))):
         return page
     if prefixes := set(PREFIX.findall(page)):
         page = re.sub(rb"(</?)(\w+):", lambda tag: tag[1] if tag[2] in prefixes else tag[0], page)
@@ -35,6 +33,10 @@ def as_html(page: bytes, content_type: str | None) -> bytes:
 def close_empty_elements(page: bytes) -> bytes:
     """Write `<script/>` as `<script></script>`, and CDATA as text."""
     return PIECE.sub(_rewritten, page)
+
+
+def _declares_xml(page: bytes, content_type: str | None) -> bool:
+    return "xml" in (content_type or "").partition(";")[0].lower() or page[:HEAD].lstrip().startswith(b"<?xml")
 
 
 def _rewritten(piece: re.Match[bytes]) -> bytes:

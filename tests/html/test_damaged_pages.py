@@ -2,7 +2,7 @@
 
 import random
 
-from lshdedup.html.one_pass import differs_from_html, find_signs, write_directly
+from lshdedup.html.one_pass import find_signs, write_directly
 from tests.html.test_direct import SCRAPS, is_written
 from tests.regions.pages import LAYOUTS, framed, post
 
@@ -29,8 +29,6 @@ def test_any_bytes_may_be_read():
         written = write_directly(page)
         assert written is None or written[0].startswith(b"<")
         assert find_signs(page)[0] == (b"<nos" in page[:-1].lower())
-        assert differs_from_html(b" <p/> " + page + b" ")
-        assert differs_from_html(page) <= any(sign in page for sign in (b"<![", b":", b"/>"))
 
 
 def test_markup_may_fill_its_buffer():

@@ -120,3 +120,8 @@ def test_a_page_past_the_writers_bounds_is_left_to_lexbor(html):
 def test_the_content_of_each_noscript_is_given():
     html = "<noscript><img src=a></noscript><p>b<NOSCRIPT id=c>d\r\n</NOSCRIPT>"
     assert write_directly(html.encode())[1] == re.findall(rb"(?s)<noscript.*?>(.*?)</nos", by_lexbor(html))
+
+
+@pytest.mark.parametrize("html", ["<p/>a", "<a/>", "<x:p>a", "<![CDATA[a]]>", "<title><![CDATA[a]]></title>"])
+def test_syntax_that_xml_reads_otherwise_is_noticed(html):
+    assert write_directly(html.encode()) and not write_directly(html.encode(), may_be_xml=True)

@@ -155,7 +155,9 @@ def test_a_column_with_the_name_of_one_of_ours_is_not_lost():
     html = f"<title>Own</title><main><p>{A}</p></main>"
     rows = [{"slug": "s", "id": 1, "body": html, "Title": "Given", "text": "old", "input_text": "older"}]
     rows.append(rows[0] | {"body": f"<p>{B}</p>"})
-    first, second = texts(rows, id_field="slug", html_field="body").drop_columns(["url", "at", "cluster_size"]).to_pylist()
+    first, second = (
+        texts(rows, id_field="slug", html_field="body").drop_columns(["url", "at", "cluster_size"]).to_pylist()
+    )
     carried = {"slug": "s", "input_id": 1, "input_Title": "Given", "input_input_text": "old", "input_text": "older"}
     assert first == {"id": "s", "title": "Own", "text": A, **carried}
     assert second["title"] == "Given"

@@ -12,8 +12,11 @@ from lshdedup.html.direct.writer cimport (
     AFTER_BODY, AFTER_HTML, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, MODERN, MOST_LATE_COMMENTS, NOT_YET, OLD,
     LateComment, OpenElement, Phase, Writer, copy, give_up, pop, top_kind, write,
 )
-from lshdedup.html.signs cimport FORMULA_SIGN, TEMPLATE_SIGN, signs_in
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
+
+cdef extern from "html/signs.h" nogil:
+    enum: NOSCRIPT_SIGN, TEMPLATE_SIGN, FORMULA_SIGN
+    int signs_in(const uint8_t* page, Py_ssize_t size)
 
 cdef enum:
     MOST_PAGE_BYTES = 4 << 20  # of a page that is written directly, since its buffer counts against its memory
@@ -28,7 +31,7 @@ cdef inline bint write_page(Writer* writer, const Names* names, Bytes page, uint
     """Write a page in UTF-8 at the start of a buffer of `buffer_size`. Returns False if it needs a tree."""
     writer.names, writer.page, writer.obstacle = names, page, NULL
     writer.markup, writer.size, writer.capacity = buffer, 0, buffer_size(page) - page.size
-    writer.phase, writer.doctype, writer.in_form = BEFORE_HTML, NOT_YET, False
+    writer.phase, writer.doctype, writer.in_form, writer.has_xml_syntax = BEFORE_HTML, NOT_YET, False, False
     writer.depth = writer.late_count = writer.noscript_count = 0
     writer.open[0] = OpenElement(0, 0, 0, 0)
     if signs_in(page.data, page.size) & (TEMPLATE_SIGN | FORMULA_SIGN):
@@ -119,6 +122,7 @@ cdef inline Py_ssize_t read_declaration(Writer* writer, Py_ssize_t start) noexce
     elif stands_at(page, start, "<!doctype"):
         write_doctype(writer, skip_blanks(page, start + 9))
     elif has_at(page, start, "<!") or stands_at(page, start, "<?xml "):
+        writer.has_xml_syntax |= has_at(page, start, "<![")
         write(writer, "<!--")
         copy(writer, start + (2 if has_at(page, start, "<!") else 1), last)
         write(writer, "-->")

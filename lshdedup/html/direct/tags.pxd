@@ -43,6 +43,10 @@ cdef inline bint stands_at(Bytes page, Py_ssize_t at, const char* wanted) noexce
     return not wanted[length]
 
 
+cdef inline bint has_prefix(Bytes page, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    return find_byte(page, c':', start, stop) < stop
+
+
 cdef inline ReadName read_tag_name(const Writer* writer, Py_ssize_t at) noexcept nogil:
     cdef Name name = 0
     while writer.names.in_name[byte_at(writer.page, at)]:
@@ -80,6 +84,8 @@ cdef inline Py_ssize_t read_start_tag(Writer* writer, Py_ssize_t start) noexcept
     copy_name(writer, start, 0)
     cdef TagEnd end = copy_attributes(writer, tag.stop)
     write(writer, ">")
+    if (end.closes_itself and not kind & (VOID | IN_SVG)) or (not kind and has_prefix(writer.page, start, tag.stop)):
+        writer.has_xml_syntax = True
     if kind & IGNORED or writer.obstacle:
         writer.size = before
         return end.stop
@@ -159,6 +165,7 @@ cdef inline Py_ssize_t read_content(Writer* writer, Py_ssize_t start, Name name,
         in_comment = in_comment or (name == name_of("script") and stands_at(page, stop, "<!--"))
         if stop == page.size or kind & IN_SVG or (in_comment and stands_at(page, stop, "<script")):
             return give_up(writer, "raw text with no plain end")
+        writer.has_xml_syntax |= name != name_of("script") and name != name_of("style")
         stop = find_byte(page, c'<', stop + 1, page.size)
     if kind & IN_SVG and find_byte(page, c'&', start, stop) < stop:
         return give_up(writer, "an entity in the style of SVG")

@@ -48,6 +48,7 @@ cdef struct Writer:
     Phase phase
     Doctype doctype
     bint in_form  # no </form> has come since the last <form>
+    bint has_xml_syntax  # CDATA, a tag with a prefix, or an element that closes itself and is not void
     Py_ssize_t depth  # of the innermost open element; the document's is 0
     Py_ssize_t late_count
     Py_ssize_t noscript_count
