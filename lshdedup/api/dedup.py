@@ -143,16 +143,14 @@ def _dedup_here(job: Job) -> Decisions:
             from lshdedup.web.report.writing import check_report_path, write_run_report
 
             check_report_path(job.report, inputs)
-        if uses_index := job.index is not None or job.against is not None:
-            from lshdedup.index.clusters.shards import ShardRun, shared_rules
+        if job.against is not None:
+            from lshdedup.index.clusters.shards import shared_rules
 
             rules = shared_rules(job)
         if job.out is not None:
             from lshdedup.outputs import Output
 
-            output = stack.enter_context(
-                Output(job.out, inputs, job.main_text, job.overwrite, job.decisions, scratch.path, job.markdown)
-            )
+            output = stack.enter_context(closing(Output(job, inputs, scratch.path)))
         if job.index is not None:
             from lshdedup.index.ingest.journal import Journal
             from lshdedup.index.ingest.writer import Writer
@@ -162,6 +160,8 @@ def _dedup_here(job: Job) -> Decisions:
             journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules, writer.passages))
 
         plan, records = job.plan(rules, bool(writer and writer.passages)), _Counted(inputs.records())
+        if output and output.earlier_index:
+            plan = replace(plan, digests=True)  # by which that index knows its pages
         corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
             stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))
@@ -174,13 +174,17 @@ def _dedup_here(job: Job) -> Decisions:
                 output.add_texts(sketches)
             job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
 
-        shard = ShardRun(job, inputs, corpus, plan.rules) if uses_index else None
+        shard = None
+        if job.index is not None or job.against is not None or (output and output.earlier_index):
+            from lshdedup.index.clusters.shards import ShardRun
+
+            shard = ShardRun(job, inputs, corpus, plan.rules)
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
         deciding = partial(decide, corpus, job, skipped=records.skipped, progress=job.progress)
         decisions = with_notes(shard.settle(deciding) if shard else deciding(), empty_files=inputs.empty_files)
         if output:
-            output.write(decisions, corpus, job.workers, job.progress)
+            output.write(decisions, corpus)
         if shard and writer:
             record = shard.completion(decisions, writer.serials)
             if output:

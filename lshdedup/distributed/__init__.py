@@ -1,6 +1,6 @@
 """`dedup` on a Ray cluster. The stages of matching/ run as tasks, which meet in files on shared storage."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
 
 from lshdedup import storage
@@ -25,9 +25,11 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
     with ExitStack() as stack:
         scratch = storage.normalise(stack.enter_context(Scratch()).path if job.scratch is None else job.scratch)
         _check_scratch(scratch, job, inputs)
-        output = None
-        if job.out is not None:
-            output = stack.enter_context(Output(job.out, inputs, job.main_text, job.overwrite, job.decisions))
+        output = None if job.out is None else stack.enter_context(closing(Output(job, inputs)))
+        if output and output.earlier_index:
+            from lshdedup.index.clusters.shards import check_other_indexes
+
+            check_other_indexes(job, kept=[])
 
         from lshdedup.distributed.cluster import joined
 

@@ -1,15 +1,14 @@
 """The folder that `dedup --out` writes."""
 
-import os
 import tempfile
 import threading
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,20 +17,19 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.job import Job
 from lshdedup.matching.rows import is_dropped
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.layout import check_apart, check_decisions_apart, check_sizes, lay_out
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.staging import DECISIONS, MARK, Staging, writing
+from lshdedup.outputs.staging import DECISIONS, INDEX, MARK, TEXTS, Staging, index_of, writing
 from lshdedup.outputs.tables import write_decisions
 from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
-from lshdedup.progress import Progress, silent
 from lshdedup.results import Rows
 from lshdedup.sketches.batch import Sketches
 from lshdedup.sources import Inputs
 from lshdedup.sources.source import Place
 
-TEXTS = "pages.parquet"
 ROWS = 2**16
 SHARE_FILES = 256  # small files go to a thread together
 SHARE_BYTES = 8 * 2**20
@@ -44,40 +42,31 @@ class Output:
     """Checks the destination before the run, and leaves it as it was unless `write` or `publish` succeeds.
 
     `write` does all the work here. A cluster takes `tasks`, runs `rewrite` on each (or `write_texts` into
-    `staging`), and then calls `publish`. The rows go to the file `decisions` if there is one, and else into the folder.
+    `staging`), and then calls `publish`. The rows go to the job's file of decisions, or else into the folder.
     """
 
-    def __init__(
-        self,
-        out: str | os.PathLike[str],
-        inputs: Inputs,
-        main_text: bool = False,
-        overwrite: bool = False,
-        decisions: str | None = None,
-        scratch: Path | None = None,
-        markdown: bool = False,
-    ) -> None:
-        self._decisions, self._scratch, self._markdown = decisions, scratch, markdown
-        self._name, self._inputs, self._main_text = storage.normalise(out), inputs, main_text
+    def __init__(self, job: Job, inputs: Inputs, scratch: Path | None = None) -> None:
+        assert job.out is not None
+        self._job, self._name, self._inputs, self._scratch = job, storage.normalise(job.out), inputs, scratch
         if self._name == "-":
             raise LshdedupError("--out needs a folder; for rows on standard output, use --json.")
         check_apart(self._name, storage.resolve(self._name), inputs.paths, inputs.sources)
-        if decisions is not None:
-            check_decisions_apart(decisions, self._name, [] if main_text else inputs.paths)
-        self._layout = [] if main_text else lay_out(inputs.sources)
+        if job.decisions is not None:
+            check_decisions_apart(job.decisions, self._name, [] if job.main_text else inputs.paths)
+        self._layout = [] if job.main_text else lay_out(inputs.sources)
         check_sizes(self._name, [source for source, _ in self._layout])
         self._spared: set[Place] = set()
         self._texts: Any = None
         self._carried = pa.schema([])
         self._stack = ExitStack()
-        self._staging = Staging(self._name, overwrite)
-        self._stack.callback(self._staging.close)
+        self._staging = self._stack.enter_context(closing(Staging(self._name, job.overwrite)))
         self.staging = self._staging.path
+        self.earlier_index = index_of(self._name) if job.overwrite else None
+        # A later run must ask this index before it deletes the pages.
+        index = storage.resolve(storage.normalise(job.index)) if job.index else self.earlier_index
+        self._notes = {INDEX: index.encode()} if index else {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._stack.close()
 
     def add_texts(self, sketches: Sketches) -> None:
@@ -92,15 +81,15 @@ class Output:
                 self._texts = pa.ipc.new_stream(self._spool, SPOOL_SCHEMA, options=options)
             self._texts.write_batch(batch)
 
-    def write(self, decisions: Rows[Any], corpus: Corpus, workers: int = 1, progress: Progress = silent) -> None:
+    def write(self, decisions: Rows[Any], corpus: Corpus) -> None:
         with writing(self._name):
-            if self._main_text:
-                progress("Writing", 0, None)
-                sizes = decisions.to_arrow()["cluster_size"]
-                destination = storage.join(self.staging, TEXTS)
-                write_texts(self._held_texts(), sizes, revisions(corpus), self._carried, self._markdown, destination)
+            if self._job.main_text:
+                self._job.progress("Writing", 0, None)
+                sizes, destination = decisions.to_arrow()["cluster_size"], storage.join(self.staging, TEXTS)
+                carried = self._carried.with_metadata(self._notes if self._job.decisions else {})
+                write_texts(self._held_texts(), sizes, revisions(corpus), carried, self._job.markdown, destination)
             else:
-                self._run(self.tasks(decisions), workers, progress)
+                self._run(self.tasks(decisions))
         self.publish(decisions)
 
     def tasks(self, decisions: Rows[Any], references: References | None = None) -> list[Rewrite]:
@@ -121,21 +110,21 @@ class Output:
         table = decisions.to_arrow()
         table = pa.Table.from_batches(map(self._note_spared, table.to_batches(ROWS)), table.schema)
         with writing(self._name):
-            if self._decisions is None:
-                write_decisions(table, storage.join(self.staging, DECISIONS))
-            elif not self._main_text:  # files of main text bear a mark of their own
-                storage.open_write(storage.join(self.staging, MARK)).close()
+            if self._job.decisions is None:
+                write_decisions(table.replace_schema_metadata(self._notes), storage.join(self.staging, DECISIONS))
+            elif not self._job.main_text:  # files of main text bear a mark of their own
+                with storage.open_write(storage.join(self.staging, MARK)) as file:
+                    file.write(self._notes.get(INDEX, b""))
             self._staging.publish()
-        if self._decisions is not None:
-            write_decisions(table, self._decisions)
+        if self._job.decisions is not None:
+            write_decisions(table, self._job.decisions)
 
     def _held_texts(self) -> Iterable[pa.RecordBatch]:
         if self._texts is None:
             return ()
         self._texts.close()
         self._spool.seek(0)
-        batches: Iterable[pa.RecordBatch] = pa.ipc.open_stream(self._spool)
-        return batches
+        return iter(pa.ipc.open_stream(self._spool))
 
     def _spare_originals(self, dropped: dict[str, "array[int]"], references: References) -> None:
         """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""
@@ -162,7 +151,7 @@ class Output:
         reasons = [SPARED if (path, number) in self._spared else reason for path, number, reason in rows]
         return batch.set_column(batch.schema.get_field_index("reason"), "reason", pa.array(reasons, pa.string()))
 
-    def _run(self, tasks: list[Rewrite], workers: int, progress: Progress) -> None:
+    def _run(self, tasks: list[Rewrite]) -> None:
         """Threads suffice: copying and compressing release the interpreter's lock."""
         stop = threading.Event()
 
@@ -176,11 +165,11 @@ class Output:
             return sum(map(_size_of, share))
 
         done, total = 0, sum(map(_size_of, tasks))
-        progress("Writing", done, total)
-        with ThreadPoolExecutor(workers) as pool:
+        self._job.progress("Writing", done, total)
+        with ThreadPoolExecutor(self._job.workers) as pool:
             try:
                 for size in pool.map(run, batched(tasks, _size_of, SHARE_BYTES, SHARE_FILES)):
-                    progress("Writing", done := done + size, total)
+                    self._job.progress("Writing", done := done + size, total)
             finally:
                 stop.set()
 

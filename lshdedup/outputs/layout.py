@@ -50,9 +50,10 @@ def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     above = {root: posixpath.relpath(path, common) for root, path in roots.items()}
     placed = [(source, storage.join(above[_root(source)], source.below)) for source in files]
     placed += [(source, _stream_name(source)) for source in sources if source.size is None]
-    placed = [(source, name) for source, name in placed if name != DECISIONS or not is_decisions(source.path)]
-    placed = [(source, name) for source, name in placed if name != MARK or source.size != 0]
-    taken = {DECISIONS, MARK}
+    placed = [
+        (each, name) for each, name in placed if name != MARK and not (name == DECISIONS and is_decisions(each.path))
+    ]
+    taken = {DECISIONS}
     for source, name in placed:
         if name in taken or name.startswith(f"{DECISIONS}/"):
             raise LshdedupError(f"{source.path or 'The pages'} and another file would both be {name}; rename one.")

@@ -10,10 +10,12 @@ from contextlib import contextmanager, suppress
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.parquet import DECISIONS_MARK, TEXTS_MARK, has_mark, open_parquet
+from lshdedup.sources.parquet import DECISIONS_MARK, TEXTS_MARK, open_parquet
 
 DECISIONS = "decisions.parquet"
-MARK = ".lshdedup-result"  # an empty file in a copy of the corpus whose decisions lie elsewhere
+TEXTS = "pages.parquet"
+MARK = ".lshdedup-result"  # a file in a copy of the corpus whose decisions lie elsewhere
+INDEX = b"lshdedup.index"  # the key of a note in Parquet's metadata, as `index_of` reads it
 DRAFT = ".lshdedup-draft-"
 
 
@@ -113,22 +115,29 @@ def holds_result(folder: str) -> bool:
     return bool(storage.describe(folder) and _names(folder))
 
 
+def index_of(folder: str) -> str | None:
+    """The index that counts a result's pages as kept. Its path is in whichever file marks the folder as a result."""
+    with suppress(OSError), storage.open_read(storage.join(folder, MARK)) as file:
+        return file.readline(2**16).decode(errors="replace") or None
+    notes = _metadata(storage.join(folder, DECISIONS)) or _metadata(storage.join(folder, TEXTS))
+    return notes.get(INDEX, b"").decode(errors="replace") or None
+
+
 def is_decisions(path: str) -> bool:
-    return _bears(path, DECISIONS_MARK)
+    return DECISIONS_MARK.items() <= _metadata(path).items()
 
 
 def _is_result(folder: str, names: list[str]) -> bool:
     if MARK in names or is_decisions(storage.join(folder, DECISIONS)):
         return True
-    return all(name.startswith("pages") and _bears(storage.join(folder, name), TEXTS_MARK) for name in names)
+    marks = (_metadata(storage.join(folder, name)) if name.startswith("pages") else {} for name in names)
+    return all(TEXTS_MARK.items() <= mark.items() for mark in marks)
 
 
-def _bears(path: str, mark: dict[bytes, bytes]) -> bool:
-    try:
-        with storage.open_read(path) as file:
-            return has_mark(open_parquet(file), mark)
-    except FAILURES:
-        return False
+def _metadata(path: str) -> dict[bytes, bytes]:
+    with suppress(*FAILURES), storage.open_read(path) as file:
+        return open_parquet(file).schema_arrow.metadata or {}
+    return {}
 
 
 def _names(folder: str) -> list[str]:

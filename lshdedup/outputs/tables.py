@@ -59,7 +59,7 @@ def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
 
 def write_decisions(table: pa.Table, path: str) -> None:
     """As Parquet they bear a mark, by which a later run knows that they are no pages."""
-    write_table(table.replace_schema_metadata(DECISIONS_MARK), path)
+    write_table(table.replace_schema_metadata(DECISIONS_MARK | (table.schema.metadata or {})), path)
 
 
 def _columns_of(name: str) -> list[str]:

@@ -66,7 +66,7 @@ def write_texts(
     `carried` has the input's other columns. It is that of the whole run, so that all its files have one schema.
     """
     own = TEXT_SCHEMA.append(pa.field("cluster_size", pa.int64()))
-    schema = pa.schema([*own, *as_written(carried, own.names)], TEXTS_MARK)
+    schema = pa.schema([*own, *as_written(carried, own.names)], TEXTS_MARK | (carried.metadata or {}))
     rows = revised["row"].to_numpy()
 
     def kept() -> Iterator[pa.RecordBatch]:

@@ -5,9 +5,10 @@ from typing import Any
 
 from lshdedup.errors import PageError
 
-TURN_KEYS = ("content", "value", "text")  # in OpenAI's turns, in ShareGPT's, and in a part of a turn
-TEXTLESS_KEYS = ("tool_calls", "function_call", "type")  # a turn that only calls a tool, or a part that is a picture
-DEEPEST = 4
+# What holds the text in OpenAI's turns, in ShareGPT's, in a part of a turn, and in a call of a tool.
+TEXT_KEYS = ("content", "value", "text", "tool_calls", "function_call", "function", "arguments")
+SPEAKER_KEYS = {"role", "from", "name"}
+DEEPEST = 8
 
 
 def spelling_of(wanted: str, names: Iterable[Any]) -> str | None:
@@ -29,15 +30,14 @@ def field_in(cell: Any, keys: Sequence[str]) -> Any:
     return field_in(cell[key], keys[1:])
 
 
-def text_of_list(items: Sequence[Any], depth: int = 0) -> str:
-    """The texts of strings or turns, in order, as paragraphs. Raises PageError."""
-    texts = []
-    for item in items:
-        if isinstance(item, Mapping) and any(key in item for key in (*TURN_KEYS, *TEXTLESS_KEYS)):
-            item = next((item[key] for key in TURN_KEYS if item.get(key) is not None), None)
-        if isinstance(item, list | tuple) and depth < DEEPEST:
-            item = text_of_list(item, depth + 1)
-        if not isinstance(item, str | None):
-            raise PageError(f"holds a list with a value of type {type(item).__name__}, not texts or turns of a chat")
-        texts.append(item)
-    return "\n\n".join(filter(None, texts))
+def text_of(cell: Any, depth: int = 0) -> str:
+    """The texts in a list of strings or turns, in order, as paragraphs. Raises PageError."""
+    if isinstance(cell, str | None):
+        return cell or ""
+    if isinstance(cell, Mapping) and (keys := [key for key in TEXT_KEYS if key in cell]):
+        cell = [cell.get("name"), str(cell["arguments"])] if cell.get("arguments") else [cell[key] for key in keys]
+    elif isinstance(cell, Mapping) and ("type" in cell or cell.keys() <= SPEAKER_KEYS):
+        return ""  # a part such as a picture, or a turn that says nothing
+    if not isinstance(cell, list | tuple) or depth > DEEPEST:
+        raise PageError(f"holds a list with a value of type {type(cell).__name__}, not texts or turns of a chat")
+    return "\n\n".join(filter(None, (text_of(item, depth + 1) for item in cell)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record, raw_bytes
-from lshdedup.sources.cells import field_in, spelling_of, text_of_list
+from lshdedup.sources.cells import field_in, spelling_of, text_of
 from lshdedup.sources.numbers import parse_number
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 from lshdedup.sources.times import parse_time
@@ -204,7 +204,7 @@ def _joined(row: dict[Any, Any], names: tuple[str, ...]) -> tuple[str | None, ob
         cell = row.get(name)
         if isinstance(cell, list):
             try:
-                cell = text_of_list(cell)
+                cell = text_of(cell)
             except PageError as error:
                 return name, error
         if not isinstance(cell, str | bytes | int | float | None):  # the answer to a question may be a number

@@ -25,7 +25,7 @@ def parse_number(value: Any) -> float | None:
 def _read(text: str) -> float:
     with suppress(ValueError):
         return float(text)
-    text = text.strip().replace("−", "-")
+    text = text.strip().replace("−", "-").replace("．", ".")
     scale = 100 if text.endswith("%") else 1
     text = SPACES.sub("", text)
     with suppress(ValueError):

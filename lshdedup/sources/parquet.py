@@ -26,10 +26,6 @@ def open_parquet(file: BinaryIO, int96_unit: str = "us") -> pq.ParquetFile:
     )
 
 
-def has_mark(table: pq.ParquetFile, mark: dict[bytes, bytes]) -> bool:
-    return mark.items() <= (table.schema_arrow.metadata or {}).items()
-
-
 def read_batches(table: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[tuple[int, pa.RecordBatch | str]]:
     """Batches, each with the number of its first row. A str says why the rest of a row group cannot be read."""
     start, rows = 1, 1
@@ -58,7 +54,7 @@ def read_parquet(source: Source, file: BinaryIO, options: ReadOptions) -> Iterat
     except FAILURES as error:
         yield source.entry(1, "error", f"it is not a whole Parquet file ({cause_of(error)})")
         return
-    if has_mark(table, DECISIONS_MARK):
+    if DECISIONS_MARK.items() <= (table.schema_arrow.metadata or {}).items():
         yield source.entry(1, "skipped")
         return
     needed = find_columns(names, options).names

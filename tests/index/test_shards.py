@@ -235,6 +235,18 @@ def test_an_index_that_is_only_searched_keeps_its_outputs(index):
         dedup(Page("other", text=text(0)), against="index", out="A", overwrite=True)
 
 
+@pytest.mark.parametrize("main_text", [False, True])
+@pytest.mark.parametrize("decisions", [None, "rows.csv"])
+def test_a_run_without_the_index_deletes_none_of_its_pages(index, main_text, decisions):
+    options = {"out": "A", "overwrite": True, "main_text": main_text, "decisions": decisions, "workers": 1}
+    run_named("a", (0, 1), **options)
+    dedup("a.jsonl", **options)
+    with pytest.raises(LshdedupError, match=r"the index \S+/index counts as kept"):
+        dedup(Page("other", text=text(7)), **options)
+    shutil.rmtree("index")
+    assert len(dedup(Page("other", text=text(7)), **options)) == 1
+
+
 def test_other_ids_for_the_same_file_make_no_new_shard(index):
     shard(write("shard.jsonl", [{"id": f"a{n}", "key": f"b{n}", "text": text(n)} for n in range(4)]), out="out")
     shutil.rmtree("out")

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from lshdedup import LshdedupError, dedup
-from lshdedup.outputs import Output, write_table
-from lshdedup.sources import Inputs
+from lshdedup.outputs import write_table
+from lshdedup.outputs.staging import Staging
 from tests.sources.dumps import parquet, save
 
 
@@ -87,7 +88,7 @@ def test_the_working_folder_is_filled_in_place():
 
 def test_a_place_that_cannot_be_written_is_refused_before_the_run():
     with pytest.raises(LshdedupError, match=r"Cannot write file/out"):
-        Output(save(Path("file"), "") / "out", Inputs("site"))
+        run(out=save(Path("file"), "") / "out", progress=lambda *step: pytest.fail("the run began"))
 
 
 def test_an_interrupted_run_leaves_the_earlier_result():
@@ -113,9 +114,9 @@ def test_an_input_that_changes_during_the_run_gives_no_output():
 
 def test_a_killed_runs_draft_is_cleared_away_and_a_live_ones_is_not():
     save(Path(".lshdedup-draft-0123/new/a.txt"), "left over")
-    with Output("other", Inputs("site")) as live:
+    with closing(Staging("other", overwrite=False)) as live:
         run()
-        assert Path(live.staging).is_dir()
+        assert Path(live.path).is_dir()
     assert names() == ["out", "site"]
 
 

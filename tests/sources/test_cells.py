@@ -12,7 +12,7 @@ PICTURE = {"type": "image_url", "image_url": {"url": "a.png"}}
     [
         ["Why?", None, "Because."],
         [{"role": "user", "content": "Why?"}, {"role": "assistant", "tool_calls": []}, {"content": "Because."}],
-        [{"from": "human", "value": "Why?"}, {"from": "gpt", "value": "Because."}],
+        [{"from": "system"}, {"from": "human", "value": "Why?"}, {"from": "gpt", "value": "Because."}],
         [{"role": "user", "content": [PICTURE, {"type": "text", "text": "Why?"}]}, {"content": "Because."}],
     ],
 )
@@ -20,6 +20,13 @@ def test_a_list_is_its_texts_in_order(tmp_path, turns):
     path = save(tmp_path / "a.jsonl", jsonl([{"system": "Be brief.", "messages": turns}]))
     assert read(path, text_field="messages")[0].content == "Why?\n\nBecause."
     assert read(path, text_field=["system", "messages"])[0].content == "Be brief.\n\nWhy?\n\nBecause."
+
+
+def test_a_call_of_a_tool_is_part_of_a_chat(tmp_path):
+    call = {"id": "call_1", "type": "function", "function": {"name": "weather", "arguments": '{"city": "York"}'}}
+    turns = [{"role": "user", "content": "Rain?"}, {"role": "assistant", "content": None, "tool_calls": [call]}]
+    [record] = read(save(tmp_path / "a.jsonl", jsonl([{"messages": turns}])), text_field="messages")
+    assert record.content == 'Rain?\n\nweather\n\n{"city": "York"}'
 
 
 @pytest.mark.parametrize(("name", "write"), [("a.jsonl", jsonl), ("a.parquet", parquet)])

@@ -10,12 +10,13 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
@@ -40,7 +41,7 @@ from lshdedup.matching.corpus import BATCH_ROWS, Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import IN_INDEX, Decisions
-from lshdedup.outputs.staging import holds_result
+from lshdedup.outputs.staging import holds_result, index_of
 from lshdedup.regions.rules import Rules
 from lshdedup.sources import Inputs
 
@@ -65,6 +66,22 @@ def shared_rules(job: Job) -> Rules | None:
             f"The indexes {job.index} and {job.against} have different selectors; say with --config which to use."
         )
     return theirs
+
+
+def check_other_indexes(job: Job, kept: ArrayLike) -> None:
+    """An index that a run does not write to cannot learn of it, so the run must keep all that it counts in `--out`."""
+    out = storage.resolve(storage.normalise(str(job.out)))
+    for index in filter(None, (job.against, index_of(out))):
+        store = Store(storage.native(index))
+        if not store.file.is_file() or (job.index and store.path.resolve() == Path(job.index).resolve()):
+            continue
+        with store.read() as db:
+            for shard in find_shards(db, b"", out):
+                if not np.isin(kept_in_turn(db, shard.turn)["content"].to_numpy(), kept).all():
+                    raise LshdedupError(
+                        f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
+                        "give another --out, or name that index in --index too."
+                    )
 
 
 class _Earlier(NamedTuple):
@@ -167,12 +184,8 @@ class ShardRun:
     def _give_up(self, kept: NDArray[np.uint64]) -> None:
         """Before the output is replaced, stop counting the pages that are not among the contents `kept`."""
         job, last = self._job, self._fed.last
-        foreign = self._searched.last if self._overwrites and not searches_its_own_index(job) else None
-        if foreign and len(_lost(foreign, kept)):
-            raise LshdedupError(
-                f"{job.out} holds pages that the index {job.against} counts as kept, and this run would delete some; "
-                f"give another --out, or name that index in --index too."
-            )
+        if self._overwrites:
+            check_other_indexes(job, kept)
         numbers = [self._void] if searches_its_own_index(job) and not self._overwrites else []
         for earlier in self._replaced(self._fed):
             lost = _lost(earlier, kept)
@@ -212,6 +225,12 @@ class ShardRun:
             in_last = in_last.filter(pc.is_in(in_last["id"], last.kept["id"]))  # added pages have numbers of their own
             self._void = (in_last if self._overwrites else self._themselves(in_last, last.shard))["number"].to_numpy()
             self._outside = replace(self._outside, matches=twins.filter(~np.isin(twins["number"], self._void)))
+            if moved := len(in_last) - len(self._void):
+                warn(
+                    "lshdedup: %d pages have their twins in the earlier %s, which must have been moved, not deleted.",
+                    moved,
+                    job.out,
+                )
         if feeds:
             self._shard, self._added_twins = replace(self._shard, seen=horizon), found.added
 
