@@ -65,7 +65,7 @@ class Ledger:
             if refusal:
                 return Claim(**vars(refusal[0]), accepted=False, reason=refusal[1], similar=similar)
             _enter(db, id, owner, post, own)
-            store_visible(db, [(id, post.body)], [seen])
+            store_visible(db, [id], [seen])
             return Claim(**vars(_get(db, id)), accepted=True, reason=None, similar=similar)
 
     def set(self, id: str, state: str, from_state: str | None = None) -> Outcome:

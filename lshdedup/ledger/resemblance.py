@@ -1,12 +1,14 @@
-"""Finding the entries, and the pages of an index, that are nearly a given post."""
+"""Finding the entries, and the pages of an index, that `dedup` would take for twins of a post."""
 
+import logging
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_compared, read_signatures, signatures_of
+from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_bodies, read_signatures, signatures_of
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
 from lshdedup.index.store.rules import stored_rules
@@ -14,9 +16,11 @@ from lshdedup.ledger.bodies import Post
 from lshdedup.ledger.rows import Entry, SimilarEntry
 from lshdedup.ledger.states import PUBLISHED
 from lshdedup.ledger.visible import Visible, looks_like_html, visible_texts
-from lshdedup.matching.comparing.exact import text_similarity
+from lshdedup.matching.verdict.pairs import judge
 from lshdedup.pages import Page
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.pages import evidence_of_text
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
@@ -25,45 +29,62 @@ MARGIN = 0.2  # 4.5 standard errors of the estimate at its worst, so that chance
 
 
 def similar_entries(db: "Database", id: str, post: Post, seen: Visible, threshold: float) -> list[SimilarEntry]:
-    """Other entries at or above the threshold. Signatures choose candidates, and texts decide.
+    """The twins among the other entries. Signatures choose the candidates.
 
     Two Markdown posts are compared by their bodies. If either is HTML, both count as a reader sees them.
     """
-    texts = post.body, seen.text
     signatures = post.signature, signatures_of([seen.text])[0]
     others = [row for row in read_signatures(db, id, seen.html) if signatures[row[1]]]
     own = _values([signatures[visible] for _, visible, _ in others])
     estimates = (_values([signature for _, _, signature in others]) == own).mean(axis=1)
     candidates = [others[row][0] for row in np.flatnonzero(estimates >= threshold - MARGIN)]
-    found = (
-        SimilarEntry(other, owner, state, text_similarity(texts[visible], text))
-        for other, owner, state, visible, text in read_compared(db, candidates, seen.html)
-    )
-    return [entry for entry in found if entry.similarity >= threshold]
+    rules, as_written, found = stored_rules(read_meta(db)["rules"]), evidence_of_text(post.body), []
+    for other, owner, state, html, body in read_bodies(db, candidates):
+        if html or seen.html:
+            similarity = _twin_similarity(seen.evidence, visible_texts([(body, html)], rules)[0].evidence, threshold)
+        else:
+            similarity = _twin_similarity(as_written, evidence_of_text(body), threshold)
+        if similarity:
+            found.append(SimilarEntry(other, owner, state, similarity))
+    return found
 
 
 def similar_pages(archive: Store, post: Post, threshold: float) -> dict[SimilarEntry, Entry]:
-    """The pages of an index at or above the threshold, each also in the form that a refusal describes.
-
-    Similarity is exact where the index kept the text, and an estimate elsewhere.
-    """
+    """The twins among the pages of an index, each also in the form that a refusal describes."""
     from lshdedup.index.search.freshness import CurrentTables
     from lshdedup.index.search.queries import NO_FIELDS
     from lshdedup.index.search.similar import Search
 
-    tables = CurrentTables(archive)
-    [seen] = visible_texts([(post.body, post.html)], tables.rules)
-    texts = {seen.text} if post.html else {seen.text, post.body}  # the archive may hold HTML or Markdown
-    search = Search(tables.get(), max(threshold - MARGIN, threshold / 2), None, MAIN)
-    matches = [(text, match) for text in texts for match in search.by_inputs(Page("_", text=text), NO_FIELDS, None, 1)]
-    pages = read_pages(archive, (match.id for _, match in matches))
+    current = CurrentTables(archive)
+    [seen] = visible_texts([(post.body, post.html)], current.rules)
+    forms = {seen.text: seen.evidence}
+    if not post.html:  # the archive may hold HTML or Markdown
+        forms[post.body] = evidence_of_text(post.body)
+    tables = current.get()
+    search = Search(tables, max(threshold - MARGIN, threshold / 2), None, MAIN)
     best: dict[str, float] = {}
-    for text, match in matches:
-        if match.id in pages and (main := pages[match.id].regions.get("main")):  # unless it has just been removed
-            similarity = match.similarity if main.text is None else text_similarity(text, main.text)
-            best[match.id] = max(similarity, best.get(match.id, 0))
-    alike = (SimilarEntry(id, "", PUBLISHED, similarity) for id, similarity in best.items() if similarity >= threshold)
-    return {each: _as_entry(pages[each.id], post.normalization) for each in alike}
+    for text, own in forms.items():
+        matches = {tables.find_serial(m.id) or 0: m for m in search.by_inputs(Page("_", text=text), NO_FIELDS, None, 1)}
+        with archive.read() as db:
+            evidence = evidence_of(db, list(matches))
+        for serial, match in matches.items():
+            if serial in evidence:
+                best[match.id] = max(_twin_similarity(own, evidence[serial], threshold), best.get(match.id, 0))
+            elif match.similarity == 1:  # the same words
+                best[match.id] = 1.0
+            elif match.similarity >= threshold:
+                advice = "lshdedup: %s looks alike, and has no evidence to confirm that; run `lshdedup migrate %s`."
+                logging.getLogger("lshdedup").warning(advice, match.id, archive.name)
+    pages = read_pages(archive, (id for id, similarity in best.items() if similarity))
+    return {SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page, post.normalization) for id, page in pages.items()}
+
+
+def _twin_similarity(first: Evidence, second: Evidence, threshold: float) -> float:
+    """0 unless the pages are twins."""
+    if not len(first) or not len(second):
+        return 0
+    verdict = judge(first, second, threshold, False)
+    return verdict.similarity if verdict.similarity >= threshold and not verdict.rule else 0
 
 
 def _as_entry(page: StoredPage, normalization: int) -> Entry:
@@ -73,18 +94,17 @@ def _as_entry(page: StoredPage, normalization: int) -> Entry:
     )
 
 
-def store_visible(db: "Database", bodies: list[tuple[str, str]], seen: list[Visible]) -> None:
-    """Keep what a reader sees of these entries, which are given by id and body."""
-    texts = [None if each.text == body else each.text for (_, body), each in zip(bodies, seen, strict=True)]
-    signatures = signatures_of([each.text for each in seen])
-    put_texts(db, [id for id, _ in bodies], [each.html for each in seen], texts, signatures)
+def store_visible(db: "Database", ids: list[str], seen: list[Visible]) -> None:
+    """Keep the signature of what a reader sees of these entries."""
+    put_texts(db, ids, [each.html for each in seen], signatures_of([each.text for each in seen]))
 
 
 def complete_visible(db: "Database") -> None:
-    """Entries lack their visible text after an upgrade from format 1, and after a migration to other settings."""
+    """Entries lack that signature after an upgrade from format 1, and after a migration to other settings."""
     while bodies := bodies_without_text(db):
         rules = stored_rules(read_meta(db)["rules"])
-        store_visible(db, bodies, visible_texts([(body, looks_like_html(body)) for _, body in bodies], rules))
+        seen = visible_texts([(body, looks_like_html(body)) for _, body in bodies], rules)
+        store_visible(db, [id for id, _ in bodies], seen)
 
 
 def _values(signatures: list[bytes]) -> NDArray[np.uint16]:

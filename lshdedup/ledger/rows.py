@@ -24,7 +24,7 @@ class SimilarEntry:
     id: str
     owner: str
     state: str
-    similarity: float  # exact, except for a page of an index that kept no text
+    similarity: float
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.pages import evidence_of_text
 from lshdedup.sketches.workers import sketch_stream
 
 TAG = r"</?[a-z][a-z0-9-]*+(?:\s[^<>]*+)?/?>"
@@ -32,6 +34,7 @@ UNSEEN_MARKDOWN = re.compile(
 class Visible(NamedTuple):
     html: bool
     text: str
+    evidence: Evidence
     title: str = ""  # of HTML
     error: str | None = None  # why HTML could not be read
 
@@ -45,11 +48,17 @@ def looks_like_html(body: str) -> bool:
 def visible_texts(bodies: Sequence[tuple[str, bool]], rules: Rules) -> list[Visible]:
     """For each body and whether it is HTML: the main text of HTML, or Markdown without its link targets and tags."""
     pages = iter(list(_main_texts([body for body, html in bodies if html], rules)))
-    return [next(pages) if html else Visible(False, unescape(UNSEEN_MARKDOWN.sub("", body))) for body, html in bodies]
+    return [next(pages) if html else _without_markdown(body) for body, html in bodies]
+
+
+def _without_markdown(body: str) -> Visible:
+    text = unescape(UNSEEN_MARKDOWN.sub("", body))
+    return Visible(False, text, evidence_of_text(text))
 
 
 def _main_texts(pages: list[str], rules: Rules) -> Iterator[Visible]:
     records = (Record("", "", number, "html", page, len(page)) for number, page in enumerate(pages, 1))
-    for batch in sketch_stream(records, Plan(rules, all_regions=False, digests=False, text=True), 1):
+    for batch in sketch_stream(records, Plan(rules, all_regions=False, digests=False, text=True, evidence=True), 1):
         for place in range(len(batch)):
-            yield Visible(True, batch.texts_of(place)["main"], batch.titles[place], batch.errors[place])
+            evidence = batch.evidence[slice(*batch.spans[place])]
+            yield Visible(True, batch.texts_of(place)["main"], evidence, batch.titles[place], batch.errors[place])

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.pages import Record
+from lshdedup.pages import Record, raw_bytes
 from lshdedup.regions.layout import Layout
 from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE
 from lshdedup.regions.thresholds import SHORT_WORDS
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.evidence import laid_out_text
+from lshdedup.sketches.evidence import Evidence, laid_out_text
 from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED, THIN_WORDS
 from lshdedup.sketches.exclusion import excluded_by
@@ -111,6 +111,12 @@ def _evidence(
         texts[place], flags[place] = text, kind | layout.language << LANGUAGE_SHIFT
     evidence, offsets = pack(tokens, texts, flags, [page.layout for page in pages])
     return evidence, np.column_stack([offsets[:-1], offsets[1:]])
+
+
+def evidence_of_text(text: str) -> Evidence:
+    """That of one plain text, without its sketches."""
+    first = np.zeros(1, np.int64)
+    return pack(tokenise([raw_bytes(text)]), first, first, [None])[0]
 
 
 def _passages(

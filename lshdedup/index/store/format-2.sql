@@ -99,5 +99,5 @@ CREATE TABLE ledger_entries (
 INSERT INTO ledger_entries BY NAME FROM entries;
 DROP TABLE entries;
 
--- What a reader sees of each entry, by which HTML is compared. `text` is NULL if that is the body itself.
+-- The signature of what a reader sees of each entry, by which HTML is compared. `text` is not used.
 CREATE TABLE store.ledger_texts (id VARCHAR NOT NULL, html BOOLEAN NOT NULL, text VARCHAR, signature BLOB NOT NULL);

@@ -43,13 +43,13 @@ def read_signatures(db: Database, without: str, html: bool) -> list[tuple[str, b
     return db.execute(query, {"id": without, "html": html}).fetchall()
 
 
-def read_compared(db: Database, ids: list[str], html: bool) -> Iterator[tuple[str, str, str, bool, str]]:
-    """The id, owner and state of these entries, whether the visible text counts, and that text or else the body."""
+def read_bodies(db: Database, ids: list[str]) -> Iterator[tuple[str, str, str, bool, str]]:
+    """The id, owner and state of these entries, whether they are HTML, and their body."""
     query = """
-        SELECT id, owner, state, html OR $html AS visible, if(visible, coalesce(text, body), body)
-        FROM ledger_entries JOIN store.ledger_texts USING (id) WHERE id IN (SELECT unnest($ids::VARCHAR[]))
+        SELECT id, owner, state, html, body
+        FROM ledger_entries JOIN store.ledger_texts USING (id) WHERE id IN (SELECT unnest(?::VARCHAR[]))
     """
-    db.execute(query, {"ids": ids, "html": html})
+    db.execute(query, [ids])
     while entries := db.fetchmany(BODIES_AT_ONCE):
         yield from entries
 
@@ -62,10 +62,10 @@ def bodies_without_text(db: Database) -> list[tuple[str, str]]:
     return db.execute(query, [ids]).fetchall() if ids else []
 
 
-def put_texts(db: Database, ids: list[str], html: list[bool], texts: list[str | None], signatures: list[bytes]) -> None:
-    with given(db, id=ids, html=html, text=pa.array(texts, pa.large_string()), signature=signatures):
+def put_texts(db: Database, ids: list[str], html: list[bool], signatures: list[bytes]) -> None:
+    with given(db, id=ids, html=html, signature=signatures):
         db.execute("DELETE FROM store.ledger_texts WHERE id IN (SELECT id FROM given)")
-        db.execute("INSERT INTO store.ledger_texts FROM given")
+        db.execute("INSERT INTO store.ledger_texts BY NAME FROM given")
 
 
 def drop_texts(db: Database) -> None:
