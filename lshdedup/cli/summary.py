@@ -19,6 +19,8 @@ def name_failures(decisions: "Decisions") -> int:
     """Name each unreadable page on standard error, say if a cap cut a search short, and return the failures' count."""
     import pyarrow.compute as pc
 
+    from lshdedup.matching.rows import advice_without_evidence
+
     summary = decisions.summary
     if summary.failed:
         for batch in decisions.to_arrow().to_batches():
@@ -31,6 +33,8 @@ def name_failures(decisions: "Decisions") -> int:
         )
     if summary.exclude_stock:
         warn(f"{summary.exclude_stock:,} of the excluded texts share a phrase, which by itself excluded no page.")
+    if summary.without_evidence:
+        warn(advice_without_evidence(summary.without_evidence))
     if summary.exclude_too_short:
         warn(f"--exclude passed over {counted(summary.exclude_too_short, 'text')} with too few words to use.")
     elif summary.exclude_texts == 0:

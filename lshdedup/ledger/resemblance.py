@@ -76,7 +76,9 @@ def similar_pages(archive: Store, post: Post, threshold: float) -> dict[SimilarE
                 advice = "lshdedup: %s looks alike, and has no evidence to confirm that; run `lshdedup migrate %s`."
                 logging.getLogger("lshdedup").warning(advice, match.id, archive.name)
     pages = read_pages(archive, (id for id, similarity in best.items() if similarity))
-    return {SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page, post.normalization) for id, page in pages.items()}
+    return {
+        SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page, post.normalization) for id, page in pages.items()
+    }
 
 
 def _twin_similarity(first: Evidence, second: Evidence, threshold: float) -> float:

@@ -12,7 +12,7 @@ from lshdedup.matching.greedy cimport (
     Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages, match_of, set_partner,
 )
 from lshdedup.matching.linking cimport Linker, join, link_slice, link_small_bucket
-from lshdedup.matching.mains cimport check_rows, open_mains
+from lshdedup.matching.mains cimport check_rows
 from lshdedup.matching.verdict.workspace cimport close_workspace
 
 CROWD, LEADERS, WINDOW, TURNS = limits.CROWD, limits.LEADERS, limits.WINDOW, limits.TURNS
@@ -22,7 +22,7 @@ MOST_CONFIRMED = limits.MOST_CONFIRMED
 def linked_roots(mains, const int64_t[::1] members, const int64_t[::1] offsets, double threshold, int64_t[::1] tried):
     """For each place in small buckets or, given `tried`, in slices of crowds: the first place that it is linked to."""
     cdef bint are_slices = tried is not None
-    cdef Matcher matcher = new_matcher(open_mains(mains), threshold, not are_slices)
+    cdef Matcher matcher = new_matcher(mains, threshold, not are_slices)
     cdef Py_ssize_t bucket
     check_groups(members, offsets, matcher.mains.count)
     if are_slices and len(tried) != TURNS * matcher.mains.count:
@@ -80,7 +80,7 @@ def keep_or_drop(
     cdef const int64_t[::1] members = groups[0], offsets = groups[1]
     cdef Pass state
     memset(&state, 0, sizeof(state))
-    state.matcher = new_matcher(open_mains(mains), threshold, True)
+    state.matcher = new_matcher(mains, threshold, True)
     cdef Py_ssize_t rank, pages = state.matcher.mains.count
     if len(originals) != pages:
         raise ValueError("Each page needs an original.")
@@ -115,7 +115,7 @@ def best_twins(
 
     `mains` holds the kept pages, each with one of `ranks`, and then the queries. The other arrays list pairs.
     """
-    cdef Matcher matcher = new_matcher(open_mains(mains), threshold, False)
+    cdef Matcher matcher = new_matcher(mains, threshold, False)
     cdef Py_ssize_t pair, query, rival, count = matcher.mains.count - len(ranks)
     cdef Best best
     if not len(queries) == len(rivals) == len(estimates):

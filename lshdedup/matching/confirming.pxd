@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, least_estimate
-from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, page_of
+from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, open_mains, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
 from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
 from lshdedup.matching.verdict.shingles cimport judge_by
@@ -13,6 +13,7 @@ from lshdedup.sketches.evidence.page cimport HTML, Page
 
 cdef struct Matcher:
     Mains mains
+    Mains revised  # see mains.py; without it, its count is 0
     double threshold
     double least_for_text  # the lowest estimate that is worth confirming between plain texts
     double least_for_html  # and if a page is HTML
@@ -30,11 +31,14 @@ cdef inline double twin_similarity(Match match) noexcept nogil:
     return 0 if match.rule else match.similarity
 
 
-cdef inline Matcher new_matcher(Mains mains, double threshold, bint weak_candidates) noexcept nogil:
+cdef inline Matcher new_matcher(arrays, double threshold, bint weak_candidates) except *:
     """Weak candidates are those that only a cross-check could accept. The caller closes the workspace."""
+    cdef Mains mains = open_mains(arrays), revised = open_mains(arrays.revised or arrays)
+    if arrays.revised is None:
+        revised.count = 0
     cdef double least = least_estimate(threshold, mains.exact)
     cdef double weakest = min(least, threshold - CROSS_CHECK_GAIN) if weak_candidates and mains.cross_check else least
-    return Matcher(mains, threshold, least, weakest, new_workspace())
+    return Matcher(mains, revised, threshold, least, weakest, new_workspace())
 
 
 cdef inline bint is_candidate(const Matcher* matcher, Py_ssize_t a, Py_ssize_t b, double estimate) noexcept nogil:
@@ -53,12 +57,22 @@ cdef inline bint may_beat(const Matcher* matcher, int level, double best) noexce
 
 
 cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    """Equal bytes are twins even if two versions of the model have read them differently."""
     cdef const Mains* mains = &matcher.mains
-    cdef double similarity = estimate_of(mains, a, b)
-    cdef bint are_twins
+    if mains.profiles[a].content != 0 and mains.profiles[a].content == mains.profiles[b].content:
+        return Match(1, how_compared(mains, a), 0)
     if evidence_size(mains, a) == 0 or evidence_size(mains, b) == 0:
-        are_twins = mains.words_only or mains.profiles[a].strict_guard == mains.profiles[b].strict_guard
-        return Match(similarity if are_twins and similarity >= matcher.threshold else 0, 0, 0)
+        return Match(similarity_without_evidence(matcher, a, b), how_compared(mains, a), 0)
+    cdef Match second, match = compare_evidence(matcher, mains, a, b)
+    if matcher.revised.count == 0 or twin_similarity(match) == 0:
+        return match
+    second = compare_evidence(matcher, &matcher.revised, a, b)
+    return match if twin_similarity(second) else second
+
+
+cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    if mains.profiles[a].guard != mains.profiles[b].guard and not mains.words_only:
+        return Match(0, 0, 0)
     cdef Page first = page_of(mains, a), second = page_of(mains, b)
     cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
     cdef double least = matcher.threshold if mains.exact else 0
@@ -67,12 +81,20 @@ cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept
         verdict = judge(&matcher.space, &first, &second, least, cross_check)
     else:
         verdict = judge_by(&matcher.space, &first, &second, least, mains.shingle, not mains.words_only)
-    if mains.exact:
-        similarity = verdict.similarity
+    cdef double similarity = verdict.similarity if mains.exact else estimate_of(mains, a, b)
     if similarity < matcher.threshold:
         return Match(0, 0, 0)
     cdef uint8_t how = how_compared(mains, a) | how_compared(mains, b) | (CORRECTED if verdict.cross_checked else 0)
     return Match(similarity, how, 0 if mains.words_only else <uint8_t>verdict.rule)
+
+
+cdef inline double similarity_without_evidence(const Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    """Only a run that asked for estimates goes by them."""
+    cdef const Mains* mains = &matcher.mains
+    if mains.exact:
+        return mains.profiles[a].text != 0 and mains.profiles[a].text == mains.profiles[b].text
+    cdef double estimate = estimate_of(mains, a, b)
+    return estimate if estimate >= matcher.threshold else 0
 
 
 cdef inline uint8_t how_compared(const Mains* mains, Py_ssize_t page) noexcept nogil:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from lshdedup.matching.mains import PROFILE, Mains, Profiles
+from lshdedup.matching.mains import PROFILE, Mains, Profiles, text_key
 from lshdedup.matching.similarity import EXACT, own_words
 from lshdedup.settings import DEFAULT_SHINGLE, MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
@@ -74,6 +74,10 @@ class Part(NamedTuple):
         columns |= {"canonical_url": sketches.canonical_urls, "error": sketches.errors, "sha256": sketches.sha256}
         columns |= {"title": sketches.titles, "robots": sketches.robots, "excluded_by": sketches.excluded_by}
         columns |= {"words": spread(sketches.words), "key": spread(sketches.keys), "guard": sketches.guards}
+        if sketches.digests:  # only then may the pages meet those of an index
+            pages = zip(sketches.slots[:, MAIN].tolist(), sketches.titles, sketches.guards.tolist(), strict=True)
+            columns["content"] = contents_of(sketches.sha256)
+            columns["text"] = [text_key(sketches.digests[main], *rest) if main >= 0 else 0 for main, *rest in pages]
         return cls.of_columns(
             columns, spread(shorten(sketches.signatures)), *_cut(sketches.evidence, *sketches.spans.T)
         )
@@ -86,18 +90,18 @@ class Part(NamedTuple):
         evidence: Evidence = NO_EVIDENCE,
         lengths: NDArray[np.int64] | None = None,
     ) -> Self:
-        """`columns` has `guard` and `robots`, and those of PAGE_SCHEMA that do not follow from the rest."""
+        """`columns` has those of PAGE_SCHEMA that cannot be derived, `guard`, `robots`, maybe `content` and `text`."""
         lengths = np.zeros(len(values), np.int64) if lengths is None else lengths
         words, keys, guards = (np.asarray(columns[name], np.uint64) for name in ("words", "key", "guard"))
         has_evidence, headers = lengths > 0, read_headers(evidence, lengths)
         profiles = np.empty(len(values), PROFILE)
         profiles["key"], profiles["words"] = keys, words
-        profiles["guard"], profiles["strict_guard"] = guards * (words < THIN_WORDS), guards
-        profiles["label"] = np.where(has_evidence, headers["title"], guards)
-        profiles["is_html"], profiles["how"] = headers["flags"] & HTML, has_evidence * EXACT
+        profiles["guard"], profiles["label"] = guards * (words < THIN_WORDS), headers["title"]
+        profiles["content"], profiles["text"] = columns.get("content", 0), columns.get("text", 0)
+        profiles["is_html"], profiles["how"] = headers["flags"] & HTML, EXACT
         robots = pa.array(columns["robots"], pa.string())
         columns = columns | {
-            "copy_key": (keys + headers["digest"]) ^ guards,
+            "copy_key": (keys + np.where(has_evidence, headers["digest"], profiles["text"])) ^ profiles["guard"],
             "noindex": pc.match_substring_regex(robots, NOINDEX, ignore_case=True).fill_null(False),
             "named": np.zeros(len(values), np.bool_),
         }
@@ -119,6 +123,7 @@ class Corpus:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.exact, self.cross_check = folder, exact, cross_check and exact
         self.words_only, self.shingle = words_only, shingle
+        self.revised: Mains | None = None  # see `Mains`
         self._count = self._evidence = 0
         self._pending: list[pa.RecordBatch] = []
         self._pending_from = 0
@@ -151,7 +156,11 @@ class Corpus:
         profiles = self._map("profiles", PROFILE)
         evidence = self._map("evidence", np.int64), self._map("offsets", np.int64)
         cross_check = self.cross_check and self.shingle == DEFAULT_SHINGLE
-        return Mains(values, profiles, *evidence, self.exact, cross_check, self.words_only, self.shingle)
+        return Mains(values, profiles, *evidence, self.exact, cross_check, self.words_only, self.shingle, self.revised)
+
+    def count_without_evidence(self) -> int:
+        mains = self.mains()
+        return int(np.count_nonzero(mains.profiles["words"][np.diff(mains.offsets) == 0]))
 
     def parts(self, rows: NDArray[np.int64]) -> Iterator[Part]:
         mains = self.mains()
@@ -166,6 +175,10 @@ class Corpus:
         taken = type(self)(folder, self.exact, self.cross_check, self.words_only, self.shingle)
         for part in self.parts(rows):
             taken.append(part)
+        if self.revised is not None:
+            evidence, lengths = _cut(self.revised.evidence, self.revised.offsets[rows], self.revised.offsets[rows + 1])
+            arrays = self.revised.values[rows], self.revised.profiles[rows], evidence, np.append(0, lengths.cumsum())
+            taken.revised = Mains(*arrays, exact=True, cross_check=True)
         return taken
 
     def reshingle(self, shingle: int) -> None:
@@ -198,6 +211,12 @@ def _cut(evidence: Evidence, starts: NDArray[np.int64], stops: NDArray[np.int64]
         return evidence[starts[0] : stops[-1]], stops - starts
     spans = [evidence[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
     return np.concatenate([NO_EVIDENCE, *spans]), stops - starts
+
+
+def contents_of(sha256: pa.Array | pa.ChunkedArray | list[bytes | None]) -> NDArray[np.uint64]:
+    """The `content_key` of each hash, or 0 where there is none."""
+    hashes = pa.array(sha256, pa.binary()).fill_null(bytes(32)).cast(pa.binary(32))
+    return np.frombuffer(hashes.buffers()[1] or b"", "<u8")[4 * hashes.offset :][: 4 * len(hashes) : 4].copy()
 
 
 def take_rows(table: pa.Table, rows: NDArray[np.int64]) -> pa.Table:

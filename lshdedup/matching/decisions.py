@@ -1,6 +1,6 @@
 """From a corpus to a decision for each page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 import numpy as np
@@ -27,8 +27,10 @@ class Outside:
     """What another index says of a corpus's pages."""
 
     pinned: NDArray[np.bool_]  # (n) the index keeps this very page, so others may have been dropped in its favour
-    matches: pa.Table  # the columns of PARTNER_SCHEMA but `partner`, for each page with a twin or lookalike there
+    matches: pa.Table  # the columns of PARTNER_SCHEMA but `partner`, for each page with a twin there
     partial: NDArray[np.int64]  # the rows whose search a cap cut short
+    lookalikes: pa.Table | None = None  # as `matches`, for pages that have only a lookalike there
+    without_evidence: int = 0  # the index's pages that are twins only of their copies
 
 
 def decide(
@@ -39,6 +41,9 @@ def decide(
     skipped: int = 0,
     progress: Progress = silent,
 ) -> Decisions:
+    without_evidence = outside.without_evidence if outside else corpus.count_without_evidence()
+    if outside and outside.lookalikes:
+        outside = replace(outside, matches=pa.concat_tables([outside.matches, outside.lookalikes]))
     with Scratch(corpus.folder) as scratch:
         progress("Ranking", 0, None)
         with connect(clustering.memory, clustering.workers, scratch.path / "spill") as database:
@@ -49,9 +54,8 @@ def decide(
                 rows = outside.matches["row"].to_numpy()
                 matches.similarity[rows], matches.rule[rows] = outside.matches["similarity"], outside.matches["rule"]
                 matches.partial[outside.partial] = True
-                order = order[
-                    (~matches.has_twin | (matches.similarity < 1))[order]
-                ]  # the others may have a closer twin here
+                may_find_closer = ~matches.has_twin | (matches.similarity < 1)
+                order = order[may_find_closer[order]]
                 order = order[np.argsort(~outside.pinned[order], kind="stable")]
                 pinned = int(outside.pinned[order].sum())
             match(corpus, order, pinned, clustering, scratch, progress, matches)
@@ -62,7 +66,8 @@ def decide(
             )
             table = spilled(parts, UNSIZED_SCHEMA, scratch.path)
     partial = int((matches.partial & ~matches.has_twin).sum())
-    return Decisions(table, matches.partner, partial, skipped, pc.sum(corpus.pages["size"]).as_py() or 0)
+    size = pc.sum(corpus.pages["size"]).as_py() or 0
+    return Decisions(table, matches.partner, partial, skipped, size, without_evidence if corpus.exact else 0)
 
 
 def _rows(

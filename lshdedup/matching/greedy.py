@@ -21,9 +21,9 @@ class Matches(NamedTuple):
     partial: NDArray[np.bool_]  # (n) a cap cut its search short
 
     @classmethod
-    def none(cls, pages: int, scratch: Scratch) -> Self:
+    def none(cls, pages: int, scratch: Scratch | None = None) -> Self:
         types = (np.int64, np.float64, np.uint8, np.uint8, np.int64, np.bool_)
-        matches = cls(*(scratch.array(pages, each) for each in types))
+        matches = cls(*((scratch.array if scratch else np.zeros)(pages, each) for each in types))
         matches.partner[:] = matches.runner_up[:] = NO_PAGE
         return matches
 

@@ -10,10 +10,11 @@ cdef struct Profile:  # what is known of a page besides its signature and its ev
     uint64_t key  # a hash of the words of its own text
     uint64_t words  # how many those are
     uint64_t guard  # 0, or for a page with next to no text a hash of the rest. Only pages with one guard meet
-    uint64_t strict_guard  # also for guesses and captions (sketches/pages.py). Without evidence, twins must share it
-    uint64_t label  # a hash of its title or, without evidence, its strict guard
+    uint64_t label  # a hash of its title, or 0
+    uint64_t content  # the first 8 bytes of its SHA-256, or 0 in a run that meets no index
+    uint64_t text  # see `text_key`, or 0 if no page that it may meet lacks evidence
     uint64_t is_html  # 1 only if it has evidence
-    uint64_t how  # EXACT if it has evidence, and CORRECTED if a template changed its own text
+    uint64_t how  # EXACT, and CORRECTED if a template changed its own text
 
 
 cdef struct Mains:

@@ -1,5 +1,6 @@
 """The texts by which pages are compared. Kernels read them through the structs of mains.pxd."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 from lshdedup.settings import DEFAULT_SHINGLE
 from lshdedup.sketches.evidence import Evidence
 
-PROFILE = np.dtype([(name, np.uint64) for name in ("key", "words", "guard", "strict_guard", "label", "is_html", "how")])
+PROFILE = np.dtype(
+    [(name, np.uint64) for name in ("key", "words", "guard", "label", "content", "text", "is_html", "how")]
+)
 Profiles = NDArray[np.void]
 
 
@@ -21,6 +24,16 @@ class Mains(NamedTuple):
     cross_check: bool
     words_only: bool = False  # no rule keeps a pair apart
     shingle: int = DEFAULT_SHINGLE
+    revised: "Mains | None" = None  # the same pages without their templates; twins must be twins there too
 
     def evidence_at(self, row: int) -> Evidence:
         return self.evidence[self.offsets[row] : self.offsets[row + 1]]
+
+
+def content_key(sha256: bytes) -> int:
+    return int.from_bytes(sha256[:8], "little")
+
+
+def text_key(main_digest: bytes, title: str, guard: int) -> int:
+    """Equal for pages with the same main text and title. A page without evidence has no other twins, but its copies."""
+    return content_key(main_digest) ^ zlib.crc32(title.encode("utf-8", "replace")) ^ guard

@@ -101,19 +101,26 @@ class Summary:
     kept_apart: dict[str, int] = field(default_factory=dict)  # by rule, the pairs that rows name as lookalikes
     empty_files: list[str] = field(default_factory=list)  # dumps of 0 bytes, which are among the skipped
     exclude_stock: int = 0  # texts with a phrase that many of them share, and that excludes no page by itself
+    without_evidence: int = 0  # pages of an index that are twins only of their copies, until they are read again
 
 
 class Decisions(Rows[Decision]):
     """A row for each page, in the order read."""
 
     def __init__(
-        self, table: pa.Table, partners: NDArray[np.int64], partial: int, skipped: int = 0, size: int = 0
+        self,
+        table: pa.Table,
+        partners: NDArray[np.int64],
+        partial: int,
+        skipped: int = 0,
+        size: int = 0,
+        without_evidence: int = 0,
     ) -> None:
         """`table` has UNSIZED_SCHEMA. `partners` has the row of each page's partner, or NO_PAGE if none is here."""
         super().__init__(Decision, table.append_column("cluster_size", _cluster_sizes(table, partners)))
         self._partners = partners
         self._partial, self._skipped, self._size = partial, skipped, size
-        self._notes: dict[str, Any] = {}  # further fields of the summary
+        self._notes: dict[str, Any] = {"without_evidence": without_evidence}  # further fields of the summary
 
     @property
     def kept(self) -> NDArray[np.bool_]:
@@ -163,6 +170,13 @@ def _cluster_sizes(table: pa.Table, partners: NDArray[np.int64]) -> pa.Array:
     sizes += 1
     np.add.at(sizes, partners[np.array(table["canonical"].is_valid()) & (partners != NO_PAGE)], 1)
     return pa.array(sizes, mask=np.array(is_dropped(table["status"]), np.bool_))
+
+
+def advice_without_evidence(count: int) -> str:
+    return (
+        f"The index has no evidence of {count:,} of its pages, so only copies of those count as duplicates."
+        " Run `lshdedup migrate` on it, or add them again."
+    )
 
 
 def is_dropped(statuses: pa.Array) -> pa.Array:

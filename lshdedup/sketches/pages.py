@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.pages import Record, raw_bytes
-from lshdedup.regions.layout import Layout
-from lshdedup.regions.roles import H1, IN_MAIN, IS_MEDIA, NEAR, ZONE
-from lshdedup.regions.thresholds import SHORT_WORDS
+from lshdedup.regions.roles import IN_MAIN, ZONE
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.evidence import Evidence, laid_out_text
 from lshdedup.sketches.evidence.packing import pack
-from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, PICTURE_WORDS, SCRIPTED, THIN_WORDS
+from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, THIN_WORDS
 from lshdedup.sketches.exclusion import excluded_by
 from lshdedup.sketches.minhash import sketch_words
 from lshdedup.sketches.page_text import PageText
@@ -170,18 +168,9 @@ def _markdown(page: PageText) -> str:
 
 
 def _guard(page: PageText, words: int) -> int:
-    """A hash of all that a page shows, if its main is too little to go by where there is no evidence; otherwise 0."""
-    if not page.layout or not (page.guess or words < THIN_WORDS or _may_be_caption(page.layout, words)):
+    """A hash of all that a page shows, if its main is too little to go by; otherwise 0."""
+    if not page.layout or words >= THIN_WORDS:
         return 0
     text = region_digest(page.layout.text, True)
     shown = [page.title.encode("utf-8", "replace"), page.layout.targets.tobytes(), text]
     return int.from_bytes(hashlib.sha256(b"\1".join(shown)).digest()[:8]) | 1
-
-
-def _may_be_caption(layout: Layout, words: int) -> bool:
-    """Whether main is short, and either lacks the page's <h1> or is outweighed by the pictures in and near it."""
-    if words >= SHORT_WORDS:
-        return False
-    pictures = np.count_nonzero(layout.targets & (IS_MEDIA | ZONE) & ~NEAR == IS_MEDIA)
-    headlines = layout.roles[layout.roles & H1 != 0] & ZONE
-    return bool(words <= PICTURE_WORDS * pictures or (NEAR in headlines and IN_MAIN not in headlines))

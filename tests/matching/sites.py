@@ -15,11 +15,12 @@ SCRIPTS = {
 class Writer:
     """Made-up words. The same name gives the same text."""
 
-    def __init__(self, script="latin"):
+    def __init__(self, script="latin", site=""):
+        self.site = site
         self.letters, self.length, self.space = SCRIPTS[script]
 
     def words(self, name, count):
-        pick = random.Random(name)
+        pick = random.Random(self.site + name)
         return self.space.join("".join(pick.choices(self.letters, k=self.length)) for _ in range(count))
 
     def prose(self, name, count):
@@ -60,9 +61,9 @@ PLACES = {
 }
 
 
-def site(content, place, layout, *, naming="own", shared=600, pages=2, script="latin", frame=60):
+def site(content, place, layout, *, naming="own", shared=600, pages=2, script="latin", frame=60, name=""):
     """`naming` says whether the title and the <h1> are each page's own, or only the title is, or only its number."""
-    w = Writer(script)
+    w = Writer(script, name)
     for number in range(pages):
         own, section = w.words(f"name{number}", 4), w.words("section", 2)
         title, headline = {

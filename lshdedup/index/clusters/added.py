@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from lshdedup import storage
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.band_lookup import Runs, Signatures
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, Shape, temporary_run
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS, Shape, temporary_run
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.kept import signatures_in
 from lshdedup.matching.bands import choose_bands
@@ -63,11 +63,21 @@ def linked_pages(
         return pages
 
     waiting = [take_neighbours(signatures_in(mains.values, mains.profiles), some) for some in _lots(rows)]
+    copies = _copies(tables, mains.profiles["content"][rows])
+    waiting.append(copies[left[copies] & (tables.pages[copies, MAIN] >= 0)])
+    left[copies] = False
     found = [np.empty(0, np.int64)]
     while waiting:
         found.append(np.concatenate(waiting))
         waiting = [take_neighbours(tables.signatures, some) for some in _lots(tables.pages[found[-1], MAIN])]
     return np.sort(np.concatenate(found))
+
+
+def _copies(tables: Tables, contents: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Versions with these bytes. Another model may have read them, so that their bands differ."""
+    recent = np.arange(tables.manifest.banded, len(tables.pages))
+    serials = np.union1d(tables.runs.members(contents & ~LOW, CROWD)[1], recent)
+    return serials[np.isin(tables.contents[serials], contents)]
 
 
 def _lots(items: NDArray[np.integer]) -> Iterator[NDArray[np.integer]]:

@@ -11,18 +11,21 @@ from numpy.typing import NDArray
 
 from lshdedup.index.clusters.added import lasting_paths, linked_pages, own_pages
 from lshdedup.index.clusters.stored import stored_parts
-from lshdedup.index.clusters.twins import Twins, find_twins
+from lshdedup.index.clusters.twins import Twins, are_twins, find_twins
 from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.kept import KeptPages
+from lshdedup.index.search.siblings import siblings_of
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.kept import contents_of, read_kept
+from lshdedup.index.store.evidence import count_without_evidence
+from lshdedup.index.store.kept import read_kept
 from lshdedup.index.store.scans import live_pages_among
 from lshdedup.index.store.shards import Horizon
-from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.corpus import Corpus, contents_of
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
+from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.sources.formats import format_of
@@ -55,12 +58,19 @@ class Against:
         rows = _compared(self._corpus)
         kept = self._kept_twins(self._corpus, rows, horizon)
         added, serials = self._added_twins(rows, horizon)
-        twins = pa.concat_tables([kept.table, added.table]).sort_by(
-            [("row", "ascending"), ("similarity", "descending")]
+        partners = pa.concat_tables([kept.table, added.table])
+        is_twin, rows = are_twins(partners), partners["row"].to_numpy()
+        order = np.lexsort((-partners["similarity"].to_numpy(), ~is_twin, rows))
+        best = order[np.unique(rows[order], return_index=True)[1]]
+        with self._store.read() as db:
+            without_evidence = count_without_evidence(db)
+        outside = Outside(
+            pinned=self._pinned.copy(),
+            matches=partners.take(best[is_twin[best] & ~self._pinned[rows[best]]]),
+            partial=np.concatenate([kept.partial, added.partial]),
+            lookalikes=partners.take(best[~is_twin[best]]),
+            without_evidence=without_evidence,
         )
-        rows = twins["row"].to_numpy()
-        twins = twins.filter((np.diff(rows, prepend=-1) > 0) & ~self._pinned[rows])
-        outside = Outside(self._pinned.copy(), twins, np.concatenate([kept.partial, added.partial]))
         return Found(outside, serials)
 
     def _kept_twins(self, corpus: Corpus, rows: NDArray[np.int64], horizon: Horizon) -> Twins:
@@ -69,12 +79,18 @@ class Against:
                 pages = read_kept(db, numbers)
                 if corpus is self._corpus:
                     pages = self._without_own(pages)
-                pages = pages.drop_columns("guard").rename_columns({"doubt": "guard"})
                 for part in stored_parts(db, self._tables, pages):
                     into.append(part)
+            self._append_siblings(pages["serial"].to_numpy(), into)
             return np.asarray(pages["number"].to_numpy(), np.int64)
 
-        return find_twins(corpus, rows, self._kept, fetch, self._clustering.threshold, horizon.turns)
+        return find_twins(corpus, rows, self._kept, fetch, self._clustering, horizon.turns)
+
+    def _append_siblings(self, serials: NDArray[np.int32], into: Corpus) -> None:
+        if len(siblings := siblings_of(self._tables, serials)):
+            with self._store.read() as db:
+                for part in stored_parts(db, self._tables, live_pages_among(db, siblings)):
+                    into.append(part)
 
     def _without_own(self, kept: pa.Table) -> pa.Table:
         """A page that was kept without an output exists only in its source, and is never dropped for itself.
@@ -84,7 +100,11 @@ class Against:
         if kept["path"].null_count == len(kept):
             return kept
         run = pa.table(
-            {"path": self._places["path"], "name": _names(self._places), "bytes": contents_of(self._corpus.pages)}
+            {
+                "path": self._places["path"],
+                "name": _names(self._places),
+                "bytes": contents_of(self._corpus.pages["sha256"]),
+            }
         ).append_column("row", [np.arange(len(self._corpus))])
         same = kept.select(["number", "path", "content"]).append_column("name", _names(kept))
         same = same.append_column("source", kept["source"]).join(run, ["path", "name"], join_type="inner")
@@ -108,7 +128,9 @@ class Against:
                 pages = live_pages_among(db, linked)
                 for part in stored_parts(db, self._tables, pages):
                     stored.append(part)
-            kept = self._cluster(stored, horizon, scratch)
+            serials = pages["serial"].to_numpy()
+            self._append_siblings(serials, stored)
+            kept = self._cluster(stored, len(pages), horizon, scratch)
             own, in_run = own_pages(pages, self._places, clustering, scratch.path / "spill")
             self._pinned[in_run[np.isin(own, kept) & (in_run >= 0)]] = True
             targets = kept[~np.isin(kept, own)]
@@ -116,19 +138,23 @@ class Against:
             def fetch(numbers: NDArray[np.int64], into: Corpus) -> NDArray[np.int64]:
                 for part in stored.parts(targets[numbers]):
                     into.append(part)
+                self._append_siblings(serials[targets[numbers]], into)
                 return numbers
 
             mains = stored.mains()
             among = KeptPages.of_arrays(mains.values[targets], mains.profiles[targets], clustering.threshold)
-            twins = find_twins(corpus, rows, among, fetch, clustering.threshold)
-        return twins, pages["serial"].to_numpy()[targets[twins.table["number"].to_numpy()]]
+            twins = find_twins(corpus, rows, among, fetch, clustering)
+        return twins, serials[targets[twins.table["number"].to_numpy()[are_twins(twins.table)]]]
 
-    def _cluster(self, added: Corpus, horizon: Horizon, scratch: Scratch) -> NDArray[np.int64]:
-        """The rows that stay, best first. The pages that runs have kept go before them all."""
+    def _cluster(self, added: Corpus, count: int, horizon: Horizon, scratch: Scratch) -> NDArray[np.int64]:
+        """Those of the first `count` rows that stay, best first. The pages that runs have kept go before them all."""
         clustering = self._clustering
         with connect(clustering.memory, clustering.workers, scratch.path / "spill") as db:
             order = rank(db, find_named(db, added.pages, clustering), clustering)
-        order = order[~np.isin(order, self._kept_twins(added, np.sort(order), horizon).table["row"].to_numpy())]
+        order = order[order < count]
+        earlier = self._kept_twins(added, np.sort(order), horizon).table
+        order = order[~np.isin(order, earlier["row"].to_numpy()[are_twins(earlier)])]
+        added.revised = with_second_opinion(added.mains(), clustering.memory, scratch).revised
         return order[~match(added, order, 0, clustering, scratch, silent).has_twin[order]]
 
     @cached_property

@@ -26,7 +26,7 @@ from lshdedup.index.clusters.twins import Twins
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.kept import contents_of, keep, kept_in_turn, kept_pages, mark_judged, next_turn, withdraw
+from lshdedup.index.store.kept import keep, kept_in_turn, kept_pages, mark_judged, next_turn, withdraw
 from lshdedup.index.store.meta import next_generation, write_meta
 from lshdedup.index.store.shards import (
     Shard,
@@ -37,7 +37,7 @@ from lshdedup.index.store.shards import (
     save_reliance,
     save_shard,
 )
-from lshdedup.matching.corpus import BATCH_ROWS, Corpus, take_rows
+from lshdedup.matching.corpus import BATCH_ROWS, Corpus, contents_of, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import IN_INDEX, Decisions
@@ -103,7 +103,7 @@ class ShardRun:
     """Make it once the pages are read, and before templates change them. Then call `settle` and `completion`."""
 
     def __init__(self, job: Job, inputs: Inputs, corpus: Corpus, rules: Rules) -> None:
-        self._job, self._pages, self._contents = job, corpus.pages, contents_of(corpus.pages)
+        self._job, self._pages, self._contents = job, corpus.pages, contents_of(corpus.pages["sha256"])
         self._profiles = np.array(corpus.mains().profiles) if job.index else None
         self._shard = _describe(job, inputs, corpus.pages, rules)
         self._overwrites = self._shard.out is not None and holds_result(self._shard.out)
@@ -268,7 +268,7 @@ def _describe(job: Job, inputs: Inputs, pages: pa.Table, rules: Rules) -> Shard:
     digest = hashlib.sha256()
     for start in range(0, len(pages), BATCH_ROWS):
         some = pages.slice(start, BATCH_ROWS)
-        digest.update("\0".join(names_in_source(some)).encode() + contents_of(some).tobytes())
+        digest.update("\0".join(names_in_source(some)).encode() + contents_of(some["sha256"]).tobytes())
     names = hashlib.sha256(repr(inputs.paths).encode()).digest()
     read_by = hashlib.sha256(f"{rules.to_json()} {rules.version('')}".encode()).digest()
     out = None if job.out is None else storage.resolve(storage.normalise(job.out))

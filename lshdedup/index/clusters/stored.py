@@ -1,7 +1,8 @@
-"""Clustering an index's pages from the index alone: exactly where it has their evidence, and else by estimate."""
+"""Clustering an index's pages from the index alone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,15 @@ from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.evidence import has_evidence
+from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.meta import read_meta
-from lshdedup.index.store.scans import live_pages, save_clustering
-from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part
+from lshdedup.index.store.scans import choose_readings, live_pages, main_texts, save_clustering
+from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part, contents_of
 from lshdedup.matching.decisions import decide
+from lshdedup.matching.mains import text_key
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions, canonical_rows
+from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import SIGNATURE_LENGTH
@@ -35,10 +38,13 @@ class Origins(NamedTuple):
 
 def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part]:
     """Stored versions as parts of a corpus. `pages` has their serial, main and guard, and what else is known."""
-    with_evidence = has_evidence(db)
-    for start in range(0, len(pages), step := EVIDENCE_ROWS if with_evidence else BATCH_ROWS):
-        [batch] = pages.slice(start, step).combine_chunks().to_batches()
-        main, serials = batch["main"].to_numpy(), batch["serial"].to_numpy()
+    some_lack_evidence = count_without_evidence(db) > 0
+    for start in range(0, len(pages), EVIDENCE_ROWS):
+        [batch] = pages.slice(start, EVIDENCE_ROWS).combine_chunks().to_batches()
+        main, serials = (
+            batch["main"].to_numpy(),
+            batch["reading" if "reading" in pages.schema.names else "serial"].to_numpy(),
+        )
         held = main != NO_REGION
         values = np.zeros((len(batch), SIGNATURE_LENGTH), np.uint16)
         keys, words = np.zeros((2, len(batch)), np.uint64)
@@ -47,11 +53,13 @@ def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part
         columns: dict[str, Any] = dict.fromkeys([*PAGE_SCHEMA.names, "robots"], pa.nulls(len(batch)))
         columns |= dict(zip(batch.column_names, batch.columns, strict=True))
         columns |= {"key": keys, "words": words}
-        if with_evidence and (known := evidence_of(db, serials)):
-            evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
-            yield Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence))))
-        else:
-            yield Part.of_columns(columns, values)
+        columns.setdefault("content", contents_of(columns["sha256"]))
+        known = evidence_of(db, serials)
+        evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
+        if some_lack_evidence or not all(map(len, compress(evidence, held))):
+            texts = {serial: text_key(*text) for serial, *text in main_texts(db, serials)}
+            columns["text"] = [texts.get(serial, 0) for serial in serials.tolist()]
+        yield Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence))))
 
 
 @contextmanager
@@ -64,15 +72,17 @@ def stored_corpus(
         with store.read() as db:
             tables, meta = catch_up(store, db), read_meta(db)
             corpus, total = (
-                Corpus(scratch.path, exact=has_evidence(db), words_only=words_only),
+                Corpus(scratch.path, exact=True, words_only=words_only),
                 int(meta["next_serial"]),
             )
+            choose_readings(db)
             for start in range(0, total, 2 * BATCH_ROWS):
                 progress("Reading the index", start, total)
                 pages = live_pages(db, start, start + 2 * BATCH_ROWS)
                 serials.append(pages["serial"].to_numpy().copy())
                 for part in stored_parts(db, tables, pages):
                     corpus.append(part)
+        corpus.revised = with_second_opinion(corpus.mains(), store.memory, scratch).revised
         yield corpus, Origins(np.concatenate(serials), int(meta["generation"]))
 
 

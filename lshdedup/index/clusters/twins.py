@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from lshdedup.index.search.kept import Candidates, KeptPages
 from lshdedup.matching.clustering import best_twins
 from lshdedup.matching.corpus import Corpus, take_rows
-from lshdedup.matching.greedy import Matches
+from lshdedup.matching.greedy import NO_PAGE, Matches
+from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import TWIN
 from lshdedup.matching.similarity import least_estimate
+from lshdedup.matching.templates import with_second_opinion
 from lshdedup.scratch import Scratch
 
 QUERIES_AT_ONCE = 1024
@@ -23,11 +25,12 @@ TWINS_SCHEMA = pa.schema(
 )
 
 # Appends those of the kept pages with these numbers that still count to a corpus, and returns their numbers.
+# After them it may append further pages, which serve only to learn templates from.
 Fetch = Callable[[NDArray[np.int64], Corpus], NDArray[np.int64]]
 
 
 class Twins(NamedTuple):
-    table: pa.Table  # a row for each page that has a twin, with that twin's names and number
+    table: pa.Table  # a row for each page that has a twin or else a lookalike, with that partner's names and number
     partial: NDArray[np.int64]  # the rows whose search a cap cut short
 
     @classmethod
@@ -35,13 +38,23 @@ class Twins(NamedTuple):
         return cls(TWINS_SCHEMA.empty_table(), np.empty(0, np.int64))
 
 
+def are_twins(partners: pa.Table) -> NDArray[np.bool_]:
+    """For a table with TWINS_SCHEMA. The other rows name lookalikes."""
+    return np.asarray(partners["rule"].to_numpy() == 0)
+
+
 def find_twins(
-    corpus: Corpus, rows: NDArray[np.int64], kept: KeptPages, fetch: Fetch, threshold: float, turns: int | None = None
+    corpus: Corpus,
+    rows: NDArray[np.int64],
+    kept: KeptPages,
+    fetch: Fetch,
+    options: Clustering,
+    turns: int | None = None,
 ) -> Twins:
-    """Pages are compared as `--page-only` compares them, so no template may have changed the corpus."""
+    """No template may have changed the corpus."""
     found = [Twins.none()]
-    for pairs in _candidates(corpus, rows, kept, threshold, turns) if len(kept.rows) else ():
-        table = _confirmed(corpus, pairs, kept, fetch, threshold) if len(pairs.pages) else found[0].table
+    for pairs in _candidates(corpus, rows, kept, options.threshold, turns) if len(kept.rows) else ():
+        table = _confirmed(corpus, pairs, kept, fetch, options) if len(pairs.pages) else found[0].table
         found.append(Twins(table, pairs.partial))
     tables, partial = zip(*found, strict=True)
     return Twins(pa.concat_tables(tables), np.concatenate(partial))
@@ -61,19 +74,21 @@ def _candidates(
             waiting = []
 
 
-def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch, threshold: float) -> pa.Table:
+def _confirmed(corpus: Corpus, pairs: Candidates, kept: KeptPages, fetch: Fetch, options: Clustering) -> pa.Table:
     with Scratch(corpus.folder) as scratch:
         both = Corpus(scratch.path, corpus.exact, words_only=corpus.words_only)
         numbers = fetch(np.unique(pairs.pages), both)
         fetched = np.isin(pairs.pages, numbers)
         rows, queries = np.unique(pairs.queries[fetched], return_inverse=True)
-        for part in corpus.parts(rows):
+        rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), np.zeros(len(both), np.int64)
+        ranks[: len(numbers)] = kept.rows["turn"][numbers] << 32 | numbers
+        other_html = np.setdiff1d(np.flatnonzero(corpus.mains().profiles["is_html"]), rows)  # for their templates
+        for part in corpus.parts(np.concatenate([rows, other_html])):
             both.append(part)
-        rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), kept.rows["turn"][numbers] << 32 | numbers
-        matches = Matches.none(len(rows), scratch)
-        best_twins(both.mains(), ranks, queries, rivals, pairs.estimates[fetched], threshold, matches)
-        (best, similarity, how, rule, *_), found = matches, matches.has_twin
-        twins = take_rows(both.pages.select(TWIN), best[found]).columns
-        return pa.table(
-            [*twins, rows[found], similarity[found], how[found], rule[found], numbers[best[found]]], TWINS_SCHEMA
-        )
+        mains = with_second_opinion(both.mains(), options.memory, scratch)
+        matches = Matches.none(len(both) - len(ranks), scratch)
+        best_twins(mains, ranks, queries, rivals, pairs.estimates[fetched], options.threshold, matches)
+        found = np.flatnonzero(matches.partner != NO_PAGE)
+        names = take_rows(both.pages.select(TWIN), matches.partner[found]).columns
+        verdicts = (column[found] for column in (matches.similarity, matches.how, matches.rule))
+        return pa.table([*names, rows[found], *verdicts, numbers[matches.partner[found]]], TWINS_SCHEMA)

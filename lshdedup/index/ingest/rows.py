@@ -59,7 +59,7 @@ class Offer:
     status: Literal["unique", "duplicate", "empty", "error"]
     canonical: str | None = None  # for a duplicate; its own id, if it repeats an earlier version of itself
     similarity: float | None = None  # to that canonical
-    verified: Literal["exact", "estimate"] | None = None  # how that similarity was found
+    verified: Literal["exact"] | None = None  # for a duplicate
     reason: str | None = None  # for an error
 
 

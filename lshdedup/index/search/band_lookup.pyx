@@ -68,18 +68,18 @@ cdef class Signatures:
                     keys[at, band] = high_half(band_key(values, band, rows, 0))
         return result
 
-    def kept_keys(self, regions, guards, labels, Py_ssize_t bands, Py_ssize_t rows):
-        """A row of keys for each region that is a kept page's main: one for each band, and one for its words and label.
+    def kept_keys(self, regions, pages, Py_ssize_t bands, Py_ssize_t rows):
+        """A row of keys for each region that is a kept page's main: its bands, its words with its label, and its bytes.
 
-        By the last, a copy is found even if all its buckets are crowds.
+        By the last two, a copy is found even if all its buckets are crowds, or if another model has read it.
         """
         cdef const int64_t[:] places = np.asarray(regions, np.int64)
-        cdef const uint64_t[:] guard = np.asarray(guards, np.uint64), label = np.asarray(labels, np.uint64)
+        cdef const uint64_t[:] guard = pages["guard"], label = pages["label"], content = pages["content"]
         cdef uint64_t words_key
         cdef Py_ssize_t at, band
         check_shape(bands, rows)
-        require(len(guard) == len(label) == len(places))
-        result = np.empty((len(places), bands + 1), np.uint64)
+        require(len(pages) == len(places))
+        result = np.empty((len(places), bands + 2), np.uint64)
         cdef uint64_t[:, ::1] keys = result
         with nogil:
             for at in range(len(places)):
@@ -88,6 +88,7 @@ cdef class Signatures:
                 for band in range(bands):
                     keys[at, band] = band_key(&self.value_rows[places[at], 0], band, rows, guard[at]) & ~CARRY
                 keys[at, bands] = ((words_key + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
+                keys[at, bands + 1] = content[at] & ~CARRY
         return result
 
     cpdef double estimate(self, Py_ssize_t region, Signatures others, Py_ssize_t other_region) except -1 nogil:

@@ -22,8 +22,8 @@ Shape = tuple[int, int]  # the number of bands, and of values in each
 def sorted_pieces(
     pages: NDArray[np.int64], entries_of: Callable[[NDArray[np.int64]], Run], shape: Shape
 ) -> Iterator[Run]:
-    """A sorted run for each stretch of the pages, which have an entry for each band and at most one more."""
-    step = PIECE // (shape[0] + 1)
+    """A sorted run for each stretch of the pages, which have an entry for each band and at most two more."""
+    step = PIECE // (shape[0] + 2)
     for start in range(0, len(pages), step):
         entries = entries_of(pages[start : start + step])
         entries.sort()

@@ -18,6 +18,7 @@ from lshdedup.index.store.kept import judged_since, kept_rows, withdrawn_since
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import signatures_of
 from lshdedup.index.store.scans import live_regions, region_sketches, retired_since
+from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 
@@ -110,6 +111,7 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     ends = np.frombuffer(ids.buffers()[1], np.int64)[ids.offset : ids.offset + len(ids) + 1]
     names = np.zeros(stop - start, NAME)
     names["lookup"][places], names["end"][places] = table["lookup"].to_numpy(), np.diff(ends)
+    names["content"][places] = contents_of(table["sha256"])
     names["end"] = np.cumsum(names["end"]) + np.uint64(ids_size)
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False

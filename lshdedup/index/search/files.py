@@ -29,12 +29,15 @@ from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 7
+LAYOUT = 8
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
-NAME = np.dtype([("lookup", np.uint64), ("end", np.uint64)])  # a hash of a version's id, and where it ends in `ids`
-KEPT = np.dtype([("main", np.int64), ("turn", np.int64), ("guard", np.uint64), ("label", np.uint64)])
+# A hash of a version's id, where that id ends in `ids`, and the first 8 bytes of its SHA-256.
+NAME = np.dtype([("lookup", np.uint64), ("end", np.uint64), ("content", np.uint64)])
+KEPT = np.dtype(
+    [("main", np.int64), ("turn", np.int64), *((name, np.uint64) for name in ("guard", "label", "content"))]
+)
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
 COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
@@ -199,6 +202,7 @@ class Tables:
         self.signatures = Signatures(columns["signatures"], columns["sketches"]["key"], columns["sketches"]["words"])
         self.pages, self._places, self.kept = columns["pages"], columns["places"], columns["kept"]
         self.lookups, self._id_ends = columns["names"]["lookup"], columns["names"]["end"]
+        self.contents = columns["names"]["content"]
         self.unhashed = checked(columns["unhashed"], len(self.pages))
         self._judged, self._withdrawn = columns["judged"], columns["withdrawn"]
         self.retired = _marked(columns["retired"], len(self.pages))

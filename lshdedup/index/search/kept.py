@@ -29,7 +29,7 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True)
 class KeptPages:
-    """Pages that count as kept, by their numbers. Besides its bands, each has an entry for its words and label."""
+    """Pages that count as kept, by their numbers."""
 
     rows: NDArray[np.void]  # of the type KEPT
     signatures: Signatures  # of their mains
@@ -52,7 +52,8 @@ class KeptPages:
     def of_arrays(cls, values: NDArray[np.uint16], profiles: Profiles, threshold: float) -> Self:
         """From those of a corpus."""
         rows = np.zeros(len(values), KEPT)
-        rows["main"], rows["guard"], rows["label"] = np.arange(len(rows)), profiles["guard"], profiles["label"]
+        rows["main"] = np.arange(len(rows))
+        rows[["guard", "label", "content"]] = profiles[["guard", "label", "content"]]
         withdrawn = np.zeros(len(rows), np.bool_)
         return cls(rows, signatures_in(values, profiles), withdrawn, Runs([], 0), choose_bands(threshold))._sorted()
 
@@ -61,15 +62,16 @@ class KeptPages:
     ) -> Candidates:
         """For some pages of a corpus, those of the first so many turns whose estimate reaches `least`."""
         own, guards, labels = signatures_in(values, profiles), profiles["guard"], profiles["label"]
-        keys = own.kept_keys(np.arange(len(values)), guards, labels, *self.shape)
+        keys = own.kept_keys(np.arange(len(values)), profiles, *self.shape)
         owners, pages, full = self.runs.members(keys.ravel(), MOST_SCANNED)
         pairs = np.unique(owners // keys.shape[1] << 32 | pages)
         queries, pages = pairs >> 32, pairs & 0xFFFFFFFF
         rows = self.rows.take(pages)
-        eligible = ~self.withdrawn[pages] & (rows["guard"] == guards[queries])
+        is_copy = rows["content"] == profiles["content"][queries]
+        eligible = ~self.withdrawn[pages] & (is_copy | (rows["guard"] == guards[queries]))
         eligible &= turns is None or rows["turn"] < turns
         queries, pages, rows = queries[eligible], pages[eligible], rows.compress(eligible)
-        estimates = own.estimates(queries, self.signatures, rows["main"])
+        estimates = np.where(is_copy[eligible], 1, own.estimates(queries, self.signatures, rows["main"]))
         order = np.lexsort((rows["turn"], rows["label"] != labels[queries], -estimates, queries))
         order = order[estimates[order] >= least]
         beyond = np.arange(len(order)) - np.searchsorted(queries[order], queries[order]) >= MOST_CONFIRMED
@@ -82,7 +84,7 @@ class KeptPages:
 
     def _entries_of(self, pages: NDArray[np.int64]) -> Run:
         rows = self.rows.take(pages)
-        return numbered(self.signatures.kept_keys(rows["main"], rows["guard"], rows["label"], *self.shape), pages)
+        return numbered(self.signatures.kept_keys(rows["main"], rows, *self.shape), pages)
 
     def _sorted(self) -> Self:
         return replace(self, runs=Runs([sorted_run(self.entries())], len(self.rows), low_halves=True))

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
-from lshdedup.index.search.bands import BANDS, LOW, ROWS, Run, band_entries, merged, sorted_pieces
+from lshdedup.index.search.bands import BANDS, LOW, ROWS, Run, band_entries, merged, numbered, sorted_pieces
 from lshdedup.index.search.files import File, Manifest, Tables, append, checked, has_its_checksum, new_file
 from lshdedup.index.search.kept import KeptPages, kept_shape
 from lshdedup.index.search.passage_runs import PIECE, SORTED_PAGES, fit_one_run, merged_run, new_run
@@ -25,11 +25,12 @@ PIECE_WORDS = 8 * PIECE  # which have about as many hashes
 
 
 def extend_bands(tables: Tables, folder: Path) -> None:
-    """Besides its bands, each page has an entry under the hash of its id."""
+    """Besides its bands, each page has an entry under the hash of its id, and one under that of its bytes."""
 
     def entries_of(pages: NDArray[np.int64]) -> Run:
         bands = band_entries(tables.signatures, tables.pages[:, MAIN], pages, (BANDS, ROWS))
-        return np.concatenate([bands, tables.lookups[pages] & ~LOW | pages.astype(np.uint64)])
+        hashes = np.column_stack([tables.lookups[pages], tables.contents[pages]]) & ~LOW
+        return np.concatenate([bands, numbered(hashes, pages)])
 
     manifest = tables.manifest
     if len(tables.pages) - manifest.banded > UNBANDED:

@@ -43,4 +43,4 @@ def read_bundles(file: Path, bundles: Iterable[tuple[int, int, int, list[int]]])
 
 
 def damaged(file: Path) -> LshdedupError:
-    return LshdedupError(f"{file} is damaged; restore it, or delete it to compare its pages by estimate.")
+    return LshdedupError(f"{file} is damaged; restore it, or delete it and run `lshdedup migrate` on its index.")

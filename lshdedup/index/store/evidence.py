@@ -4,7 +4,6 @@ It lies in a file beside the database that only grows, since DuckDB would write 
 commit and hold the space twice. Pages that arrive together are compressed together, so a site's frame costs little.
 """
 
-import logging
 import os
 import uuid
 import zlib
@@ -21,6 +20,7 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
+from lshdedup.index.store.versions import LIVE
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sql import given, rows_among
 
@@ -28,10 +28,6 @@ PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
 BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
-
-# Conditions on a row of store.versions. Only an index of an earlier release has such versions.
-LACKS_EVIDENCE = "(main IS NOT NULL AND serial NOT IN (SELECT serial FROM store.evidence))"
-CANNOT_BE_COMPARED = f"({LACKS_EVIDENCE} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
 
 Serials = Sequence[int] | NDArray[np.integer]
 
@@ -104,9 +100,22 @@ def has_texts(db: Database) -> bool:
     return bool(db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall())
 
 
-def has_evidence(db: Database) -> bool:
-    """Whether any version has evidence, or kept text from which some can be made."""
-    return any(db.execute(f"SELECT 1 FROM store.{table} LIMIT 1").fetchall() for table in ("evidence", "texts"))
+def lacks_evidence(db: Database) -> str:
+    """A condition on a row of store.versions. It holds for pages of earlier releases, and if the file is lost."""
+    stored = "SELECT serial FROM store.evidence" + ("" if _file(db)[0] else " LIMIT 0")
+    return f"(main IS NOT NULL AND serial NOT IN ({stored}))"
+
+
+def cannot_be_compared(db: Database) -> str:
+    """The same, for a version whose kept text cannot stand in for its evidence either."""
+    return f"({lacks_evidence(db)} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
+
+
+def count_without_evidence(db: Database) -> int:
+    """The live pages that are twins only of their copies, until they are read again."""
+    return int(
+        db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {cannot_be_compared(db)}").fetchall()[0][0]
+    )
 
 
 def delete_evidence(db: Database, serials: Serials) -> None:
@@ -142,15 +151,12 @@ def _folder(db: Database) -> Path:
 
 
 def _file(db: Database) -> tuple[Path | None, int]:
-    """The file, and how much of it has been committed."""
+    """The file, and how much of it has been committed. A file that is lost counts as none."""
     meta = read_meta(db)
     if not (size := int(meta.get("evidence_bytes", 0))):
         return None, 0
     file = _folder(db) / Path(meta["evidence"]).name
-    if not file.exists():
-        logging.getLogger("lshdedup").warning("lshdedup: %s is missing, so its pages are compared by estimate.", file)
-        return None, 0
-    return file, size
+    return (file, size) if file.exists() else (None, 0)
 
 
 def _new_file(db: Database) -> Path:

@@ -56,8 +56,8 @@ CREATE TABLE store.kept (
     path VARCHAR,  -- of its source, unless the run wrote a copy of the page to an output
     content UBIGINT NOT NULL,  -- the first 8 bytes of its SHA-256
     main INTEGER NOT NULL,
-    guard UBIGINT NOT NULL,  -- these three are as in matching/mains.pxd, where doubt is strict_guard
-    doubt UBIGINT NOT NULL,
+    guard UBIGINT NOT NULL,  -- this and the label are as in matching/mains.pxd
+    doubt UBIGINT NOT NULL,  -- the guard of its version
     label UBIGINT NOT NULL
 );
 CREATE TABLE store.withdrawn (generation BIGINT NOT NULL, number INTEGER NOT NULL);

@@ -66,23 +66,16 @@ def kept_pages(pages: pa.Table, serials: Numbers, profiles: NDArray[np.void], pa
     """For `keep`, from some rows of a corpus's pages and of its profiles, as no template has changed them."""
     columns = {name: pages[name] for name in ("id", "url", "source", "record")}
     columns |= {"serial": serials, "path": pa.nulls(len(pages)) if paths is None else paths}
-    columns |= {"content": contents_of(pages), "guard": profiles["guard"].copy(), "label": profiles["label"].copy()}
+    columns |= {name: profiles[name].copy() for name in ("content", "guard", "label")}
     return pa.table(columns, KEPT_SCHEMA)
-
-
-def contents_of(pages: pa.Table) -> NDArray[np.uint64]:
-    """The first 8 bytes of each page's SHA-256, or 0 for one that could not be read."""
-    hashes = pages["sha256"].fill_null(bytes(32)).cast(pa.binary(32)).combine_chunks()
-    return np.frombuffer(hashes.buffers()[1] or b"", "<u8")[4 * hashes.offset :][: 4 * len(hashes) : 4].copy()
 
 
 def move_kept(db: Database, earlier: Numbers, serials: Numbers, profiles: NDArray[np.void]) -> None:
     """Let the kept pages among some versions be the same bytes as new rules read them, with those profiles."""
-    guard, doubt, label = (profiles[name].copy() for name in ("guard", "strict_guard", "label"))
-    with given(db, earlier=earlier, serial=serials, guard=guard, doubt=doubt, label=label):
+    with given(db, earlier=earlier, serial=serials, guard=profiles["guard"].copy(), label=profiles["label"].copy()):
         db.execute("""
             UPDATE store.kept k
-            SET serial = v.serial, main = v.main, guard = given.guard, doubt = given.doubt, label = given.label
+            SET serial = v.serial, main = v.main, guard = given.guard, doubt = v.guard, label = given.label
             FROM given JOIN store.versions v USING (serial) WHERE k.serial = given.earlier AND v.main IS NOT NULL
         """)
     mark_rewritten(db)
@@ -102,7 +95,7 @@ def withdraw_versions(db: Database, serials: Numbers) -> None:
 
 
 def read_kept(db: Database, numbers: Numbers) -> pa.Table:
-    """All columns of those of these kept pages that have not been withdrawn, by number."""
+    """Those of these kept pages that have not been withdrawn, by number."""
     with given(db, number=pa.array(numbers, pa.int32())):
         return db.sql("SELECT * FROM store.kept SEMI JOIN given USING (number) ORDER BY number").to_arrow_table()
 
@@ -125,9 +118,9 @@ def kept_in_turn(db: Database, turn: int) -> pa.Table:
 
 
 def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:
-    """(stop - start, 4) the main, turn, guard and label for these numbers. One that was withdrawn has no main."""
-    query = f"SELECT number, main, turn, guard, label FROM store.kept WHERE number >= {start:d} AND number < {stop:d}"
-    numbers, *columns = db.sql(query).fetchnumpy().values()
+    """The main, turn, guard, label and content for these numbers, a row each. One that was withdrawn has no main."""
+    query = "SELECT number, main, turn, guard, label, content FROM store.kept"
+    numbers, *columns = db.sql(f"{query} WHERE number >= {start:d} AND number < {stop:d}").fetchnumpy().values()
     rows = np.full((stop - start, len(columns)), NO_REGION, np.int64)
     rows[numbers - start] = np.column_stack([np.asarray(column).astype(np.int64) for column in columns])
     return rows

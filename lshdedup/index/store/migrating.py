@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.evidence import CANNOT_BE_COMPARED
+from lshdedup.index.store.evidence import cannot_be_compared
 from lshdedup.index.store.passages import uncovered_sql
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.versions import HAS_TEXT, LIVE
@@ -49,7 +49,7 @@ def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool
         FROM (SELECT *, {HAS_TEXT} AS kept, coalesce({", ".join(REGIONS)}) IS NOT NULL AS worded FROM store.versions)
         JOIN given USING (kind, site)
         WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text')
-            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)) OR {CANNOT_BE_COMPARED})
+            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)) OR {cannot_be_compared(db)})
     """
     with given(db, kind=kind, site=site, current=current):
         return list(map(Outdated._make, db.execute(query).fetchall()))
@@ -95,7 +95,7 @@ def page_collisions(db: Database, first_serial: int) -> list[list[str]]:
         FROM (FROM store.versions WHERE {LIVE} AND main IS NOT NULL) v
         LEFT JOIN store.versions old ON old.id = v.id AND old.version = v.version - 1
         GROUP BY v.main, v.guard
-        HAVING count(DISTINCT if(v.serial >= ?, (old.main, old.guard), (v.main, v.guard))) > 1
+        HAVING count(DISTINCT if(v.serial >= ?, (old.main, if(v.guard = 0, 0, old.guard)), (v.main, v.guard))) > 1
         ORDER BY count(*) DESC, ids""",
         [first_serial],
     )

@@ -5,6 +5,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
+from lshdedup.index.store.evidence import lacks_evidence
 from lshdedup.index.store.regions import SKETCH_COLUMNS
 from lshdedup.index.store.versions import LIVE
 from lshdedup.settings import REGIONS
@@ -24,26 +25,46 @@ def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader
 
 
 def live_regions(db: Database, start: int, stop: int) -> pa.Table:
-    """The serial, lookup, id and five regions of the live versions with these serial numbers."""
+    """The serial, lookup, id, sha256 and five regions of the live versions with these serial numbers."""
     regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
-    return _live(db, f"serial, lookup, id, {regions}", start, stop)
+    query = f"SELECT serial, lookup, id, sha256, {regions} FROM store.versions"
+    return db.sql(f"{query} WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial").to_arrow_table()
+
+
+def choose_readings(db: Database) -> None:
+    """For `live_pages`. Equal bytes may have been read by other models, and all count as the newest reading."""
+    db.execute(f"""
+        CREATE OR REPLACE TEMPORARY TABLE readings AS
+        SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (NOT lacking, serial)) AS newest
+        FROM (SELECT *, {lacks_evidence(db)} AS lacking FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
+        GROUP BY sha256 HAVING count(DISTINCT (rules, lacking)) > 1
+    """)
 
 
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:
-    """What matching needs to know of the same versions, with their serial, path and the number of their main."""
-    return _live(db, PAGE_COLUMNS, start, stop)
+    """What matching needs to know of the same versions. `reading` is the version whose main and evidence count."""
+    return db.sql(f"""
+        SELECT page.* REPLACE (coalesce(newest.main, main) AS main, coalesce(newest.guard, guard) AS guard),
+            coalesce(newest.serial, serial) AS reading
+        FROM (SELECT {PAGE_COLUMNS} FROM store.versions WHERE serial >= {start} AND serial < {stop} AND {LIVE}) page
+        LEFT JOIN readings USING (sha256) ORDER BY serial
+    """).to_arrow_table()
+
+
+def main_texts(db: Database, serials: NDArray[np.int32]) -> list[tuple[int, bytes, str, int]]:
+    """The serial, the digest of main, the title and the guard of these versions."""
+    with given(db, serial=serials):
+        return db.execute("""
+            SELECT serial, digest, coalesce(title, ''), guard
+            FROM store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main
+        """).fetchall()
 
 
 def live_pages_among(db: Database, serials: NDArray[np.int64]) -> pa.Table:
-    """The same, of those of these versions that are live."""
+    """What matching needs to know of those of these versions that are live."""
     with given(db, serial=serials.astype(np.int32)):
         query = f"SELECT {PAGE_COLUMNS} FROM store.versions SEMI JOIN given USING (serial) WHERE {LIVE}"
         return db.sql(f"{query} ORDER BY serial").to_arrow_table()
-
-
-def _live(db: Database, columns: str, start: int, stop: int) -> pa.Table:
-    query = f"SELECT {columns} FROM store.versions WHERE serial >= {start} AND serial < {stop} AND {LIVE}"
-    return db.sql(f"{query} ORDER BY serial").to_arrow_table()
 
 
 def retired_since(db: Database, generation: int, below: int) -> NDArray[np.int32]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.evidence import LACKS_EVIDENCE
+from lshdedup.index.store.evidence import lacks_evidence
 from lshdedup.index.store.versions import HAS_TEXT
-from lshdedup.settings import REGIONS
+from lshdedup.matching.mains import text_key
+from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sql import rows_among
 
 
@@ -26,12 +27,17 @@ class Summary(NamedTuple):
     guard: int
     is_incomplete: bool = False  # it lacks its evidence, or text that the writer wants to keep
 
+    @property
+    def text_key(self) -> int:
+        return text_key(self.regions[MAIN] or b"", self.title or "", self.guard)
+
 
 def read_summaries(db: Database, start: int, stop: int, with_text: bool) -> dict[int, Summary]:
     """Those of the versions in this range of serial numbers that have content."""
     rows = db.execute(f"""
         SELECT serial, epoch_us(first_seen), sha256, rules, [{", ".join(REGIONS)}], details,
-            title, description, robots, canonical_url, guard, {LACKS_EVIDENCE} OR NOT ({HAS_TEXT if with_text else "true"})
+            title, description, robots, canonical_url, guard,
+            {lacks_evidence(db)} OR NOT ({HAS_TEXT if with_text else "true"})
         FROM store.versions WHERE serial >= {start:d} AND serial < {stop:d} AND kind IS NOT NULL
     """).fetchall()
     regions = (region for row in rows for region in row[4])

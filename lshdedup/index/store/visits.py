@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.evidence import LACKS_EVIDENCE
+from lshdedup.index.store.evidence import lacks_evidence
 from lshdedup.index.store.passages import lacking_passages
 from lshdedup.index.store.versions import HAS_TEXT, HEADERS, Version, recent_serials
 from lshdedup.pages import Record
@@ -30,7 +30,8 @@ def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) 
     """
     query = f"""
         SELECT id, main, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
-        WHERE kind IS NOT NULL AND NOT {LACKS_EVIDENCE} AND {HAS_TEXT if with_text else "true"} ORDER BY version DESC
+        WHERE kind IS NOT NULL AND NOT {lacks_evidence(db)} AND {HAS_TEXT if with_text else "true"}
+        ORDER BY version DESC
     """
     known: dict[str, list[StoredBytes]] = {}
     if len(serials := recent_serials(db, ids, since)):

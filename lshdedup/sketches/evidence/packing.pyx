@@ -7,7 +7,7 @@ import numpy as np
 from lshdedup.arrays cimport check_offsets, start_of
 from lshdedup.sketches.evidence.page cimport checked_page, damage_error
 from lshdedup.sketches.evidence.shortening cimport (
-    MOST_BYTES, Reader, restore_front, restore_words, shorten_page, take_varint,
+    MOST_BYTES, Reader, put_stand_ins, restore_front, restore_words, shorten_page, take_varint,
 )
 from lshdedup.spans cimport bytes_of
 
@@ -76,6 +76,14 @@ def shorten_evidence(const int64_t[::1] evidence, const int64_t[:, :] spans):
                 ends[number + 1] = shorten_page(&evidence[start], size, &out[ends[number]]) - &out[0]
     data = stored[: ends[len(spans)]].tobytes()
     return [data[first:last] for first, last in pairwise(offsets.tolist())]
+
+
+def make_as_stored(int64_t[::1] evidence, const int64_t[::1] offsets):
+    """Change that of some pages in place, so that those from an index and fresh ones compare in all their blocks."""
+    cdef Py_ssize_t number
+    for number in range(len(offsets) - 1):
+        if offsets[number] != offsets[number + 1]:
+            put_stand_ins(checked_page(evidence, offsets[number], offsets[number + 1]))
 
 
 def restore_evidence(bytes stored not None):

@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 
 from lshdedup.sketches.evidence.page cimport (
     HEADER_VALUES, OWN, SHORTENED, BlockEnd, Header, Page, Symbol,
-    counts_fit, first_word, is_sound, open_page, short_word, words_in,
+    chained, counts_fit, first_word, is_sound, open_page, short_word, words_in,
 )
 from lshdedup.spans cimport Bytes, byte_at
 from lshdedup.vectors cimport eight_bytes
@@ -75,6 +75,20 @@ cdef inline uint8_t* put_words(uint8_t* out, const uint64_t* words, Py_ssize_t c
         word = short_word(words[at])
         memcpy(out + WORD_BYTES * at, &word, WORD_BYTES)
     return out + WORD_BYTES * count
+
+
+cdef inline void put_stand_ins(Page page) noexcept nogil:
+    """Shorten the words of main in place. Give each other block made-up words, which only an equal block shares."""
+    cdef Py_ssize_t block, at
+    cdef uint64_t* words
+    for block in range(page.block_count):
+        words = page.words + first_word(&page, block)
+        for at in range(words_in(&page, block)):
+            if not page.blocks[block].role & OWN:
+                words[at] = chained(page.blocks[block].hash, at << 32)
+            elif not page.header.flags & SHORTENED:
+                words[at] = short_word(words[at])
+    page.header.flags |= SHORTENED
 
 
 # Reading. The bytes may be damaged in any way.

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.index.ingest.offers.offered import Offered
-from lshdedup.index.ingest.offers.verdicts import PENDING, Candidate, Twin
+from lshdedup.index.ingest.offers.rivals import PENDING, Candidate, Compared
 from lshdedup.index.ingest.visits import Visits
 from lshdedup.index.search.kept import MOST_SCANNED
 from lshdedup.index.store.kept import KEPT_SCHEMA, keep, next_turn
@@ -64,12 +64,12 @@ class Pending:
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
         for place in set().union(*filter(None, map(self._buckets.get, keys.tolist()))):
             other = self._kept[place]
-            guess = page.main.estimate(0, other.main, 0)
+            guess = page.estimate(other.main, 0, other.content)
             if guess >= least and other.guard == page.guard:
                 yield Candidate(guess, other.label == page.label, PENDING, place)
 
-    def twin(self, place: int) -> Twin:
-        return Twin(self._kept[place].record.id, self._kept[place].evidence)
+    def rival(self, place: int) -> Compared:
+        return self._kept[place].compared()
 
     def gather(self, plan: Plan) -> Visits:
         """The work of a commit that needs no database. Nothing here is used up, so a failed commit can be repeated."""
@@ -94,9 +94,8 @@ class Pending:
         serials, pages = dict(zip(self._offered(), visits.serials, strict=True)), self._kept
         records = [page.record for page in pages]
         columns = {name: list(map(attrgetter(name), records)) for name in ("id", "url", "source", "record")}
-        columns |= {name: list(map(attrgetter(name), pages)) for name in ("guard", "label")}
+        columns |= {name: list(map(attrgetter(name), pages)) for name in ("guard", "label", "content")}
         columns |= {"serial": [serials[page] for page in pages], "path": [None] * len(pages)}
-        columns["content"] = [int.from_bytes(page.sha256[:8], "little") for page in pages]
         if pages:
             keep(db, next_turn(db), pa.table(columns, KEPT_SCHEMA))
 

@@ -1,5 +1,6 @@
 """What the last commit, of any process, says about an offered page."""
 
+import logging
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
@@ -8,20 +9,24 @@ from numpy.typing import NDArray
 
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.offers.offered import Offered
+from lshdedup.index.ingest.offers.rivals import ADDED, STORED, Candidate, Compared
 from lshdedup.index.ingest.offers.row_cache import RowCache
-from lshdedup.index.ingest.offers.verdicts import ADDED, STORED, Candidate, Twin
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, LOW, ROWS
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
+from lshdedup.index.search.siblings import siblings_of
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.evidence import has_texts
+from lshdedup.index.store.evidence import count_without_evidence, has_texts
 from lshdedup.index.store.kept import kept_names, kept_numbers
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
+from lshdedup.matching.corpus import NO_EVIDENCE
+from lshdedup.matching.rows import advice_without_evidence
 from lshdedup.settings import MAIN
-from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.evidence.page import THIN_WORDS
 
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 
@@ -37,6 +42,8 @@ class Stored:
         self._numbers = RowCache(self._shared, kept_numbers)
         with store.read() as db:
             self._has_texts = has_texts(db)
+            if count := count_without_evidence(db):
+                logging.getLogger("lshdedup").warning("lshdedup: %s", advice_without_evidence(count))
         self._evidence = lru_cache(MOST_EVIDENCE)(self._read_evidence)
         self._use(self._current.get())
 
@@ -66,33 +73,53 @@ class Stored:
     def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
         kept, tables = self._kept, self._tables
         for number in kept.runs.pages_under(keys, MOST_SCANNED):
-            main, _, guard, label = kept.rows.item(number)
-            guess = page.main.estimate(0, tables.signatures, main)
-            if guess >= least and guard == page.guard and not kept.withdrawn[number]:
+            main, _, guard, label, content = kept.rows.item(number)
+            guess = page.estimate(tables.signatures, main, content)
+            if guess >= least and (guard == page.guard or content == page.content) and not kept.withdrawn[number]:
                 yield Candidate(guess, label == page.label, STORED, number)
         if self._has_added:
             serials = self._scanned
             if self._threshold >= BANDED_THRESHOLD:
-                found = tables.runs.pages_under(page.main.band_keys([0], BANDS, ROWS)[0], MOST_SCANNED)
-                if added := [serial for serial in found if tables.unjudged[serial]]:
+                keys = np.append(page.main.band_keys([0], BANDS, ROWS), page.content & ~LOW)
+                if added := [
+                    serial for serial in tables.runs.pages_under(keys, MOST_SCANNED) if tables.unjudged[serial]
+                ]:
                     serials = np.union1d(serials, added)
             guesses = page.main.estimates(np.zeros_like(serials), tables.signatures, tables.pages[serials, MAIN])
+            guesses[tables.contents[serials] == page.content] = 1
             likely = guesses >= least
             for serial, guess in zip(serials[likely].tolist(), guesses[likely].tolist(), strict=True):
                 yield Candidate(guess, False, ADDED, serial)
 
-    def twin(self, candidate: Candidate) -> Twin | None:
+    def rival(self, candidate: Candidate) -> Compared | None:
         """None if it was removed a moment ago."""
         if candidate.kind == ADDED:
-            id, serial = self._tables.id_of(candidate.number), candidate.number
-        elif name := self._names.get(candidate.number, len(self._kept.rows)):
-            id, serial = name
-        else:
+            return self._live(candidate.number)
+        if name := self._names.get(candidate.number, len(self._kept.rows)):
+            row = self._kept.rows[candidate.number]
+            return self._compared(*name, int(row["main"]), int(row["content"]))
+        return None
+
+    def siblings(self, serial: int) -> list[Compared]:
+        return [page for each in siblings_of(self._tables, [serial]).tolist() if (page := self._live(each))]
+
+    def _live(self, serial: int) -> Compared | None:
+        tables = self._tables
+        return self._compared(
+            tables.id_of(serial), serial, tables.pages.item(serial, MAIN), tables.contents.item(serial)
+        )
+
+    def _compared(self, id: str, serial: int, main: int, content: int) -> Compared | None:
+        if main == NO_REGION:
             return None
-        if (evidence := self._evidence(serial)) is not None:
-            return Twin(id, evidence)
-        summary = self.summary_of(serial)
-        return summary and Twin(id, summary)
+        signatures, evidence = self._tables.signatures, self._evidence(serial)
+        if evidence is not None and signatures.words[main] >= THIN_WORDS:
+            return Compared(id, signatures, main, evidence, 0, content, serial=serial)
+        if not (summary := self.summary_of(serial)):
+            return None
+        if evidence is None:
+            return Compared(id, signatures, main, NO_EVIDENCE, 0, content, summary.text_key, serial)
+        return Compared(id, signatures, main, evidence, summary.guard, content, serial=serial)
 
     def _use(self, tables: Tables) -> None:
         self._tables, self._kept = tables, KeptPages.of_tables(tables, self._threshold)

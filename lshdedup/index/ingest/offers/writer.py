@@ -1,25 +1,39 @@
 """The writer that `Index.writer` returns."""
 
 import threading
+from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, count
-from typing import Self
+from typing import NamedTuple, Self
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.pending import Pending
+from lshdedup.index.ingest.offers.rivals import (
+    ADDED,
+    PENDING,
+    Candidate,
+    Compared,
+    choose_twin,
+    likeliest_first,
+    mains_of,
+)
 from lshdedup.index.ingest.offers.stored import Stored
-from lshdedup.index.ingest.offers.verdicts import ADDED, PENDING, Candidate, Twin, best_twin
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.freshness import writing
+from lshdedup.index.search.siblings import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
 from lshdedup.index.store.summaries import Summary
 from lshdedup.matching.bands import choose_bands
+from lshdedup.matching.clustering import MOST_CONFIRMED
 from lshdedup.matching.similarity import least_estimate
+from lshdedup.matching.templates import with_second_opinion
 from lshdedup.pages import Page, Record, content_hash
+from lshdedup.scratch import Scratch
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import ReadOptions
@@ -27,6 +41,13 @@ from lshdedup.sources.memory import page_record
 
 COMMIT_SECONDS = 1.2  # after the first page that waits for a commit
 MOST_BYTES = 128 * 2**20
+RECENT_PAGES = 128  # of HTML, which stay in memory so that their templates can be learnt
+
+
+class _Twin(NamedTuple):
+    id: str
+    similarity: float
+    candidate: Candidate
 
 
 class PageWriter:
@@ -41,6 +62,7 @@ class PageWriter:
         self._store, self._options = store, ReadOptions(limits=limits)
         self._threshold, self._least, self._shape = threshold, least_estimate(threshold, True), choose_bands(threshold)
         self._stored, self._pending = Stored(store, self._plan, threshold), Pending()
+        self._recent: deque[Offered] = deque(maxlen=RECENT_PAGES)
         self._numbers = count(1)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -112,24 +134,47 @@ class PageWriter:
             change = "unchanged" if same else name_change(before, page.summary)
         twin = None
         if page.words:
-            keys = page.main.kept_keys([0], [page.guard], [page.label], *self._shape)[0]
+            keys = page.kept_keys(self._shape)
             candidates = chain(stored.candidates(page, keys, self._least), pending.candidates(page, keys, self._least))
-            twin = best_twin(page, candidates, self._twin, self._threshold)
+            twin = self._find_twin(page, candidates)
+            if page.record.kind == "html":
+                self._recent.append(page)
             # A version of `add` counts only while it is live, so the one that replaces it must stand in for it.
-            if twin is None or (twin.place == (ADDED, serial) and change != "unchanged"):
+            if twin is None or (
+                (twin.candidate.kind, twin.candidate.number) == (ADDED, serial) and change != "unchanged"
+            ):
                 pending.keep(page, keys)
         self._start_timer()
         pending.put(page, latest=True)
         if before and _precedes(page.record, before):  # only the whole history tells what it follows
             change = self._commit() or change
         if twin:
-            return Offer(id, change, "duplicate", twin.id, twin.similarity, twin.verified)
+            return Offer(id, change, "duplicate", twin.id, twin.similarity, "exact")
         return Offer(id, change, "unique" if page.words else "empty")
 
-    def _twin(self, candidate: Candidate) -> Twin | None:
+    def _find_twin(self, page: Offered, candidates: Iterable[Candidate]) -> _Twin | None:
+        likeliest = sorted(candidates, key=likeliest_first)[:MOST_CONFIRMED]
+        loaded = {each: rival for each in likeliest if (rival := self._rival(each))}
+        if not loaded:
+            return None
+        tried, rivals = list(loaded), list(loaded.values())
+        pages = [*rivals, page.compared(with_text=any(rival.text for rival in rivals))]
+        found = choose_twin(mains_of(pages), tried, self._threshold)
+        if found and page.record.kind == "html" and rivals[found[0]].content != page.content:
+            with Scratch() as scratch:
+                mains = mains_of(pages + self._siblings(page, rivals[found[0]]))
+                found = choose_twin(with_second_opinion(mains, self._store.memory, scratch), tried, self._threshold)
+        return found and _Twin(rivals[found[0]].id, found[1], tried[found[0]])
+
+    def _siblings(self, page: Offered, twin: Compared) -> list[Compared]:
+        """Pages that may show that all the two share is their site's template."""
+        recent = [each.compared() for each in self._recent if each.frame & page.frame]
+        return recent[-MOST_SIBLINGS:] + ([] if twin.serial is None else self._stored.siblings(twin.serial))
+
+    def _rival(self, candidate: Candidate) -> Compared | None:
         if candidate.kind == PENDING:
-            return self._pending.twin(candidate.number)
-        return self._stored.twin(candidate)
+            return self._pending.rival(candidate.number)
+        return self._stored.rival(candidate)
 
     def _start_timer(self) -> None:
         """Its thread is no daemon, so a program that forgets to close the writer still commits before it ends."""
