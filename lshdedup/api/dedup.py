@@ -157,7 +157,9 @@ def _dedup_here(job: Job) -> Decisions:
 
             writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, rules)
             rules = writer.rules
-            journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), job.plan(rules, writer.passages))
+            stored = job.plan(rules, writer.passages)
+            stored = stored if job.main_text else replace(stored, pieces=writer.needs_pieces)
+            journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), stored)
 
         plan, records = job.plan(rules, bool(writer and writer.passages)), _Counted(inputs.records())
         if output and output.earlier_index:

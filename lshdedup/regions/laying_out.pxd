@@ -45,6 +45,8 @@ cdef inline void find_roles(
             role |= roles.H1
         if block.linked > block.words // 2:
             role |= roles.LINKS
+        if element.within & vocabulary.HIDDEN:
+            role |= roles.FOLDED
         if before != NULL and element.parent == before.parent:
             if element.tag == before.tag or (role | found[row - 1]) & roles.HEADING:
                 role |= roles.FOLLOWS

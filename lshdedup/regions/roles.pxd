@@ -19,6 +19,7 @@ cpdef enum:
     FOLLOWS = 2048  # it stands to the block before it as the paragraphs and headings of one text do
     SAME_WHOLE = 4096  # it is in the same table, list or listing as the block before it
     ALWAYS_WRITTEN = 8192  # it is a price in main, or the user's selectors chose it
+    FOLDED = 32768  # it is hidden until a click or a script shows it
 
 # A target's role holds these, below a hash of its address. A file is both a link and a medium.
 cpdef enum:

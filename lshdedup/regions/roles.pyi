@@ -10,6 +10,7 @@ HEADING: int
 H1: int
 LINKS: int
 FOLLOWS: int
+FOLDED: int
 IS_LINK: int
 IS_MEDIA: int
 IS_REFRESH: int

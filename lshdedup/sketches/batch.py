@@ -44,6 +44,10 @@ class Plan:
     passages: bool = False  # the winnowed hashes of main
     exclude: Exclusion | None = None
 
+    @classmethod
+    def for_index(cls, rules: Rules, limits: Limits, text: bool, passages: bool, pieces: bool = False) -> Self:
+        return cls(rules, limits=limits, text=text, details=True, evidence=True, pieces=pieces, passages=passages)
+
 
 @dataclass
 class Sketches:

@@ -7,14 +7,9 @@ from itertools import count, permutations
 import duckdb
 import pytest
 
-from lshdedup import Index, LshdedupError, dedup
+from lshdedup import LshdedupError, dedup
 from tests.changes.site import day, html, pages, url
 from tests.sources.dumps import chunked, response
-
-
-@pytest.fixture
-def index(tmp_path):
-    return Index(tmp_path / "index")
 
 
 @pytest.fixture

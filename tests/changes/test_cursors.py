@@ -4,17 +4,10 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
-from lshdedup import Index, Page
+from lshdedup import Page
 from tests.changes.site import day, page, pages, url
 
 PRICE = "<p>The ticket for the evening train now costs {} pounds, the council said in its report.</p>"
-
-
-@pytest.fixture
-def index(tmp_path):
-    return Index(tmp_path / "index")
 
 
 def notes(index, at, **texts):

@@ -28,11 +28,6 @@ CASES = {
 }
 
 
-@pytest.fixture
-def index(tmp_path):
-    return Index(tmp_path / "index")
-
-
 @pytest.fixture(scope="module")
 def visited(tmp_path_factory):
     index = Index(tmp_path_factory.mktemp("cases") / "index")

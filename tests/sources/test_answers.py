@@ -23,7 +23,7 @@ def test_an_answer_that_is_no_page_keeps_its_status_and_location(tmp_path):
         ("skipped", 302, "http://["),
         ("skipped", 301, "https://a.test/new?a=1"),
         ("skipped", 429, None),
-        ("skipped", None, None),
+        ("skipped", 200, None),
     ]
     assert all(each.id == each.url and each.site == "a.test" and each.at for each in found)
 

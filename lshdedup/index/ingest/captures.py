@@ -14,6 +14,8 @@ class Capture(Version):
     status: int | None = None  # of an answer that left the page unreachable
     error: str | None = None  # why it could not be read
     known: int | None = None  # the serial number of a stored version with the same bytes
+    evidence: bytes = b""  # as it is stored
+    shown: bytes = b""  # the text of all its blocks, if the index has pages that other rules have split
     settled: bool = False  # it is known to be no change, so no history takes it
     holder: Version | None = None  # once it is written, the version that holds it: itself, if it is a new one
 

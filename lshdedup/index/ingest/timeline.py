@@ -119,6 +119,11 @@ def name_change(before: Content, after: Content) -> Change:
     comparable = after.rules == before.rules and None not in (after.details, before.details)
     if after.regions[MAIN] != before.regions[MAIN] or (comparable and after.details != before.details):
         return "content"
+    return name_minor_change(before, after, tuple(after.regions) != tuple(before.regions))
+
+
+def name_minor_change(before: Content, after: Content, frame_changed: bool) -> Change:
+    """For versions whose mains are equal."""
     if _metadata(after) != _metadata(before):
         return "metadata"
-    return "cosmetic" if tuple(after.regions) == tuple(before.regions) else "template"
+    return "template" if frame_changed else "cosmetic"

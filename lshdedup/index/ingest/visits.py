@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lshdedup import storage
 from lshdedup.index.ingest.captures import Capture, without_retried
 from lshdedup.index.ingest.outages import Outages
+from lshdedup.index.ingest.resplit import judge_resplit
 from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
 from lshdedup.index.ingest.timeline import Timelines
 from lshdedup.index.store.details import NewDetails
@@ -78,7 +79,6 @@ class Visits:
         judged: bool = False,
     ) -> None:
         self.serials: list[int] = []
-        self._evidence: list[bytes] = []  # of each of `_filled`
         self._evidence_size, self._judged = 0, judged
         self._filled: list[Capture] = []
         self.at = now() if at is None else at
@@ -136,8 +136,7 @@ class Visits:
         guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
         self._filled += captures
         packed = shorten_evidence(sketches.evidence, sketches.spans)
-        self._evidence += packed
-        self._evidence_size += sum(map(len, packed))
+        self._evidence_size += sum(map(len, packed)) + sum(map(len, sketches.pieces))
         for place, (record, capture) in enumerate(zip(sketches.records, captures, strict=True)):
             if (error := sketches.errors[place]) is not None:
                 capture.error = error
@@ -148,6 +147,7 @@ class Visits:
             capture.rules = rules_version(self._rules, record.kind, record.site)
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
+            capture.evidence, capture.shown = packed[place], b"" if sketches.markdown[place] else sketches.pieces[place]
             capture.details = self._details.gather(sketches.details[place])
             self._parsed.append(capture)
 
@@ -197,13 +197,14 @@ class Visits:
                 capture.holder = timelines.place(capture)
                 outages.reached(capture)
         _measure_changes(db, list(timelines.before.items()))
+        judge_resplit(db, timelines.before)
         _number_arrivals(db, timelines, outages)
         save_outages(db, outages.touched)
         _save(db, timelines, [version.serial for version in were_live if not version.latest])
         forget_failures(db, self._captures, self.at)
         save_failures(db, {capture: capture.error for capture in self._captures if capture.error is not None})
         self.serials = [(each.holder or each).serial for each in self._filled]
-        write_evidence(db, {serial: each for serial, each in zip(self.serials, self._evidence, strict=True) if each})
+        write_evidence(db, {(each.holder or each).serial: each.evidence for each in self._filled if each.evidence})
         mark_judged(db, [version.serial for version in timelines.added] if self._judged else _heirs(db, timelines))
         return self._rows(unreachable)
 

@@ -24,6 +24,7 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.formats import create_views
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import stored_rules
+from lshdedup.index.store.versions import count_waiting
 from lshdedup.pages import Record
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
@@ -60,12 +61,13 @@ class Writer:
         store.create(passages)
         with store.read() as db:
             meta = read_meta(db)
+            self.rules = stored_rules(meta["rules"]) if rules is None else rules
+            self.needs_pieces = count_waiting(db, self.rules) > 0  # to tell an edit from a new split
         self.passages = keeps_passages(meta)
         if self.passages and not passages:
             raise LshdedupError(
                 f"The index at {store.name} keeps passages; --no-passages is for a new index, so leave it out."
             )
-        self.rules = stored_rules(meta["rules"]) if rules is None else rules
         self._skipped = 0
         self._size_before = store.file.stat().st_size
         self._store, self._inputs, self._keep_text = store, inputs, keep_text
@@ -88,14 +90,7 @@ class Writer:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
         inputs = self._inputs
         coverage = Coverage(self._store, self._at, max_gone) if complete else None
-        plan = Plan(
-            self.rules,
-            limits=inputs.options.limits,
-            text=self._keep_text,
-            details=True,
-            passages=self.passages,
-            evidence=True,
-        )
+        plan = Plan.for_index(self.rules, inputs.options.limits, self._keep_text, self.passages, self.needs_pieces)
         records = coverage.watch(inputs.records()) if coverage else inputs.records()
         unchanged = partial(find_unchanged, store=self._store, plan=plan, began=self._began)
         if inputs.may_wait:

@@ -43,14 +43,7 @@ class PageGroup:
         # Each keeps the time at which it was last seen, since this is no visit.
         wanted = (Wanted(p.id, p.url, p.site, p.path, p.record, p.sha256, p.last_seen) for p in self.pages if p.path)
         records = Rereading(wanted, partial(read_again, options=self.options), self.options.limits)
-        plan = Plan(
-            rules,
-            limits=self.options.limits,
-            text=self.keep_text,
-            details=True,
-            passages=passages,
-            evidence=True,
-        )
+        plan = Plan.for_index(rules, self.options.limits, self.keep_text, passages)
         for sketches in sketch_stream(records, plan, workers):
             for record, error in zip(sketches.records, sketches.errors, strict=True):
                 if error is not None:

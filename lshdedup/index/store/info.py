@@ -9,8 +9,7 @@ import pyarrow as pa
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.passages import count_uncovered
-from lshdedup.index.store.rules import rules_version
-from lshdedup.index.store.versions import LIVE
+from lshdedup.index.store.versions import LIVE, count_waiting
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import Settings
 
@@ -38,12 +37,8 @@ def describe(store: Store) -> Info:
             f"SELECT count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*) FROM store.versions"
         )
         [(pages, gone, versions)] = db.execute(query).fetchall()
-        groups = db.execute(f"""
-            SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL
-        """).fetchall()
+        waiting = count_waiting(db, Rules.from_json(meta["rules"]))
         uncovered = count_uncovered(db)
-    rules = Rules.from_json(meta["rules"])
-    waiting = sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
     size = 0
     for file in store.path.rglob("*"):
         with suppress(FileNotFoundError):  # a writer may be replacing it

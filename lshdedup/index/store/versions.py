@@ -7,7 +7,9 @@ from operator import attrgetter
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.index.store.rules import rules_version
 from lshdedup.pages import Record, content_hash
+from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import given
@@ -154,6 +156,13 @@ def _expressions(names: Iterable[str]) -> list[tuple[str, str]]:
 def delete_versions(db: Database, versions: Sequence[Version]) -> None:
     with given(db, serial=[version.serial for version in versions]):
         db.execute("DELETE FROM store.versions WHERE serial IN (SELECT serial FROM given)")
+
+
+def count_waiting(db: Database, rules: Rules) -> int:
+    """The pages that were read by other rules than these."""
+    query = f"SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL"
+    groups = db.execute(query).fetchall()
+    return sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
 
 
 def count_live(db: Database) -> int:

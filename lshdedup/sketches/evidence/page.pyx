@@ -29,3 +29,23 @@ def roles_of(const int64_t[::1] evidence):
     """Of the blocks that a page shows, which are those after its title."""
     cdef Page page = checked_page(evidence, 0, len(evidence))
     return np.array([page.blocks[block].role for block in range(1, page.block_count)], np.uint16)
+
+
+def blocks_of(const int64_t[::1] evidence, Py_ssize_t first=1):
+    """The role, hash and words of each block, by default after the title.
+
+    The words are as an index stores them. Each gap with symbols stands among them as a negative number.
+    """
+    cdef Page page = checked_page(evidence, 0, len(evidence))
+    cdef Py_ssize_t block, at, symbol
+    blocks = []
+    for block in range(max(first, 0), page.block_count):
+        symbol, words = first_symbol(&page, block), []
+        for at in range(first_word(&page, block), page.ends[block].words + <Py_ssize_t>1):
+            while symbol < page.ends[block].symbols and page.symbols[symbol].place <= at:
+                words.append(-1 - <int64_t>page.symbols[symbol].code)
+                symbol += 1
+            if at < page.ends[block].words:
+                words.append(page.words[at] if page.header.flags & SHORTENED else short_word(page.words[at]))
+        blocks.append((page.blocks[block].role, page.blocks[block].hash, words))
+    return blocks

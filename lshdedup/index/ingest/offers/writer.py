@@ -25,6 +25,7 @@ from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.search.siblings import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.history import EDITS
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
 from lshdedup.index.store.summaries import Summary
@@ -58,7 +59,7 @@ class PageWriter:
         with store.read() as db:
             meta = read_meta(db)
         rules, passages = stored_rules(meta["rules"]), keeps_passages(meta)
-        self._plan = Plan(rules, limits=limits, text=keep_text, details=True, evidence=True, passages=passages)
+        self._plan = Plan.for_index(rules, limits, keep_text, passages, pieces=True)
         self._store, self._options = store, ReadOptions(limits=limits)
         self._threshold, self._least, self._shape = threshold, least_estimate(threshold, True), choose_bands(threshold)
         self._stored, self._pending = Stored(store, self._plan, threshold), Pending()
@@ -146,7 +147,8 @@ class PageWriter:
                 pending.keep(page, keys)
         self._start_timer()
         pending.put(page, latest=True)
-        if before and _precedes(page.record, before):  # only the whole history tells what it follows
+        # Only the stored history tells what an early visit follows, and whether other rules alone made a change.
+        if before and (_precedes(page.record, before) or (change in EDITS and before.rules != page.summary.rules)):
             change = self._commit() or change
         if twin:
             return Offer(id, change, "duplicate", twin.id, twin.similarity, "exact")
