@@ -25,7 +25,7 @@ ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
 REMOTE_BUFFER = 8 * 2**20  # each read of an object is a request
 # pyarrow uploads parts of 10 MiB, and S3 takes 10,000 of them. The margin is for a file that grows as it is written.
 LARGEST_OBJECT = 90 * 2**30
-COPY_STEP = 64 * 2**20
+READ_STEP, COPY_STEP = 2**18, 64 * 2**20
 
 
 class Entry(NamedTuple):
@@ -169,9 +169,16 @@ def read_start(path: str, most: int, listed_size: int) -> bytes:
         if len(content) == listed_size:
             return content
     with open_read(path) as file:
-        # Asking for the most at once would allocate it, so that is left for a file that has grown.
-        content = file.read(min(listed_size + 1, most))
-        return content + file.read(most - len(content)) if len(content) > listed_size else content
+        return read_up_to(file, most)
+
+
+def read_up_to(file: BinaryIO, most: int) -> bytes:
+    """Asking for `most` bytes at once would allocate them."""
+    pieces = []
+    while most and (piece := file.read(min(most, READ_STEP))):
+        pieces.append(piece)
+        most -= len(piece)
+    return b"".join(pieces)
 
 
 def open_write(path: str) -> BinaryIO:

@@ -99,19 +99,19 @@ def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iter
     paths, held = _split(texts)
     sources = list(chain.from_iterable(list_sources(paths)))
     plain = ReadOptions(limits=choices[0].limits)
-    with closing(Originals(sources, plain.limits)) as originals:
-        for source in sources:
-            if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
-                raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")
-            if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
-                read = partial(read_records, replace(source, folder=None), originals=originals, strict=True)
-                once = [plain if plain in choices else choices[-1]]
-                yield from _first_that_fits(read, choices if source.size is not None else once, source.path)
-                continue
-            for record in read_records(source, plain, originals):
-                if record.kind == "skipped" and source.folder is None and source.format != "archive":
-                    raise LshdedupError(f"--exclude cannot read {source.path}, which is of no known format.")
-                yield record
+    originals = Originals(sources, plain.limits)
+    for source in sources:
+        if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
+            raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")
+        if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
+            read = partial(read_records, replace(source, folder=None), originals=originals, strict=True)
+            once = [plain if plain in choices else choices[-1]]
+            yield from _first_that_fits(read, choices if source.size is not None else once, source.path)
+            continue
+        for record in read_records(source, plain, originals):
+            if record.kind == "skipped" and source.folder is None and source.format != "archive":
+                raise LshdedupError(f"--exclude cannot read {source.path}, which is of no known format.")
+            yield record
     yield from _first_that_fits(lambda options: Inputs(held, options).records(), choices, "the given rows")
 
 

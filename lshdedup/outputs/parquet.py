@@ -11,14 +11,37 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.batching import batched
-from lshdedup.sources import Source, arrow
+from lshdedup.sources import Source
 from lshdedup.sources.batches import BATCH_ROWS, Batches
+from lshdedup.sources.columnar import arrow_batches, open_arrow, open_parquet, parquet_batches
 from lshdedup.sources.frames import spooled_batches
-from lshdedup.sources.parquet import open_parquet, read_batches
 from lshdedup.sources.types import common_fields, conformed, storable
 
 GROUP_BYTES = 32 * 2**20
 WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
+
+
+class Selection:
+    """The numbers of the records that stay, at a byte for each. `check` may raise to stop the work."""
+
+    def __init__(self, dropped: Sequence[int], check: Callable[[], None]) -> None:
+        self._keep = np.ones(max(dropped, default=0) + 1, bool)
+        self._keep[np.asarray(dropped, np.int64)] = False
+        self.check = check
+        self.complete = True  # until a part of the source cannot be unpacked
+
+    def __contains__(self, number: Any) -> bool:
+        return number >= len(self._keep) or bool(self._keep[number])
+
+    def among(self, batches: Batches) -> Iterator[pa.RecordBatch]:
+        for first, batch in batches:
+            self.check()
+            if isinstance(batch, str):
+                self.complete = False
+                continue
+            for start in range(0, len(batch), BATCH_ROWS):  # a filter copies, and a batch may be a whole file
+                part = batch.slice(start, BATCH_ROWS)
+                yield from _select(part, self._keep[first + start : first + start + len(part)])
 
 
 def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], **settings: Any) -> None:
@@ -49,58 +72,33 @@ def write_files(path: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch],
             return
 
 
-def rewrite_parquet(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:
-    """Keeps the schema, its metadata and the compression. Returns whether every row could be read."""
+def rewrite_parquet(file: BinaryIO, kept: Selection, out: BinaryIO) -> None:
+    """Keeps the schema, its metadata and the compression."""
     table = open_parquet(file)
     int96 = [column.path.partition(".")[0] for column in table.schema if column.physical_type == "INT96"]
     if int96 and _fit_nanoseconds(file, int96):
         table = open_parquet(file, "ns")
     codec = table.metadata.row_group(0).column(0).compression
-    compression = codec if codec in WRITABLE_CODECS else "none"
-    kept = _Kept(read_batches(table), dropped, check)
-    write_batches(out, table.schema_arrow, kept, compression=compression, use_deprecated_int96_timestamps=bool(int96))
-    return kept.complete
+    compression, rows = codec if codec in WRITABLE_CODECS else "none", kept.among(parquet_batches(table))
+    write_batches(out, table.schema_arrow, rows, compression=compression, use_deprecated_int96_timestamps=bool(int96))
 
 
-def rewrite_arrow(file: BinaryIO, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> bool:
-    """A stream stays a stream, and a file a file. Returns whether every row could be read."""
-    reader = arrow.open_arrow(file)
-    kept = _Kept(arrow.read_batches(file), dropped, check)
+def rewrite_arrow(file: BinaryIO, kept: Selection, out: BinaryIO) -> None:
+    """A stream stays a stream, and a file a file."""
+    reader = open_arrow(file)
     new = pa.ipc.new_stream if isinstance(reader, pa.RecordBatchReader) else pa.ipc.new_file
     with new(out, reader.schema, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)) as writer:
-        for batch in kept:
+        for batch in kept.among(arrow_batches(file)):
             writer.write_batch(batch)
-    return kept.complete
 
 
-def write_frames(source: Source, dropped: Sequence[int], out: BinaryIO, check: Callable[[], None]) -> None:
+def write_frames(source: Source, kept: Selection, out: BinaryIO) -> None:
     """The rows of data frames. A column's type may differ from batch to batch, as one of Python objects does."""
     schemas = [schema for schema, _ in groupby(batch.schema for _, batch in spooled_batches(source))]
     schema = pa.schema({name: storable(kind) for name, kind in common_fields(schemas).items()})
     if schemas and schemas[0].types == schema.types:
         schema = schema.with_metadata(schemas[0].metadata or {})  # by which pandas and datasets restore their types
-    kept = _Kept(spooled_batches(source), dropped, check)
-    write_batches(out, schema, (conformed(batch, schema) for batch in kept))
-
-
-class _Kept:
-    """Batches without some of their rows."""
-
-    def __init__(self, batches: Batches, dropped: Sequence[int], check: Callable[[], None]) -> None:
-        self._batches, self._check = batches, check
-        self._keep = np.ones(max(dropped, default=0) + 1, bool)
-        self._keep[np.asarray(dropped, np.int64)] = False
-        self.complete = True
-
-    def __iter__(self) -> Iterator[pa.RecordBatch]:
-        for first, batch in self._batches:
-            self._check()
-            if isinstance(batch, str):
-                self.complete = False
-                continue
-            for start in range(0, len(batch), BATCH_ROWS):  # a filter copies, and a batch may be a whole file
-                part = batch.slice(start, BATCH_ROWS)
-                yield from _select(part, self._keep[first + start : first + start + len(part)])
+    write_batches(out, schema, (conformed(batch, schema) for batch in kept.among(spooled_batches(source))))
 
 
 def _fit_nanoseconds(file: BinaryIO, names: list[str]) -> bool:
@@ -115,7 +113,7 @@ def _fit_nanoseconds(file: BinaryIO, names: list[str]) -> bool:
         return not column.type.num_fields or fit(column.values)
 
     table = open_parquet(file)
-    batches = read_batches(table, None if set(names) - set(table.schema_arrow.names) else list(dict.fromkeys(names)))
+    batches = parquet_batches(table, None if set(names) - set(table.schema_arrow.names) else list(dict.fromkeys(names)))
     return all(isinstance(batch, str) or all(map(fit, batch.columns)) for _, batch in batches)
 
 

@@ -12,13 +12,14 @@ import orjson
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs.parquet import rewrite_arrow, rewrite_parquet, write_frames
+from lshdedup.outputs.parquet import Selection, rewrite_arrow, rewrite_parquet, write_frames
 from lshdedup.pages import Page
 from lshdedup.regions import body
 from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
 from lshdedup.sources.compression import Codec, Stream, compressor
-from lshdedup.sources.formats import suffix_of
+from lshdedup.sources.formats import IN_MEMORY, suffix_of
+from lshdedup.sources.lines import Lines
 from lshdedup.sources.memory import plain, spooled_pages
 from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.saved_datasets import read_state, write_state
@@ -42,13 +43,10 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
         now = storage.describe(source.file)
         if now is None or now.modified != source.modified or (now.size != source.size and not source.member):
             raise LshdedupError(f"{source.path} changed during the run; run again once nothing is writing to it.")
-    dropped = _Dropped(task.dropped)
-    if source.format == "pages":
+    kept = Selection(task.dropped, check)
+    if source.format in IN_MEMORY:
         with storage.publish(task.destination) as out:
-            _write_pages(source, dropped, out)
-    elif source.format == "frames":
-        with storage.publish(task.destination) as out:
-            write_frames(source, task.dropped, out, check)
+            (_write_pages if source.format == "pages" else write_frames)(source, kept, out)
     elif source.format == "other" and (state := read_state(source)):
         write_state(state, task.destination)
     elif source.size is not None and not len(task.dropped):
@@ -56,24 +54,11 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
     elif source.format in DUMPS:
         with source.open() as file, storage.publish(task.destination) as out:
             if source.format in ("parquet", "arrow"):
-                rewriter = rewrite_parquet if source.format == "parquet" else rewrite_arrow
-                complete = rewriter(file, task.dropped, out, check)
+                (rewrite_parquet if source.format == "parquet" else rewrite_arrow)(file, kept, out)
             else:
-                complete = _rewrite_stream(source, Stream(file), dropped, out, options, check)
-        if not complete:  # what cannot be unpacked cannot be written again, and must not be lost
+                _rewrite_stream(source, Stream(file), kept, out, options)
+        if not kept.complete:  # what cannot be unpacked cannot be written again, and must not be lost
             _copy(source, f"{task.destination}.damaged", check)
-
-
-class _Dropped:
-    """A set of record numbers, at a byte for each record."""
-
-    def __init__(self, numbers: Sequence[int]) -> None:
-        self._marks = bytearray(max(numbers, default=0) + 1)
-        for number in numbers:
-            self._marks[number] = 1
-
-    def __contains__(self, number: Any) -> bool:
-        return number < len(self._marks) and self._marks[number] == 1
 
 
 class _Packer:
@@ -103,33 +88,30 @@ class _Packer:
         self._waiting = bytearray()
 
 
-def _rewrite_stream(
-    source: Source, stream: Stream, dropped: _Dropped, out: BinaryIO, options: ReadOptions, check: Callable[[], None]
-) -> bool:
-    """Returns whether all of the input could be unpacked."""
-    packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, check)
+def _rewrite_stream(source: Source, stream: Stream, kept: Selection, out: BinaryIO, options: ReadOptions) -> None:
+    packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, kept.check)
     if source.format == "archive":
-        _rewrite_archive(stream, dropped, packer, options)
+        _rewrite_archive(stream, kept, packer, options)
     else:
-        table = delimited if source.format == "csv" else jsonl
-        lines = table.open_lines(stream, options)
-        if table is jsonl and jsonl.is_array(lines):
-            texts = arrays.without(lines, dropped)
+        lines = Lines(stream, source.format, options.limits)
+        if source.format == "jsonl" and jsonl.is_array(lines):
+            texts = arrays.with_only(lines, kept)
         else:
-            texts = (lines.encode(text) for number, text, _, _ in table.split(lines, options) if number not in dropped)
+            pieces = delimited.split(lines, options) if source.format == "csv" else jsonl.split(lines)
+            texts = (lines.encode(text) for number, text, _, _ in pieces if number in kept)
         for text in chain([lines.mark], texts):
             packer.write(text)
     packer.end_member()
-    return not stream.lossy
+    kept.complete = not stream.lossy
 
 
-def _rewrite_archive(stream: Stream, dropped: _Dropped, packer: _Packer, options: ReadOptions) -> None:
+def _rewrite_archive(stream: Stream, kept: Selection, packer: _Packer, options: ReadOptions) -> None:
     """Each record is compressed by itself, which replay tools need in order to seek."""
     current = 0
 
     def echo(number: int, data: bytes) -> None:
         nonlocal current
-        if number not in dropped:
+        if number in kept:
             if current and number != current:
                 packer.end_member()
             current = number
@@ -139,7 +121,7 @@ def _rewrite_archive(stream: Stream, dropped: _Dropped, packer: _Packer, options
         pass
 
 
-def _write_pages(source: Source, dropped: _Dropped, out: BinaryIO) -> None:
+def _write_pages(source: Source, kept: Selection, out: BinaryIO) -> None:
     from w3lib.encoding import html_to_unicode
 
     def spell(value: Any) -> Any:
@@ -149,7 +131,7 @@ def _write_pages(source: Source, dropped: _Dropped, out: BinaryIO) -> None:
         return valid_text(str(value)) if plain(value) is value else plain(value)
 
     for number, page in enumerate(spooled_pages(source), 1):
-        if number in dropped:
+        if number not in kept:
             continue
         if isinstance(page, Page):
             html = html_to_unicode(None, page.html, url=page.url)[1] if isinstance(page.html, bytes) else page.html

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.parquet import DECISIONS_MARK, TEXTS_MARK, open_parquet
+from lshdedup.sources.columnar import DECISIONS_MARK, TEXTS_MARK, open_parquet
 
 DECISIONS = "decisions.parquet"
 TEXTS = "pages.parquet"

@@ -18,8 +18,8 @@ from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.staging import writing
 from lshdedup.sources.batches import FAILURES
+from lshdedup.sources.columnar import DECISIONS_MARK, open_parquet
 from lshdedup.sources.formats import suffix_of
-from lshdedup.sources.parquet import DECISIONS_MARK, open_parquet
 
 ROWS = 8192
 FIRST_LINE = 2**20

@@ -17,7 +17,7 @@ from lshdedup.regions.layout import joined_text
 from lshdedup.results import spilled
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Sketches
-from lshdedup.sources.parquet import TEXTS_MARK
+from lshdedup.sources.columnar import TEXTS_MARK
 
 TEXT_SCHEMA = pa.schema(
     {"id": pa.string(), "url": pa.string(), "title": pa.string(), "text": pa.string(), "at": pa.timestamp("us", "UTC")}

@@ -19,14 +19,14 @@ def split(lines: Lines) -> Iterator[Piece]:
     return iter(_Splitter(lines))
 
 
-def without(lines: Lines, dropped: Container[int]) -> Iterator[bytes]:
+def with_only(lines: Lines, kept: Container[int]) -> Iterator[bytes]:
     """The file again, with a comma between the elements that are left and nowhere else."""
     gap, first = b"", True  # the commas and spaces that wait for an element; whether the array has none yet
     for number, text, between, _ in split(lines):
         if between:
             gap += text
             continue
-        if not number or number not in dropped:
+        if not number or number in kept:
             text = (gap.replace(b",", b"") if first else gap) + text
             yield text if lines.are_bytes else lines.encode(text.decode("utf-8", "surrogateescape"))
             first = not number and text.endswith(b"[")

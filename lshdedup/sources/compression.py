@@ -1,11 +1,17 @@
 """Compressed streams, read in bounded steps and past any damage."""
 
+import bz2
 import io
+import lzma
 import re
+import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any, BinaryIO, Literal, NamedTuple
+
+from isal import igzip_lib, isal_zlib  # twice as fast as zlib, and one process unpacks for all the workers
 
 Codec = Literal["gzip", "zstd", "bzip2", "xz"]
 
@@ -108,41 +114,22 @@ def unpack_bare(data: bytes, coding: str, limit: int) -> tuple[bytes, bool]:
     return content, False
 
 
-def read_up_to(read: Callable[[int], bytes], limit: int) -> bytes:
-    """At most a little over `limit` bytes. Asking for them at once would allocate them."""
-    pieces, size = [], 0
-    while size <= limit and (piece := read(STEP)):
-        pieces.append(piece)
-        size += len(piece)
-    return b"".join(pieces)
-
-
 def compressor(codec: Codec) -> Any:
     """An object with `compress` and `flush` that writes one member."""
     if codec == "gzip":
-        from isal import isal_zlib
-
         return isal_zlib.compressobj(wbits=31)
     if codec == "zstd":
         zstd = _zstd()
         return zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
-    import bz2
-    import lzma
-
     return bz2.BZ2Compressor() if codec == "bzip2" else lzma.LZMACompressor()
 
 
 def decompressor(codec: Codec, dictionary: Any = None) -> tuple[Any, type[Exception]]:
     """An object like `bz2.BZ2Decompressor` that reads one member, and the exception that it raises."""
     if codec == "gzip":
-        from isal import igzip_lib  # twice as fast as zlib, and one process unpacks for all the workers
-
         return igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError  # type: ignore[return-value]
     if codec == "zstd":
         return _zstd().ZstdDecompressor(dictionary), _zstd().ZstdError
-    import bz2
-    import lzma
-
     return (bz2.BZ2Decompressor(), OSError) if codec == "bzip2" else (lzma.LZMADecompressor(), lzma.LZMAError)
 
 
@@ -244,7 +231,4 @@ def _read_dictionary(data: bytes) -> Any:
 
 
 def _zstd() -> Any:
-    import sys
-    from importlib import import_module
-
     return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")

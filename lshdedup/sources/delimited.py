@@ -7,8 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from frostwork.encoding import autodetect_encoding
-
 from lshdedup.pages import Record
 from lshdedup.sources.columns import Columns, NoPages, failed, find_columns, row_record
 from lshdedup.sources.compression import Stream
@@ -29,10 +27,6 @@ class Header(NamedTuple):
 
 class _TooLong(Exception):
     pass
-
-
-def open_lines(stream: Stream, options: ReadOptions) -> Lines:
-    return Lines(stream, autodetect_encoding(stream.head), options.limits)
 
 
 def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
@@ -81,7 +75,7 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
         if damage := stream.find_damage():
             yield source.entry(1, "error", damage)
         return
-    lines = open_lines(stream, options)
+    lines = Lines(stream, "csv", options.limits)
     _, delimiter, names, columns = _find_header(lines, options)
     places = [(name, names.index(name)) for name in (*columns.names, *columns.others)]
     needed = min((names.index(name) for name in columns.contents if name in names), default=0) + 1

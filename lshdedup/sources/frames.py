@@ -25,11 +25,12 @@ COLLECTING = {
 DATASET_ROWS = 1000  # as in the files of Hugging Face datasets, so that a batch is a slice and no copy
 
 
-def read_frames(source: Source, frames: Iterable[Any], options: ReadOptions) -> Iterator[Record]:
-    """The rows of all the frames, numbered through. If the source has a spool, all their columns are copied to it."""
-    batches = (
-        batch for frame in frames for batch in _batches(frame, None if source.spool or options.carry else options)
-    )
+def read_frames(source: Source, frames: Iterable[Any] | None, options: ReadOptions) -> Iterator[Record]:
+    """Rows are numbered through, and copied whole to the source's spool if it has one. Without frames, that is read."""
+    if frames is None:
+        return batch_records(source, spooled_batches(source), options)
+    only_for = None if source.spool or options.carry else options
+    batches = (batch for frame in frames for batch in _batches(frame, only_for))
     return batch_records(source, _numbered(_spool(batches, source.spool) if source.spool else batches), options)
 
 

@@ -19,8 +19,8 @@ from lshdedup.sources.columns import NoPages
 from lshdedup.sources.files import read_file
 from lshdedup.sources.formats import IN_MEMORY, TABLES, Format
 from lshdedup.sources.listing import list_sources
-from lshdedup.sources.memory import is_column, is_frame, read_pages, spool_pages
-from lshdedup.sources.reading import group_places, is_empty_dump, read_records, read_some
+from lshdedup.sources.memory import is_column, is_frame
+from lshdedup.sources.reading import is_empty_dump, read_held, read_records, read_some
 from lshdedup.sources.source import STDIN, Place, ReadOptions, Source
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
@@ -57,10 +57,8 @@ class Inputs:
                 raise
             cause = textwrap.shorten(str(error), 200)
             raise LshdedupError(f"A single column is read as paths; for texts, give its table. {cause}") from error
-        for place, format in enumerate(formats):
-            if format:
-                listed.insert(place, [Source("", None, format)])
-                break
+        if format := next(filter(None, formats), None):
+            listed.insert(formats.index(format), [Source("", None, format)])
         self.sources = list(chain.from_iterable(listed))
         for place, source in enumerate(self.sources):
             if spool and source.size is None:
@@ -74,8 +72,8 @@ class Inputs:
         self.empty_files: list[str] = []  # dumps of 0 bytes that the run passes over
         self._check_formats()
         self._check_columns()
-        if self.options.rank_field and self.sources:
-            self._check_ranks(items)
+        if self.options.rank_field and self.sources and not self._has_table(items):
+            raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
 
     @property
     def may_wait(self) -> bool:
@@ -104,17 +102,12 @@ class Inputs:
     def read_again(self, places: Iterable[Place]) -> Iterator[Record]:
         """The records at these places, in the order of the run."""
         sources = (source for source in self.sources if source.size is not None or source.path in self._spooled)
-        return read_some(sources, group_places(places), self.options, self.originals)
+        return read_some(sources, places, self.options, self.originals)
 
     def _read(self, source: Source) -> Iterator[Record]:
         if source.path not in self._spooled:
-            if source.format == "pages":
-                rows = spool_pages(self._held, source.spool) if source.spool else self._held
-                return read_pages(source, rows, self.options)
-            if source.format == "frames":
-                from lshdedup.sources.frames import read_frames
-
-                return read_frames(source, self._held, self.options)
+            if source.format in IN_MEMORY:
+                return read_held(source, self._held, self.options)
             if source.spool:
                 with replace(source, spool=None).open() as stream, storage.open_write(source.spool) as copy:
                     shutil.copyfileobj(stream, copy)
@@ -145,11 +138,9 @@ class Inputs:
             self.empty_files = [source.path for source in empty]
             logging.getLogger(__package__).warning("lshdedup: empty, and perhaps cut off: %s.", _some(empty))
 
-    def _check_ranks(self, items: list[Any]) -> None:
-        if not any(each.format in (*TABLES, "frames") for each in self.sources) and not any(
-            isinstance(item, Mapping) for item in items
-        ):
-            raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
+    def _has_table(self, items: list[Any]) -> bool:
+        has_dicts = any(isinstance(item, Mapping) for item in items)
+        return has_dicts or any(source.format in (*TABLES, "frames") for source in self.sources)
 
     def _check_columns(self) -> None:
         """Refuse a run with nothing but tables, if none has the right columns. In any other run, each is an error."""

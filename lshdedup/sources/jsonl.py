@@ -26,12 +26,7 @@ def is_array(lines: Lines) -> bool:
     return bool(arrays.START.match(lines.head.lstrip()))
 
 
-def open_lines(stream: Stream, options: ReadOptions) -> Lines:
-    only_returns = b"\r" in stream.head and b"\n" not in stream.head  # lines of bytes would not end at those
-    return Lines(stream, "utf-8", options.limits, utf8_as_bytes=not only_returns)
-
-
-def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
+def split(lines: Lines) -> Iterator[Piece]:
     readline, limit = lines.readline, lines.limit
     ends: Any = b"\n" if lines.are_bytes else ("\n", "\r")
     number = 0
@@ -55,7 +50,7 @@ def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
 
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
-    lines = open_lines(stream, options)
+    lines = Lines(stream, "jsonl", options.limits)
     start, document = lines.head.lstrip(), suffix_of(source.path)[0] == "json"
     line = start.partition("\n")[0].rstrip()
     if is_array(lines):
@@ -81,7 +76,7 @@ def _is_manifest(start: str) -> bool:
 
 
 def _records(source: Source, lines: Lines, layouts: Layouts, options: ReadOptions) -> Iterator[Record]:
-    for number, text, _, problem in arrays.split(lines) if is_array(lines) else split(lines, options):
+    for number, text, _, problem in arrays.split(lines) if is_array(lines) else split(lines):
         if not number:
             continue
         if isinstance(row := problem or _parse(text), str):

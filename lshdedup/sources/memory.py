@@ -34,7 +34,9 @@ def is_frame(item: object) -> bool:
     return streams or is_a(item, "datasets", "Dataset") or is_a(item, "polars", "LazyFrame")
 
 
-def read_pages(source: Source, rows: Iterable[Row], options: ReadOptions) -> Iterator[Record]:
+def read_pages(source: Source, rows: Iterable[Row] | None, options: ReadOptions) -> Iterator[Record]:
+    """If the source has a spool, the rows are copied to it. Without rows, it is read."""
+    rows = spooled_pages(source) if rows is None else _spool(rows, source.spool) if source.spool else rows
     layouts = Layouts(options)
     return layouts.on_trial(_record(source, number, row, layouts, options) for number, row in enumerate(rows, 1))
 
@@ -48,7 +50,7 @@ def plain(value: Any) -> Any:
     return None if missing else value
 
 
-def spool_pages(rows: Iterable[Row], path: str) -> Iterator[Row]:
+def _spool(rows: Iterable[Row], path: str) -> Iterator[Row]:
     """Pass the rows on, and keep a copy in the run's own scratch folder."""
     with storage.open_write(path) as file:
         for number, row in enumerate(rows, 1):

@@ -2,22 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
+from lshdedup.sources.archives.captures import read_archive
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.archives.wacz import check_member
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.compression import Stream, looks_binary
+from lshdedup.sources.delimited import read_csv
 from lshdedup.sources.files import read_file
 from lshdedup.sources.formats import IN_MEMORY, TABLES, suffix_of
 from lshdedup.sources.jsonl import Document, read_jsonl
 from lshdedup.sources.listing import find_source
-from lshdedup.sources.memory import read_pages, spooled_pages
+from lshdedup.sources.memory import read_pages
 from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, may_be_asset
 
 DUMPS = (*TABLES, "archive")
@@ -25,34 +27,27 @@ DUMPS = (*TABLES, "archive")
 
 def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record]:
     """The records at these places, found by their paths alone. Those that are no longer there are left out."""
-    numbers = group_places(places)
-    sources = []
-    for path in sorted(numbers.keys() - {"", STDIN}):
+    places, sources = list(places), []
+    for path in sorted({path for path, _ in places} - {"", STDIN}):
         with suppress(LshdedupError):
             if source := find_source(path):
                 sources.append(source)
-    with closing(Originals(sources, options.limits)) as originals:
-        yield from read_some(sources, numbers, options, originals)
-
-
-def group_places(places: Iterable[Place]) -> dict[str, set[int]]:
-    numbers = defaultdict(set)
-    for path, number in places:
-        numbers[path].add(number)
-    return dict(numbers)
+    yield from read_some(sources, places, options, Originals(sources, options.limits))
 
 
 def read_some(
-    sources: Iterable[Source], numbers: dict[str, set[int]], options: ReadOptions, originals: Originals
+    sources: Iterable[Source], places: Iterable[Place], options: ReadOptions, originals: Originals
 ) -> Iterator[Record]:
+    wanted = defaultdict(set)
+    for path, number in places:
+        wanted[path].add(number)
     for source in sources:
-        if wanted := numbers.get(source.path):
-            last = max(wanted)
-            for record in read_records(source, options, originals):
-                if record.record in wanted:
-                    yield record
-                if record.record >= last:
-                    break
+        last = max(numbers := wanted.get(source.path, ()), default=0)
+        for record in read_records(source, options, originals) if numbers else ():
+            if record.record in numbers:
+                yield record
+            if record.record >= last:
+                break
 
 
 def read_records(
@@ -64,7 +59,7 @@ def read_records(
 ) -> Iterator[Record]:
     """Whatever is wrong with a source becomes an `error` record, except that `strict` lets NoPages through."""
     if source.format in IN_MEMORY:
-        yield from _read_spool(source, options)
+        yield from read_held(source, None, options)
         return
     if source.format not in DUMPS:
         yield read_file(source, options)
@@ -99,41 +94,33 @@ def is_empty_dump(source: Source) -> bool:
     return source.size == 0 and plain and not source.error and not may_be_asset(source)
 
 
-def _read_spool(source: Source, options: ReadOptions) -> Iterator[Record]:
+def read_held(source: Source, items: Iterable[Any] | None, options: ReadOptions) -> Iterator[Record]:
+    """The records of what a program hands over, or without `items` those of its copy in the spool."""
     if source.format == "pages":
-        return read_pages(source, spooled_pages(source), options)
-    from lshdedup.sources.batches import batch_records
-    from lshdedup.sources.frames import spooled_batches
+        return read_pages(source, items, options)
+    from lshdedup.sources.frames import read_frames
 
-    return batch_records(source, spooled_batches(source), options)
+    return read_frames(source, items, options)
 
 
 def _read_dump(
     source: Source, file: BinaryIO, options: ReadOptions, originals: Originals, strict: bool
 ) -> Iterator[Record]:
-    if source.format == "parquet":
-        from lshdedup.sources.parquet import read_parquet
+    if source.format in ("parquet", "arrow"):
+        from lshdedup.sources.columnar import read_columnar
 
-        return read_parquet(source, file, options)
-    if source.format == "arrow":
-        from lshdedup.sources.arrow import read_arrow
-
-        return read_arrow(source, file, options)
+        return read_columnar(source, file, options)
     stream = Stream(file)
     # Even nothing takes some bytes when it is compressed.
     if suffix_of(source.path)[1] and not (stream.codec or stream.head):
         return iter([source.entry(1, "error", "the compressed file is cut off before its first byte")])
     if source.format == "archive":
-        from lshdedup.sources.archives.captures import read_archive
-
         return read_archive(source, stream, options, originals)
     return _read_rows(source, stream, options, strict)
 
 
 def _read_rows(source: Source, stream: Stream, options: ReadOptions, strict: bool) -> Iterator[Record]:
     """A damaged table must not pass for one that holds no pages, which may be skipped."""
-    from lshdedup.sources.delimited import read_csv
-
     try:
         yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
     except NoPages as error:

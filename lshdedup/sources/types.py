@@ -1,7 +1,7 @@
 """One Arrow type for a column that has several, as it may from one file or batch to the next."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -27,12 +27,18 @@ def without_views(kind: pa.DataType) -> pa.DataType:
         return pa.large_binary()
     if pa.types.is_dictionary(kind):
         return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
+    return _rebuilt(kind, without_views)
+
+
+def _rebuilt(kind: pa.DataType, convert: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """A struct or list with the types in it converted."""
+    inner = [(each := kind.field(place)).with_type(convert(each.type)) for place in range(kind.num_fields)]
     if pa.types.is_struct(kind):
-        return pa.struct([each.with_type(without_views(each.type)) for each in kind])
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-        item = kind.value_field.with_type(without_views(kind.value_type))
-        return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
-    return kind
+        return pa.struct(inner)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(inner[0])
+    is_list = pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)
+    return pa.list_(inner[0], getattr(kind, "list_size", -1)) if is_list else kind
 
 
 def common_type(a: pa.DataType, b: pa.DataType) -> pa.DataType:
@@ -84,16 +90,10 @@ def _portable(kind: pa.DataType, depth: int) -> pa.DataType:
         return pa.binary()
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return pa.decimal128(kind.precision, kind.scale)
-    inner = [(each := kind.field(place)).with_type(_portable(each.type, depth + 1)) for place in range(kind.num_fields)]
-    if pa.types.is_struct(kind):
-        if not 0 < len(inner) <= MOST_FIELDS:
-            raise TypeError(kind)
-        return pa.struct(inner)
-    if pa.types.is_map(kind):
-        return pa.list_(inner[0].type)
-    if pa.types.is_large_list(kind):
-        return pa.large_list(inner[0])
-    return pa.list_(inner[0], getattr(kind, "list_size", -1)) if inner else kind
+    if pa.types.is_struct(kind) and not 0 < kind.num_fields <= MOST_FIELDS:
+        raise TypeError(kind)
+    kind = pa.list_(kind.field(0).type) if pa.types.is_map(kind) else kind
+    return _rebuilt(kind, lambda inner: _portable(inner, depth + 1))
 
 
 def type_of(values: Sequence[Any], depth: int = 0) -> pa.DataType:

@@ -18,18 +18,7 @@ HEADER_LIMIT = 2**18
 STEP = 2**20
 WARC_START = re.compile(rb"WARC/\d\.\d+\s*\n")
 LISTS = (b"content-encoding", b"transfer-encoding", b"link", b"x-robots-tag")  # headers that add up, a line for each
-ARC_2_FIELDS = [
-    "uri",
-    "ip",
-    "archive-date",
-    "content-type",
-    "status",
-    "checksum",
-    "location",
-    "offset",
-    "file",
-    "length",
-]
+ARC_2_EXTRAS = ["status", "checksum", "location", "offset", "file"]  # what version 2 has before a record's length
 
 Fields = dict[bytes, bytes]  # with names in lower case
 Echo = Callable[[int, bytes], None]  # is given every byte of the archive, with the number of the record it is part of
@@ -164,5 +153,5 @@ def _arc_parser(head: bytes) -> Any:
 
     parser = ARCHeadersParser()
     if head.partition(b"\n")[2].startswith(b"2 "):
-        parser.headernames = ARC_2_FIELDS
+        parser.headernames = [*parser.headernames[:-1], *ARC_2_EXTRAS, "length"]
     return parser

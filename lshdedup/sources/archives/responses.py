@@ -7,8 +7,9 @@ from typing import NamedTuple
 from lshdedup.errors import PageError
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import HEADER_LIMIT, Fields, parse_headers
-from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, looks_binary, read_up_to, unpack_bare
+from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, looks_binary, unpack_bare
 from lshdedup.sources.source import too_large
+from lshdedup.storage import read_up_to
 
 STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 HEADER_END = re.compile(rb"\n\r?\n")
@@ -96,7 +97,7 @@ def _unpack(body: bytes, coding: str, limit: int, truncated: bool) -> bytes:
     """At most a little over `limit` bytes."""
     if codec_of(body):
         stream = Stream(io.BytesIO(body))
-        content = read_up_to(stream.read, limit)
+        content = read_up_to(stream, limit + 1)
         damage = stream.resume() if len(content) <= limit else None
         if damage not in (None, STRAY_BYTES) and not (truncated and content and not stream.lossy):
             raise PageError(f"in the body, {damage}")
