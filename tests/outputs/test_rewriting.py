@@ -213,6 +213,7 @@ def test_main_text_has_the_kept_pages_with_a_line_for_each_paragraph():
             "title": "Tea",
             "text": f"{A}\n{B}",
             "at": datetime.fromisoformat(DATE),
+            "cluster_size": 2,
         }
     ]
 
