@@ -43,8 +43,8 @@ def day(tmp_path, site):
 
     def day(*others, mail="cat"):
         command("mail", mail)
-        urls = [*(address + path for path in site), "", *others]
-        (tmp_path / "urls.txt").write_bytes("\r\n".join(urls).encode())  # as Notepad saves it
+        urls = [*(address + path for path in site), "", "# a note", *others]
+        (tmp_path / "urls.txt").write_bytes("\r\n".join(urls).encode("utf-8-sig"))  # as Notepad saves it
         environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "no_proxy": "127.0.0.1"}
         run = subprocess.run(["sh", tmp_path / "watch.sh"], env=environment, capture_output=True, text=True)
         assert run.stderr == ""
@@ -100,8 +100,11 @@ def test_urls_that_never_were_pages(site, day):
     site |= {path: (200, {"Content-Type": kind}, b"later") for path, kind in files.items()}
     site |= {f"/{status}": (status, {"Location": "/feed"}) for status in (301, 302)}
     site["/503"] = page("Fares", FARES)
+    site["/feed"] = (200, {"Content-Type": files["/feed"], "X-Robots-Tag": "noindex"}, b"first")
     assert listed(day()) == [
-        *(f"content {path}" for path in sorted(files)),
+        "content /a.json",
+        "content /a.pdf",
+        "metadata /feed",
         "moved /301 -> /feed",
         "new /503",
         "unreachable /302 -> /feed (answers 302)",
@@ -114,11 +117,18 @@ def test_known_pages_that_answer_otherwise(site, day):
     failing |= {f"/{status}": (status, {"Location": "/login"}) for status in (302, 307)}
     failing["/empty"] = (200, {}, b"")
     headers = {"/link": {"Link": '</fares>; rel="canonical"'}, "/robots": {"X-Robots-Tag": "noindex"}}
+    prices = {
+        "/least": '<script type="application/ld+json; charset=utf-8">{"minPrice": PRICE}</script>',
+        "/sale": '<meta property="product:sale_price:amount" content="PRICE">',
+    }
     site |= dict.fromkeys([*failing, *headers, "/login"], whole)
+    site |= {path: markup.replace("PRICE", "5") + whole for path, markup in prices.items()}
     day()
 
+    site |= {path: markup.replace("PRICE", "6") + whole for path, markup in prices.items()}
     site |= failing | {path: (200, sent, whole.encode()) for path, sent in headers.items()}
     assert listed(mail := day()) == [
+        *(f"content {path}" for path in prices),
         "metadata /link",
         "metadata /robots",
         *(f"unreachable /{status} -> /login (answers {status})" for status in (302, 307)),
@@ -128,7 +138,7 @@ def test_known_pages_that_answer_otherwise(site, day):
     assert "robots: {+noindex+}" in mail and "canonical_url: {+https://transit.example/fares+}" in mail
     assert day(mail="echo sent") == ""
 
-    site |= dict.fromkeys(site, whole)
+    site |= dict.fromkeys([*failing, *headers], whole)
     assert listed(day()) == ["metadata /link", "metadata /robots"]
 
 
@@ -154,8 +164,10 @@ def test_a_url_without_an_answer_is_named_every_day(site, day, tmp_path):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     site["/fares.html"] = page("Fares", FARES)
+    site |= {f"/{status}": (status, {}) for status in (204, 304)}  # for which wget stores no answer, or no page
     with serving(site, tls) as untrusted:
         for _ in range(2):
             mail = day(f"{untrusted}/fares.html", "nonsense://fares")
-            assert re.findall("No whole answer from (.*)", mail) == [f"{untrusted}/fares.html", "nonsense://fares"]
+            named = re.findall("No whole answer from (.*)", mail.replace("https://transit.example", ""))
+            assert named == ["/204", "/304", f"{untrusted}/fares.html", "nonsense://fares"]
             assert "certificate" in mail

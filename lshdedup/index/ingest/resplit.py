@@ -184,4 +184,4 @@ def _numbers() -> dict[Word, int]:
     first = np.zeros(1, np.int64)
     evidence, _ = pack(tokenise([" ".join(spelt).encode()]), first, first, [None])
     [(_, _, hashes)] = blocks_of(evidence, 0)
-    return {**spelt, **dict(zip(hashes, spelt.values(), strict=True))}
+    return dict(zip([*spelt, *hashes], 2 * list(spelt.values()), strict=True))

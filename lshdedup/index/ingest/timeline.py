@@ -103,7 +103,7 @@ class Timelines:
             version.change = "new"
             return
         if "file" in (before.kind, version.kind):
-            version.change = "content"
+            version.change = "metadata" if (version.kind, version.sha256) == (before.kind, before.sha256) else "content"
             return
         self.before[version] = before
         pairs = enumerate(zip(before.regions, version.regions, strict=True))

@@ -119,6 +119,8 @@ class Visits:
         capture.watched = self._every_url or (record.cut and record.is_page)
         if record.kind == "file" and not record.status:
             capture.kind, capture.size, capture.sha256 = record.kind, record.size, content_hash(record.content or b"")
+            capture.headers, capture.robots = headers_key(record), record.robots
+            capture.canonical_url = record.canonical_url
         elif record.status in MOVED and record.location != record.url:
             capture.location = record.location or ""
         elif record.kind != "gone":

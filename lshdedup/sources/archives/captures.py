@@ -68,7 +68,7 @@ def _read_capture(record: Record, frame: Frame, options: ReadOptions, originals:
             headers = first.fields | headers
         response = first
     _read_body(record, frame, response, options)
-    if record.is_page:
+    if record.kind != "skipped":
         record.robots, record.canonical_url = robots_rules(headers), canonical_link(headers, record.url)
 
 
