@@ -24,7 +24,7 @@ def probe(name: str, inputs: Path | list[Path], ray: bool = True, out: bool = Tr
         with ray_rig.Machine() as machine:
             (machine.folder / "scratch").mkdir()
             options = {"inputs": inputs, "workers": WORKERS, "scratch": "scratch", "out": "out" if out else None}
-            options |= {"ray": "auto"} if ray else {}
+            options |= {"ray": "local"} if ray else {}
             (machine.folder / "job").write_text(json.dumps(options, default=str))
             record.write_text(machine.run(sys.executable, "-m", "benchmarks.ray_probe", "job").stdout)
     return json.loads(record.read_text())

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import psutil
 
@@ -56,24 +56,25 @@ class Watcher(threading.Thread):
 
 
 def main(options: dict) -> None:
-    with ExitStack() as stack:
-        started = time.perf_counter()
-        if "ray" in options:
-            from lshdedup.distributed.cluster import joined
+    stages, watcher, log = Stages(), Watcher(daemon=True), logging.getLogger("lshdedup.distributed")
+    log.addHandler(stages)
+    log.setLevel(logging.INFO)
+    watcher.start()
+    called, reading = time.perf_counter(), []
 
-            stack.enter_context(joined("local", options["workers"]))
-        result: dict = {"start_up": time.perf_counter() - started}
-        stages, watcher, log = Stages(), Watcher(daemon=True), logging.getLogger("lshdedup.distributed")
-        log.addHandler(stages)
-        log.setLevel(logging.INFO)
-        watcher.start()
+    def progress(stage: str, done: int, total: int | None) -> None:
+        """The measuring begins with the reading, once Ray has started."""
+        if stage == "Reading" and not reading:
+            stages.note("start", {})
+            stages.figures.clear()
+            reading.extend([time.perf_counter(), time.process_time() - watcher.cpu])
 
-        started, cpu = time.perf_counter(), time.process_time()
-        rows = dedup(**options)
-        summary = rows.summary
-        result["wall"], cpu = time.perf_counter() - started, time.process_time() - cpu - watcher.cpu
-        stages.note("publish", {"read": 0, "written": 0})
-        result["driver"] = {"cpu": cpu, "memory": watcher.own, "rows": rows.to_arrow().nbytes}
+    rows = dedup(**options, progress=progress)
+    summary, (started, cpu) = rows.summary, reading
+    result: dict = {"start_up": started - called, "wall": time.perf_counter() - started}
+    cpu = time.process_time() - watcher.cpu - cpu
+    stages.note("publish", {"read": 0, "written": 0})
+    result["driver"] = {"cpu": cpu, "memory": watcher.own, "rows": rows.to_arrow().nbytes}
     result |= {"pages": summary.pages, "bytes": summary.bytes, "dropped": summary.dropped, "stages": stages.figures}
     result |= {"cpu": sum(each["cpu"] for each in stages.figures.values()), "task_memory": watcher.other}
     json.dump(result | {"digest": hashlib.sha256(repr(rows[:100_000]).encode()).hexdigest()}, sys.stdout)

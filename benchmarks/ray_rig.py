@@ -30,10 +30,17 @@ ENVIRONMENT = {
     "AWS_ENDPOINT_URL": f"http://{HEAD_IP}:8333",
 }
 UNSHARE = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+# `ray start` has no setting that keeps it from finding its address by a route to a public resolver, or from starting
+# the process that reports to Ray's makers. The mode for several machines is read on import, and is not passed on.
 START_NODE = """
-from lshdedup.distributed.cluster import no_outside_calls
+import os
+from unittest import mock
 from ray.scripts.scripts import main
-with no_outside_calls():
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+with (
+    mock.patch("ray._private.services.node_ip_address_from_perspective", return_value="127.0.0.1"),
+    mock.patch("ray._private.node.Node.start_api_server"),
+):
     main()
 """
 MAKE_BUCKET = """

@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from importlib.util import find_spec
 
 from lshdedup import storage
+from lshdedup.distributed.cluster import Cluster
 from lshdedup.distributed.driver import run_stages
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
@@ -11,8 +12,6 @@ from lshdedup.matching.rows import Decisions
 from lshdedup.outputs import Output
 from lshdedup.scratch import Scratch
 from lshdedup.sources import Inputs
-
-__all__ = ["dedup_on_ray"]
 
 
 def dedup_on_ray(job: Job, address: str) -> Decisions:
@@ -30,11 +29,8 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
             from lshdedup.index.clusters.shards import check_other_indexes
 
             check_other_indexes(job, kept=[])
-
-        from lshdedup.distributed.cluster import joined
-
         job.progress("Starting Ray" if address == "local" else "Joining the cluster", 0, None)
-        return run_stages(job, inputs, output, scratch, stack.enter_context(joined(address, job.workers)))
+        return run_stages(job, inputs, output, scratch, Cluster(address, job.workers, stack))
 
 
 def _check_options(job: Job, address: str) -> None:

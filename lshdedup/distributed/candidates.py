@@ -16,7 +16,7 @@ from lshdedup.matching.similarity import fill_band_keys
 
 
 def offer_originals(task: Task) -> None:
-    """By part. Only the best of a part's copies travels, so a million copies cost their range one row a part."""
+    """Only the best of a part's copies travels, so a million copies cost their range one row a part."""
     pages = task.inbox.table(channels.PAGES)
     keys, order = pages["copy_key"].to_numpy(), task.rank(pages)
     rows, counts = np.unique(find_originals(keys, order, task.scratch)[order], return_counts=True)
@@ -38,7 +38,6 @@ def choose_originals(task: Task) -> None:
 
 
 def send_band_keys(task: Task) -> None:
-    """By part."""
     first = task.run.starts[task.number]
     distinct = np.sort(task.inbox.table(channels.DISTINCT)["page"].to_numpy()) - first
     bands, rows = choose_bands(task.job.threshold)
@@ -78,7 +77,7 @@ def find_band_buckets(task: Task) -> None:
 
 
 def link_small_buckets(task: Task) -> None:
-    """By range. A crowd is only sorted here; its slices are linked all over the cluster."""
+    """A crowd is only sorted here; its slices are linked all over the cluster."""
     gathered = gather(task)
     mains, (_, rows) = gathered.corpus.mains(), choose_bands(task.job.threshold)
     buckets = gathered.rows(groups_of(task.inbox.table(channels.BUCKETS)).distinct())
@@ -97,7 +96,6 @@ def link_small_buckets(task: Task) -> None:
 
 
 def link_slices(task: Task) -> None:
-    """By range."""
     gathered = gather(task)
     slices = gathered.rows(groups_of(task.inbox.table(channels.SLICES)))
     tried = task.scratch.array(len(gathered.corpus) * TURNS, np.int64)

@@ -47,8 +47,7 @@ FRAME_SKETCHES = _channel("frame sketches", sketch=_FRAME_SKETCH, page=_NUMBER)
 FRAME_KEYS = _channel("frame keys", sketch=_FRAME_SKETCH, column=pa.uint8(), copy_key=pa.uint64(), page=_NUMBER)
 SUPPORTS = _channel("supports", page=_NUMBER, column=pa.uint8(), support=pa.uint32())
 FRAMED = _channel("framed", page=_NUMBER, frame=pa.uint64())
-SAMPLES = _channel("samples", *_WHOLE, page=_NUMBER)
-OFFERED = _channel("offered", frame=pa.uint64())  # of each of those
+SAMPLES = _channel("samples", *_WHOLE, page=_NUMBER, frame=pa.uint64())
 TEMPLATES = _channel("templates", frame=pa.uint64(), block=pa.uint64())
 REVISIONS = Channel("revisions", REVISION_SCHEMA)
 
@@ -71,9 +70,7 @@ CUT_SHORT = _channel("cut short", page=_NUMBER)
 PARTNERS = Channel("partners", PARTNER_SCHEMA)
 RUNNERS_UP = _channel("runners-up", *_RANKED, page=_NUMBER, canonical=_NUMBER)
 
-ROWS = Channel("rows", UNSIZED_SCHEMA)
-PARTNER_ROWS = _channel("partner rows", partner=_NUMBER)
-REFERENCES = _channel("references", source=pa.string(), record=_NUMBER, to_source=pa.string(), to_record=_NUMBER)
+ROWS = _channel("rows", *UNSIZED_SCHEMA, partner=_NUMBER)
 
 
 def with_columns(table: pa.Table, **columns: NDArray[Any] | pa.ChunkedArray) -> pa.Table:

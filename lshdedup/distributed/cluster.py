@@ -1,155 +1,114 @@
 """Joining a Ray cluster, or starting one on this machine that calls nothing outside it."""
 
-import logging
 import os
 import secrets
-import signal
+import site
 import socket
-import threading
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import islice
+from multiprocessing import Pipe
+from pathlib import Path
 from typing import Any
-from unittest import mock
-
-import ray
-from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 from lshdedup.distributed.exchange import Receipt
-from lshdedup.distributed.tasks import StorageError
 from lshdedup.errors import LshdedupError
 from lshdedup.scratch import Scratch
 
 OBJECT_STORE_BYTES = 100 * 2**20  # stages meet in scratch files, so only tasks' arguments go through the store
 CONNECT_SECONDS = 5
-RETRIES = 5
-QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+BOOT = "import sys; sys.path[:] = sys.argv[2:]; from lshdedup.distributed.connection import serve; serve()"
 
 
-class RayCluster:
+class Cluster:
+    """It is left when `stack` closes. A connection that the caller made stays open."""
+
+    def __init__(self, address: str, workers: int, stack: ExitStack) -> None:
+        self._ask: Callable[..., Any]  # calls a method of a RayConnection by its name
+        if (ray := sys.modules.get("ray")) and ray.is_initialized():
+            from lshdedup.distributed.connection import RayConnection
+
+            if address not in ("auto", ray.get_runtime_context().gcs_address):
+                raise LshdedupError('This process is already connected to a Ray cluster; pass ray="auto" to use it.')
+            stack.callback((connection := RayConnection()).cancel)
+            self._ask = lambda method, *arguments: getattr(connection, method)(*arguments)
+        elif address == "local":
+            # Ray keeps sockets in this folder, and their paths may have about 100 bytes, so it cannot follow TMPDIR.
+            self._ask = _start_child(_secluded(stack.enter_context(Scratch("/tmp")).path), stack)
+            sizes = {"num_cpus": workers, "num_gpus": 0, "object_store_memory": OBJECT_STORE_BYTES}
+            for_tasks = {"env_vars": {"HOME": os.path.expanduser("~")}}  # where credentials for S3 may lie
+            self._ask("join", address, sizes | {"include_dashboard": False, "runtime_env": for_tasks})
+        else:
+            _check_reachable(address)
+            self._ask = _start_child({}, stack)
+            self._ask("join", address, {})
+
     @property
     def cores(self) -> int:
-        return max(1, int(ray.cluster_resources().get("CPU", 0)))
+        return int(self._ask("cores"))
 
     def map(
         self, function: Callable[..., Receipt], shared: object, calls: Iterable[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Receipt]]:
-        """Ray runs a task again if its worker or its node dies, or its storage fails."""
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES, retry_exceptions=[StorageError])(function)
-        shared, numbered = ray.put(shared), enumerate(calls)
-        running: dict[Any, int] = {}
+        """Yield the place of each call and `function(shared, *call)`, as they finish."""
+        self._ask("begin", function, shared)
+        numbered, running = enumerate(calls), 0
+        # Twice the cores, so that none waits for the driver and an autoscaler sees that more are wanted.
+        while (more := list(islice(numbered, max(0, 2 * self.cores - running)))) or running:
+            finished = self._ask("advance", more)
+            running += len(more) - len(finished)
+            yield from finished
+
+
+def _secluded(folder: Path) -> dict[str, str]:
+    """The environment in which a new Ray stays on loopback, and asks and tells nobody."""
+    # Even with its statistics off, Ray asks three clouds' metadata services where it runs, unless the cluster
+    # launcher's file in the home folder tells it. So it gets a home of its own.
+    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    return {
+        "HOME": str(folder),
+        "PYTHONUSERBASE": site.getuserbase(),  # which would follow HOME
+        "RAY_TMPDIR": str(folder),
+        "RAY_AUTH_TOKEN": secrets.token_hex(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # the mode for one machine, on Linux too
+    }
+
+
+def _start_child(environment: dict[str, str], stack: ExitStack) -> Callable[..., Any]:
+    pipe, theirs = Pipe()
+    with theirs:
+        child = subprocess.Popen(
+            [sys.executable, "-c", BOOT, str(theirs.fileno()), *map(str, sys.path)],
+            stdin=subprocess.DEVNULL,
+            stdout=2,  # Ray's news of a lost worker or node would stand among the rows
+            pass_fds=[theirs.fileno()],
+            process_group=0,  # Ctrl-C reaches only the parent, which closes the pipe
+            # Under `uv run`, Ray would upload the working folder and install it anew for each worker.
+            env=os.environ | environment | {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"},
+        )
+    stack.callback(child.wait)
+    stack.callback(pipe.close)
+
+    def ask(method: str, *arguments: object) -> Any:
         try:
-            while True:
-                # Twice the cores, so that none waits for the driver and an autoscaler sees that more are wanted.
-                for place, call in islice(numbered, max(0, 2 * self.cores - len(running))):
-                    running[remote.remote(shared, *call)] = place
-                if not running:
-                    return
-                [done], _ = ray.wait(list(running))
-                yield running.pop(done), ray.get(done)
-        except ray.exceptions.RayError as error:
-            raise _explained(error) from error
-        finally:
-            for task in running:
-                ray.cancel(task, force=True)
+            pipe.send((method, arguments))
+            answer = pipe.recv()
+        except (EOFError, ConnectionError):
+            raise LshdedupError("The connection to Ray has ended; check the head node, and run again.") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
-
-def _explained(error: Exception) -> Exception:
-    cause = getattr(error, "cause", None)
-    if isinstance(cause, LshdedupError):
-        return LshdedupError(str(cause))
-    if "No module named" in str(error):
-        return LshdedupError("A node lacks lshdedup or one of its dependencies; install the same on every node.")
-    if cause is not None:  # a fault of ours, whose traceback is wanted
-        return error
-    first_line = str(error).strip().partition("\n")[0].rstrip(".")
-    return LshdedupError(f"Ray gave up on a task: {first_line}; check the nodes and --memory, and run again.")
-
-
-@contextmanager
-def joined(address: str, workers: int) -> Iterator[RayCluster]:
-    """Be connected to the cluster. A connection that the caller made is left open."""
-    with ExitStack() as stack:
-        if not ray.is_initialized():
-            if threading.current_thread() is threading.main_thread():  # Ray puts in a handler of its own
-                stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
-            stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _warn))
-            # Under `uv run`, Ray would upload the working folder and install it anew for each worker. It reads its
-            # setting for that once, on import.
-            stack.enter_context(mock.patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-            if address == "local":
-                _start(workers, stack)
-            else:
-                _connect(address, stack)
-        elif address not in ("auto", ray.get_runtime_context().gcs_address):
-            raise LshdedupError('This process is already connected to a Ray cluster; pass ray="auto" to use that one.')
-        yield RayCluster()
-
-
-@contextmanager
-def no_outside_calls() -> Iterator[None]:
-    """Ray processes started in this block stay on loopback unless given an address, and report to nobody.
-
-    The environment turns off the statistics, and puts Ray's new processes in its one-machine mode. Two patches do
-    what no setting can.
-    """
-    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    with (
-        mock.patch.dict(os.environ, settings),
-        # Ray reads that mode once, on import, which the caller may have done already. Outside the mode it finds its
-        # address by routing to a public resolver, even when it is given 127.0.0.1.
-        mock.patch("ray._private.services.node_ip_address_from_perspective", return_value="127.0.0.1"),
-        # Even with the dashboard and the statistics off, this process starts and asks three clouds' metadata
-        # services where it runs. Tasks do not need it.
-        mock.patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
-
-
-def _warn(news: dict[str, Any], ignore_prefix: bool) -> None:
-    """Ray tells of a lost worker or node on standard output, where the rows go, even with `log_to_driver=False`."""
-    for line in news["lines"]:
-        logging.getLogger(__package__).warning("Ray: %s", line.strip().partition("\n")[0])
-
-
-def _start(workers: int, stack: ExitStack) -> None:
-    # Ray keeps sockets in this folder, and their paths may have about 100 bytes, so it cannot follow TMPDIR.
-    folder = str(stack.enter_context(Scratch("/tmp")).path)
-    stack.enter_context(mock.patch.dict(os.environ, RAY_TMPDIR=folder))
-    stack.enter_context(no_outside_calls())
-    if not {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"} & os.environ.keys():
-        # Ray would save a new token in the home folder, which may not be writable. It remembers the one that it read.
-        stack.enter_context(mock.patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex()))
-        AuthenticationTokenLoader.instance().reset_cache()
-        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
-    stack.callback(ray.shutdown)
-    ray.init(
-        "local",
-        num_cpus=workers,
-        num_gpus=0,
-        object_store_memory=OBJECT_STORE_BYTES,
-        include_dashboard=False,
-        **QUIET,
-    )
-
-
-def _connect(address: str, stack: ExitStack) -> None:
-    if address != "auto":
-        _check_reachable(address)
-    stack.callback(ray.shutdown)
-    try:
-        ray.init(address, **QUIET)
-    except ConnectionError as error:
-        raise LshdedupError(
-            f"Cannot join a Ray cluster at {address!r}; run this on one of a cluster's nodes, with its token if it has"
-            " one, or use --ray local."
-        ) from error
-    except (RuntimeError, ray.exceptions.RayError) as error:  # another version, or a missing token
-        raise LshdedupError(f"The Ray cluster at {address!r} refused: {' '.join(str(error).split())}") from error
+    return ask
 
 
 def _check_reachable(address: str) -> None:
     """Ray itself would try a wrong address for many minutes."""
+    if address == "auto":
+        return
     host, _, port = address.rpartition(":")
     if "://" in address or not host or not port.isdecimal() or int(port) > 65535:
         raise LshdedupError(f"{address!r} is not a Ray address; give the head node's HOST:PORT, auto or local.")

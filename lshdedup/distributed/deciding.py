@@ -77,7 +77,6 @@ def decide_components(task: Task) -> None:
 
 
 def make_rows(task: Task) -> None:
-    """By part."""
     job, first, pages = task.job, task.run.starts[task.number], task.inbox.table(channels.PAGES)
     partners = task.inbox.table(channels.PARTNERS)
     rivals = task.inbox.table(channels.RUNNERS_UP).sort_by("page")  # one from each task that shared the component
@@ -85,10 +84,8 @@ def make_rows(task: Task) -> None:
     won, best = np.unique(rivals["canonical"].to_numpy(), return_index=True)
     why = reasons(task.database, take_rows(pages, won - first), rivals.take(best), job)
     rows = decision_rows(pages, first, partners, pa.table({"row": won, "reason": why}))
-    task.outbox.send(channels.ROWS, rows, 0)
-
     partner = np.full(len(pages), NO_PAGE)
     partner[partners["row"].to_numpy() - first] = partners["partner"]
-    task.outbox.send(channels.PARTNER_ROWS, pa.table({"partner": partner}), 0)
+    task.outbox.send(channels.ROWS, with_columns(rows, partner=partner), 0)
     cut_short = np.unique(task.inbox.table(channels.CUT_SHORT)["page"].to_numpy()) - first
     task.counts["partial"] = rows["canonical"].take(cut_short).null_count

@@ -1,14 +1,13 @@
-"""The stages in order. The driver learns where files lie and how many pages they hold, and at the end the rows."""
+"""The driver runs the stages. It learns where files lie and how many pages they hold, and at the end the rows."""
 
 import hashlib
 import logging
 import posixpath
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,11 +15,12 @@ import numpy as np
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed import candidates, channels, deciding, shards, surveying
+from lshdedup.distributed import channels, shards
 from lshdedup.distributed.channels import STORED, Channel
-from lshdedup.distributed.exchange import Inbox, Post, Receipt, Section
-from lshdedup.distributed.serving import serve
-from lshdedup.distributed.tasks import MARKER, Executor, Run, edition, perform
+from lshdedup.distributed.cluster import Cluster
+from lshdedup.distributed.exchange import Inbox, Post, Receipt
+from lshdedup.distributed.stages import MATCHING, NAMING, TEMPLATES, Stage
+from lshdedup.distributed.tasks import MARKER, Run, edition, perform
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions, with_notes
@@ -30,17 +30,15 @@ from lshdedup.outputs.staging import writing
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.sources import Inputs
-from lshdedup.sources.source import Place
 
 MEMORY_FOR_A_PAGE = 4096  # in the task that sends or sorts its band keys
-NAMING_STAGES, TEMPLATE_STAGES, MATCHING_STAGES = 3, 5, 12
 
 Calls = Iterable[tuple[Any, ...]]  # arguments of `perform`
 
 log = logging.getLogger(__package__)
 
 
-def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cluster: Executor) -> Decisions:
+def run_stages(job: Job, inputs: Inputs, output: Output | None, scratch: str, cluster: Cluster) -> Decisions:
     """If this fails or is killed, the shards that were read stay in `scratch` for the same job to find."""
     sent = replace(job, inputs=(), progress=silent)
     folder = storage.join(storage.absolute(scratch), f"lshdedup-{_name_of(sent, inputs)}")
@@ -72,13 +70,12 @@ def _name_of(job: Job, inputs: Inputs) -> str:
 
 
 class _Driver:
-    def __init__(self, job: Job, inputs: Inputs, cluster: Executor, run: Run) -> None:
+    def __init__(self, job: Job, inputs: Inputs, cluster: Cluster, run: Run) -> None:
         self._job, self._sources, self._cluster, self._run = job, inputs.sources, cluster, run
         self._shards = shards.cut(inputs.sources)
         self._sizes = [sum(source.size or 0 for source in inputs.sources[shard]) for shard in self._shards]
-        self._post = Post()
+        self._post, self._originals = Post(), inputs.originals
         self._counts: Counter[str] = Counter()
-        self._stages = self._stages_done = 0
 
     def read(self) -> None:
         folder, alone = self._run.folder, len(self._sources) == 1
@@ -96,50 +93,18 @@ class _Driver:
         self._make_parts([receipts[number] for number in range(len(self._shards))])
 
     def match(self) -> Decisions:
-        parts, ranges, c = len(self._run.starts) - 1, self._run.ranges, channels
-        stage, asked = self._stage, (c.WANTED, c.WANTED_COPIES, *STORED)
-        naming = self._counts["naming"] > 0 and self._job.keep != "first"
-        framing = self._counts["html"] > 1 and not self._job.page_only
-        self._stages = naming * NAMING_STAGES + framing * TEMPLATE_STAGES + MATCHING_STAGES
-        if naming:
-            stage("send addresses", surveying.send_addresses, parts, c.PAGES)
-            stage("find named", surveying.find_named, ranges, c.ADDRESSES, c.CLAIMS)
-            stage("mark named", surveying.mark_named, parts, c.NAMED, c.PAGES, rewrites=[c.PAGES])
-        if framing:
-            stage("send frame keys", surveying.send_frame_keys, parts, *STORED)
-            stage("count support", surveying.count_support, ranges, c.FRAME_KEYS)
-            stage("offer samples", surveying.offer_samples, parts, c.FRAME_SKETCHES, c.SUPPORTS, *STORED)
-            stage("learn templates", surveying.learn_templates, ranges, c.SAMPLES, c.OFFERED)
-            revised = [c.VALUES, c.EVIDENCE]
-            stage(
-                "take out templates",
-                surveying.take_out_templates,
-                parts,
-                c.FRAMED,
-                c.TEMPLATES,
-                *STORED,
-                rewrites=revised,
-            )
-        stage("offer originals", candidates.offer_originals, parts, c.PAGES)
-        stage("choose originals", candidates.choose_originals, ranges, c.OFFERS)
-        stage("send band keys", candidates.send_band_keys, parts, c.DISTINCT, c.VALUES)
-        stage("find buckets", candidates.find_band_buckets, ranges, c.KEYS)
-        stage("serve buckets", partial(serve, with_evidence=False), parts, *asked)
-        stage("link buckets", candidates.link_small_buckets, ranges, c.SERVED, c.BUCKETS, c.CROWDS)
-        stage("serve slices", partial(serve, with_evidence=True), parts, *asked)
-        stage("link slices", candidates.link_slices, ranges, c.SERVED, c.SLICES)
-        stage("assign components", deciding.assign_components, 1, c.LINKED, c.COPIES)
-        stage("serve components", partial(serve, with_evidence=True), parts, *asked)
-        stage("decide", deciding.decide_components, ranges, c.SERVED, c.GROUPS)
-        stage("make rows", deciding.make_rows, parts, c.PAGES, c.PARTNERS, c.RUNNERS_UP, c.CUT_SHORT)
-
-        inbox, counts = self._inbox(c.ROWS, c.PARTNER_ROWS), self._counts
+        counts = self._counts
+        naming = counts["naming"] > 0 and self._job.keep != "first"
+        framing = counts["html"] > 1 and not self._job.page_only
+        needed = [*(NAMING if naming else ()), *(TEMPLATES if framing else ()), *MATCHING]
+        for done, stage in enumerate(needed):
+            for percent in self._run_stage(stage):
+                self._job.progress("Matching", done * 100 + percent, len(needed) * 100)
+        table = self._table(channels.ROWS)
         with Scratch() as scratch:
-            partners, start = scratch.array(counts["pages"], np.int64), 0
-        for batch in inbox.stream(c.PARTNER_ROWS):
-            partners[start : start + len(batch)] = batch["partner"].to_numpy()
-            start += len(batch)
-        return Decisions(inbox.table(c.ROWS), partners, counts["partial"], counts["skipped"], counts["bytes"])
+            partners = scratch.array(len(table), np.int64)
+        np.concatenate([np.empty(0, np.int64), *table["partner"].chunks], out=partners)
+        return Decisions(table.drop_columns("partner"), partners, counts["partial"], counts["skipped"], counts["bytes"])
 
     def write(self, output: Output, decisions: Decisions) -> None:
         done, total, staging = 0, sum(self._sizes), output.staging
@@ -147,16 +112,17 @@ class _Driver:
         calls: Calls
         if self._job.main_text:
             count = max(1, len(self._shards))  # no pages still make a table
-            mails = self._mail(count, channels.TEXTS, channels.REVISIONS)
+            mails = self._post.mail(count, channels.TEXTS, channels.REVISIONS)
             sizes, starts = decisions.to_arrow()["cluster_size"], self._run.shard_starts
             # A slice would be pickled with the whole column, so each shard gets a copy of its own.
             kept = (sizes.take(np.arange(*span)) for span in pairwise([*starts, starts[-1]]))
-            schemas = self._inbox(channels.CARRIED).table(channels.CARRIED)["schema"]
+            schemas = self._table(channels.CARRIED)["schema"]
             carried = joined(pa.ipc.read_schema(each.as_buffer()) for each in schemas)
             write = shards.write_shard_texts
             calls = ((write, "write", n, mail, staging, next(kept), carried) for n, mail in enumerate(mails))
         else:
-            rewrites = {each.source.path: each for each in output.tasks(decisions, self._references())}
+            self._originals.revisits = self._counts["revisits"]  # if there are any, the output looks for their captures
+            rewrites = {each.source.path: each for each in output.tasks(decisions)}
             shares = (filter(None, (rewrites.get(each.path) for each in self._sources[s])) for s in self._shards)
             calls = ((shards.write_shard, "write", n, {}, staging, list(share)) for n, share in enumerate(shares))
         for place, _ in self._map("write", calls):
@@ -179,31 +145,22 @@ class _Driver:
             self._post.add(replace(receipt, sections=sections))
             self._counts.update(receipt.counts)
 
-    def _stage(
-        self, name: str, function: Callable[..., None], count: int, *received: Channel, rewrites: Sequence[Channel] = ()
-    ) -> None:
-        """Run `count` tasks, each with its own sections of these channels."""
-        calls = ((function, f"match/{n}", n, mail) for n, mail in enumerate(self._mail(count, *received)))
-        for channel in received:
-            if channel not in STORED or channel in rewrites:
-                self._post.forget(channel)
+    def _run_stage(self, stage: Stage) -> Iterator[int]:
+        """Yields the percentage of its tasks that are done."""
+        count = {"part": len(self._run.starts) - 1, "range": self._run.ranges, "run": 1}[stage.by]
+        mails = self._post.mail(count, *stage.received)
+        calls = ((stage.function, f"match/{n}", n, mail) for n, mail in enumerate(mails))
         receipts: dict[int, Receipt] = {}
-        self._job.progress("Matching", self._stages_done * 100, self._stages * 100)
-        for place, receipt in self._map(name, calls):
+        for place, receipt in self._map(stage.name, calls):
             receipts[place] = receipt
-            done = self._stages_done * 100 + len(receipts) * 100 // count
-            self._job.progress("Matching", done, self._stages * 100)
+            yield len(receipts) * 100 // count
+        sent = {name for receipt in receipts.values() for name in receipt.sections}
+        for channel in stage.received:
+            if channel not in STORED or channel.name in sent:  # a stored channel lasts until a stage writes it anew
+                self._post.forget(channel)
         for place in range(count):  # in order, so that pages arrive in the order of their numbers
             self._counts.update(receipts[place].counts)
             self._post.add(receipts.pop(place))
-        self._stages_done += 1
-
-    def _mail(self, count: int, *received: Channel) -> Iterator[dict[str, list[Section]]]:
-        names, sections = (
-            [channel.name for channel in received],
-            [self._post.sections(each, count) for each in received],
-        )
-        return (dict(zip(names, mail, strict=True)) for _, *mail in zip(range(count), *sections, strict=False))
 
     def _map(self, name: str, calls: Calls) -> Iterator[tuple[int, Receipt]]:
         moved: dict[str, Any] = {"stage": name, "tasks": 0, "read": 0, "written": 0, "most": 0}
@@ -215,21 +172,8 @@ class _Driver:
             yield place, receipt
         log.info("%(stage)s: %(tasks)d tasks read %(read)d bytes, one of them %(most)d, and wrote %(written)d", moved)
 
-    def _inbox(self, *received: Channel) -> Inbox:
-        return Inbox(self._run.folder, next(self._mail(1, *received)))
-
-    def _references(self) -> Callable[[], Iterator[tuple[Place, Place]]]:
-        if self._counts["revisits"]:
-            [(_, receipt)] = self._map("find references", [(shards.find_references, "match/0", 0, {})])
-            self._post.add(receipt)
-        table = self._inbox(channels.REFERENCES).table(channels.REFERENCES)
-
-        def references() -> Iterator[tuple[Place, Place]]:
-            for batch in table.to_batches():
-                for source, record, to_source, to_record in zip(*batch.to_pydict().values(), strict=True):
-                    yield (source, record), (to_source, to_record)
-
-        return references
+    def _table(self, channel: Channel) -> pa.Table:
+        return Inbox(self._run.folder, next(self._post.mail(1, channel))).table(channel)
 
     def _sweep(self, staging: str) -> None:
         """Delete the drafts of tasks that were killed while they wrote."""

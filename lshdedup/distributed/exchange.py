@@ -136,7 +136,12 @@ class Post:
             self._waiting[name].append(np.column_stack([spans, np.full(len(spans), len(self._files))]))
         self._files.append(receipt.file)
 
-    def sections(self, channel: Channel, receivers: int) -> Iterator[list[Section]]:
+    def mail(self, receivers: int, *channels: Channel) -> Iterator[dict[str, list[Section]]]:
+        """For each receiver in turn, its sections of each channel."""
+        sections = {channel.name: self._sections(channel, receivers) for channel in channels}
+        return ({name: next(own) for name, own in sections.items()} for _ in range(receivers))
+
+    def _sections(self, channel: Channel, receivers: int) -> Iterator[list[Section]]:
         """Those of each receiver in turn, in the order in which they were added."""
         spans = np.concatenate([np.empty((0, 4), np.int64), *self._waiting[channel.name]])
         spans = spans[np.argsort(spans[:, 0], kind="stable")]

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lshdedup.distributed.channels import EVIDENCE, PAGES, SERVED, VALUES, WANTED, WANTED_COPIES, Channel, part_of
+from lshdedup.distributed import channels
+from lshdedup.distributed.channels import EVIDENCE, PAGES, SERVED, VALUES, Channel, part_of, with_columns
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.groups import Groups
@@ -28,29 +29,29 @@ class Gathered(NamedTuple):
 def ask(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64] | int) -> None:
     """Have each page served to the range that `to` names for it."""
     pages, to = np.divmod(_distinct(pages * task.run.ranges + to), task.run.ranges)
-    task.send_home(WANTED, pa.table({"page": pages, "task": to}))
+    task.send_home(channels.WANTED, pa.table({"page": pages, "task": to}))
 
 
-def serve(task: Task, with_evidence: bool) -> None:
+def serve(task: Task, with_evidence: bool = True) -> None:
     """Answer what was asked of this part. Copies go without evidence, since their original's serves for them."""
     first, ranges = task.run.starts[task.number], task.run.ranges
-    wanted, copies = task.inbox.table(WANTED), task.inbox.table(WANTED_COPIES)
+    wanted, copies = task.inbox.table(channels.WANTED), task.inbox.table(channels.WANTED_COPIES)
     if not len(wanted) and not len(copies):
         return
-    pages = task.inbox.table(PAGES)
-    named = wanted["page"].to_numpy() - first
+    pages, named = task.inbox.table(PAGES), wanted["page"].to_numpy() - first
     pairs = np.concatenate([named * ranges + wanted["task"].to_numpy(), _copies(pages, copies, ranges)])
     rows, to = np.divmod(_distinct(pairs), ranges)
-    needed, named = _distinct(rows), _distinct(named)
+    is_needed, is_named = np.zeros((2, len(pages)), np.bool_)
+    is_needed[rows] = is_named[named] = True
 
-    table = take_rows(pages, needed).append_column("page", [first + needed])
-    values = spilled(_pick(task.inbox.stream(VALUES), needed), VALUES.schema)
-    evidence = pa.nulls(len(needed), EVIDENCE.schema.types[0])
-    if with_evidence and len(named):
-        places = np.searchsorted(needed, named)
-        evidence = _spread(spilled(_pick(task.inbox.stream(EVIDENCE), named), EVIDENCE.schema), places, len(needed))
-    table = table.append_column("values", values["values"]).append_column("profiles", values["profiles"])
-    task.outbox.send(SERVED, table.append_column("evidence", evidence), to, np.searchsorted(needed, rows))
+    def picked(table: pa.Table) -> pa.Table:
+        own = table["page"].to_numpy() - first
+        places = np.flatnonzero(is_needed[own])
+        evidence = table["evidence"].take(pa.array(places, mask=~is_named[own[places]]))
+        return with_columns(take_rows(table.drop_columns("evidence"), places), evidence=evidence)
+
+    tables = (picked(table).select(SERVED.schema.names) for table in _whole(task, pages, with_evidence))
+    task.outbox.send(SERVED, spilled(tables, SERVED.schema), to, np.cumsum(is_needed)[rows] - 1)
 
 
 def gather(task: Task, channel: Channel = SERVED) -> Gathered:
@@ -59,19 +60,19 @@ def gather(task: Task, channel: Channel = SERVED) -> Gathered:
 
 def own_pages(task: Task) -> Gathered:
     """All the pages of this part."""
-    pages, values = task.inbox.table(PAGES), task.inbox.table(VALUES)
+    tables = _whole(task, task.inbox.table(PAGES), with_evidence=True)
+    return _gather(task, (batch for table in tables for batch in table.to_batches()))
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        start = 0
-        for evidence in task.inbox.stream(EVIDENCE):
-            numbers = task.run.starts[task.number] + start + np.arange(len(evidence))
-            table = pages.slice(start, len(evidence)).append_column("page", [numbers])
-            for name in values.column_names:
-                table = table.append_column(name, values[name].slice(start, len(evidence)))
-            yield from table.append_column("evidence", evidence["evidence"]).to_batches()
-            start += len(evidence)
 
-    return _gather(task, batches())
+def _whole(task: Task, pages: pa.Table, with_evidence: bool) -> Iterator[pa.Table]:
+    """This part's pages with their values, numbers and evidence, some at a time."""
+    values, start = task.inbox.table(VALUES), 0
+    numbers = task.run.starts[task.number] + np.arange(len(pages))
+    pages = with_columns(pages, values=values["values"], profiles=values["profiles"], page=numbers)
+    nothing = ({"evidence": pa.nulls(len(batch), EVIDENCE.schema.types[0])} for batch in values.to_batches())
+    for batch in task.inbox.stream(EVIDENCE) if with_evidence else nothing:
+        yield with_columns(pages.slice(start, len(batch["evidence"])), evidence=batch["evidence"])
+        start += len(batch["evidence"])
 
 
 def _gather(task: Task, batches: Iterable[pa.RecordBatch]) -> Gathered:
@@ -97,25 +98,3 @@ def _copies(pages: pa.Table, wanted: pa.Table, ranges: int) -> NDArray[np.int64]
     rows = np.flatnonzero((sought[places] == keys) & (pages["words"].to_numpy() > 0))
     pairs: NDArray[np.int64] = rows * ranges + wanted["task"].to_numpy()[places[rows]]
     return pairs
-
-
-def _pick(batches: Iterable[pa.RecordBatch], rows: NDArray[np.int64]) -> Iterator[pa.Table]:
-    start = 0
-    for batch in batches:
-        first, last = np.searchsorted(rows, [start, start + len(batch)])
-        yield pa.table(batch.take(rows[first:last] - start))
-        start += len(batch)
-
-
-def _spread(table: pa.Table, places: NDArray[np.int64], length: int) -> pa.ChunkedArray:
-    """The evidence at these ascending places of a longer column, with empty lists between. Nothing is copied."""
-    chunks, done, start = [], 0, 0
-    for lists in table["evidence"].chunks:
-        own = places[done : done + len(lists)]
-        if len(own):
-            done += len(own)
-            stop = length if done == len(places) else own[-1] + 1
-            offsets = lists.offsets.to_numpy()[np.searchsorted(own, np.arange(start, stop + 1))]
-            chunks.append(pa.LargeListArray.from_arrays(offsets, lists.values))
-            start = stop
-    return pa.chunked_array(chunks)

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed.channels import CARRIED, REFERENCES, REVISIONS, STORED, TEXTS, whole_batch
+from lshdedup.distributed.channels import CARRIED, REVISIONS, STORED, TEXTS, whole_batch
 from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
@@ -78,12 +77,6 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
     if carried.names:
         task.outbox.append(CARRIED, pa.record_batch([[carried.serialize().to_pybytes()]], CARRIED.schema))
     counts["revisits"] += originals.revisits
-
-
-def find_references(task: Task) -> None:
-    references = _originals(task.run.folder, task.run.archives, task.job.options.limits).references()
-    while rows := [(*revisit, *original) for revisit, original in islice(references, 2**16)]:
-        task.outbox.append(REFERENCES, pa.record_batch(list(map(list, zip(*rows, strict=True))), REFERENCES.schema))
 
 
 def write_shard(task: Task, staging: str, rewrites: Sequence[Rewrite]) -> None:

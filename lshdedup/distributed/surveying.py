@@ -19,7 +19,6 @@ from lshdedup.results import spilled
 
 
 def send_addresses(task: Task) -> None:
-    """By part."""
     pages = task.inbox.table(channels.PAGES)
     claims = ranking.query_pages(task.database, pages, ranking.CLAIMS)
     task.outbox.send(channels.CLAIMS, claims, task.run.range_of(claims["key"].to_numpy()))
@@ -35,13 +34,12 @@ def find_named(task: Task) -> None:
 
 
 def mark_named(task: Task) -> None:
-    """By part. It writes PAGES anew."""
+    """It writes PAGES anew."""
     rows = task.inbox.table(channels.NAMED)["page"].to_numpy() - task.run.starts[task.number]
     task.outbox.send(channels.PAGES, ranking.with_named(task.inbox.table(channels.PAGES), rows), task.number)
 
 
 def send_frame_keys(task: Task) -> None:
-    """By part."""
     corpus, numbers = own_pages(task)
     mains = corpus.mains()
     rows = np.flatnonzero(mains.profiles["is_html"])
@@ -65,7 +63,7 @@ def count_support(task: Task) -> None:
 
 
 def offer_samples(task: Task) -> None:
-    """By part. Only a part's first samples of a frame travel, so a million pages cost their range a few rows a part."""
+    """Only a part's first samples of a frame travel, so a million pages cost their range a few rows a part."""
     sketched, found = task.inbox.table(channels.FRAME_SKETCHES), task.inbox.table(channels.SUPPORTS)
     if not len(found):
         return
@@ -81,13 +79,12 @@ def offer_samples(task: Task) -> None:
     table = spilled((pa.table(whole_batch(part)) for part in corpus.parts(rows[samples])), schema)
     table = table.append_column("page", [numbers[rows[samples]]]).append_column("frame", [frames[samples]])
     task.outbox.send(channels.SAMPLES, table, task.run.range_of(frames[samples]))
-    task.outbox.send(channels.OFFERED, table, task.run.range_of(frames[samples]))
 
 
 def learn_templates(task: Task) -> None:
     """By range of frames."""
     corpus, numbers = gather(task, channels.SAMPLES)
-    frames, parts = task.inbox.table(channels.OFFERED)["frame"].to_numpy(), task.run.part_of(numbers)
+    frames, parts = task.inbox.table(channels.SAMPLES)["frame"].to_numpy(), task.run.part_of(numbers)
     samples = choose_samples(frames, corpus.pages["copy_key"].to_numpy(), corpus.pages["key"].to_numpy())
     templates = learn(corpus.mains(), samples, frames[samples])
     table = pa.table({"frame": templates.frames, "block": templates.blocks})
@@ -97,7 +94,7 @@ def learn_templates(task: Task) -> None:
 
 
 def take_out_templates(task: Task) -> None:
-    """By part. It writes VALUES and EVIDENCE anew."""
+    """It writes VALUES and EVIDENCE anew."""
     corpus, numbers = own_pages(task)
     framed, table = task.inbox.table(channels.FRAMED), task.inbox.table(channels.TEMPLATES)
     rows = framed["page"].to_numpy() - task.run.starts[task.number]

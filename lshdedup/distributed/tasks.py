@@ -1,12 +1,12 @@
 """What a stage is given on a node."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
-from typing import Any, Protocol
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -28,16 +28,6 @@ from lshdedup.sql import connect
 MARKER = "shared"  # a file by which a node knows that it sees the driver's scratch folder
 # A node without these would ask Amazon for a bucket that is elsewhere. Credentials are never sent.
 S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_NO_SIGN_REQUEST")
-
-
-class Executor(Protocol):
-    @property
-    def cores(self) -> int: ...
-
-    def map(
-        self, function: Callable[..., Receipt], shared: object, calls: Iterable[tuple[Any, ...]]
-    ) -> Iterator[tuple[int, Receipt]]:
-        """Yield the place of each call and `function(shared, *call)`, as they finish."""
 
 
 @cache

@@ -4,7 +4,7 @@ import tempfile
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -34,8 +34,6 @@ ROWS = 2**16
 SHARE_FILES = 256  # small files go to a thread together
 SHARE_BYTES = 8 * 2**20
 SPARED = "written all the same, since a revisit record that is kept refers to it"
-
-References = Callable[[], Iterable[tuple[Place, Place]]]  # each revisit, with each record that it depends on
 
 
 class Output:
@@ -92,15 +90,15 @@ class Output:
                 self._run(self.tasks(decisions))
         self.publish(decisions)
 
-    def tasks(self, decisions: Rows[Any], references: References | None = None) -> list[Rewrite]:
-        """What there is to write of each source. Without `references`, the archives are read here to find them."""
+    def tasks(self, decisions: Rows[Any]) -> list[Rewrite]:
+        """What there is to write of each source."""
         check_sizes(self._name, [source for source, _ in self._layout if source.spool])
         dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
         for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
             rows = batch.filter(is_dropped(batch["status"]))
             for path, number in zip(rows["source"].to_pylist(), rows["record"].to_pylist(), strict=True):
                 dropped[path].append(number)
-        self._spare_originals(dropped, references or self._inputs.originals.references)
+        self._spare_originals(dropped)
         return [
             Rewrite(source, dropped.get(source.path, ()), storage.join(self.staging, name))
             for source, name in self._layout
@@ -126,7 +124,7 @@ class Output:
         self._spool.seek(0)
         return iter(pa.ipc.open_stream(self._spool))
 
-    def _spare_originals(self, dropped: dict[str, "array[int]"], references: References) -> None:
+    def _spare_originals(self, dropped: dict[str, "array[int]"]) -> None:
         """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""
         archives = {source.path for source in self._inputs.sources if source.format == "archive"}
         gone = {path: np.sort(numbers) for path, numbers in dropped.items() if path in archives}
@@ -135,10 +133,10 @@ class Output:
             numbers = gone.get(place[0], np.empty(0))
             return place[1] in numbers[numbers.searchsorted(place[1]) :][:1] and place not in self._spared
 
-        spared = -1
-        while gone and spared < len(self._spared):  # a record that is spared may be a revisit too
+        spared, originals = -1, self._inputs.originals
+        while gone and originals.revisits and spared < len(self._spared):  # a spared record may be a revisit too
             spared = len(self._spared)
-            for revisit, original in references():
+            for revisit, original in originals.references():
                 if is_gone(original) and not is_gone(revisit):
                     self._spared.add(original)
         for path in {path for path, _ in self._spared}:

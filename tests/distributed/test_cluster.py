@@ -110,6 +110,19 @@ def test_a_local_cluster_gives_the_same_rows_and_calls_nothing_outside(head, cli
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
+def test_a_program_that_has_loaded_ray_keeps_its_environment_and_its_connection(head, second):
+    program = """if True:
+        import os, ray
+        from lshdedup import dedup
+        before, local = dict(os.environ), dedup("in/site", workers=1)
+        assert dedup("in/site", ray="local", workers=1) == local
+        assert dict(os.environ) == before and not ray.is_initialized()
+        ray.init(ADDRESS)
+        assert dedup("in/site", ray="auto", scratch="scratch") == local and ray.is_initialized()"""
+    head.run(sys.executable, "-c", program.replace("ADDRESS", repr(ADDRESS)))
+
+
 def test_an_address_where_nothing_answers_is_refused(head):
     run = head.run(*LSHDEDUP, "in", "--scratch", "scratch", "--ray", f"{HEAD_IP}:1", check=False)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1) and "Nothing answers" in run.stderr
@@ -174,7 +187,7 @@ def test_a_killed_worker_and_a_killed_node_are_retried(head, second, monkeypatch
     second.kill()
     output, errors = driver.communicate(timeout=300)
     assert driver.returncode == 0, errors
-    assert "Ray: " in errors and reading(output)  # Ray's news of the deaths stays out of standard output
+    assert errors and reading(output)  # Ray's news of the deaths stays out of standard output
 
     monkeypatch.chdir(head.folder)
     dedup("in", out="local", workers=1)

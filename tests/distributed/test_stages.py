@@ -3,10 +3,7 @@
 import logging
 import pickle
 import shutil
-import sys
-from contextlib import nullcontext
 from pathlib import Path
-from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
@@ -44,8 +41,7 @@ class Serial:
 @pytest.fixture(autouse=True)
 def cluster(monkeypatch, tmp_path):
     serial = Serial()
-    module = SimpleNamespace(joined=lambda address, workers: nullcontext(serial))
-    monkeypatch.setitem(sys.modules, "lshdedup.distributed.cluster", module)
+    monkeypatch.setattr("lshdedup.distributed.Cluster", lambda *_: serial)
     monkeypatch.setattr(shards, "SMALLEST_SHARD", 2**11)
     monkeypatch.chdir(tmp_path)
     return serial
