@@ -12,6 +12,7 @@ PARTS = {
     "text": "rounds resume",
     "formats": "rounds resume",
     "crowds": "rounds resume",
+    "thresholds": "citations rounds resume",
     "markdown": "wcxb rounds",
     "limits": "",
     "watch": "",
@@ -27,9 +28,11 @@ PARTS = {
 
 parser = page_parser(__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=f"some of: {', '.join(PARTS)}")
+parser.add_argument("--citations", metavar="PATH", help="a folder of labelled records, for the part thresholds")
 options = parser.parse_args()
 given = {
     "wcxb": [f"--wcxb={options.wcxb}"] if options.wcxb else [],
+    "citations": [f"--citations={options.citations}"] if options.citations else [],
     "rounds": [f"--rounds={options.rounds}"],
     "resume": ["--resume"] if options.resume else [],
 }

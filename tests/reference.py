@@ -1,6 +1,7 @@
 """Write docs/commands.md from the command line's own definitions: `make reference`."""
 
 from pathlib import Path
+from textwrap import fill
 
 from lshdedup.cli import app
 
@@ -18,6 +19,7 @@ warnings go to standard error. Sizes such as `2GB` are in powers of 1024.
 | 1 | Done, but some input could not be read. Each such page is named on standard error. |
 | 2 | It could not run. One line gives the cause. |
 | 3 | The ledger refused a claim or a move. |
+| 4 | `changes --exit-code` listed something. |
 | 70 | A fault in lshdedup. The traceback is for a bug report. |
 | 129, 130, 143 | Stopped by SIGHUP, Ctrl-C or SIGTERM. |
 | 141 | The reader of the output, such as `head`, has gone. |
@@ -38,25 +40,29 @@ def options(command):
     return [(name, " ".join(text.split())) for name, text in records]
 
 
-def table(rows):
-    cells = ([f"`{name}`", text] for name, text in rows)
-    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells)
-    return "\n".join(["| Option | Meaning |", "|---|---|", *lines])
+def listing(rows):
+    width = max(len(name) for name, _ in rows)
+    return "".join(f"    {name:{width}}  {text}\n" for name, text in rows)
 
 
 def reference():
     named = dict(commands(app))
     every = [option for command in named.values() for option in options(command)]
-    shared = [option for option in dict.fromkeys(every) if every.count(option) > 3]
-    parts = [INTRODUCTION, "## Options of several commands\n", table(shared) + "\n"]
+    shared = [option for option in dict.fromkeys(every) if every.count(option) > 1]
+    parts = [INTRODUCTION, "## Options of several commands\n", listing(shared)]
     for name, command in named.items():
-        arguments = (each for each in command.params if each.param_type_name == "argument")
-        usage = " ".join([*(each.metavar for each in arguments), "[OPTIONS]"])
-        parts += [f"## {name}\n", f"    lshdedup {name} {usage}\n", " ".join(command.help.split()) + "\n"]
+        words = [each.metavar for each in command.params if each.param_type_name == "argument"]
+        words += [f"[{option[0].split()[0]}]" for option in options(command) if option in shared]
+        usage = fill(
+            " ".join(["lshdedup", name, *words]),
+            120,
+            initial_indent="    ",
+            subsequent_indent="        ",
+            break_on_hyphens=False,
+        )
+        parts += [f"## {name}\n", " ".join(command.help.split()) + "\n", usage + "\n"]
         if own := [option for option in options(command) if option not in shared]:
-            parts.append(table(own) + "\n")
-        if common := [f"`{option[0].split()[0]}`" for option in options(command) if option in shared]:
-            parts.append(f"Shared options: {', '.join(common)}.\n")
+            parts.append(listing(own))
     return "\n".join(parts)
 
 

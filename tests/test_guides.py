@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 NAMES = "dedup", "inputs", "outputs", "regions", "python", "passages", "shards", "watching", "ledger", "report"
+NAMES += ("thresholds",)
 GUIDES = ["README.md", *(f"docs/{name}.md" for name in NAMES)]
 TIMING = re.compile(r" in [\d.]+ s(: .*/s)?\.$", re.MULTILINE)
 
