@@ -67,8 +67,7 @@ def _rule(pages: list[tuple[Sketches, int]]) -> str | None:
 
 
 def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:
-    records = Inputs(given, ReadOptions(limits=limits)).records()
-    pages = list(islice((record for record in records if record.is_page), 2))
+    pages = list(islice(Inputs(given, ReadOptions(limits=limits)).pages(), 2))
     if len(pages) != 1:
         raise LshdedupError(f"{given} holds {'several pages' if pages else 'no page'}; compare takes one page a side.")
     return pages[0]

@@ -1,7 +1,7 @@
 """`dedup`: the whole pipeline, from inputs to decisions and outputs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,6 @@ from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_notes
 from lshdedup.matching.templates import take_out_templates
-from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
@@ -161,14 +160,14 @@ def _dedup_here(job: Job) -> Decisions:
             stored = stored if job.main_text else replace(stored, pieces=writer.needs_pieces)
             journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), stored)
 
-        plan, records = job.plan(rules, bool(writer and writer.passages)), _Counted(inputs.records())
+        plan = job.plan(rules, bool(writer and writer.passages))
         if output and output.earlier_index:
             plan = replace(plan, digests=True)  # by which that index knows its pages
         corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
-            stream = writer.pass_through(records, partial(journal.sketch, workers=job.workers))
+            stream = writer.pass_through(inputs.records(), partial(journal.sketch, workers=job.workers))
         else:
-            stream = sketch_stream((record for record in records if record.is_page), plan, job.workers)
+            stream = sketch_stream(inputs.pages(), plan, job.workers)
         job.progress("Reading", 0, inputs.total_bytes)
         for sketches in stack.enter_context(closing(stream)):
             corpus.append(Part.of_sketches(sketches))
@@ -183,7 +182,7 @@ def _dedup_here(job: Job) -> Decisions:
             shard = ShardRun(job, inputs, corpus, plan.rules)
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
-        deciding = partial(decide, corpus, job, skipped=records.skipped, progress=job.progress)
+        deciding = partial(decide, corpus, job, skipped=inputs.skipped, progress=job.progress)
         decisions = with_notes(shard.settle(deciding) if shard else deciding(), empty_files=inputs.empty_files)
         if output:
             output.write(decisions, corpus)
@@ -214,15 +213,3 @@ def _check_places(job: Job, inputs: list[str]) -> None:
     for path in inputs:
         if job.index is not None and not job.main_text and within(path, job.index):
             raise LshdedupError(f"{job.index} lies in the input {path}; with --out, give --index a folder outside it.")
-
-
-class _Counted:
-    """Records, and how many of those so far were not pages."""
-
-    def __init__(self, records: Iterator[Record]) -> None:
-        self.skipped, self._records = 0, records
-
-    def __iter__(self) -> Iterator[Record]:
-        for record in self._records:
-            self.skipped += not record.is_page
-            yield record

@@ -1,42 +1,22 @@
 """`evaluate`: what `dedup` would do at each of several settings, scored against labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from lshdedup.api.dedup import KEEP_BY_TIME, PathName
 from lshdedup.errors import LshdedupError
-from lshdedup.evaluation.labels import cluster_in, clusters_of, locate, read_labels
-from lshdedup.evaluation.scores import SCORE_SCHEMA, Score, score
-from lshdedup.matching.corpus import Corpus, Part
+from lshdedup.evaluation.labels import read_labels
+from lshdedup.evaluation.scores import Scores
+from lshdedup.evaluation.sweep import sweep
 from lshdedup.matching.job import Job
-from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.ranking import find_named, rank
-from lshdedup.matching.templates import take_out_templates
-from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
-from lshdedup.results import Failure, Rows
-from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_SHINGLE, TRIED_THRESHOLDS, Limits, check_shingle, check_threshold
-from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.sources.batches import cell_of
-from lshdedup.sql import connect
-
-
-class Scores(Rows[Score]):
-    """A row for each setting, by shingle and then by threshold."""
-
-    def __init__(self, scores: list[Score], pages: int, labelled: int, failures: list[Failure], partial: int) -> None:
-        super().__init__(Score, pa.Table.from_pylist(list(map(asdict, scores)), SCORE_SCHEMA))
-        self.pages, self.labelled, self.failures = pages, labelled, failures
-        self.partial = partial  # settings at which a cap cut the search for some kept page short
+from lshdedup.sources import Input, ReadOptions
 
 
 def evaluate(
@@ -78,51 +58,5 @@ def evaluate(
         page_only=page_only,
         progress=progress,
     )
-    given = None if labels is None else read_labels(labels)
-    with Scratch() as scratch:
-        corpus = job.corpus(scratch.path / "corpus")
-        names = _read(job, corpus, label_field)
-        truth = clusters_of(names) if given is None else locate(given, corpus.pages["id"].to_pylist())
-        order = _prepare(job, corpus)
-        scores, partial = [], 0
-        for size in shingles:
-            corpus.reshingle(size)
-            for least in thresholds:
-                progress("Scoring", len(scores), len(shingles) * len(thresholds))
-                matches = match(corpus, order, 0, replace(job, threshold=least), scratch, silent)
-                kept_as = np.where(matches.has_twin, matches.partner, np.arange(len(corpus)))
-                scores.append(score(size, least, truth, kept_as))
-                partial += bool((matches.partial & ~matches.has_twin).any())
-        unread = corpus.pages.select(["id", "source", "record", "error"]).drop_null().to_pydict()
-        failures = [Failure(*row) for row in zip(*unread.values(), strict=True)]
-        return Scores(scores, len(corpus), truth.count_pages(), failures, partial)
-
-
-def _read(job: Job, corpus: Corpus, label_field: str | None) -> dict[int, str]:
-    """Fill the corpus, and return the cluster that `label_field` names for each row."""
-    inputs, names = Inputs(job.inputs, job.options), {}
-
-    def pages() -> Iterator[Record]:
-        has_column = False
-        for row, record in enumerate(record for record in inputs.records() if record.is_page):
-            if label_field is not None:
-                has_column = has_column or cell_of(record, label_field) is not None
-                if (name := cluster_in(record, label_field)) is not None:
-                    names[row] = name
-            yield record
-        if label_field is not None and not has_column:
-            raise LshdedupError(f"No page has a column {label_field!r} beside its text; check --label-field.")
-
-    with closing(sketch_stream(pages(), job.plan(), job.workers)) as stream:
-        for sketches in stream:
-            corpus.append(Part.of_sketches(sketches))
-            job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
-    return names
-
-
-def _prepare(job: Job, corpus: Corpus) -> NDArray[np.int64]:
-    """Do what no setting changes: take out the templates, and return the rows in rank order."""
-    if not job.page_only:
-        take_out_templates(corpus, job.memory, job.progress)
-    with connect(job.memory, job.workers, corpus.folder / "spill") as database:
-        return rank(database, find_named(database, corpus.pages, job), job)
+    given = str(label_field) if labels is None else read_labels(labels)
+    return sweep(job, given, list(product(shingles, thresholds)))

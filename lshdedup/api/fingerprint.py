@@ -95,8 +95,7 @@ def fingerprint(
         progress("Reading", reading.bytes_read, reading.total_bytes)
         return _rows(sketches, text, schema)
 
-    pages = (record for record in reading.records() if record.is_page)
-    return Rows(_typed, spilled(map(rows, sketch_stream(pages, plan, check_workers(workers))), schema))
+    return Rows(_typed, spilled(map(rows, sketch_stream(reading.pages(), plan, check_workers(workers))), schema))
 
 
 def _rows(sketches: Sketches, text: bool, schema: pa.Schema) -> pa.Table:

@@ -8,7 +8,6 @@ import traceback
 import click
 
 from lshdedup.cli import batch, changes, compare, evaluate, index, ledger, migrate, passages, web
-from lshdedup.cli.imports import without_pandas
 from lshdedup.cli.output import warn
 from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
 from lshdedup.errors import LshdedupError
@@ -46,7 +45,7 @@ def main() -> None:
     with noting_signals() as received:
         try:
             prepare_streams()
-            with without_pandas(), app.make_context("lshdedup", sys.argv[1:]) as context:
+            with app.make_context("lshdedup", sys.argv[1:]) as context:
                 status = app.invoke(context)
             sys.stdout.flush()
         except BaseException as error:

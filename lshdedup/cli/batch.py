@@ -1,7 +1,7 @@
 """The commands that need no index."""
 
-import sys
 import time
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,8 +10,8 @@ import lshdedup
 from lshdedup.api.delivery import delivering
 from lshdedup.cli import options
 from lshdedup.cli.options import flag, option
-from lshdedup.cli.output import counted, print_json, print_rows, progress_bar, say, warn
-from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
+from lshdedup.cli.output import answer, counted, say, warn, with_progress
+from lshdedup.cli.summary import answer_decisions
 from lshdedup.settings import EXCLUDED_WORDS
 
 if TYPE_CHECKING:
@@ -48,17 +48,12 @@ def dedup(exclude: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find near-duplicate pages, and keep one of each cluster."""
     started = time.perf_counter()
     with delivering():
-        with progress_bar() as progress:
-            rows = lshdedup.dedup(exclude=exclude or None, progress=progress, **arguments)
-        failed = name_failures(rows)
-        if json:
-            print_rows(rows)
-            sys.stdout.flush()
+        rows = with_progress(lshdedup.dedup, exclude=exclude or None, **arguments)
+        status = answer_decisions(json, rows, started)
     if not json:
-        print_summary(rows, time.perf_counter() - started)
         say()
         _name_written(**arguments)
-    return 1 if failed else 0
+    return status
 
 
 def _name_written(main_text: bool, ray: str | None, **arguments: Any) -> None:
@@ -79,24 +74,12 @@ def _name_written(main_text: bool, ray: str | None, **arguments: Any) -> None:
 @options.json
 def fingerprint(text: bool, markdown: bool, json: bool, **arguments: Any) -> int:
     """Show each page's hashes and regions."""
-    with progress_bar() as progress:
-        pages = lshdedup.fingerprint(text=text, markdown=markdown, progress=progress, **arguments)
-    failed = False
-    if not (json or text or markdown):
-        say(f"{'fingerprint':40}  {'main words':>10}  id")
-    for page in pages:
-        if page.error:
-            failed = True
-            warn_unreadable(page.id, page.source, page.record, page.error)
-        if json:
-            print_json([_fingerprint_row(page, text, markdown)])
-        elif (text or markdown) and not page.error:
-            _show_text(page)
-        elif not page.error:
-            say(f"{page.fingerprint}  {page.regions['main'].words:10,}  {page.id}")
+    pages = with_progress(lshdedup.fingerprint, text=text, markdown=markdown, **arguments)
     if not pages:
         warn("the input holds no pages.")
-    return 1 if failed else 0
+    unread = pages.to_arrow().select(["id", "source", "record", "error"]).drop_null().to_pylist()
+    rows = (_fingerprint_row(page, text, markdown) if json else page for page in pages if json or not page.error)
+    return answer(json, rows, _show_texts if text or markdown else _list_pages, map(dict.values, unread))
 
 
 def _fingerprint_row(page: "Fingerprint", text: bool, markdown: bool) -> dict[str, Any]:
@@ -106,14 +89,19 @@ def _fingerprint_row(page: "Fingerprint", text: bool, markdown: bool) -> dict[st
     return {name: getattr(page, name) for name in names} | {"regions": regions}
 
 
-def _show_text(page: "Fingerprint") -> None:
-    say(f"{page.id}  {page.fingerprint}")
-    for name, region in page.regions.items():
-        if region.text:
-            say(f"  [{name}] {counted(region.words, 'word')}")
-            for line in region.text.expandtabs(4).split("\n"):
-                say(f"    {line}".rstrip())
-    if page.markdown:
-        for line in ["", *page.markdown.expandtabs(4).split("\n")]:
+def _list_pages(pages: "Iterable[Fingerprint]") -> None:
+    say(f"{'fingerprint':40}  {'main words':>10}  id")
+    for page in pages:
+        say(f"{page.fingerprint}  {page.regions['main'].words:10,}  {page.id}")
+
+
+def _show_texts(pages: "Iterable[Fingerprint]") -> None:
+    for page in pages:
+        say(f"{page.id}  {page.fingerprint}")
+        for name, region in page.regions.items():
+            if region.text:
+                say(f"  [{name}] {counted(region.words, 'word')}")
+                for line in region.text.expandtabs(4).split("\n"):
+                    say(f"    {line}".rstrip())
+        for line in [*(["", *page.markdown.expandtabs(4).split("\n")] if page.markdown else ()), ""]:
             say(line)
-    say()

@@ -1,6 +1,5 @@
 """The `changes` command."""
 
-import sys
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from textwrap import fill
@@ -11,7 +10,7 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import flag, option
-from lshdedup.cli.output import counted, print_diff, print_rows, print_styled, print_table, printable, say
+from lshdedup.cli.output import answer, coloured, counted, decimals, print_diff, print_table, printable, say
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import REGIONS
 
@@ -59,13 +58,10 @@ def changes(
         raise LshdedupError("--cursor goes with neither --id nor --sites, and --diff not with --sites; leave one out.")
 
     def show(rows: "Rows[Any]", for_people: Callable[[Any], None], nothing: str = "No changes.") -> None:
-        if json:
-            print_rows(rows)
-        elif rows:
-            for_people(rows)
+        if rows or json:
+            answer(json, rows, for_people)
         elif not exit_code:
-            say(nothing)
-        sys.stdout.flush()  # before a cursor moves, so that it stays if the output cannot be written
+            print(nothing, flush=True)  # before a cursor moves, so that it stays if the output cannot be written
 
     opened = lshdedup.Index(index)
     found: Rows[Any]
@@ -111,10 +107,10 @@ def _show_changes(found: "Sequence[Change]") -> None:
 
 
 def _named(row: "Change") -> str:
-    from lshdedup.index.ingest.rows import answer
+    from lshdedup.index.ingest.rows import answer as answered
 
     name = f"{row.id} -> {row.location}" if row.location else row.id
-    return f"{name} (answers {answer(row.status)})" if row.status else name
+    return f"{name} (answers {answered(row.status)})" if row.status else name
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
@@ -144,25 +140,19 @@ def _show_history(history: "Sequence[Version]") -> None:
 
 def _show_fingerprints(versions: "list[Version]") -> None:
     """Characters that differ from the version before get a caret, and colour on a terminal."""
-    from rich.text import Text
-
     from lshdedup.sketches.signatures import PART_LENGTHS
 
     cuts = list(pairwise(accumulate(PART_LENGTHS, initial=0)))
     spaced = [row.fingerprint and "  ".join(row.fingerprint[a:b].ljust(6) for a, b in cuts) for row in versions]
     heading = f"  {'at (UTC)':19}  {'change':8}  similarity  "
-    text = Text(heading + "  ".join(f"{n:{max(size, 6)}}" for n, size in zip(REGIONS, PART_LENGTHS, strict=True)))
+    say(heading + "  ".join(f"{name:{max(size, 6)}}" for name, size in zip(REGIONS, PART_LENGTHS, strict=True)))
     for row, own, older in zip(versions, spaced, [*spaced[1:], None], strict=True):
-        similarity = "" if row.similarity is None else f"{min(row.similarity, 0.999) if row.similarity < 1 else 1:.3f}"
-        text.append(f"\n  {row.at:%F %T}  {row.change:8}  {similarity:>10}  ")
-        marks = ""
-        for character, old in zip((own or "").rstrip(), older or own or "", strict=False):
-            text.append(character, "" if character == old else "bold red")
-            marks += " " if character == old else "^"
-        text.rstrip()
-        if marks.strip():
-            text.append(f"\n{' ' * len(heading)}{marks.rstrip()}", "red")
-    print_styled(text)
+        similarity = "" if row.similarity is None else decimals(row.similarity)
+        pairs = list(zip((own or "").rstrip(), older or own or "", strict=False))
+        shown = "".join(new if new == old else coloured(new, "red") for new, old in pairs)
+        print(f"  {row.at:%F %T}  {row.change:8}  {similarity:>10}  {shown}".rstrip())
+        if marks := "".join(" " if new == old else "^" for new, old in pairs).rstrip():
+            print(" " * len(heading) + coloured(marks, "red"))
 
 
 def _show_edits(version: "Version") -> None:

@@ -7,7 +7,12 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument
-from lshdedup.cli.output import print_diff, print_json, print_table, say
+from lshdedup.cli.output import (
+    print_diff,
+    print_json,
+    print_table,
+    say,
+)
 from lshdedup.matching.verdict.names import EXPLANATIONS
 from lshdedup.settings import REGIONS
 
@@ -25,7 +30,7 @@ def compare(json: bool, **arguments: Any) -> None:
     """Show how alike two pages are, and what differs."""
     result = lshdedup.compare(**arguments)
     if json:
-        print_json([{name: getattr(result, name) for name in JSON_FIELDS}])
+        print_json({name: getattr(result, name) for name in JSON_FIELDS})
         return
     rows = [(name, result.regions[name] if any(result.words[name]) else None, *result.words[name]) for name in REGIONS]
     print_table(("region", "similarity", "words in A", "words in B"), rows)

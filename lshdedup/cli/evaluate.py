@@ -9,11 +9,17 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import counted, print_rows, print_table, progress_bar, say, warn
-from lshdedup.cli.summary import warn_unreadable
+from lshdedup.cli.output import (
+    answer,
+    counted,
+    print_table,
+    say,
+    warn,
+    with_progress,
+)
 
 if TYPE_CHECKING:
-    from lshdedup.evaluation.scores import Score
+    from lshdedup.evaluation.scores import Score, Scores
 
 NOT_FOR_DEDUP = ("labels", "label_field", "threshold", "shingle")
 
@@ -32,23 +38,19 @@ NOT_FOR_DEDUP = ("labels", "label_field", "threshold", "shingle")
 @options.json
 def evaluate(json: bool, **arguments: Any) -> int:
     """Score thresholds and shingle sizes against your own labels."""
-    with progress_bar() as progress:
-        scores = lshdedup.evaluate(progress=progress, **arguments)
-    for failure in scores.failures:
-        warn_unreadable(*failure)
+    scores = with_progress(lshdedup.evaluate, **arguments)
     if scores.partial:
         warn(f"At {counted(scores.partial, 'setting')}, the search was cut short among very many lookalikes.")
-    if json:
-        print_rows(scores)
-    else:
-        best = max(scores, key=lambda score: (score.f1, score.precision, score.threshold, score.shingle))
-        say(f"Read {counted(scores.pages, 'page')}, and scored the {scores.labelled:,} that have labels.")
-        rows = [(*astuple(score), "best" if score == best else "") for score in scores]
-        print_table((*scores.to_arrow().column_names, ""), rows)
-        say()
-        say("A setting chosen on these labels will score a little lower on other pages. To use the best:")
-        say(f"  {_dedup_command(best)}")
-    return 1 if scores.failures else 0
+    return answer(json, scores, _show, scores.failures)
+
+
+def _show(scores: "Scores") -> None:
+    best = max(scores, key=lambda score: (score.f1, score.precision, score.threshold, score.shingle))
+    say(f"Read {counted(scores.pages, 'page')}, and scored the {scores.labelled:,} that have labels.")
+    rows = [(*astuple(score), "best" if score == best else "") for score in scores]
+    print_table((*scores.to_arrow().column_names, ""), rows)
+    print("\nA setting chosen on these labels will score a little lower on other pages. To use the best:")
+    say(f"  {_dedup_command(best)}")
 
 
 def _dedup_command(best: "Score") -> str:

@@ -10,8 +10,17 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
-from lshdedup.cli.output import counted, print_json, print_rows, print_table, progress_bar, say, warn
-from lshdedup.cli.summary import name_failures, print_summary, warn_unreadable
+from lshdedup.cli.output import (
+    answer,
+    counted,
+    print_counts,
+    print_table,
+    printable,
+    say,
+    warn,
+    with_progress,
+)
+from lshdedup.cli.summary import answer_decisions
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
 if TYPE_CHECKING:
@@ -52,10 +61,7 @@ MEANINGS = {
 def add(index: str, no_passages: bool, json: bool, **arguments: Any) -> int:
     """Add pages to an index, and tell how each has changed."""
     started = time.perf_counter()
-    with progress_bar() as progress:
-        added = lshdedup.Index(index).add(passages=not no_passages, progress=progress, **arguments)
-    for failure in added.failures:
-        warn_unreadable(*failure)
+    added = with_progress(lshdedup.Index(index).add, passages=not no_passages, **arguments)
     if added.incomplete:
         warn("--complete marked no page as gone, since any of them may be in the part that could not be read.")
     for site, missing, pages, refused in added.vanished:
@@ -63,22 +69,14 @@ def add(index: str, no_passages: bool, json: bool, **arguments: Any) -> int:
         warn(f"{site or '(no site)'}: {missing:,} of {counted(pages, 'page')} were missing; {outcome}.")
     if not added:
         warn("the input holds no pages.")
-    if json:
-        print_rows(added)
-    else:
-        _show_additions(added, index, time.perf_counter() - started)
-    return 1 if added.failures or any(site.refused for site in added.vanished) else 0
+    status = answer(json, added, lambda _: _show_additions(added, index, time.perf_counter() - started), added.failures)
+    return 1 if any(site.refused for site in added.vanished) else status
 
 
 def _show_additions(added: "Additions", index: str, seconds: float) -> None:
     say(f"Recorded {counted(len(added), 'page')} in {index} in {seconds:.1f} s.")
     counts = [(name, added.counts[name], meaning) for name, meaning in MEANINGS.items()]
-    counts.append(("skipped", added.skipped, "not pages"))
-    width = max(len(f"{count:,}") for _, count, _ in counts)
-    names = max([10, *(len(name) + 1 for name, count, _ in counts if count)])
-    for name, count, meaning in counts:
-        if count:
-            say(f"  {name:{names}}{count:>{width},}  {meaning}")
+    print_counts([line for line in (*counts, ("skipped", added.skipped, "not pages")) if line[1]], least_width=10)
     notable = ("content", "metadata", "gone", "moved", "unreachable")
     if total := sum(added.counts[name] for name in notable):
         rows = islice((row for row in added if row.change in notable), SHOWN)
@@ -100,13 +98,7 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
 def similar(index: str, inputs: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find the pages of an index that are like the given ones."""
     matches = lshdedup.Index(index).similar(inputs or None, fallback=0 if json else NEAREST_FEW, **arguments)
-    for failure in matches.failures:
-        warn_unreadable(*failure)
-    if json:
-        print_json(matches)
-    else:
-        _show_matches(matches, arguments["region"])
-    return 1 if matches.failures else 0
+    return answer(json, list(matches), lambda _: _show_matches(matches, arguments["region"]), matches.failures)
 
 
 def _show_matches(matches: "Matches", region: str) -> None:
@@ -138,16 +130,10 @@ def _show_rows(rows: list["Match"], title: str) -> None:
 def clusters(index: str, out: str | None, json: bool, **arguments: Any) -> None:
     """Cluster an index's pages without reading them again."""
     started = time.perf_counter()
-    with progress_bar() as progress:
-        decisions = lshdedup.Index(index).clusters(out=out, progress=progress, **arguments)
-    name_failures(decisions)
-    if json:
-        print_rows(decisions)
-    else:
-        print_summary(decisions, time.perf_counter() - started)
-        if out:
-            say()
-            say(f"Output: {out}")
+    decisions = with_progress(lshdedup.Index(index).clusters, out=out, **arguments)
+    answer_decisions(json, decisions, started)
+    if out and not json:
+        print(f"\nOutput: {printable(out)}")
 
 
 @click.command()
@@ -161,13 +147,9 @@ def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
     unknown = [row.id for row in removals if not row.removed]
     for id in unknown:
         warn(f"{id}: the index has no page with this id")
-    if json:
-        print_rows(removals)
-    else:
-        versions = counted(sum(row.versions for row in removals), "version")
-        say(f"Removed {counted(len(removals) - len(unknown), 'page')} ({versions}).")
-        if purge:
-            say("The files were rewritten.")
+    versions = counted(sum(row.versions for row in removals), "version")
+    told = f"Removed {counted(len(removals) - len(unknown), 'page')} ({versions})."
+    answer(json, removals, lambda _: print(f"{told}\nThe files were rewritten." if purge else told))
     return 1 if unknown else 0
 
 
@@ -177,9 +159,6 @@ def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
 def info(index: str, json: bool) -> None:
     """Show an index's size and settings."""
     found = lshdedup.Index(index).info()
-    if json:
-        print_json([found])
-        return
     passages = f"{counted(found.uncovered, 'page')} not covered" if found.uncovered else "all pages covered"
     lines = {
         "pages": f"{found.pages:,}" + (f", and {found.gone:,} gone" if found.gone else ""),
@@ -190,5 +169,4 @@ def info(index: str, json: bool) -> None:
         "format": found.format,
         "settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in asdict(found.settings).items()),
     }
-    for name, value in lines.items():
-        say(f"{name:10}{value}")
+    answer(json, found, lambda _: print("\n".join(f"{name:10}{value}" for name, value in lines.items())))

@@ -8,7 +8,11 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
-from lshdedup.cli.output import print_json, print_rows, print_table, say
+from lshdedup.cli.output import (
+    answer,
+    print_table,
+    say,
+)
 from lshdedup.ledger.states import MOVES
 from lshdedup.settings import Limits
 
@@ -31,7 +35,7 @@ def claim(index: str, file: str, json: bool, **arguments: Any) -> int:
     """Enter a body, unless some entry holds it already. A refusal exits with 3."""
     post = lshdedup.Page("standard input", text=sys.stdin.buffer.read(Limits.page_bytes + 1)) if file == "-" else file
     result = lshdedup.Index(index).ledger.claim(post, **arguments)
-    _show(result, json)
+    answer(json, result, _tell)
     if result.similar and not json:
         rows = ((entry.similarity, entry.id, entry.owner, entry.state) for entry in result.similar)
         print_table(("similarity", "id", "owner", "state"), rows, "Similar entries")
@@ -47,7 +51,7 @@ def claim(index: str, file: str, json: bool, **arguments: Any) -> int:
 def move(index: str, id: str, state: str, from_state: str | None, json: bool) -> int:
     """Move an entry to another state. A refusal exits with 3."""
     result = lshdedup.Index(index).ledger.set(id, state, from_state)
-    _show(result, json)
+    answer(json, result, _tell)
     return 0 if result else REFUSED
 
 
@@ -59,13 +63,9 @@ def move(index: str, id: str, state: str, from_state: str | None, json: bool) ->
 def entries(index: str, state: str | None, owner: str | None, json: bool) -> None:
     """List the entries, in the order of their claims."""
     found = lshdedup.Index(index).ledger.list(state, owner)
-    if json:
-        print_rows(found)
-    elif not found:
-        say("No entries.")
-    else:
-        rows = ((e.id, e.owner, e.state, f"{e.updated_at:%F %T}", e.body_sha256[:12], e.title) for e in found)
-        print_table(("id", "owner", "state", "since (UTC)", "body", "title"), rows)
+    headings = ("id", "owner", "state", "since (UTC)", "body", "title")
+    rows = ((e.id, e.owner, e.state, f"{e.updated_at:%F %T}", e.body_sha256[:12], e.title) for e in found)
+    answer(json, found, lambda _: print_table(headings, rows) if found else say("No entries."))
 
 
 @click.command()
@@ -75,15 +75,9 @@ def entries(index: str, state: str | None, owner: str | None, json: bool) -> Non
 def history(index: str, id: str, json: bool) -> None:
     """List an entry's moves, from its claim on."""
     moves = lshdedup.Index(index).ledger.history(id)
-    if json:
-        print_rows(moves)
-    else:
-        rows = ((f"{step.at:%F %T}", step.from_state, step.state, step.body_sha256[:12]) for step in moves)
-        print_table(("at (UTC)", "from", "to", "body"), rows)
+    rows = ((f"{step.at:%F %T}", step.from_state, step.state, step.body_sha256[:12]) for step in moves)
+    answer(json, moves, lambda _: print_table(("at (UTC)", "from", "to", "body"), rows))
 
 
-def _show(result: "Outcome", json: bool) -> None:
-    if json:
-        print_json([result])
-    else:
-        say(f"{result.id} is {result.state}." if result else f"Refused: {result.reason}")
+def _tell(result: "Outcome") -> None:
+    say(f"{result.id} is {result.state}." if result else f"Refused: {result.reason}")

@@ -7,7 +7,14 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import flag
-from lshdedup.cli.output import counted, print_json, print_table, progress_bar, say, warn
+from lshdedup.cli.output import (
+    answer,
+    counted,
+    print_table,
+    say,
+    warn,
+    with_progress,
+)
 
 if TYPE_CHECKING:
     from lshdedup.index.migration.results import Migration
@@ -25,14 +32,10 @@ SHOWN_IDS = 5
 @options.json
 def migrate(index: str, json: bool, **arguments: Any) -> int:
     """Recompute an index for new selectors, or for this version's model and settings."""
-    with progress_bar() as progress:
-        result = lshdedup.Index(index).migrate(progress=progress, **arguments)
+    result = with_progress(lshdedup.Index(index).migrate, **arguments)
     for page in result.waiting:
         warn(f"{page.id} waits for its next visit: {page.reason}")
-    if json:
-        print_json([result])
-    else:
-        _show(result)
+    answer(json, result, _show)
     return 1 if result.waiting else 0
 
 

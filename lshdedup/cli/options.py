@@ -82,7 +82,7 @@ limits = together(
 reading = together(
     option("--base-url", "URL", "Name each file by this URL and its path below INPUT."),
     option("--html-field", "NAME", "The column of a table that holds HTML."),
-    option("--text-field", "NAME", "The column of a table that holds text. Repeat it to join several.", multiple=True),
+    option("--text-field", "NAME", "The column of text, or a field as in doc.body. Repeat it to join.", multiple=True),
     option("--id-field", "NAME", "The column of a table that names each page."),
     resources,
     limits,

@@ -2,20 +2,15 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
 
+import click
 from rich.cells import cell_len
 
-from lshdedup.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from rich.text import Text
-
-    from lshdedup.results import Rows
-
+Result = TypeVar("Result")
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CONTROLS_IN_LINES = re.compile(CONTROLS.pattern + "(?<!\n)")
 
@@ -41,19 +36,36 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def print_json(rows: Iterable[Any]) -> None:
-    """Write dicts or dataclasses as JSON Lines."""
+def answer(json: bool, rows: Any, for_people: Callable[[Any], None], failures: Iterable[Any] = ()) -> int:
+    """Name the pages that could not be read, print a command's result, and return its exit status."""
+    status = 0
+    for name, source, record, cause in failures:
+        place, status = name if name == source or not source else f"{source}, record {record}", 1
+        warn(f"{place}{'' if place == name or name.startswith(source) else f' ({name})'}: {cause}")
+    (print_json if json else for_people)(rows)
+    sys.stdout.flush()  # before anything is recorded as delivered
+    return status
+
+
+def print_json(rows: Any) -> None:
+    """Write a result's rows, or one dict or dataclass, as JSON Lines."""
     import orjson
 
+    if isinstance(rows, dict) or not isinstance(rows, Iterable):
+        rows = [rows]
+    elif hasattr(rows, "to_arrow"):  # which spares making an object of each row
+        rows = chain.from_iterable(batch.to_pylist() for batch in rows.to_arrow().to_batches(8192))
     lines = (orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z) for row in rows)
     while chunk := b"".join(islice(lines, 256)):
         sys.stdout.buffer.write(chunk)
 
 
-def print_rows(rows: "Rows[Any]") -> None:
-    """Write a result as JSON Lines, a batch at a time."""
-    for batch in rows.to_arrow().to_batches(8192):
-        print_json(batch.to_pylist())
+def print_counts(counts: Sequence[tuple[str, int, str]], least_width: int = 0) -> None:
+    """A name and a count in each line, with a note unless the count is 0."""
+    names = max([least_width, *(len(name) + 1 for name, _, _ in counts)])
+    digits = max((len(f"{count:,}") for _, count, _ in counts), default=0)
+    for name, count, note in counts:
+        say(f"  {name:{names}}{count:>{digits},}  {note if count else ''}".rstrip())
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -74,42 +86,42 @@ def _aligned(column: Sequence[object]) -> list[str]:
     return [cell + " " * (width - cell_len(cell)) for cell in cells]
 
 
+def decimals(share: float) -> str:
+    return f"{min(share, 0.999) if share < 1 else share:.3f}"  # only equal texts show as 1.000
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{min(value, 0.999) if value < 1 else value:.3f}"  # only equal texts show as 1.000
+        return decimals(value)
     if isinstance(value, int):
         return f"{value:,}"
     return "" if value is None else printable(value)
 
 
-def print_styled(text: "Text") -> None:
-    """Print text whose parts have been through `printable`, in colour if this is a terminal."""
+def coloured(text: str, colour: str | None) -> str:
+    return click.style(text, colour) if colour and _has_colour() else text
+
+
+@cache
+def _has_colour() -> bool:
     from rich.console import Console
 
-    Console(soft_wrap=True, highlight=False).print(text)
+    return bool((console := Console()).color_system and not console.no_color)
 
 
 def print_diff(pieces: Iterable[tuple[str, str]]) -> None:
     """Show a word diff as `[-removed-]` and `{+added+}`, which reads without colour too."""
-    from rich.console import Console
-    from rich.style import Style
-
-    forms = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green"), "same": ("{}", ""), "gap": ("{}", "dim")}
-    console = Console()  # only asked about colour: its layout of a long text takes minutes
-    coloured = console.color_system and not console.no_color
+    forms = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
     for kind, words in pieces:
-        form, style = forms[kind]
-        text = form.format(CONTROLS_IN_LINES.sub(_escaped, words))
-        sys.stdout.write(Style.parse(style).render(text) if coloured else text)
+        form, colour = forms.get(kind, ("{}", None))
+        sys.stdout.write(coloured(form.format(CONTROLS_IN_LINES.sub(_escaped, words)), colour))
     print()
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A progress callback that draws a bar on standard error, if that is a terminal."""
+def with_progress(function: Callable[..., Result], **arguments: Any) -> Result:
+    """Call a function of the API, and draw its progress on standard error if that is a terminal."""
     if not sys.stderr.isatty():
-        yield silent
-        return
+        return function(**arguments)
     from rich import progress
     from rich.console import Console
 
@@ -129,4 +141,4 @@ def progress_bar() -> Iterator[Progress]:
             task.total = total  # `update` cannot clear a total
             display.update(task.id, completed=done)
 
-        yield show
+        return function(progress=show, **arguments)

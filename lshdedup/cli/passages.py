@@ -8,8 +8,13 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import counted, print_json, print_table, say, warn
-from lshdedup.cli.summary import warn_unreadable
+from lshdedup.cli.output import (
+    answer,
+    counted,
+    print_table,
+    say,
+    warn,
+)
 from lshdedup.settings import PASSAGE_WORDS
 
 if TYPE_CHECKING:
@@ -30,20 +35,18 @@ def passages(index: str, inputs: tuple[str, ...], min_covered: float, json: bool
     """Find the pages of an index that share 20 words in a row with the given ones."""
     found = lshdedup.Index(index).passages(inputs or None, min_covered=min_covered, **arguments)
     _warn_of_gaps(found, index)
-    if json:
-        print_json(found)
-    elif found:
-        for query, rows in groupby(found, lambda match: match.query):
-            print_table(("covered", "passages", "id", "longest"), map(_cells, rows), f"Passages of {query}")
-    elif not found.failures:
+    return answer(json, list(found), lambda _: _show(found, min_covered), found.failures)
+
+
+def _show(found: "PassageMatches", min_covered: float) -> None:
+    for query, rows in groupby(found, lambda match: match.query):
+        print_table(("covered", "passages", "id", "longest"), map(_cells, rows), f"Passages of {query}")
+    if not found and not found.failures:
         held = f"{min_covered:g} or more of" if min_covered else f"{PASSAGE_WORDS} words in a row from"
         say(f"No page's main holds {held} the query.")
-    return 1 if found.failures else 0
 
 
 def _warn_of_gaps(found: "PassageMatches", index: str) -> None:
-    for failure in found.failures:
-        warn_unreadable(*failure)
     if found.uncovered:
         warn(
             f"{counted(found.uncovered, 'page')} from an earlier version of lshdedup could not be searched; "

@@ -1,7 +1,6 @@
 """The commands for a browser: `report` and `serve`."""
 
 import os
-import sys
 from typing import Any
 
 import click
@@ -9,7 +8,12 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import print_json, printable, progress_bar, say
+from lshdedup.cli.output import (
+    answer,
+    printable,
+    say,
+    with_progress,
+)
 from lshdedup.settings import Limits
 
 
@@ -21,12 +25,8 @@ from lshdedup.settings import Limits
 @options.json
 def report(index: str, out: str, json: bool, **arguments: Any) -> None:
     """Write one HTML file that shows an index's duplicates and changes."""
-    with progress_bar() as progress:
-        lshdedup.Index(index).report(out, progress=progress, **arguments)
-    if json:
-        print_json([{"report": printable(out)}])
-    else:
-        say(f"Wrote {out}; open it in a browser.")
+    with_progress(lshdedup.Index(index).report, out=out, **arguments)
+    answer(json, {"report": printable(out)}, lambda _: say(f"Wrote {out}; open it in a browser."))
 
 
 @click.command()
@@ -44,11 +44,7 @@ def serve(index: str, port: int, host: str, token: str | None, limits: Limits, j
     from lshdedup.web.server import listening
 
     def ready(url: str) -> None:
-        if json:
-            print_json([{"url": url}])
-        else:
-            say(f"Serving {index} at {url} (Ctrl-C stops it)")
-        sys.stdout.flush()
+        answer(json, {"url": url}, lambda _: say(f"Serving {index} at {url} (Ctrl-C stops it)"))
 
     if token is None:  # click takes an empty variable for none, which would serve without a token
         token = os.environ.get("LSHDEDUP_TOKEN")

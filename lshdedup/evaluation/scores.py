@@ -1,12 +1,13 @@
 """How well one run's clusters agree with the labels."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.evaluation.labels import Clusters, Pairs
+from lshdedup.results import Failure, Rows
 
 SCORE_SCHEMA = pa.schema(
     {"shingle": pa.int64()}
@@ -27,6 +28,15 @@ class Score:
     ari: float | None  # the adjusted Rand index; None for judged pairs
     wrong_drops: int  # pages whose canonical the labels call different
     twins_left: int  # kept pages that the labels call the same as an earlier kept page
+
+
+class Scores(Rows[Score]):
+    """A row for each setting, by shingle and then by threshold."""
+
+    def __init__(self, scores: list[Score], pages: int, labelled: int, failures: list[Failure], partial: int) -> None:
+        super().__init__(Score, pa.Table.from_pylist(list(map(asdict, scores)), SCORE_SCHEMA))
+        self.pages, self.labelled, self.failures = pages, labelled, failures
+        self.partial = partial  # settings at which a cap cut the search for some kept page short
 
 
 def score(shingle: int, threshold: float, labels: Clusters | Pairs, kept_as: NDArray[np.int64]) -> Score:

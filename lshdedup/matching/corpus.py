@@ -77,7 +77,9 @@ class Part(NamedTuple):
         if sketches.digests:  # only then may the pages meet those of an index
             pages = zip(sketches.slots[:, MAIN].tolist(), sketches.titles, sketches.guards.tolist(), strict=True)
             columns["content"] = contents_of(sketches.sha256)
-            columns["text"] = [text_key(sketches.digests[main], *rest) if main >= 0 else 0 for main, *rest in pages]
+            columns["text"] = [
+                text_key(sketches.digests[main], title, guard) if main >= 0 else 0 for main, title, guard in pages
+            ]
         return cls.of_columns(
             columns, spread(shorten(sketches.signatures)), *_cut(sketches.evidence, *sketches.spans.T)
         )

@@ -66,6 +66,7 @@ class Inputs:
         sizes = [source.size for source in self.sources if source.size is not None]
         self.total_bytes = sum(sizes) if len(sizes) == len(self.sources) else None
         self.originals = Originals(self.sources, self.options.limits)
+        self.skipped = 0  # of the records read so far, those that are no pages
         self._finished = 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()
@@ -88,16 +89,21 @@ class Inputs:
         return self._finished
 
     def records(self) -> Iterator[Record]:
-        self._finished = 0
+        self._finished = self.skipped = 0
         for source in self.sources:
             try:
-                yield from self._read(source)
+                for record in self._read(source):
+                    self.skipped += not record.is_page
+                    yield record
             except NoPages as error:
                 raise refusal_of(source, error) from None
             if source.spool:
                 self._spooled.add(source.path)
             self._file = None
             self._finished += source.size or 0
+
+    def pages(self) -> Iterator[Record]:
+        return (record for record in self.records() if record.is_page)
 
     def read_again(self, places: Iterable[Place]) -> Iterator[Record]:
         """The records at these places, in the order of the run."""

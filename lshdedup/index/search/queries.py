@@ -78,5 +78,5 @@ def read_queries(
     limits = limits or LIMITS
     rules = stored_rules(tables.manifest.meta["rules"])
     plan = Plan(rules, limits=limits, digests=False, all_regions=not only_main, evidence=not only_main, text=True)
-    pages = (record for record in Inputs(inputs, ReadOptions(*fields, limits)).records() if record.is_page)
+    pages = Inputs(inputs, ReadOptions(*fields, limits)).pages()
     return sketch_stream(pages, plan, check_workers(workers))
