@@ -119,7 +119,7 @@ def test_rows_that_could_not_be_written_keep_nothing(index, cli, monkeypatch):
     def full(rows):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("lshdedup.cli.batch.print_rows", full)
+    monkeypatch.setattr("lshdedup.cli.output.print_json", full)
     assert cli("dedup", dump("a.jsonl", texts([0])), "--index", "index", "--json").status == 2
     assert dropped(dedup(Page("twin", text=text(0)), against="index")) == {}
 
