@@ -1,5 +1,6 @@
 """An index's recent changes and site verdicts, cut to what a page can show."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from lshdedup.changes import recent
@@ -7,45 +8,44 @@ from lshdedup.changes.sites import site_verdicts
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.history import CHANGES
 from lshdedup.index.store.pages import read_names
-from lshdedup.web.views import Changes, RecentChange, Verdict
+from lshdedup.index.store.sites import crawl_starts
+from lshdedup.web.cutting import both_ends
+from lshdedup.web.views import Changes, RecentChange, Span, Verdict
 
 URGENCY = ("down", "redesign", "content", "template", "quiet")
 CHANGES_SHOWN = 200
 SITES_SHOWN = 100
 RECRAWL_SHOWN = 10
+DIFF_CHARACTERS = 2_000  # at each end of a longer diff
+MOST_SPANS, FEWEST_SPANS = 24, 4
+SPAN_VERSIONS = 3_000_000  # each span reads all versions, so a large index gets fewer spans
 
 
 def recent_changes(
     store: Store, since: datetime | str | None = None, all: bool = False, limit: int = CHANGES_SHOWN
 ) -> Changes:
-    changes = recent.recent_changes(store, since, all, limit + 1)
-    sites = sorted(site_verdicts(store, since), key=lambda site: URGENCY.index(site.verdict))
-    urls = {id: url for id, url, _ in read_names(store, [row.id for row in changes])}
-    return Changes(
-        changes=[
-            RecentChange(
-                id=row.id,
-                url=urls.get(row.id),
-                title=row.title or "",
-                at=row.at,
-                change=row.change,
-                regions=row.regions,
-                similarity=row.similarity,
-                location=row.location,
-                status=row.status,
-            )
-            for row in changes[:limit]
-        ],
-        more=len(changes) > limit,
-        sites=[
-            Verdict(
-                site=site.site,
-                verdict=site.verdict,
-                counts={kind: count for kind in CHANGES if (count := getattr(site, kind))},
-                recrawl=site.recrawl[:RECRAWL_SHOWN],
-                recrawl_count=len(site.recrawl),
-            )
-            for site in sites[:SITES_SHOWN]
-        ],
-        site_count=len(sites),
-    )
+    rows = recent.recent_changes(store, since, all, limit + 1, diff=True)
+    urls = {id: url for id, url, _ in read_names(store, [row.id for row in rows])}
+    cut = (replace(row, title=row.title or "", diff=both_ends(row.diff or "", DIFF_CHARACTERS)) for row in rows[:limit])
+    changes = [RecentChange(**vars(row), url=urls.get(row.id)) for row in cut]
+    sites = _verdicts(store, since)
+    return Changes(changes, len(rows) > limit, sites[:SITES_SHOWN], len(sites))
+
+
+def spans(store: Store, versions: int) -> list[Span]:
+    """The verdicts since each of the latest crawls, by which a report answers its Since box."""
+    most = max(FEWEST_SPANS, min(MOST_SPANS, SPAN_VERSIONS // (versions or 1)))
+    return [Span(start, after, _verdicts(store, start)[:SITES_SHOWN]) for start, after in crawl_starts(store, most)]
+
+
+def _verdicts(store: Store, since: datetime | str | None) -> list[Verdict]:
+    return [
+        Verdict(
+            site=site.site,
+            verdict=site.verdict,
+            counts={kind: count for kind in CHANGES if (count := getattr(site, kind))},
+            recrawl=site.recrawl[:RECRAWL_SHOWN],
+            recrawl_count=len(site.recrawl),
+        )
+        for site in sorted(site_verdicts(store, since), key=lambda site: URGENCY.index(site.verdict))
+    ]

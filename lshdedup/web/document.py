@@ -8,14 +8,18 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from lshdedup.settings import REGIONS
+from lshdedup.matching.verdict.names import EXPLANATIONS
+from lshdedup.settings import LOWEST_THRESHOLD, REGIONS
 
 GENERATOR = b'<meta name="generator" content="lshdedup">'  # by which an earlier report is known
 STYLES = ("base", "views")
 BASE_SCRIPTS = ("elements", "address", "names")
-VIEW_SCRIPTS = ("pair", "overview", "thresholds", "clusters", "changes")
+VIEW_SCRIPTS = ("pair", "lists", "overview", "thresholds", "clusters", "apart", "changes")
 REPORT_SCRIPTS = (*BASE_SCRIPTS, "embedded", *VIEW_SCRIPTS, "routes")
 LIVE_SCRIPTS = (*BASE_SCRIPTS, "live", *VIEW_SCRIPTS, "search", "page", "routes")
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
 
 
 def embedded_json(value: object) -> bytes:
@@ -40,25 +44,24 @@ def content_policy(live: bool) -> str:
 
 def render(subject: str, data: object, *, live: bool, **context: object) -> bytes:
     """The page about `subject`. Its script reads `data`, and its templates read `context`."""
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     style, script = _code(live)
-    page = templates.get_template("page.html").render(
+    page = TEMPLATES.get_template("page.html").render(
         context,
         subject=subject,
         live=live,
         regions=REGIONS,
+        rules=EXPLANATIONS,
+        lowest=LOWEST_THRESHOLD,
         policy=content_policy(live),
         style=Markup(style),
         script=Markup(script),
         data=Markup(embedded_json(data).decode()),
     )
     return page.encode("utf-8", "replace")
+
+
+def render_refusal(status: int, detail: str) -> str:
+    return TEMPLATES.get_template("refusal.html").render(status=status, detail=detail, style=Markup(_code(True)[0]))
 
 
 def _code(live: bool) -> tuple[str, str]:

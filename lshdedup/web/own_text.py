@@ -10,9 +10,11 @@ from lshdedup.matching.similarity import CORRECTED
 from lshdedup.matching.templates.revising import compared_blocks
 from lshdedup.regions.layout import joined_text
 from lshdedup.regions.roles import END
+from lshdedup.tokens import hash_words
 from lshdedup.web.cutting import both_ends
+from lshdedup.web.passages import covered
 from lshdedup.web.texts import ShownPage
-from lshdedup.web.views import Stretch
+from lshdedup.web.views import Excerpt
 
 LEAST_CHARACTERS = 150  # that an outline shows at each end of a long stretch
 
@@ -20,29 +22,44 @@ LEAST_CHARACTERS = 150  # that an outline shows at each end of a long stretch
 def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
     """The page of this row of a corpus, with its main as stretches of own text and template if those differ."""
     if not page.blocks or not mains.profiles["how"][row] & CORRECTED:
-        return replace(page, blocks=b"")
+        return page
     own, template = compared_blocks(mains.evidence_at(row))
     blocks, stretches = page.blocks.split(END), []
     for is_own, places in groupby(np.flatnonzero(own | template).tolist(), own.__getitem__):
         run = [blocks[place] for place in places]
         text = joined_text(END.join(run), np.ones(len(run), np.bool_))
-        stretches.append(Stretch("plain" if is_own else "template", text.strip()))
-    return replace(page, blocks=b"", compared=stretches)
+        stretches.append(Excerpt("plain" if is_own else "template", text.strip()))
+    return replace(page, compared=stretches)
 
 
-def own_text(page: ShownPage) -> str:
-    return "\n".join(stretch.text for stretch in stretches_of(page) if stretch.kind == "plain")
+def own_text(page: ShownPage, beside: ShownPage | None = None) -> str:
+    """Beside another page, it also has the lines of its template that are that page's own. It does not lack those."""
+    if beside is None:
+        return "\n".join(stretch.text for stretch in stretches_of(page) if stretch.kind == "plain")
+    theirs, lines = hash_words(own_text(beside)), []
+    greyed = {line for each in stretches_of(beside) if each.kind == "template" for line in each.text.split("\n")}
+
+    def is_theirs(line: str) -> bool:
+        shared = covered(hash_words(line), theirs)
+        return bool(2 * shared.sum() > len(shared))
+
+    for stretch in stretches_of(page):
+        if stretch.kind == "plain":
+            lines.append(stretch.text)
+        else:
+            lines += (line for line in stretch.text.split("\n") if line not in greyed and is_theirs(line))
+    return "\n".join(lines)
 
 
-def stretches_of(page: ShownPage) -> list[Stretch]:
-    return page.compared or [Stretch("plain", page.texts["main"].strip() if page.texts else "")]
+def stretches_of(page: ShownPage) -> list[Excerpt]:
+    return page.compared or [Excerpt("plain", page.texts["main"].strip() if page.texts else "")]
 
 
-def outline(stretches: list[Stretch], room: int) -> list[Stretch]:
+def outline(stretches: list[Excerpt], room: int) -> list[Excerpt]:
     """The whole text if it fits in so many characters, and otherwise where each stretch starts and ends."""
     if sum(len(stretch.text) for stretch in stretches) <= room:
         return stretches
     each = max(LEAST_CHARACTERS, room // (2 * len(stretches)))
     ends = [replace(stretch, text=both_ends(stretch.text, each)) for stretch in stretches]
     half = max(2, room // (2 * LEAST_CHARACTERS))
-    return ends if len(ends) <= 2 * half else [*ends[:half], Stretch("gap", "…"), *ends[-half:]]
+    return ends if len(ends) <= 2 * half else [*ends[:half], Excerpt("gap", "…"), *ends[-half:]]

@@ -1,20 +1,19 @@
-"""Two pages side by side: exactly where both texts are at hand, and by their signatures where not."""
+"""Two pages side by side: how alike each region is, what differs, and what the second has alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from lshdedup.matching.comparing.diffs import Piece, word_diff
-from lshdedup.matching.comparing.exact import text_overlap, text_similarity, wordless_similarity
+from lshdedup.matching.comparing.exact import text_overlap, wordless_similarity
+from lshdedup.matching.comparing.grounds import find_grounds
 from lshdedup.matching.similarity import estimate
-from lshdedup.settings import REGIONS, Settings
-from lshdedup.sketches.minhash import shorten, sketch_texts
+from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
+from lshdedup.tokens import hash_words
 from lshdedup.web.cutting import both_ends, opening
 from lshdedup.web.own_text import outline, own_text, stretches_of
+from lshdedup.web.passages import marked, passages
 from lshdedup.web.texts import ShownPage
-from lshdedup.web.views import Excerpt, OwnTexts, Pair
+from lshdedup.web.views import Excerpt, OwnTexts, Pair, Shared
 
 CONTEXT_WORDS = 12
 CONTEXT_CHARACTERS = 200
@@ -23,17 +22,30 @@ COMPARED_CHARACTERS = 500_000  # of each text, from a little before the first di
 PIECE_COST = 30  # the JSON around a piece's text
 
 
-def pair_of(a: ShownPage, b: ShownPage, region: str = "main") -> Pair:
+def pair_of(a: ShownPage, b: ShownPage, region: str = "main", shingle: int = DEFAULT_SHINGLE) -> Pair:
     if a.texts is None or b.texts is None:
-        regions: dict[str, float | None] = {name: _estimated(a, b, name) for name in REGIONS}
+        regions = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
-    overlaps = {name: text_overlap(a.texts[name], b.texts[name], name) for name in REGIONS}
-    regions, main = {name: overlap.similarity for name, overlap in overlaps.items()}, overlaps["main"]
-    texts, own = (a.texts[region], b.texts[region]), None
+    overlaps = {name: text_overlap(a.texts[name], b.texts[name], name, shingle) for name in REGIONS}
+    regions = {name: overlap.similarity for name, overlap in overlaps.items()}
+    main, texts, own = overlaps["main"], (a.texts[region], b.texts[region]), None
     if a.compared or b.compared:
-        texts = own_text(a), own_text(b)
-        own = OwnTexts(stretches_of(a), stretches_of(b), text_similarity(*texts))
-    return Pair(a.side, b.side, main.similarity, regions, True, region, *_diff(*texts), own, main.a_in_b, main.b_in_a)
+        texts = own_text(a, beside=b), own_text(b, beside=a)
+        similarity = text_overlap(own_text(a), own_text(b), "main", shingle).similarity
+        own = OwnTexts(stretches_of(a), stretches_of(b), similarity)
+    found = find_grounds(a.showing, b.showing) if a.showing and b.showing else []
+    grounds = {ground.kind: (ground.a, ground.b) for ground in found}
+    lacking = _lacking(a.texts, b.texts | {"main": own_text(b)})
+    lacking |= {ground.kind: ground.b for ground in found if ground.kind in ("title", "pictures") and ground.b}
+    pair = Pair(a.side, b.side, main.similarity, regions, True, region, *_diff(*texts), own, main.a_in_b, main.b_in_a)
+    return replace(pair, lacking=lacking, grounds=grounds)
+
+
+def shared_passages(a: ShownPage, b: ShownPage) -> Shared:
+    if a.texts is None or b.texts is None:
+        return Shared(a.side, b.side, None, None)
+    first, second = a.texts["main"], b.texts["main"]
+    return Shared(a.side, b.side, marked(first, hash_words(second)), marked(second, hash_words(first)))
 
 
 def abridged(pair: Pair, room: int) -> Pair:
@@ -42,7 +54,8 @@ def abridged(pair: Pair, room: int) -> Pair:
         return pair
     diff, cut = excerpts(pair.diff, room)
     own = pair.own and replace(pair.own, a=outline(pair.own.a, room // 2), b=outline(pair.own.b, room // 2))
-    return replace(pair, diff=diff, diff_cut=cut or pair.diff_cut, own=own)
+    lacking = {name: both_ends(text, room // (4 if name == "main" else 16)) for name, text in pair.lacking.items()}
+    return replace(pair, diff=diff, diff_cut=cut or pair.diff_cut, own=own, lacking=lacking)
 
 
 def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt], bool]:
@@ -58,6 +71,17 @@ def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt
         shown.append(Excerpt(kind, text))
         room -= len(text) + PIECE_COST
     return shown, cut
+
+
+def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
+    if a.side.fingerprint is None or b.side.fingerprint is None:
+        return None
+    if not all(words := (a.side.words[region], b.side.words[region])):
+        return wordless_similarity(any(words), region)
+    first, second = a.sketches[region], b.sketches[region]
+    if first.values is None or second.values is None:
+        return None
+    return estimate(first.values.copy(), second.values.copy(), first.key, second.key, *words)
 
 
 def _diff(a: str, b: str) -> tuple[list[Excerpt], bool]:
@@ -88,21 +112,9 @@ def _condensed(a: str, b: str) -> tuple[str, str]:
     return "".join(first), "".join(second)
 
 
-def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
-    if a.side.fingerprint is None or b.side.fingerprint is None:
-        return None
-    words = a.side.words[region], b.side.words[region]
-    if not all(words):
-        return wordless_similarity(any(words), region)
-    (values_a, key_a), (values_b, key_b) = _signature(a, region), _signature(b, region)
-    if values_a is None or values_b is None:
-        return None
-    return estimate(values_a, values_b, key_a, key_b, *words)
-
-
-def _signature(reading: ShownPage, region: str) -> tuple[NDArray[np.uint16] | None, int]:
-    if reading.texts is None:
-        stored = reading.stored[region]
-        return None if stored.values is None else stored.values.copy(), stored.key
-    _, keys, signatures, _, _ = sketch_texts([reading.texts[region].encode()], Settings())
-    return shorten(signatures[0]), int(keys[0])
+def _lacking(a: dict[str, str], b: dict[str, str]) -> dict[str, str]:
+    """By region, the passages of the second page that the first shows nowhere."""
+    differing = [name for name in REGIONS if b[name].strip() not in a[name]]
+    shown = hash_words("\n".join(a.values()) if differing else "")
+    found = {name: " … ".join(passages(b[name], shown, shared=False)) for name in differing}
+    return {name: opening(text, COMPARED_CHARACTERS) for name, text in found.items() if text}

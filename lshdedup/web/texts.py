@@ -8,17 +8,19 @@ from functools import partial
 from typing import TypeVar
 
 from lshdedup.index.ingest.rereading import Rereading, Wanted
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.details import NO_DETAILS, read_details
 from lshdedup.index.store.pages import StoredPage, StoredRegion
+from lshdedup.matching.comparing.grounds import Showing
 from lshdedup.pages import Record
-from lshdedup.regions.rules import Rules
-from lshdedup.settings import REGIONS, Limits
+from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import ReadOptions, read_again
 from lshdedup.sources.source import Place
-from lshdedup.web.views import Side, Stretch
+from lshdedup.web.views import Excerpt, Side
 
 Key = TypeVar("Key")
 
@@ -33,13 +35,14 @@ GONE = "the page is gone, or has moved."
 
 @dataclass(frozen=True)
 class ShownPage:
-    """A page with the text of each region or, failing that, whatever sketches an index holds."""
+    """A page with the text of each region, if that can be had."""
 
     side: Side
     texts: dict[str, str] | None = None
-    stored: Mapping[str, StoredRegion] = field(default_factory=dict)
-    blocks: bytes = b""  # all that it shows, if the plan asked for its pieces
-    compared: list[Stretch] | None = None  # if a template made that another text than main
+    sketches: Mapping[str, StoredRegion] = field(default_factory=dict)  # of the regions that have text
+    showing: Showing | None = None  # what a rule may rest on
+    blocks: bytes = b""  # all that it shows, if it was read from its source
+    compared: list[Excerpt] | None = None  # if a template made that another text than main
 
 
 def unread(id: str, url: str | None, source: str, record: int, why: str) -> ShownPage:
@@ -47,7 +50,9 @@ def unread(id: str, url: str | None, source: str, record: int, why: str) -> Show
 
 
 def read_records(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[ShownPage]:
-    with closing(sketch_stream(records, replace(plan, text=True), workers)) as batches:
+    with closing(
+        sketch_stream(records, replace(plan, text=True, evidence=True, pieces=True, details=True), workers)
+    ) as batches:
         for batch in batches:
             yield from (_shown(batch, place) for place in range(len(batch)))
 
@@ -68,37 +73,44 @@ def read_wanted(
     return found
 
 
-def read_stored(pages: Mapping[Key, StoredPage], rules: Rules, limits: Limits, workers: int) -> dict[Key, ShownPage]:
+def read_stored(store: Store, pages: Mapping[Key, StoredPage], plan: Plan, workers: int) -> dict[Key, ShownPage]:
     """An index's pages. Only sources that the index recorded are opened."""
+    with store.read() as db:
+        details = read_details(db, (page.details for page in pages.values() if page.details is not None))
     shown, keys = {}, defaultdict(list)
     by_options: dict[ReadOptions, dict[Wanted, ShownPage]] = defaultdict(dict)
     for key, page in pages.items():
-        known = shown[key] = _stored(page)
+        known = shown[key] = _stored(page, details.get(page.details or NO_DETAILS, ""))
         if known.texts is None and page.source and not page.gone:
             wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
-            by_options[replace(page.options, limits=limits)][wanted] = known
+            by_options[replace(page.options, limits=plan.limits)][wanted] = known
             keys[wanted].append(key)
     for options, group in by_options.items():
-        found = read_wanted(group, partial(read_again, options=options), Plan(rules, limits=limits), workers)
+        found = read_wanted(group, partial(read_again, options=options), plan, workers)
         shown |= {key: text for page, text in found.items() for key in keys[page]}
     return shown
 
 
-def _stored(page: StoredPage) -> ShownPage:
+def _stored(page: StoredPage, details: str) -> ShownPage:
     words = dict.fromkeys(REGIONS, 0) | {name: region.words for name, region in page.regions.items()}
     side = Side(page.id, page.url, page.title, page.source or "", page.record, page.fingerprint, words)
     kept = {name: region.text for name, region in page.regions.items() if region.text is not None}
     if page.gone or len(kept) < len(page.regions):
         return ShownPage(replace(side, missing=GONE if page.gone else NO_SOURCE), None, page.regions)
-    return ShownPage(side, dict.fromkeys(REGIONS, "") | kept, page.regions)
+    texts = dict.fromkeys(REGIONS, "") | kept
+    return ShownPage(side, texts, page.regions, Showing(page.title, texts["main"].splitlines(), details=details))
 
 
 def _shown(batch: Sketches, place: int) -> ShownPage:
     record = batch.records[place]
     if error := batch.errors[place]:
         return unread(record.id, record.url, record.source, record.record, f"{error}.")
-    slots = batch.slots[place].tolist()
-    parts = [None if at == NO_REGION else (batch.digests[at], shorten(batch.signatures[at])) for at in slots]
-    name = record.id, record.url, batch.titles[place], record.source, record.record
-    side = Side(*name, fingerprint_of(parts), batch.words_of(place))
-    return ShownPage(side, batch.texts_of(place), blocks=batch.pieces[place])
+    words, slots = batch.words_of(place), dict(zip(REGIONS, batch.slots[place].tolist(), strict=True))
+    sketches = {
+        name: StoredRegion(words[name], batch.digests[at], None, shorten(batch.signatures[at]), int(batch.keys[at]))
+        for name, at in slots.items()
+        if at != NO_REGION
+    }
+    parts = [None if at == NO_REGION else (batch.digests[at], shorten(batch.signatures[at])) for at in slots.values()]
+    side = Side(record.id, record.url, batch.titles[place], record.source, record.record, fingerprint_of(parts), words)
+    return ShownPage(side, batch.texts_of(place), sketches, Showing.of(batch, place), batch.pieces[place])

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from lshdedup.web.views import FileErrors, Overview, Unreadable
 
@@ -11,19 +12,22 @@ ERRORS_SHOWN = 200
 FILES_SHOWN = 100
 
 
+def in_turns(labels: pa.ChunkedArray) -> NDArray[np.int64]:
+    """The rows in an order that has the first of each label, then the second of each, and so on."""
+    numbers = labels.combine_chunks().dictionary_encode().indices.to_numpy()
+    by_label = np.argsort(numbers, kind="stable")
+    turns = np.arange(len(numbers)) - np.searchsorted(numbers[by_label], numbers[by_label])
+    return by_label[np.argsort(turns, kind="stable")]
+
+
 def with_unreadable(overview: Overview, errors: pa.Table) -> Overview:
     """`errors` has an id, reason, source and record. Files take turns, so that a ruined one hides no other."""
-    files = errors["source"].cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
-    numbers = files.indices.to_numpy()
-    counts = np.bincount(numbers)
-    by_file = np.argsort(numbers, kind="stable")
-    turns = np.arange(len(numbers)) - np.repeat(np.cumsum(counts) - counts, counts)
-    shown = by_file[np.sort(np.argsort(turns, kind="stable")[:ERRORS_SHOWN])]
-    worst = np.argsort(-counts, kind="stable")[:FILES_SHOWN]
+    sources = errors["source"].cast(pa.string()).fill_null("")
+    files = sorted(sources.value_counts().to_pylist(), key=lambda file: -file["counts"])
     return replace(
         overview,
-        errors=[Unreadable(**error) for error in errors.take(shown).to_pylist()],
+        errors=[Unreadable(**error) for error in errors.take(np.sort(in_turns(sources)[:ERRORS_SHOWN])).to_pylist()],
         error_count=len(errors),
-        error_files=[FileErrors(files.dictionary[at].as_py(), int(counts[at])) for at in worst],
-        error_file_count=len(counts),
+        error_files=[FileErrors(file["values"], file["counts"]) for file in files[:FILES_SHOWN]],
+        error_file_count=len(files),
     )

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from lshdedup.changes.recent import Change
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -23,6 +25,7 @@ class Totals:
     clusters: int
     bytes: int
     saved: int
+    skipped: int  # files and records that are not pages
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,25 @@ class FileErrors:
 
 
 @dataclass(frozen=True)
-class Excluded:
+class Place:
+    """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
+
+    row: int
     id: str
     url: str | None
+    title: str | None
     source: str
     record: int
-    excluded_by: str
+
+
+@dataclass(frozen=True)
+class Outcome(Place):
+    """What became of a page that is in no cluster. An excluded one has the `passage` that it shares, if it is known."""
+
+    status: str
+    excluded_by: str | None
+    has_lookalike: bool
+    passage: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +87,9 @@ class Overview:
     totals: Totals
     sites: list[SiteShare]
     site_count: int
-    excluded: list[Excluded]
+    excluded: list[Outcome]
+    rules: dict[str, int]  # the pairs that each kept apart
+    empty_files: list[str] = field(default_factory=list)
     errors: list[Unreadable] = field(default_factory=list)
     error_count: int = 0
     error_files: list[FileErrors] = field(default_factory=list)
@@ -80,24 +98,18 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Place:
-    """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
-
-    row: int
-    id: str
-    url: str | None
-    source: str
-    record: int
-
-
-@dataclass(frozen=True)
 class Member(Place):
-    """A duplicate, with its similarity to its canonical, what that was measured on, and why the canonical won."""
+    """A duplicate, with its similarity to its canonical, what that was measured on, and why the canonical won.
+
+    `lacking` counts its words that the canonical lacks. With `kept_apart` it is no duplicate, because of that rule.
+    """
 
     similarity: float
     basis: str = "main"
     verified: str = "estimate"
     reason: str | None = None
+    lacking: int | None = None
+    kept_apart: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,16 +121,19 @@ class Cluster:
     duplicates: int
     weakest: float
     saved: int
+    lacking: int | None  # the most of any duplicate
     members: list[Member]
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """One stretch of the `total` clusters that pass the filter."""
+    """One stretch of the `total` clusters that pass the filter, and the first of the other pages that do."""
 
     threshold: float
     total: int
     clusters: list[Cluster]
+    others: list[Outcome]
+    other_count: int
     stale: bool = False
 
 
@@ -133,6 +148,17 @@ class Step:
 class Example:
     kept: Place
     other: Member
+
+
+@dataclass(frozen=True)
+class KeptApart:
+    """One stretch of the `total` pairs that reach the threshold, were both kept, and pass the filter."""
+
+    threshold: float
+    rules: dict[str, int]
+    total: int
+    pairs: list[Example]
+    stale: bool = False
 
 
 @dataclass(frozen=True)
@@ -164,17 +190,9 @@ class Side:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A piece of a word diff. A gap stands for unchanged words that are left out."""
+    """A piece of a word diff, or of one page's text. A gap stands for words that are left out."""
 
-    kind: Literal["same", "removed", "added", "gap"]
-    text: str
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A part of a page's text: plain, the site's template, or shared with another page. A gap stands for more."""
-
-    kind: Literal["plain", "template", "shared", "gap"]
+    kind: Literal["same", "removed", "added", "plain", "template", "shared", "gap"]
     text: str
 
 
@@ -182,8 +200,8 @@ class Stretch:
 class OwnTexts:
     """What a run compared of two pages and what it took for template, and the former's similarity."""
 
-    a: list[Stretch]
-    b: list[Stretch]
+    a: list[Excerpt]
+    b: list[Excerpt]
     similarity: float
 
 
@@ -193,16 +211,17 @@ class Shared:
 
     a: Side
     b: Side
-    in_a: list[Stretch] | None
-    in_b: list[Stretch] | None
+    in_a: list[Excerpt] | None
+    in_b: list[Excerpt] | None
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are estimates.
+    """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are not `exact`.
 
     Where a run took a template out of either page, the diff is of their `own` texts. `a_in_b` is the exact share of
-    the shingles of a's main that b's has too.
+    the shingles of a's main that b's has too. `lacking` has what b shows and a does not: the words of each region,
+    its title and its pictures. `grounds` has what each has alone of the things that rules rest on.
     """
 
     a: Side
@@ -216,6 +235,8 @@ class Pair:
     own: OwnTexts | None = None
     a_in_b: float | None = None
     b_in_a: float | None = None
+    lacking: dict[str, str] = field(default_factory=dict)
+    grounds: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -274,15 +295,8 @@ class Name:
 
 
 @dataclass(frozen=True)
-class RecentChange(Name):
-    """A page that moved has a `location`, and an unreachable one the `status` that it first answered."""
-
-    at: datetime
-    change: str
-    regions: list[str]
-    similarity: float | None
-    location: str | None
-    status: int | None
+class RecentChange(Change):
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -294,6 +308,15 @@ class Verdict:
     counts: dict[str, int]
     recrawl: list[str]
     recrawl_count: int
+
+
+@dataclass(frozen=True)
+class Span:
+    """The verdicts on the visits from `start` on. They hold for any earlier time too that is later than `after`."""
+
+    start: datetime
+    after: datetime | None
+    sites: list[Verdict]
 
 
 @dataclass(frozen=True)

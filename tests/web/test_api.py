@@ -42,6 +42,22 @@ def test_similar(api):
     assert ids(api.post("similar", json={"text": ""})) == set()
 
 
+def test_nearest(api):
+    query = W("g", 120, 150)
+    for path in ("similar", "search"):
+        found = api.post(path, json={"text": query, "nearest": 5}).json()["matches"]
+        assert [(match["id"], match["verified"]) for match in found] == [(GUIDE, "exact"), (ABRIDGED, "exact")]
+        assert [match["similarity"] for match in found] == pytest.approx(
+            [jaccard(query, MAINS[m["id"]]) for m in found]
+        )
+        assert [match["query_in_page"] for match in found] == pytest.approx([1, 10 / 26])
+    assert ids(api.get("similar", params={"id": GUIDE, "threshold": 0})) == {ABRIDGED}
+    assert ids(api.get("similar", params={"id": STORY, "nearest": 1})) == {PRINT}
+    assert api.post("search", json={"typed": f"{GUIDE}/index.html?utm_source=mail"}).json()["id"] == GUIDE
+    for unknown in ("doc-17", f"{GUIDE}?page=2"):
+        assert "with the id or URL" in api.post("search", json={"typed": unknown, "nearest": 5}).json()["detail"]
+
+
 def test_passages(api):
     part = f"“{W('b', 170, 200).upper()}!”"
     found = api.post("passages", json={"text": part}).json()["matches"]
@@ -54,7 +70,7 @@ def test_passages(api):
     both = api.post("search", json={"typed": W("g", 0, 150)}).json()
     assert [[match["id"] for match in both[kind]] for kind in ("matches", "passages")] == [[ABRIDGED], [GUIDE]]
 
-    parts = [W("a", 3, 23), W("a", 90, 109), W("a", 150, 204)]  # the second is a word too short
+    parts = [W("a", 3, 23), W("a", 90, 94), W("a", 150, 155)]  # the second is a word too short
     shared = api.post("shared", json={"a": {"text": " and ".join(parts)}, "b": {"id": STORY}}).json()
     for side in ("in_a", "in_b"):
         assert [stretch["text"] for stretch in shared[side] if stretch["kind"] == "shared"] == parts[::2]
@@ -108,7 +124,7 @@ def test_changes(api):
     [
         ("page?id=nowhere", None, 404, "nowhere"),
         ("similar", rb'{"id": "\ud800"}', 404, "no current page"),
-        ("similar?id=a&threshold=0.2", None, 422, "threshold"),
+        ("similar?id=a&threshold=-1", None, 422, "threshold"),
         ("changes?since=0001-01-01T00:00:00%2B05:00", None, 422, "since"),
         ("similar", b'{"text": "a", "html": "a"}', 422, "exactly one"),
         ("similar", b'{"text": "!", "base64": true}', 422, "base64"),
@@ -130,7 +146,7 @@ def test_a_form_is_told_to_be_json(api):
 def test_openapi_describes_every_answer(api, server):
     described = api.get(f"{server}openapi.json").json()
     required = {name: {"id": STORY} for name in ("similar", "passages", "page")} | {"compare": {"a": STORY, "b": COPY}}
-    for name in ("similar", "passages", "compare", "page", "clusters", "changes", "overview", "thresholds"):
+    for name in ("similar", "passages", "compare", "page", "clusters", "apart", "changes", "overview", "thresholds"):
         reference = described["paths"][f"/api/{name}"]["get"]["responses"]["200"]["content"]["application/json"]
         schema = described["components"]["schemas"][reference["schema"]["$ref"].rpartition("/")[2]]
         assert api.get(name, params=required.get(name)).json().keys() == schema["properties"].keys()

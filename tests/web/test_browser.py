@@ -64,18 +64,18 @@ def test_the_slider_moves_the_count_and_the_examples(tab, either):
 def test_clusters_are_ordered_filtered_and_compared(tab, either):
     visit(tab, f"{either}#clusters")
     expect(choices(tab, "Clusters")).to_contain_text([STORY, POST])
-    expect(tab.locator(".canonical")).to_contain_text("shorter id")
+    expect(tab.locator(".canonical")).to_contain_text("its id is shorter")
     expect(tab.locator("del, ins")).to_have_text(["a100", "edited"])
     expect(tab.locator(".prints mark").first).to_be_visible()
     choices(tab, "Duplicates").filter(has_text=PRINT).click()
-    expect(tab.locator(".diff")).to_contain_text("The main text is the same in both.")
+    expect(tab.locator(".diff").last).to_contain_text("The main text is the same in both.")
     expect(tab.locator(".prints mark")).to_have_count(0)
     tab.select_option("#cluster-order", "weakest")
     expect(choices(tab, "Clusters")).to_contain_text([POST, STORY])
     tab.fill("#cluster-filter", "MIRROR")
     expect(choices(tab, "Clusters")).to_have_text([re.compile(STORY)])
     tab.fill("#cluster-filter", "nowhere")
-    expect(tab.locator("#cluster-list")).to_have_text("No cluster matches the filter.")
+    expect(tab.locator("#cluster-list")).to_have_text("No page has that in its id, URL or title.")
 
 
 def test_the_keyboard_alone_is_enough(tab, either):
@@ -123,7 +123,8 @@ def test_every_view_is_legible_in_light_dark_and_narrow(tab, either, server):
 
 def test_changes(tab, either):
     visit(tab, f"{either}#changes")
-    expect(tab.get_by_role("row").filter(has_text="2025-03-01")).to_contain_text(f"{LONER}content")
+    expect(tab.get_by_role("row").filter(has_text="2025-03-01")).to_contain_text(f"{LONER}A pagecontent")
+    expect(tab.get_by_role("row").filter(has_text="2025-03-01").locator("del, ins")).to_have_text(["before", "after"])
     expect(tab.locator("#changes-view table").first).to_contain_text("blog.example")
 
 
@@ -184,7 +185,7 @@ def test_search_by_text_html_id_and_file(tab, server):
     expect(choices(tab, "Similar pages")).to_have_count(3)
     expect(tab.locator("del").first).to_have_text("typed")
     search(tab, html_page(MAINS[POST], footer="Printed in 2026"))
-    expect(choices(tab, "Similar pages").first).to_have_text(f"{POST}1.000")
+    expect(choices(tab, "Similar pages").first).to_have_text(f"{POST}A page1.000")
     tab.get_by_role("button", name="footer").click()
     expect(tab.locator("del, ins")).to_have_text(["2026", "2025"])
     search(tab, STORY)
@@ -194,7 +195,7 @@ def test_search_by_text_html_id_and_file(tab, server):
 
     file = {"name": "saved.html", "mimeType": "text/html", "buffer": html_page(MAINS[POST]).encode("utf-16")}
     tab.set_input_files("#query-file", file)
-    expect(choices(tab, "Similar pages").first).to_have_text(f"{POST}1.000")
+    expect(choices(tab, "Similar pages").first).to_have_text(f"{POST}A page1.000")
     drop = """(text) => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(new File([text], "dropped.txt"));
@@ -221,15 +222,21 @@ def test_a_browser_gives_the_token_as_a_password(chromium, guarded):
         expect(choices(tab, "Similar pages")).to_have_count(2)
 
 
+def test_a_wrong_token_gets_a_page(chromium, guarded):
+    with chromium.new_page(http_credentials={"username": "", "password": "barley"}) as tab:
+        assert tab.goto(guarded).status == 401
+        expect(tab.get_by_role("heading")).to_have_text("This server needs its token")
+
+
 def test_a_report_says_what_it_lacks(tab, tmp_path, monkeypatch):
     monkeypatch.setattr(selection, "PAIRS", 10)
     index = Index(tmp_path / "index")
     index.add(Page(f"{number}{copy}", text=W(f"w{number}x", 0, 20)) for number in range(60) for copy in "ab")
     index.report(tmp_path / "report.html", workers=1)
     visit(tab, f"{(tmp_path / 'report.html').as_uri()}#clusters")
-    expect(tab.locator(".diff")).to_contain_text("its text was not kept (--keep-text)")
+    expect(tab.locator(".diff").last).to_contain_text("its text was not kept (--keep-text)")
     expect(tab.locator("#left-out")).to_contain_text("50 of 60 comparisons")
     tab.get_by_role("button", name="Show more").click()
     expect(choices(tab, "Clusters")).to_have_count(60)
     choices(tab, "Clusters").last.click()
-    expect(tab.locator(".diff")).to_contain_text("This comparison was left out")
+    expect(tab.locator(".diff").last).to_contain_text("This comparison was left out")

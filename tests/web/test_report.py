@@ -36,7 +36,9 @@ def test_report_of_a_run(cli, crawl, config, tmp_path):
     assert (totals["bytes"], totals["saved"]) == (sum(sizes.values()), sizes[PRINT] + sizes[COPY] + sizes[SHORTENED])
     sites = {site["site"]: (site["pages"], site["duplicates"]) for site in data["overview"]["sites"]}
     assert sites == {"blog.example": (5, 1), "news.example": (2, 1), "mirror.example": (1, 1)}
-    clusters = {each["canonical"]["id"]: [member["id"] for member in each["members"]] for each in data["clusters"]}
+    clusters = {
+        each["canonical"]["id"]: [member["id"] for member in each["members"]] for each in data["listing"]["clusters"]
+    }
     assert clusters == {STORY: [COPY, PRINT], POST: [SHORTENED]}
     for pair in data["pairs"].values():
         assert pair["similarity"] == pytest.approx(jaccard(MAINS[pair["a"]["id"]], MAINS[pair["b"]["id"]]))
@@ -74,7 +76,7 @@ def test_text_is_kept_or_checked_or_said_to_be_missing(tmp_path, keep_text, dama
     [pair] = data_of(tmp_path / "r.html")["pairs"].values()
     if why:
         assert why in pair["b"]["missing"] and pair["diff"] is None and not pair["exact"]
-        assert pair["similarity"] == pytest.approx(0.95, abs=0.07)
+        assert pair["similarity"] == pytest.approx(jaccard(MAINS[STORY], MAINS[COPY]), abs=0.06)
         assert "secret" not in (tmp_path / "r.html").read_text()
     else:
         assert marked(pair, "added") == ["edited"]
@@ -112,7 +114,7 @@ def test_repeated_ids_keep_their_own_texts(tmp_path):
 def test_nothing_to_show(tmp_path, texts):
     dedup([Page("a", text=text) for text in texts], report=tmp_path / "r.html")
     data = data_of(tmp_path / "r.html")
-    assert (data["overview"]["totals"]["pages"], data["clusters"]) == (len(texts), [])
+    assert (data["overview"]["totals"]["pages"], data["listing"]["clusters"]) == (len(texts), [])
     assert {step["dropped"] for step in data["thresholds"]["steps"]} == {0}
 
 
@@ -125,17 +127,16 @@ def test_the_slider_counts_what_a_run_would_drop(tmp_path):
         assert (step["dropped"], step["estimated"]) == (dropped, False)
 
 
-def test_a_sampled_slider_is_close_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(thresholds, "SAMPLE_PAGES", 1000)
-    monkeypatch.setattr(thresholds, "EVERY_LEVEL_PAGES", 100)
+def test_an_interpolated_slider_is_close_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(thresholds, "STRIDES", {})
     pages = list(twins(1500))
     dedup(pages, report=tmp_path / "r.html", workers=1)
     curve = data_of(tmp_path / "r.html")["thresholds"]
     similarities = [jaccard(a.text, b.text) for a, b in zip(pages[::2], pages[1::2], strict=True)]
     for step in curve["steps"]:
-        assert step["dropped"] == pytest.approx(sum(each >= step["threshold"] for each in similarities), abs=75)
+        assert step["dropped"] == pytest.approx(sum(each >= step["threshold"] for each in similarities), abs=15)
         assert step["estimated"] == (step["threshold"] not in (0.5, 0.8, 1))
-    assert "sample" in curve["method"]
+    assert "between two" in curve["method"]
 
 
 def test_a_full_report_stays_in_its_budget_and_counts_what_it_left_out(tmp_path, monkeypatch):
@@ -143,12 +144,12 @@ def test_a_full_report_stays_in_its_budget_and_counts_what_it_left_out(tmp_path,
     giants = [Page("<" * 100_000 + end, text=W("giant", 0, 50)) for end in "abc"]
     dedup([*twins(900), *giants], report=tmp_path / "r.html", workers=1)
     data, page = data_of(tmp_path / "r.html"), (tmp_path / "r.html").read_bytes()
-    assert len(page) < 120_000 + 80_000
-    total, shown = data["overview"]["totals"]["clusters"], len(data["clusters"])
+    assert len(page) < 120_000 + 90_000
+    total, shown = data["overview"]["totals"]["clusters"], len(data["listing"]["clusters"])
     assert 0 < shown < total
     assert f"<li>{total - shown} of {total} clusters".encode() in page
-    assert max(each["duplicates"] for each in data["clusters"]) == 2
-    assert min(each["weakest"] for each in data["clusters"]) == pytest.approx(0.8)
+    assert max(each["duplicates"] for each in data["listing"]["clusters"]) == 2
+    assert min(each["weakest"] for each in data["listing"]["clusters"]) == pytest.approx(0.8)
 
 
 def test_a_long_diff_is_whole_while_there_is_room(tmp_path):

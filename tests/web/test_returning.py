@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from lshdedup import Index, Page
@@ -59,6 +60,19 @@ def test_changes(tab, either):
     expect(tab.get_by_role("alert")).to_contain_text("is not a time")
 
 
+@pytest.mark.parametrize(
+    ("since", "verdict"),
+    [("2024-06-01", "content"), ("2025-03-01", "content"), ("2025-03-02", "quiet"), ("1h", "quiet")],
+)
+def test_a_verdict_follows_the_since_box(tab, either, index, since, verdict):
+    visit(tab, f"{either}#changes?since={since}")
+    row = tab.get_by_role("region", name="Site verdicts").get_by_role("row").filter(has_text="blog.example")
+    expect(row.locator(".tag")).to_have_text(verdict)
+    [site] = [site for site in index.sites(since) if site.site == "blog.example"]
+    counts = [f"{count} {kind}" for kind in ("new", "cosmetic", "content") if (count := getattr(site, kind))]
+    expect(row.locator("td").nth(2)).to_have_text(" · ".join(counts))
+
+
 def test_a_search(tab, server):
     def check():
         expect(tab.locator("#query")).to_have_value(MAINS[STORY])
@@ -80,24 +94,23 @@ def test_a_search(tab, server):
     expect(tab.get_by_role("alert")).to_contain_text("A link cannot carry other.txt")
 
 
-def test_pages_that_hold_a_part_follow_the_whole_matches(tab, server):
-    def check():
-        expect(tab.locator("#search-results .choices button")).to_contain_text([ABRIDGED, f"{GUIDE}100.0%"])
-        expect(tab.locator("#search-results [aria-current]")).to_have_text(f"{GUIDE}100.0%")
-        expect(tab.locator("mark.shared")).to_have_text([W("g", 0, 150)] * 2)
-
-    visit(tab, server)
-    search(tab, W("g", 0, 150))
-    choices(tab, "Pages that hold a part").click()
-    returns(tab, check)
-    search(tab, W("g", 0, 10))
-    expect(tab.locator("#search-results")).to_contain_text("Too short to search for passages")
+def test_back_returns_to_the_earlier_threshold(tab, server):
+    for view, box, status in (("clusters", "#cluster", "#cluster-count"), (f"search?id={POST}", "#query", "p.group")):
+        visit(tab, f"{server}#{view}")
+        for threshold in ("0.7", "0.6"):
+            tab.fill(f"{box}-threshold", threshold)
+            tab.press(f"{box}-threshold", "Enter")
+            expect(tab.locator(status)).to_contain_text(f"{threshold}0")
+        for threshold in ("0.7", "0.8"):
+            tab.go_back()
+            expect(tab.locator(status)).to_contain_text(f"{threshold}0")
+            expect(tab.locator(f"{box}-threshold")).to_have_value(threshold)
 
 
 def test_its_cluster_is_its_own_at_the_threshold_on_show(tab, server):
     visit(tab, f"{server}#page?id={GUIDE}")  # whose id is part of another's
     tab.get_by_role("link", name="Its cluster").click()
-    expect(tab.locator("#cluster-detail")).to_have_text(f"{GUIDE} has no duplicates at 0.80.")
+    expect(tab.locator("#cluster-detail")).to_have_text(f"{GUIDE} was kept, and has no duplicates at 0.80.")
     tab.fill("#cluster-threshold", "0.5")
     tab.press("#cluster-threshold", "Enter")
     tab.locator(".heads a").filter(has_text=ABRIDGED).click()
@@ -117,6 +130,8 @@ def test_removed_pages_and_a_new_index_show_at_once(tab, tmp_path):
         index.remove([f"old{n:02}b" for n in range(5)])
         tab.get_by_role("button", name="Show more").click()
         expect(choices(tab, "Clusters").locator(".name")).to_have_text([f"old{n:02}a" for n in range(5, 60)])
+        visit(tab, f"{url}#clusters?page=old00b")
+        expect(tab.locator("#cluster-detail")).to_have_text("The index has no current page with the id old00b.")
 
         shutil.rmtree(index.path)
         visits = [Page("clock", text=f"{W('c', 0, 20)} at{day}", at=1_700_000_000 + day * 86_400) for day in range(60)]

@@ -66,13 +66,15 @@ def varied(chromium, tmp_path_factory):
 @pytest.mark.parametrize("kind", ["report", "server"])
 def test_reasons_names_and_errors(tab, varied, kind):
     visit(tab, f"{varied[kind]}#clusters")
-    for duplicate, reason in (("n.example", "https"), ("?print=1", "shorter id")):
+    for duplicate, reason in (("n.example", "it has an https address"), ("?print=1", "its id is shorter.")):
         choices(tab, "Duplicates").filter(has_text=duplicate).click()
-        expect(tab.locator(".canonical p")).to_have_text(f"Kept over the chosen duplicate {reason}")
+        expect(tab.locator(".canonical p")).to_contain_text(
+            f"This page was kept over the chosen duplicate because {reason}"
+        )
 
     for words in ("الميناء", quote("الميناء").lower(), "x&end"):
         visit(tab, f"{varied[kind]}#clusters?filter={quote(words)}")
-        expect(choices(tab, "Clusters").locator(".name")).to_have_text([ARABIC])
+        expect(choices(tab, "Clusters").locator(".name")).to_have_text([ARABIC, "A page"])
     expect(choices(tab, "Duplicates")).to_contain_text([LONG])
     first, second = (tab.locator(".canonical").get_by_text(part).bounding_box() for part in ARABIC.split("/")[-2:])
     assert first["x"] < second["x"]
@@ -81,7 +83,7 @@ def test_reasons_names_and_errors(tab, varied, kind):
     expect(choices(tab, "Clusters")).to_contain_text(["https://sea.example/é/tide-a"])
     expect(tab.locator(".heads > div").last).to_contain_text("tide-bTide tableshttps://sea.example/é/tide-b")
     exact = f"{jaccard(W('t', 0, 104), W('t', 0, 91)):.3f}"
-    expect(choices(tab, "Duplicates").locator(".score")).to_have_text(exact)  # since the text was kept
+    expect(choices(tab, "Duplicates").locator(".score")).to_have_text(exact)
     expect(tab.locator(".members-head")).not_to_contain_text("by estimate")
 
     visit(tab, f"{varied[kind]}#overview")
@@ -90,12 +92,13 @@ def test_reasons_names_and_errors(tab, varied, kind):
 
     visit(tab, f"{varied[kind]}#changes")
     expect(tab.get_by_role("region", name="Site verdicts").locator("tbody .tag").first).to_have_text("down")
-    expect(tab.get_by_role("row").filter(has_text="answered 503")).to_contain_text(f"{DOWN}unreachable")
-    expect(tab.get_by_role("row").filter(has_text=f"{MOVED}moved")).to_contain_text("to https://up.example/new")
+    expect(tab.get_by_role("row").filter(has_text="answered 503")).to_contain_text(f"{DOWN}A pageunreachable")
+    expect(tab.get_by_role("row").filter(has_text="moved to https://up.example/new")).to_contain_text(MOVED)
 
 
-def test_an_estimate_is_told_from_the_exact_similarity(tab, either):
-    visit(tab, f"{either}#clusters?filter=shortened")
+def test_an_estimate_is_told_from_the_exact_similarity(tab, crawl, config, tmp_path):
+    dedup(crawl, config=config, estimate=True, report=tmp_path / "r.html", workers=1)
+    visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters?filter=shortened")
     listed = choices(tab, "Duplicates").locator(".score").inner_text()
     expect(tab.locator(".members-head")).to_contain_text("by estimate")
     expect(tab.locator(".pair .notice")).to_contain_text(f"Listed at {listed}, an estimate")
@@ -159,7 +162,7 @@ def test_a_report_finds_every_duplicate_or_says_that_it_cannot(tab, tmp_path, mo
     monkeypatch.setattr(writing, "DATA_BYTES", 20_000)
     dedup(pages, report=tmp_path / "r.html", workers=1)
     tab.reload()
-    listed = len(data_of(tmp_path / "r.html")["clusters"][0]["members"])
+    listed = len(data_of(tmp_path / "r.html")["listing"]["clusters"][0]["members"])
     expect(tab.locator("#cluster-list")).to_contain_text(f"incomplete: it lists {listed} of 699 duplicates")
 
 
@@ -194,11 +197,11 @@ def test_a_pair_that_the_other_page_corrects_is_on_one_side_of_the_line(tab, con
     ]
     dedup(pages, config=config, report=tmp_path / "r.html", workers=1)
     visit(tab, f"{(tmp_path / 'r.html').as_uri()}#overview")
-    expect(tab.locator("#examples-below")).to_have_text("No pair was found below this threshold.")
+    expect(tab.locator("#examples-below")).to_have_text("No more pages would go at a lower threshold.")
     choices(tab, "Example pairs").click()
     alone = f"{jaccard(text, W('a', 0, 200)):.3f}"
     expect(tab.locator("dialog .notice")).to_contain_text(f"As they stand the texts are {alone} alike")
-    expect(tab.locator(".containment")).to_contain_text(f"Preferred {146 / 196:.1%}, Lookalike 100.0%")
+    expect(tab.locator(".containment")).to_contain_text(f"Preferred {146 / 196:.1%}, Duplicate 100.0%")
 
 
 def test_an_excluded_page_is_counted_listed_and_found(tab, tmp_path):
@@ -208,9 +211,11 @@ def test_an_excluded_page_is_counted_listed_and_found(tab, tmp_path):
     expect(tab.locator("#headline")).to_have_text("1 of 3 pages is a duplicate; 1 is excluded")
     expect(tab.locator(".tiles .figure")).to_have_text(["3", "1", "1", "1", f"{2 * len(pages[0].text)} bytes"])
     expect(tab.locator("#outcome")).to_contain_text("1 page would go33.3% of all pages, besides the excluded")
-    expect(tab.get_by_role("region", name="Excluded pages").locator("td")).to_contain_text(["leak", "question-7"])
+    expect(tab.get_by_role("region", name="Excluded pages").locator("td")).to_have_text(
+        ["leak", "question-7", W("q", 10, 30)]
+    )
     visit(tab, f"{(tmp_path / 'r.html').as_uri()}#clusters?filter=leak")
-    expect(tab.locator("#cluster-list .notice")).to_have_text("leak was excluded for a passage of question-7.")
+    expect(tab.locator("#cluster-list")).to_have_text("leak was excluded for a passage of question-7.")
 
 
 def test_similarities_print_as_in_the_terminal(tab, capsys):

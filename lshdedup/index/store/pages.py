@@ -22,7 +22,7 @@ from lshdedup.sources.times import to_datetime
 from lshdedup.sql import given, rows_among
 
 SOURCE_COLUMNS = ("path", "record", "read_options", "size", "sha256")
-PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", *SOURCE_COLUMNS, *REGIONS)
+PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", "details", *SOURCE_COLUMNS, *REGIONS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,7 @@ class StoredPage:
     sha256: bytes | None
     fingerprint: str | None
     regions: dict[str, StoredRegion]  # those that have text
+    details: int | None  # their key
 
 
 def read_pages(store: Store, ids: Iterable[str]) -> dict[str, StoredPage]:
@@ -107,6 +108,7 @@ def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredP
         sha256=row["sha256"],
         fingerprint=fingerprint_of(parts) if row["kind"] else None,
         regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
+        details=row["details"],
     )
 
 

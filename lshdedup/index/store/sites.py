@@ -6,10 +6,13 @@ from typing import Any
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.index.store.database import Store
 from lshdedup.index.store.history import CHANGES, EDITS
 from lshdedup.index.store.versions import LIVE
+from lshdedup.sources.times import to_datetime
 from lshdedup.sql import shown
 
+PAUSE_MICROSECONDS = 600 * 10**6  # between two crawls
 TALLIES = ", ".join(f"count(*) FILTER (seen >= start AND change = '{change}') AS {change}" for change in CHANGES)
 COUNTS = f"""
 CREATE TEMP TABLE counts AS
@@ -103,3 +106,21 @@ def judge_sites(db: Database, since: datetime | None, window: timedelta, redesig
     with shown(db, "found_redesigns", pa.Table.from_pylist(redesigns, REDESIGN_SCHEMA)):
         db.execute("CREATE TEMP TABLE redesigns AS FROM found_redesigns")
     return db.sql(VERDICTS).to_arrow_table()
+
+
+def crawl_starts(store: Store, most: int) -> list[tuple[datetime, datetime | None]]:
+    """Times of visits, rising, each with the one before it.
+
+    They are the first, a moment after the last, and the latest of the others, those after a pause before any other.
+    """
+    query = """
+        WITH visits AS (
+            SELECT epoch_us(unnest([first_seen, last_seen])) AS seen FROM store.versions
+            UNION SELECT epoch_us(last_seen) FROM store.outages UNION SELECT epoch_us(seen) FROM store.failures
+        )
+        SELECT seen, lag(seen) OVER (ORDER BY seen) AS before FROM (FROM visits UNION SELECT max(seen) + 1 FROM visits)
+        WHERE seen IS NOT NULL
+        ORDER BY before IS NULL DESC, seen = max(seen) OVER () DESC, seen - before > ? DESC, seen DESC LIMIT ?"""
+    with store.read() as db:
+        rows = sorted(db.execute(query, [PAUSE_MICROSECONDS, most]).fetchall())
+    return [(to_datetime(seen), None if before is None else to_datetime(before)) for seen, before in rows]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -23,23 +23,17 @@ from lshdedup.progress import Progress
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
-from lshdedup.web.changes import recent_changes
-from lshdedup.web.clusters import ClusterList
+from lshdedup.web.changes import recent_changes, spans
 from lshdedup.web.document import GENERATOR, embedded_json, render
 from lshdedup.web.own_text import with_own_text
-from lshdedup.web.report.selection import (
-    Budget,
-    Fields,
-    Listing,
-    choose_clusters,
-    choose_pairs,
-    compare_pairs,
-    shortened,
-)
+from lshdedup.web.pairs import pair_of
+from lshdedup.web.report.excluded import with_passages
+from lshdedup.web.report.selection import Budget, Listing, choose_pages, choose_pairs, compare_pairs, shortened
+from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_stored, read_wanted, unread
 from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.unreadable import with_unreadable
-from lshdedup.web.views import Changes, Overview, Pair, Place, Thresholds
+from lshdedup.web.views import Changes, Overview, Pair, Place, Span, Thresholds
 
 DATA_BYTES = 9_500_000  # with the styles and script, under 10 MB
 SUMMARY_SHARE = 0.3  # of that, for all but clusters and comparisons; if they need more, long names are cut
@@ -53,12 +47,12 @@ class Report:
     written: datetime
     overview: Overview
     thresholds: Thresholds
-    changes: Changes | None
-    all_changes: Changes | None  # of every kind, without the verdicts
-    clusters: list[Fields]
-    usual: Fields
-    pairs: dict[str, Pair]  # by the rows of their pages, as "kept:other"
-    left_out: list[str]
+    changes: Changes | None = None
+    all_changes: Changes | None = None  # of every kind, without the verdicts
+    spans: list[Span] = field(default_factory=list)
+    listing: Listing | None = None
+    pairs: dict[str, Pair] = field(default_factory=dict)  # by the rows of their pages, as "kept:other"
+    left_out: list[str] = field(default_factory=list)
     of_run: bool = False  # and not of an index
 
 
@@ -87,19 +81,21 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
     """The report of a `dedup` run, while its corpus and inputs can still be read."""
 
     def read(places: list[Place]) -> dict[int, ShownPage]:
-        own = [place for place in places if place.row >= 0]
+        own = [place for place in places if place.row < len(corpus)]
         columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
         wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
         known = {page: _unread(place, "") for place, page in wanted.items()}
-        found = read_wanted(known, inputs.read_again, Plan(plan.rules, limits=plan.limits, pieces=True), job.workers)
+        found = read_wanted(known, inputs.read_again, Plan(plan.rules, limits=plan.limits), job.workers)
         mains = corpus.mains()
         shown = {place.row: with_own_text(found[page], mains, place.row) for place, page in wanted.items()}
-        if job.against and (outside := [place for place in places if place.row < 0]):
+        if job.against and (outside := [place for place in places if place.row >= len(corpus)]):
             shown |= _read_index(Store(job.against), outside, plan.limits, job.workers, as_kept=True)
         return shown
 
-    store = None if job.index is None else Store(job.index)
-    report = _gather(corpus, decisions, ClusterList(corpus, decisions, job), job, read, store, job.progress)
+    store, survey = None if job.index is None else Store(job.index), Survey(corpus, decisions, job)
+    if job.exclude and (excluded := survey.overview.excluded):
+        survey.overview = replace(survey.overview, excluded=with_passages(excluded, read(list(excluded)), job.exclude))
+    report = _gather(corpus, survey, job, read, store, job.progress)
     _write(str(job.report), _subject(inputs.paths), replace(report, of_run=True))
 
 
@@ -113,55 +109,59 @@ def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Cl
         return _read_index(store, places, Limits(), clustering.workers)
 
     with stored_corpus(store, progress) as (corpus, _):
-        decisions = decide(corpus, clustering, progress=progress)
-        survey = ClusterList(corpus, decisions, clustering)
+        survey = Survey(corpus, decide(corpus, clustering, progress=progress), clustering)
         survey.overview = with_unreadable(survey.overview, read_failures(store))
-        report = _gather(corpus, decisions, survey, clustering, read, store, progress)
+        report = _gather(corpus, survey, clustering, read, store, progress)
     _write(out, store.path.name, report)
 
 
 def _gather(
-    corpus: Corpus,
-    decisions: Decisions,
-    survey: ClusterList,
-    clustering: Clustering,
-    read: Reader,
-    store: Store | None,
-    progress: Progress,
+    corpus: Corpus, survey: Survey, clustering: Clustering, read: Reader, store: Store | None, progress: Progress
 ) -> Report:
-    thresholds = try_thresholds(corpus, decisions, clustering, progress)
-    changes = _history(store) if store else None
-    all_changes = replace(recent_changes(store, all=True), sites=[]) if store and changes else None
-    whole = Report(datetime.now(UTC), survey.overview, thresholds, changes, all_changes, [], {}, {}, [])
+    whole = Report(datetime.now(UTC), survey.overview, try_thresholds(corpus, survey, clustering, progress))
+    if store:
+        whole = _with_history(whole, store)
     report = shortened(whole)
     if len(embedded_json(report)) > DATA_BYTES * SUMMARY_SHARE:
         report = shortened(whole, CROWDED_NAME)
     budget = Budget(DATA_BYTES - len(embedded_json(report)))
-    listing = choose_clusters(survey, budget)
+    listing = choose_pages(survey, budget)
 
     progress("Reading pages to show", 0, None)
-    wanted = choose_pairs(thresholds.examples, listing, corpus.pages["size"].fill_null(0).to_numpy(), budget)
-    readings = read(survey.locate(corpus.pages, {row for pair in wanted for row in pair}))
-    pairs = compare_pairs(wanted, readings, budget, progress)
-    left_out = list(_left_out(report.overview, changes, listing, pairs))
-    return replace(report, clusters=listing.clusters, usual=listing.usual, pairs=pairs, left_out=left_out)
+    sizes = corpus.pages["size"].fill_null(0).to_numpy()
+    wanted = choose_pairs(whole.thresholds.examples, listing, sizes, budget)
+    readings = read([Place(**place) for place in survey.places(np.unique(wanted)).to_pylist()])
+    apart = {(pair.kept.row, pair.other.row) for pair in listing.apart}
+
+    def compare(kept: int, other: int) -> Pair:
+        pair = pair_of(readings[kept], readings[other], shingle=corpus.shingle)
+        return pair if (kept, other) in apart else replace(pair, grounds={})
+
+    report = replace(report, listing=listing, pairs=compare_pairs(wanted, compare, readings, budget, progress))
+    return replace(report, left_out=list(_left_out(report, listing, survey)))
 
 
-def _history(store: Store) -> Changes | None:
-    """The changes, if any page was ever visited again."""
+def _with_history(report: Report, store: Store) -> Report:
+    """With the changes, if any page was ever visited again."""
     changes, info = recent_changes(store), describe(store)
     again = any(site.counts.keys() - {"new", "error"} for site in changes.sites)
     several_times = len({change.at for change in changes.changes}) > 1
-    return changes if again or several_times or info.versions > info.pages else None
+    if not (again or several_times or info.versions > info.pages):
+        return report
+    every = replace(recent_changes(store, all=True), sites=[])
+    return replace(report, changes=changes, all_changes=every, spans=spans(store, info.versions))
 
 
-def _left_out(overview: Overview, changes: Changes | None, listing: Listing, pairs: dict[str, Pair]) -> Iterable[str]:
-    totals = overview.totals
+def _left_out(report: Report, listing: Listing, survey: Survey) -> Iterable[str]:
+    overview, totals, changes, pairs = report.overview, report.overview.totals, report.changes, report.pairs
     members = [f"{kept}:{other}" for kept, other in listing.pairs()]
+    listed = members + [f"{pair.kept.row}:{pair.other.row}" for pair in listing.apart]
     parts = [
-        (len(listing.clusters), totals.clusters, "clusters; the largest and the weakest are here"),
+        (len(listing.clusters), totals.clusters, "clusters; the first in each order are here"),
         (len(members), totals.duplicate, "duplicates; the weakest of each cluster are listed"),
-        (sum(member in pairs for member in members), len(members), "comparisons of the duplicates that are listed"),
+        (len(listing.apart), len(survey.apart), "pairs that were kept apart; the most alike of each rule are here"),
+        (len(listing.others), len(survey.others), "pages that are in no cluster, which the filter cannot find"),
+        (sum(pair in pairs for pair in listed), len(listed), "comparisons of the pairs that are listed"),
         (sum(not pair.diff_cut for pair in pairs.values()), len(pairs), "diffs are cut short"),
         (len(overview.sites), overview.site_count, "sites; those with the most duplicates are here"),
         (len(overview.errors), overview.error_count, "unreadable pages"),
@@ -181,7 +181,8 @@ def _read_index(
     latest = read_pages(store, (place.id for place in places))
     kept = read_kept_pages(store, ((place.id, place.source, place.record) for place in places)) if as_kept else {}
     pages = {place.row: kept.get((place.id, place.source, place.record)) or latest.get(place.id) for place in places}
-    found = read_stored({row: page for row, page in pages.items() if page}, store.rules, limits, workers)
+    plan = Plan(store.rules, limits=limits)
+    found = read_stored(store, {row: page for row, page in pages.items() if page}, plan, workers)
     return {place.row: found.get(place.row) or _unread(place, "it has left the index.") for place in places}
 
 

@@ -12,10 +12,10 @@ function route(view, values) {
 /** The same, at the threshold that is being looked at. */
 const onward = (view, values) => route(view, { ...values, threshold: parameters().get("threshold") });
 
-/** Change some of a view's state, if it is still on show. Its tab then leads back to that state. */
-function remember(view, changes) {
+/** Change some of a view's state, if it is still on show. Its tab then leads back to that state. Back undoes a step. */
+function remember(view, changes, isStep = false) {
   if ($(`${view}-view`).hidden) return;
-  history.replaceState(history.state, "", route(view, { ...Object.fromEntries(parameters()), ...changes }));
+  history[isStep ? "pushState" : "replaceState"](history.state, "", route(view, { ...Object.fromEntries(parameters()), ...changes }));
   tabOf(view)?.setAttribute("href", location.hash);
 }
 

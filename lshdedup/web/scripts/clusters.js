@@ -1,43 +1,63 @@
 // The list of clusters, and one cluster with any of its members beside the canonical.
 
-const CLUSTERS_AT_ONCE = 50;
-const MOST_CLUSTERS = 10_000;
 const MEMBERS_SHOWN = 500;
-const EXCLUDED_SHOWN = 5;
 
-/** How the address names a page. In a run ids may repeat, and in an index rows may move. */
-const keyOf = (page) => (DATA.live ? page.id : String(page.row));
+// The reasons of the keep rules that are no clauses as they stand.
+const REASONS = {
+  https: "it has an https address, and its duplicate does not",
+  "longer main text": "its main text is longer",
+  "shorter id": "its id is shorter",
+  "id sorts first": "its id sorts first",
+  "same id; chosen by content": "both have the same id, and the hash of its text sorts first",
+  "same id; its source sorts first": "both have the same id, and its file sorts first",
+  "same id; earlier record": "both have the same id, and it comes first in their file",
+  oldest: "it is older",
+  newest: "it is newer",
+  preferred: "its id matches --prefer",
+  "higher rank": "its --rank is higher",
+  "read first": "it was read first",
+  "already in the index": "it is already in the index",
+  "kept by the index": "the index already keeps it",
+};
+const OUTCOMES = {
+  unique: "was kept, and has no duplicates",
+  empty: "was kept: it has no words to compare",
+  error: "was kept: it could not be read",
+  excluded: "was excluded for a passage of ",
+};
 
-function clusterQuery() {
-  const threshold = DATA.live && parameters().get("threshold");
-  return { order: $("cluster-order").value, filter: $("cluster-filter").value.trim(), ...(threshold && { threshold }) };
-}
+const clusterQuery = () => ({ ...listQuery(), order: $("cluster-order").value });
+const lackingHint = (lacking) => lacking > 0 && `${counted(lacking, "word")} lost`;
 
-function clusterDetail({ canonical, duplicates, saved, members }, threshold, page) {
-  const [comparison, reason] = [h("div"), h("bdi.name")];
+function clusterDetail({ canonical, duplicates, saved, members }, page) {
+  const [comparison, reason] = [h("div"), h("p")];
   const { list, add, choose } = choices("Duplicates");
   for (const member of members) {
-    add([h("span.lines", name(member.id), about(member)), h("span.basis", member.basis === "own" && h("span.hint", "own text "), score(member.similarity))], (byUser) => {
+    const hints = [lackingHint(member.lacking), member.basis === "own" && "own text"].filter(Boolean).join(" · ");
+    add([h("span.lines", name(member.id), about(member)), h("span.basis", hints && h("span.hint", `${hints} `), score(member.similarity))], (byUser) => {
       if (byUser) remember("clusters", { page: keyOf(member), diff: null });
-      fill(reason, member.reason);
-      showPair(comparison, canonical, { ...member, threshold }, ["Kept", "Dropped"], "clusters");
+      fill(reason, `This page was kept over the chosen duplicate because ${REASONS[member.reason] ?? member.reason}.`);
+      showPair(comparison, canonical, member, ["Kept", "Dropped"], "clusters");
     });
   }
   choose(Math.max(0, members.findIndex((member) => keyOf(member) === page)));
+  const order = $("cluster-order").value === "lacking" ? "most words lost first" : "weakest first";
   const how = members.every(({ verified }) => verified === "exact") ? "" : ", by estimate";
   const some = members.length < duplicates ? `; ${number(members.length)} are listed, and the filter finds ${DATA.live ? "any other" : "the others that this report holds"}` : "";
   return [
     h("section.card",
-      h("div.canonical",
-        h("h2", pageLink(canonical)),
-        about(canonical, urlLink),
-        h("p", tag("kept", "Kept over the chosen duplicate"), " ", reason),
-      ),
-      h("div.members-head", h("h3", counted(duplicates, "duplicate")), h("span.hint", `${size(saved)}, weakest first${how}${some}`)),
+      h("div.canonical", h("h2", pageLink(canonical)), about(canonical, urlLink), reason),
+      h("div.members-head", h("h3", counted(duplicates, "duplicate")), h("span.hint", `${size(saved)}, ${order}${how}${some}`)),
       h("div.boxed.members", list),
     ),
     h("section.card", { "aria-label": "The canonical beside the chosen duplicate" }, comparison),
   ];
+}
+
+/** What became of a page that is in no cluster. */
+function outcomeLine(page, threshold) {
+  return h("p", pageLink(page), ` ${OUTCOMES[page.status]}`, page.status === "unique" && ` at ${level(threshold)}`, page.excluded_by && name(page.excluded_by), ".",
+    page.has_lookalike && [" It is ", h("a", { href: onward("apart", { filter: page.id }) }, "kept apart from a lookalike"), "."]);
 }
 
 /** The cluster of one page. `mark` hears its canonical, if it has one. */
@@ -45,38 +65,20 @@ function showCluster(page, mark = () => {}) {
   const answer = page === undefined ? null : source.clusters({ ...clusterQuery(), page, limit: 1, members: MEMBERS_SHOWN });
   return load($("cluster-detail"), answer, (found) => {
     if (!found) return null;
-    const [cluster] = found.clusters;
+    const [[cluster], [other]] = [found.clusters, found.others];
     mark(cluster?.canonical);
-    if (cluster) return clusterDetail(cluster, found.threshold, page);
-    return h("p.card", { role: "status" },
-      DATA.live ? [pageLink({ id: page }), ` has no duplicates at ${level(found.threshold)}.`] : "This report does not hold the page that the link names.");
+    if (cluster) return clusterDetail(cluster, page);
+    const unknown = DATA.live ? ["The index has no current page with the id ", name(page), "."] : "This report does not hold the page that the link names.";
+    return h("div.card", { role: "status" }, other ? outcomeLine(other, found.threshold) : unknown);
   });
 }
 
-/** What a report that could not hold every dropped page must say. */
-function incompleteNotice() {
-  if (DATA.live) return null;
-  const { totals, excluded } = DATA.overview;
-  const duplicates = DATA.clusters.reduce((sum, { members }) => sum + members.length, 0);
-  const parts = [[duplicates, totals.duplicate, "duplicate"], [excluded.length, totals.excluded, "excluded page"]]
-    .filter(([listed, all]) => listed < all).map(([listed, all, noun]) => `${number(listed)} of ${counted(all, noun)}`);
-  return parts.length > 0 && h("p.notice", `This report is incomplete: it lists ${parts.join(" and ")}, `,
-    "so a page that is not found here may still have been dropped. The rows of ", h("code", DATA.of_run ? "dedup --json" : "clusters --json"), " name them all.");
-}
-
-/** An excluded page is in no cluster, and would otherwise seem to have been kept. */
-function excludedNotice({ excluded = [] }) {
-  const lines = excluded.slice(0, EXCLUDED_SHOWN).map((page) => h("p", name(page.id), " was excluded for a passage of ", name(page.excluded_by), "."));
-  const others = excluded.length - lines.length;
-  return lines.length > 0 && h("div.notice", lines, others > 0 && h("p", `The filter matches ${counted(others, "more excluded page")}.`));
-}
-
-function clusterList(answer, filter) {
-  const { clusters, total, threshold } = answer;
+function clusterList(answer, { filter, order }) {
+  const { clusters, total, threshold, others, other_count } = answer;
   const { list, add, mark } = choices("Clusters");
-  for (const { canonical, duplicates, weakest } of clusters) {
-    const summary = h("span.hint", `${counted(duplicates, "duplicate")} · weakest ${similarity(weakest)}`);
-    add(h("span.lines", name(canonical.id), about(canonical), summary), () => {
+  for (const { canonical, duplicates, weakest, lacking } of clusters) {
+    const figure = order === "lacking" ? lackingHint(lacking) : `weakest ${similarity(weakest)}`;
+    add(h("span.lines", name(canonical.id), about(canonical), h("span.hint", counted(duplicates, "duplicate"), figure && ` · ${figure}`)), () => {
       remember("clusters", { page: keyOf(canonical), diff: null });
       showCluster(keyOf(canonical)).then(() => reveal($("cluster-detail")));
     });
@@ -84,43 +86,22 @@ function clusterList(answer, filter) {
   const page = parameters().get("page") ?? (clusters[0] && keyOf(clusters[0].canonical));
   showCluster(page, (kept) => mark(clusters.findIndex(({ canonical }) => canonical.row === kept?.row)));
 
-  // The whole list is asked for again, since the index may have changed under the part that is on show.
-  const showMore = async () => {
-    remember("clusters", { shown: clusters.length + CLUSTERS_AT_ONCE });
-    await listClusters();
-    [...$("cluster-list").querySelectorAll("li button")].slice(0, clusters.length + 1).at(-1)?.focus();
-  };
-  const more = clusters.length < Math.min(total, MOST_CLUSTERS) && h("button.more", { onclick: showMore }, "Show more");
-  const incomplete = incompleteNotice();
+  const incomplete = !DATA.live && incompleteNotice(...source.listedPages(filter && !other_count && !total));
   fill($("cluster-count"), `${counted(total, "cluster")} at ${level(threshold)}`,
     incomplete && `; the run has ${number(DATA.overview.totals.clusters)}`);
-  const none = filter ? `No cluster${incomplete ? " in this report" : ""} matches the filter.` : "No page has a duplicate.";
-  return [staleNotice(answer), incomplete, excludedNotice(answer), total ? [list, more] : nothing(none)];
+  const none = filter ? `No page${incomplete ? " in this report" : ""} has that in its id, URL or title.` : "No page has a duplicate.";
+  return [
+    staleNotice(answer), incomplete,
+    total ? [list, moreButton("clusters", clusters.length, total, listClusters)] : !other_count && nothing(none),
+    other_count > 0 && h("div.others", others.map((each) => outcomeLine(each, threshold)),
+      other_count > others.length && h("p.hint", `The filter matches ${counted(other_count - others.length, "more page")} in no cluster.`)),
+  ];
 }
 
 function listClusters() {
-  const limit = Math.min(Math.max(parseInt(parameters().get("shown")) || 0, CLUSTERS_AT_ONCE), MOST_CLUSTERS);
-  const query = { ...clusterQuery(), limit, members: 0 };
-  return load($("cluster-list"), source.clusters(query), (answer) => clusterList(answer, query.filter), "Clustering the index…");
+  select($("cluster-order"), parameters().get("order"));
+  const query = { ...clusterQuery(), members: 0 };
+  return load($("cluster-list"), source.clusters(query), (answer) => clusterList(answer, query), "Clustering the index…");
 }
 
-function showClusters(state) {
-  $("cluster-filter").value = state.get("filter") ?? "";
-  select($("cluster-order"), state.get("order"));
-  if (DATA.live) $("cluster-threshold").value = state.get("threshold") ?? DATA.threshold;
-  fill($("cluster-detail"));
-  return listClusters();
-}
-
-function changeClusters(changes) {
-  remember("clusters", { shown: null, ...changes });
-  listClusters();
-}
-
-let typing;
-$("cluster-filter").oninput = ({ target }) => {
-  clearTimeout(typing);
-  typing = setTimeout(changeClusters, DATA.live ? 200 : 50, { filter: target.value, page: null, diff: null });
-};
-$("cluster-order").onchange = ({ target }) => changeClusters({ order: target.value, page: null, diff: null });
-if (DATA.live) $("cluster-threshold").onchange = ({ target }) => target.reportValidity() && changeClusters({ threshold: target.value });
+const showClusters = listView("clusters", "cluster", "order", listClusters);

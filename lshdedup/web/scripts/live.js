@@ -17,6 +17,7 @@ const source = {
   thresholds: () => call("thresholds"),
   changes: (query) => call("changes", query),
   clusters: (query) => call("clusters", query),
+  apart: (query) => call("apart", query),
   compare: (a, b, region) => call("compare", {}, { a, b, region }),
   search: (query) => call("search", {}, query),
   shared: (a, b) => call("shared", {}, { a, b }),

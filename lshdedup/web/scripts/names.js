@@ -2,7 +2,7 @@
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 
-/** A URL with its words decoded, where they are UTF-8. As in addresses.py. */
+/** A URL with its words decoded, where they are UTF-8. As in index/search/names.py. */
 function readable(url) {
   return url.replace(/(?:%20|%[89a-f][0-9a-f])+/gi, (escapes) => {
     try {
@@ -43,11 +43,12 @@ function pageLink({ id, url }) {
   return DATA.live ? h("a", { href: onward("page", { id }) }, name(id)) : (outward(url ?? id, name(id)) ?? name(id));
 }
 
-/** The title and URL of a page whose id is not its URL. Inside a button there can be no link. */
+/** A page's title, and its URL if that is not its id. Inside a button there can be no link. */
 function about(page, showUrl = name) {
-  return page.url !== page.id && [titleOf(page), page.url && h("span.hint", showUrl(page.url))];
+  return [titleOf(page), page.url && page.url !== page.id && h("span.hint", showUrl(page.url))];
 }
 
+const bothNames = ({ kept, other }) => h("span.lines.twins", [kept, other].map((page) => h("span.lines", name(page.id), about(page))));
 const pageCell = (page) => h("span.lines", pageLink(page), about(page, urlLink));
 
 /** The file that a page was read from, and its record there. */

@@ -58,7 +58,7 @@ function diffHeads(pages, labels) {
   const head = (page, at) => h("div",
     tag(at ? "dropped" : "kept", labels[at]),
     page.id !== null && pageLink(page),
-    about(page, urlLink) || titleOf(page),
+    about(page, urlLink),
     page.id !== null && page.source !== page.id && h("span.hint", origin(page)),
     page.missing && h("span.missing", `No text: ${page.missing}`),
   );
@@ -102,34 +102,47 @@ function containment({ similarity: both, a_in_b, b_in_a }, [a, b]) {
     h("p.hint.containment", `Share of its main text that the other page has: ${a} ${share(a_in_b)}, ${b} ${share(b_in_a)}.`);
 }
 
-/** What a duplicate's similarity was measured on, and why that is not what its comparison shows for the region. */
-function listedNotice(pair, { similarity: listed, basis, verified, threshold, region = "main" }) {
+/** What a listed similarity was measured on, and why that is not what its comparison shows for the region. */
+function listedNotice(pair, { similarity: listed, basis, verified, kept_apart, region = "main" }) {
   const shown = pair.own?.similarity ?? pair.regions[region];
-  const apart = pair.exact && similarity(shown) !== similarity(listed);
-  if (basis !== "own" && !apart) return null;
-  const texts = pair.own ? "the pages' own text, without their site's template" : "the pages' own text";
+  const isOther = pair.exact && similarity(shown) !== similarity(listed);
+  if (basis !== "own" && !isOther) return null;
   return h("p.notice", `Listed at ${similarity(listed)}`,
-    basis === "own" && `, measured on ${texts}`,
-    apart && (basis === "own" && verified === "exact"
+    basis === "own" && `, measured on the pages' own text${pair.own ? ", without their site's template" : ""}`,
+    isOther && (verified === "exact" || kept_apart
       ? `. As they stand the texts are ${similarity(shown)} alike, but ${pair.own || DATA.of_run ? "" : "a site's template is left out, and "}words that the other page shows elsewhere count as shared`
-      : [`, an estimate from the signatures. The exact similarity is ${similarity(shown)}`,
-        shown < threshold && [`, below the threshold of ${level(threshold)}; `, h("code", "dedup"), " confirms each pair exactly"]]),
+      : `, an estimate from the signatures. The exact similarity is ${similarity(shown)}`),
     ".");
+}
+
+/** What the dropped page would take with it, main first. */
+function lackingView({ lacking }) {
+  const regions = Object.keys(lacking).sort((a, b) => (b === "main") - (a === "main"));
+  return h("div.diff.lacking", regions.length
+    ? regions.map((region) => h("p.prose", { dir: "auto" }, tag(region), " ", folded(lacking[region])))
+    : h("p.hint", "Nothing: the kept page shows all its words."));
+}
+
+/** What each page has alone of the kinds that rules rest on. */
+function groundsView({ grounds }) {
+  const cell = (kind, text) => h("div.prose", { dir: "auto" }, tag("field", kind), " ", text || h("span.gap", "none of its own"));
+  return h("div.diff.grounds", Object.entries(grounds).map(([kind, [a, b]]) => h("div.hunk", cell(kind, a), cell(kind, b))));
 }
 
 function pairView(pair, listed, labels, choose) {
   const sides = [pair.a, pair.b];
-  const known = sides.every((side) => side.fingerprint);
   const heading = (title, hint) => h("h3", title, " ", hint && h("span.hint.folder", hint));
   return h("div.pair",
     listedNotice(pair, listed),
+    listed.kept_apart && Object.keys(pair.grounds).length > 0 && [heading("What sets them apart"), groundsView(pair)],
+    pair.exact && labels[1] === "Dropped" && [heading("What only the dropped page has"), lackingView(pair)],
     pair.own && [
       heading("The text that was compared", "greyed text is the site's template, and was left out"),
       h("div.diff.own", diffHeads(sides, labels), sideBySide(pair.own.a, pair.own.b)),
     ],
-    known && [
-      heading("Similarity of each region", pair.exact ? `exact${pair.own ? ", template included" : ""}` : "estimated from signatures"),
-      regionScores(pair, pair.diff && choose),
+    sides.every((side) => side.fingerprint) && [
+      heading("Similarity of each region", pair.exact ? pair.own && "template included" : "estimated from signatures"),
+      regionScores(pair, pair.exact && choose),
       containment(pair, labels),
       heading("Fingerprints"),
       fingerprints(sides.map((side, at) => [labels[at], side.fingerprint])),

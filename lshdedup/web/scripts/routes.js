@@ -4,6 +4,7 @@ const VIEWS = {
   ...(DATA.live && { search: showSearch, page: showPage }),
   overview: showOverview,
   clusters: showClusters,
+  apart: showApart,
   ...($("changes-view") && { changes: showChanges }),
 };
 

@@ -1,55 +1,55 @@
 // The search box and its results. The server decides what an input is, unless "Read as" says.
 
 const RESULTS_SHOWN = 50;
+const DIFFED_FROM = 0.5; // of pages that are less alike, the shared words say more than the others
 const LONGEST_IN_ADDRESS = 200_000; // characters, once encoded; browsers refuse an address of a megabyte
 const READ_AS = { id: "this page", html: "this HTML", text: "this text" };
 
 // What no address can hold, {name, content} of a file or {name, typed}, lies in the tab's history, and here.
 let held = null;
 
-/** The query beside a page that holds a part of it. Without the page's text, the search's own passages are shown. */
-function sharedView({ a, b, in_a, in_b }, { covered, passages }) {
+/** The query beside a page that has some of its words. Without the page's text, the search's own passages are shown. */
+function sharedView({ a, b, in_a, in_b }, { covered, query_in_page, passages = [] }) {
+  const share = covered ?? query_in_page;
   const quoted = ({ text, words }) => h("p.prose", { dir: "auto" }, text ? h("mark.shared", text) : `A passage of about ${counted(words, "word")}`);
   return h("div.pair",
-    h("h3", `${counted(passages.length, "passage")}, about ${percent(covered, 1)} of the query `, h("span.hint.folder", "marked words are in both")),
+    h("h3", share ? `This page has about ${percent(share, 1)} of the query ` : "Shared passages ", in_a && h("span.hint.folder", "marked words are in both")),
     h("div.diff", diffHeads([a, b], ["Query", "Match"]), in_a ? sideBySide(in_a, in_b) : passages.map(quoted)),
   );
 }
 
+/** Marks for a distant page, and a diff for a near one or one with nothing to mark. */
+function showMatch(target, query, match, region) {
+  const showDiff = () => showLivePair(target, query, { ...match, region }, ["Query", "Match"], "search");
+  if (region !== "main" || match.similarity >= DIFFED_FROM) return showDiff();
+  return load(target, source.shared(query, { id: match.id }), (shared) => (shared.in_a?.length === 0 ? void showDiff() : sharedView(shared, match)));
+}
+
 function resultsView({ query, label, region, threshold, id, matches, passages, notes }) {
-  const summary = `at least ${level(threshold)} like ${label}, in ${region}`;
   const preface = [id !== null && h("p.lede", "Searched for the stored page ", pageLink({ id })), notes.map((note) => h("p.notice", note))];
   const all = [...matches, ...passages];
-  if (!all.length) {
-    return [preface, h("div.card", { role: "status" }, `No page is ${summary}`,
-      region === "main" && !notes.length ? ", and none shares 20 words in a row with it." : ".", threshold > 0.5 && " A lower threshold may find some.")];
-  }
+  if (!all.length) return [preface, h("div.card", { role: "status" }, `No page shares 5 words in a row with ${label}, in ${region}.`)];
   const comparison = h("div");
-  const [whole, partly] = [choices("Similar pages"), choices("Pages that hold a part")];
+  const { list, add, choose } = choices("Similar pages");
   const lines = new Map(all.map((match) => [match.id, h("span.lines", name(match.id))]));
-  const offer = (group, other, match, figure, show) => group.add([lines.get(match.id), figure], (byUser) => {
-    other.mark(-1);
-    if (byUser) remember("search", { match: match.id, diff: null });
-    show();
-    if (byUser) reveal(comparison);
-  });
-  for (const match of matches) {
-    offer(whole, partly, match, score(match.similarity), () => showLivePair(comparison, query, { ...match, region }, ["Query", "Match"], "search"));
+  for (const match of all) {
+    const figure = match.passages ? h("span.hint", `holds ${percent(match.covered, 1)}`) : [match.verified === "estimate" && h("span.hint", "about "), score(match.similarity)];
+    add([lines.get(match.id), h("span.basis", figure)], (byUser) => {
+      if (byUser) remember("search", { match: match.id, diff: null });
+      showMatch(comparison, query, match, region);
+      if (byUser) reveal(comparison);
+    });
   }
-  for (const match of passages) {
-    offer(partly, whole, match, h("span.score", percent(match.covered, 1)),
-      () => load(comparison, source.shared(query, { id: match.id }), (shared) => sharedView(shared, match)));
-  }
-  const chosen = Math.max(0, all.findIndex((match) => match.id === parameters().get("match")));
-  if (chosen < matches.length) whole.choose(chosen);
-  else partly.choose(chosen - matches.length);
+  choose(Math.max(0, all.findIndex((match) => match.id === parameters().get("match"))));
   // Names come from the database, for which a search does not wait.
-  source.names([...lines.keys()]).then((pages) => pages.forEach((page) => lines.get(page.id).append(...present([about(page)]))), () => {});
-  const heading = (found, what) => h("p.hint.group", { role: "status" }, found.length === RESULTS_SHOWN && "The best ", `${counted(found.length, "page")} ${what}`);
+  source.names([...lines.keys()]).then((pages) => pages.forEach((page) => lines.get(page.id).append(...present(about(page)))), () => {});
+  const near = matches.filter((match) => match.similarity >= threshold).length;
+  if (near) list.children[near]?.before(h("li.hint.group", `The nearest below ${level(threshold)}`));
+  const summary = near
+    ? `${near === RESULTS_SHOWN ? "The best " : ""}${counted(near, "page")} at least ${level(threshold)} like ${label}, in ${region}`
+    : `The nearest to ${label}, in ${region}; ${all.length > 1 ? "all are" : "it is"} below ${level(threshold)}`;
   return [preface, h("div.split",
-    h("div.card.flush.browser", h("div",
-      heading(matches, `${summary}, by estimate`), whole.list,
-      passages.length > 0 && [heading(passages, "with a part of it, by the share that each holds"), partly.list])),
+    h("div.card.flush.browser", h("div", h("p.hint.group", { role: "status" }, summary), list)),
     h("section.card", { "aria-label": "The query beside the chosen page" }, comparison),
   )];
 }
@@ -67,7 +67,7 @@ function askedPage(state) {
 async function findPages(state) {
   const options = { region: $("query-region").value, threshold: $("query-threshold").valueAsNumber };
   const { typed, ...page } = { ...askedPage(state), url: $("query-url").value };
-  const found = await source.search({ typed, ...page, ...options, top: RESULTS_SHOWN });
+  const found = await source.search({ typed, ...page, region: options.region, nearest: RESULTS_SHOWN });
   const query = found.id !== null ? { id: found.id } : { ...page, ...(typed !== undefined && { [found.read_as]: typed }) };
   return { ...found, ...options, query, label: held?.content !== undefined ? held.name : READ_AS[found.read_as] };
 }

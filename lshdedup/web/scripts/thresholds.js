@@ -15,9 +15,11 @@ function histogram({ steps, threshold }) {
   fill($("histogram"),
     [0, top / 4, top].map((count) => h("div.gridline", { style: { bottom: height(count) } }, count > 0 && h("span", compact.format(count)))),
     bars,
-    h("div.current", { style: { left: `${((threshold - 0.5) * 10000) / steps.length}%` } }, h("span", "in use")),
+    h("div.current", { style: { left: `${((threshold - steps[0].threshold) * 10000) / steps.length}%` } }, h("span", "in use")),
     h("div.cut"),
   );
+  fill($("axis"), steps.filter((_, at) => at % 10 === 0).map((step) => h("span", level(step.threshold))));
+  $("threshold-body").style.setProperty("--steps", steps.length);
   return bars;
 }
 
@@ -25,9 +27,9 @@ function exampleList(examples, none) {
   if (!examples.length) return nothing(none);
   const { list, add } = choices("Example pairs");
   for (const { kept, other } of examples.slice(0, EXAMPLES_SHOWN)) {
-    add([h("span.lines.twins", [kept, other].map((page) => h("span.lines", name(page.id), about(page)))), score(other.similarity)], () => {
+    add([bothNames({ kept, other }), score(other.similarity)], () => {
       fill($("pair-dialog-body"));
-      showPair($("pair-dialog-body"), kept, other, ["Preferred", "Lookalike"]);
+      showPair($("pair-dialog-body"), kept, other, ["Preferred", "Duplicate"]);
       $("pair-dialog").showModal();
     });
   }
@@ -37,8 +39,9 @@ function exampleList(examples, none) {
 function showThresholds(curve) {
   const bars = histogram(curve);
   const slider = $("slider");
+  slider.min = curve.steps[0].threshold;
   slider.oninput = () => {
-    const at = Math.round((slider.valueAsNumber - 0.5) * 100);
+    const at = Math.round((slider.valueAsNumber - slider.min) * 100);
     const { threshold, dropped, estimated } = curve.steps[at];
     bars.forEach((bar, place) => bar.classList.toggle("goes", place >= at));
     $("histogram").style.setProperty("--at", `${(100 * at) / bars.length}%`);
@@ -54,8 +57,8 @@ function showThresholds(curve) {
       DATA.live && [" ", h("a", { href: route("clusters", { threshold }) }, `See the clusters at ${level(threshold)}`)]);
 
     const goes = ({ other }) => other.similarity >= threshold;
-    fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(), "No pair was found below this threshold."));
-    fill($("examples-above"), exampleList(curve.examples.filter(goes), "No pair reaches this threshold."));
+    fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(), "No more pages would go at a lower threshold."));
+    fill($("examples-above"), exampleList(curve.examples.filter(goes), dropped ? "The sample holds no example." : "No page would go at this threshold."));
   };
   slider.onchange = () => remember("overview", { slider: slider.value });
   slider.value = parseFloat(parameters().get("slider")) || curve.threshold;

@@ -24,10 +24,9 @@ from lshdedup.progress import silent
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.web.clusters import ClusterList
-from lshdedup.web.pairs import excerpts, pair_of
-from lshdedup.web.passages import shared_passages
+from lshdedup.web.pairs import excerpts, pair_of, shared_passages
 from lshdedup.web.server.refreshing import Edition
+from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, RegionChange, Revision, Shared, Thresholds
@@ -62,14 +61,6 @@ class LiveIndex:
             raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
         return list(found)
 
-    def has(self, id: str) -> bool:
-        """Whether this is a current page, by the search tables alone."""
-        try:
-            self.similar(id, 1, 1, "main")
-        except UnknownPageError:
-            return False
-        return True
-
     def passages(self, query: Query, top: int, min_covered: float = 0.0) -> PassageMatches:
         tables = self.tables.get()
         search = PassageSearch(tables, self.store.name, top, min_covered)
@@ -94,15 +85,15 @@ class LiveIndex:
         outage = next((Outage(*row) for row in read_open_outages(self.shared, id)), None)
         return PageView(reading.side, page.site, reading.texts, list(map(_revision, history)), versions, outage)
 
-    def survey(self, threshold: float) -> ClusterList:
+    def survey(self, threshold: float) -> Survey:
         clustering = replace(self.clustering, threshold=threshold)
         with stored_corpus(self.store) as (corpus, _):
-            decisions = decide(corpus, clustering)
-            return ClusterList(corpus, decisions, clustering)
+            return Survey(corpus, decide(corpus, clustering), clustering)
 
     def thresholds(self) -> Thresholds:
         with stored_corpus(self.store) as (corpus, _):
-            return try_thresholds(corpus, decide(corpus, self.clustering), self.clustering, silent)
+            survey = Survey(corpus, decide(corpus, self.clustering), self.clustering)
+            return try_thresholds(corpus, survey, self.clustering, silent)
 
     def read(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
@@ -128,7 +119,8 @@ class LiveIndex:
 
     def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:
-            return read_stored({page.id: page for page in pages}, self.tables.rules, self.limits, 1)
+            plan = Plan(self.tables.rules, limits=self.limits)
+            return read_stored(self.shared, {page.id: page for page in pages}, plan, 1) if pages else {}
 
 
 def _revision(version: Version) -> Revision:

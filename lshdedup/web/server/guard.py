@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import format_size
-from lshdedup.web.document import content_policy
+from lshdedup.web.document import content_policy, render_refusal
 
 
 def is_loopback(host: str) -> bool:
@@ -73,9 +73,9 @@ class Guard:
                 MutableHeaders(scope=message).update(self._headers)
             await send(message)
 
-        refusal = self._refusal(Headers(scope=scope), scope["path"])
-        app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers) if refusal else self._app
-        await app(scope, counting, marking)
+        headers = Headers(scope=scope)
+        refusal = self._refusal(headers, scope["path"])
+        await (_answer(refusal, headers) if refusal else self._app)(scope, counting, marking)
 
     def _refusal(self, headers: Headers, path: str) -> HTTPException | None:
         # A site can point its own name at 127.0.0.1 (DNS rebinding). On other addresses the token stops that.
@@ -91,6 +91,13 @@ class Guard:
             )
         length = headers.get("content-length", "")
         return self._too_large if length.isdecimal() and int(length) > self._page_bytes else None
+
+
+def _answer(refusal: HTTPException, request: Headers) -> Response:
+    """A page for a browser's window, and JSON for a program."""
+    if "text/html" not in request.get("accept", ""):
+        return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+    return HTMLResponse(render_refusal(refusal.status_code, refusal.detail), refusal.status_code, refusal.headers)
 
 
 def _host_name(header: str) -> str:

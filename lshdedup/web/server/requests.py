@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from lshdedup.changes.recent import stored_time
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
-from lshdedup.settings import Limits
+from lshdedup.settings import LOWEST_THRESHOLD, Limits
 from lshdedup.sources.source import host_of, valid_text
 from lshdedup.web.server.uploads import page_in
 
@@ -23,7 +23,9 @@ def _time(given: datetime | str | None) -> datetime | None:
 
 
 Region = Literal["header", "nav", "main", "aside", "footer"]
-Threshold = Annotated[float | None, Field(ge=0.5, le=1, description="By default, the server's.")]
+Threshold = Annotated[float | None, Field(ge=LOWEST_THRESHOLD, le=1, description="By default, the server's.")]
+AnyThreshold = Annotated[float | None, Field(ge=0, le=1, description="By default, the server's.")]
+Nearest = Annotated[int | None, Field(ge=1, le=10_000, description="Short for this `top` and a `threshold` of 0.")]
 Top = Annotated[int, Field(ge=1, le=10_000, description="The most matches to return.")]
 Covered = Annotated[float, Field(ge=0, le=1, description="The least share of the query's words that a page holds.")]
 Since = Annotated[
@@ -91,9 +93,15 @@ def _decoded(content: str) -> bytes:
 class SimilarQuery(PageQuery):
     """A page to search for, and how."""
 
-    threshold: Threshold = None
+    threshold: AnyThreshold = None
     top: Top = DEFAULT_TOP
+    nearest: Nearest = None
     region: Region = "main"
+
+    def options(self, usual: float) -> tuple[float, int, str]:
+        """The threshold, the most matches and the region to search by."""
+        threshold = self.threshold if self.threshold is not None else 0 if self.nearest else usual
+        return threshold, self.nearest or self.top, self.region
 
 
 class SearchQuery(SimilarQuery):

@@ -16,7 +16,6 @@ from lshdedup.index.search.rows import Match
 from lshdedup.index.store.pages import read_failures, read_names
 from lshdedup.sources.source import valid_text
 from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
-from lshdedup.web.clusters import ClusterList, Order
 from lshdedup.web.document import render
 from lshdedup.web.server import searching
 from lshdedup.web.server.answers import LiveIndex
@@ -24,9 +23,11 @@ from lshdedup.web.server.guard import Guard
 from lshdedup.web.server.refreshing import Edition, Refreshing
 from lshdedup.web.server.requests import (
     DEFAULT_TOP,
+    AnyThreshold,
     CompareQuery,
     Covered,
     NamesQuery,
+    Nearest,
     PassagesQuery,
     Region,
     SearchQuery,
@@ -36,10 +37,14 @@ from lshdedup.web.server.requests import (
     Top,
     TwoPages,
 )
+from lshdedup.web.survey import Order, Survey
 from lshdedup.web.unreadable import with_unreadable
-from lshdedup.web.views import Changes, Clusters, Name, Overview, PageView, Pair, Shared, Thresholds
+from lshdedup.web.views import Changes, Clusters, KeptApart, Name, Overview, PageView, Pair, Shared, Thresholds
 
 Value = TypeVar("Value")
+Filter = Annotated[str, Query(max_length=16_000, description="Part of an id, URL or title, in any letter case.")]
+Offset = Annotated[int, Query(ge=0, le=2**40)]
+Limit = Annotated[int, Query(ge=1, le=10_000)]
 
 SURVEYS_KEPT = 3
 SEARCH_THREADS = 4  # searches are short and mostly Python, so more would only take turns
@@ -48,7 +53,7 @@ SLOW_THREADS = 32
 
 @dataclass(frozen=True)
 class Similar:
-    """The best matches, best first, by estimate."""
+    """The best matches, best first."""
 
     matches: list[Match]
 
@@ -102,13 +107,13 @@ def _routes(live: LiveIndex) -> APIRouter:
     async def current(result: Refreshing[Value]) -> tuple[Value, bool]:
         return await result.get(await run(live.edition, threads=quick))
 
-    async def survey(threshold: float | None) -> tuple[ClusterList, bool]:
+    async def survey(threshold: float | None) -> tuple[Survey, bool]:
         return await current(surveys(threshold or live.clustering.threshold))
 
     @routes.post("/similar")
     async def similar(query: SimilarQuery) -> Similar:
         """The pages like a text, some HTML or a stored page, which is itself left out."""
-        options = query.threshold or live.clustering.threshold, query.top, query.region
+        options = query.options(live.clustering.threshold)
         threads = quick if query.html is None and query.file is None else slow
         return Similar(await run(lambda: live.similar(query.page(live.limits), *options), threads=threads))
 
@@ -119,10 +124,14 @@ def _routes(live: LiveIndex) -> APIRouter:
 
     @routes.get("/similar")
     async def similar_by_id(
-        id: str, threshold: Threshold = None, top: Top = DEFAULT_TOP, region: Region = "main"
+        id: str,
+        threshold: AnyThreshold = None,
+        top: Top = DEFAULT_TOP,
+        nearest: Nearest = None,
+        region: Region = "main",
     ) -> Similar:
         """The pages like a stored page."""
-        return await similar(SimilarQuery(id=id, threshold=threshold, top=top, region=region))
+        return await similar(SimilarQuery(id=id, threshold=threshold, top=top, nearest=nearest, region=region))
 
     @routes.post("/passages")
     async def passages(query: PassagesQuery) -> searching.Containing:
@@ -136,7 +145,7 @@ def _routes(live: LiveIndex) -> APIRouter:
 
     @routes.post("/shared")
     async def shared(query: TwoPages) -> Shared:
-        """The passages that two pages share, marked in the text of each."""
+        """The runs of 5 words or more that two pages share, marked in the text of each."""
         return await run(lambda: live.shared_passages(query.a.page(live.limits), query.b.page(live.limits)))
 
     @routes.post("/compare")
@@ -163,15 +172,23 @@ def _routes(live: LiveIndex) -> APIRouter:
     async def clusters(
         threshold: Threshold = None,
         order: Order = "largest",
-        filter: Annotated[str, Query(max_length=16_000, description="Part of an id or URL, in any letter case.")] = "",
+        filter: Filter = "",
         page: Annotated[str | None, Query(description="Only the cluster of the page with this very id.")] = None,
-        offset: Annotated[int, Query(ge=0)] = 0,
-        limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
+        offset: Offset = 0,
+        limit: Limit = 50,
         members: Annotated[int, Query(ge=0, le=1000, description="The most duplicates to list of each.")] = 100,
     ) -> Clusters:
         """Canonicals with their duplicates."""
         made, stale = await survey(threshold)
         return replace(await run(made.clusters, order, limit, members, offset, filter, page), stale=stale)
+
+    @routes.get("/apart")
+    async def apart(
+        threshold: Threshold = None, rule: str | None = None, filter: Filter = "", offset: Offset = 0, limit: Limit = 50
+    ) -> KeptApart:
+        """The pairs that reach the threshold and that a rule keeps apart, the most alike first."""
+        made, stale = await survey(threshold)
+        return replace(await run(made.kept_apart, rule, filter, offset, limit), stale=stale)
 
     @routes.get("/overview")
     async def overview(threshold: Threshold = None) -> Overview:
@@ -182,7 +199,7 @@ def _routes(live: LiveIndex) -> APIRouter:
 
     @routes.get("/thresholds")
     async def thresholds() -> Thresholds:
-        """How many pages each threshold from 0.5 to 1 would drop."""
+        """How many pages each threshold would drop."""
         made, stale = await current(curve)
         return replace(made, stale=stale)
 
@@ -190,7 +207,7 @@ def _routes(live: LiveIndex) -> APIRouter:
     async def changes(
         since: Since = None,
         all: Annotated[bool, Query(description="Include cosmetic, template and rebased versions.")] = False,
-        limit: Annotated[int, Query(ge=1, le=10_000)] = CHANGES_SHOWN,
+        limit: Limit = CHANGES_SHOWN,
     ) -> Changes:
         """Recent changes, and a verdict on each site."""
         return await run(recent_changes, live.shared, since, all, limit)

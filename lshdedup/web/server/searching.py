@@ -4,17 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from lshdedup.errors import LshdedupError, PageError, UnknownPageError
-from lshdedup.index.search.names import spellings
+from lshdedup.errors import LshdedupError, PageError
+from lshdedup.index.search.names import stored_id
 from lshdedup.index.search.rows import Match, PassageMatch
-from lshdedup.index.store.pages import id_with_url
 from lshdedup.pages import Page
 from lshdedup.sources.source import valid_text
 from lshdedup.web.server.answers import LiveIndex, Query
 from lshdedup.web.server.requests import SearchQuery
 
 MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
-NAME = re.compile(r"[a-z][a-z0-9+.-]*://\S+|(?=.*[/.]\w)[!-~]+", re.IGNORECASE)  # a lone URL or path
+NAME = re.compile(r"[!-~]+|\S*/\S*")  # a lone id, URL or path
 COMMON_SHOWN = 5
 QUOTED_CHARACTERS = 200
 
@@ -63,23 +62,18 @@ def search(live: LiveIndex, asked: SearchQuery) -> Found:
     if asked.typed is None:
         return _explained(live, asked, asked.page(live.limits))
     typed = valid_text(asked.typed)
-    name = typed.strip()
-    for id in dict.fromkeys([typed, name]):
-        if live.has(id):
-            return _explained(live, asked, id)
+    name, tables = typed.strip(), live.tables.get()
+    if NAME.fullmatch(name) and not MARKUP.match(name):
+        return _explained(live, asked, stored_id(live.shared, tables, typed))
+    if id := next((id for id in (typed, name) if tables.find_serial(id) is not None), None):
+        return _explained(live, asked, id)
     as_text = Page("query", text=typed)
     if MARKUP.match(typed):
         found = _explained(live, asked, Page("query", html=typed, url=asked.address()))
         if not _any(found) and _any(other := _found(live, asked, as_text)):  # Markdown may begin with a tag too
             return other
         return found
-    if not NAME.fullmatch(name):
-        return _explained(live, asked, as_text)
-    if (known := id_with_url(live.shared, spellings(name))) is not None:
-        return _explained(live, asked, known)
-    if _any(found := _found(live, asked, as_text)):
-        return found
-    raise UnknownPageError(f"The index has no current page with the id or URL {name[:200]!r}.")
+    return _explained(live, asked, as_text)
 
 
 def _any(found: Found) -> bool:
@@ -87,13 +81,13 @@ def _any(found: Found) -> bool:
 
 
 def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
-    matches = live.similar(query, asked.threshold or live.clustering.threshold, asked.top, asked.region)
+    matches = live.similar(query, *asked.options(live.clustering.threshold))
     parts, whole = Containing([], []), {match.id for match in matches}
     if asked.region == "main":
         try:
             parts = containing(live, query, asked.top + len(whole))
-        except LshdedupError as error:  # the whole-page matches stand
-            parts = Containing([], [str(error)])
+        except LshdedupError as error:  # the matches stand, and the nearest pages have any short passage too
+            parts = Containing([], [] if asked.nearest else [str(error)])
     others = [match for match in parts.matches if match.id not in whole][: asked.top]
     if isinstance(query, str):
         return Found("id", query, matches, others, parts.notes)

@@ -1,0 +1,214 @@
+"""One clustering, arranged for browsing: its totals, its clusters, the pairs that it kept apart, and every page."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lshdedup.index.search.names import readable
+from lshdedup.matching.comparing.lacking import count_lacking
+from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.options import Clustering
+from lshdedup.matching.ranking import pair_reasons
+from lshdedup.matching.rows import IN_INDEX, Decisions, canonical_rows, lookalike_pairs, lookalike_rows
+from lshdedup.web import views
+from lshdedup.web.passages import RUN_WORDS
+from lshdedup.web.unreadable import with_unreadable
+
+Order = Literal["largest", "weakest", "lacking"]
+RowNumbers = NDArray[np.int64]
+
+NAME_COLUMNS = ["id", "url", "title"]
+PLACE_COLUMNS = [*NAME_COLUMNS, "source", "record"]
+STATUSES = ("unique", "canonical", "duplicate", "empty", "error", "excluded")
+BY_THE_INDEX = (IN_INDEX, "kept by the index")  # reasons that hold against every duplicate
+SITES_SHOWN = 200
+EXCLUDED_SHOWN = 1_000
+OTHERS_SHOWN = 5
+
+
+def rows_of(decisions: Decisions, *statuses: str) -> RowNumbers:
+    return np.flatnonzero(pc.is_in(decisions.to_arrow()["status"], pa.array(statuses)).to_numpy())
+
+
+class Survey:
+    """It outlives the corpus, whose files stay mapped. Pages of another index have rows after the corpus's own.
+
+    `drops` holds the duplicates, cluster after cluster and the weakest first, and `heads` a row for each cluster.
+    `apart` holds the pairs that were kept apart, the most alike first. In all three, `kept` is the other page's row.
+    """
+
+    def __init__(self, corpus: Corpus, decisions: Decisions, clustering: Clustering) -> None:
+        table = decisions.to_arrow()
+        self.pages = corpus.pages.select([*PLACE_COLUMNS, "excluded_by"]).append_column("status", table["status"])
+        dropped, alike = rows_of(decisions, "duplicate"), lookalike_pairs(decisions)
+        twins = take_rows(table.select(["canonical", "kept_url", "canonical_source", "canonical_record"]), dropped)
+        owners = self._with_outside(canonical_rows(decisions)[dropped], twins, ["id", "url", "source", "record"])
+        found = take_rows(table.select(["lookalike", "lookalike_similarity", "kept_apart"]), alike)
+        lookalikes = self._with_outside(lookalike_rows(decisions)[alike], found.select(["lookalike"]), ["id"])
+        self.apart = pa.table(
+            {"row": alike, "kept": lookalikes, "similarity": found[1], "kept_apart": found[2]}
+        ).sort_by([("similarity", "descending")])
+        self.drops = _drops(corpus, table, dropped, owners, clustering)
+        excluded, summary = rows_of(decisions, "excluded"), decisions.summary
+        self.others = np.concatenate([excluded, rows_of(decisions, "unique", "empty", "error")])  # in no cluster
+
+        kept, self._starts, self.counts = np.unique(self.drops["kept"], return_index=True, return_counts=True)
+        sizes = corpus.pages["size"].fill_null(0).to_numpy()
+        saved = np.add.reduceat(sizes[self.drops["row"].to_numpy()], self._starts)
+        weakest = self.drops["similarity"].to_numpy()[self._starts]
+        lacking = np.maximum.reduceat(self.drops["lacking"].fill_null(-1).to_numpy(), self._starts)
+        reasons = table["reason"].take(pa.array(kept, mask=kept >= len(corpus))).fill_null(IN_INDEX)
+        heads = {"kept": kept, "reason": reasons, "duplicates": self.counts, "weakest": weakest, "saved": saved}
+        self.heads = pa.table(heads | {"lacking": pa.array(lacking, mask=lacking < 0)}).combine_chunks()
+        self.orders: dict[Order, RowNumbers] = {  # the numbers of the clusters
+            "largest": np.lexsort((weakest, -self.counts)),
+            "weakest": np.lexsort((-self.counts, weakest)),
+            "lacking": np.lexsort((weakest, -lacking)),
+        }
+
+        totals = views.Totals(
+            pages=len(corpus),
+            **{status: len(rows_of(decisions, status)) for status in STATUSES},
+            outside=summary.in_index,
+            clusters=len(kept),
+            bytes=int(sizes.sum()),
+            saved=int(saved.sum() + sizes[excluded].sum()),
+            skipped=summary.skipped,
+        )
+        sites = _sites(corpus.pages["site"], sizes, dropped)
+        overview = views.Overview(
+            threshold=clustering.threshold,
+            exact=corpus.exact and not pc.any(pc.equal(table["verified"], "estimate")).as_py(),
+            partial=summary.partial,
+            totals=totals,
+            sites=[views.SiteShare(**site) for site in sites[:SITES_SHOWN].to_pylist()],
+            site_count=len(sites),
+            excluded=[views.Outcome(**page) for page in self.outcomes(excluded[:EXCLUDED_SHOWN]).to_pylist()],
+            rules=summary.kept_apart,
+            empty_files=summary.empty_files,
+        )
+        errors = take_rows(table.select(["id", "reason", "source", "record"]), rows_of(decisions, "error"))
+        self.overview = with_unreadable(overview, errors)
+
+    def places(self, rows: RowNumbers | pa.ChunkedArray, *columns: str) -> pa.Table:
+        """The fields of a Place for these rows, and these further columns."""
+        rows = np.asarray(rows, np.int64)
+        return take_rows(self.pages.select([*PLACE_COLUMNS, *columns]), rows).append_column("row", pa.array(rows))
+
+    def members(self, pairs: pa.Table) -> pa.Table:
+        """The fields of a Member for some rows of `drops` or `apart`."""
+        places, rest = self.places(pairs["row"]), pairs.drop_columns(["row", "kept"])
+        return pa.table([*places.columns, *rest.columns], [*places.column_names, *rest.column_names])
+
+    def examples(self, pairs: pa.Table) -> list[views.Example]:
+        """Both pages of such rows."""
+        both = zip(self.places(pairs["kept"]).to_pylist(), self.members(pairs).to_pylist(), strict=True)
+        return [views.Example(views.Place(**kept), views.Member(**other)) for kept, other in both]
+
+    def clusters(
+        self, order: Order, limit: int, members: int, offset: int = 0, filter: str = "", page: str | None = None
+    ) -> views.Clusters:
+        """The cluster of the page with the id `page`, or else those with a page that passes the filter.
+
+        Members that pass the filter are listed before the others, and `page` is always among those listed.
+        """
+        passing, chosen = self._passing(filter), np.zeros(len(self.pages), np.bool_)
+        if page is not None:
+            chosen = pc.equal(self.pages["id"], page).to_numpy()
+        wanted, rows = passing if page is None else chosen, self.drops["row"].to_numpy()
+        holds = wanted[self.heads["kept"].to_numpy()] | np.logical_or.reduceat(wanted[rows], self._starts)
+        numbers = self.orders[order][holds[self.orders[order]]]
+        heads = self.heads.take(shown := numbers[offset : offset + limit])
+        found = []
+        for number, head, canonical in zip(
+            shown, heads.drop_columns("kept").to_pylist(), self.places(heads["kept"]).to_pylist(), strict=True
+        ):
+            listed = np.arange(self._starts[number], self._starts[number] + self.counts[number])
+            if order == "lacking":
+                listed = listed[pc.array_sort_indices(self.drops["lacking"].take(listed), "descending")]
+            listed = listed[np.argsort(~passing[rows[listed]], kind="stable")]
+            if not chosen[rows[listed[:members]]].any():
+                listed = listed[np.argsort(~chosen[rows[listed]], kind="stable")]
+            some = self.members(self.drops.take(listed[:members])).to_pylist() if members else []
+            found.append(
+                views.Cluster(views.Place(**canonical), **head, members=[views.Member(**member) for member in some])
+            )
+        others = self.others[wanted[self.others]] if filter or page is not None else self.others[:0]
+        outcomes = [views.Outcome(**each) for each in self.outcomes(others[:OTHERS_SHOWN]).to_pylist()]
+        return views.Clusters(self.overview.threshold, len(numbers), found, outcomes, len(others))
+
+    def outcomes(self, rows: RowNumbers) -> pa.Table:
+        """The fields of an Outcome."""
+        is_apart = np.isin(rows, self.apart["row"]) | np.isin(rows, self.apart["kept"])
+        return self.places(rows, "status", "excluded_by").append_column("has_lookalike", pa.array(is_apart))
+
+    def kept_apart(self, rule: str | None, filter: str, offset: int, limit: int) -> views.KeptApart:
+        passing = self._passing(filter)
+        pairs = self.apart.filter(passing[self.apart["row"].to_numpy()] | passing[self.apart["kept"].to_numpy()])
+        if rule:
+            pairs = pairs.filter(pc.equal(pairs["kept_apart"], rule))
+        shown = self.examples(pairs[offset : offset + limit])
+        return views.KeptApart(self.overview.threshold, self.overview.rules, len(pairs), shown)
+
+    def _with_outside(self, rows: RowNumbers, names: pa.Table, columns: list[str]) -> RowNumbers:
+        """The rows, with a new one for each page of another index. `names` has those columns of each row's page."""
+        named = names.filter(rows < 0).rename_columns(columns).to_pylist()
+        numbers: dict[tuple[tuple[str, object], ...], int] = {}
+        rows = rows.astype(np.int64)
+        rows[rows < 0] = [len(self.pages) + numbers.setdefault(tuple(page.items()), len(numbers)) for page in named]
+        outside = pa.Table.from_pylist(
+            [{"source": "", "record": 0, **dict(page)} for page in numbers], self.pages.schema
+        )
+        self.pages = pa.concat_tables([self.pages, outside])
+        return rows
+
+    def _passing(self, filter: str) -> NDArray[np.bool_]:
+        """For each page, whether its id, URL or title holds the text."""
+        if not filter:
+            return np.ones(len(self.pages), np.bool_)
+        texts = {filter, readable(filter)}
+        found = (pc.match_substring(names, text, ignore_case=True) for names in self._names for text in texts)
+        return np.asarray(np.any([each.fill_null(False).to_numpy() for each in found], axis=0))
+
+    @cached_property
+    def _names(self) -> list[pa.ChunkedArray]:
+        """What the filter looks at: the names as they are, and decoded if any has an escape."""
+        escaped = (names for names in self.pages.select(["id", "url"]).columns if _has_escapes(names))
+        decoded = ([name and readable(name) for name in names.to_pylist()] for names in escaped)
+        return [*self.pages.select(NAME_COLUMNS).columns, *(pa.chunked_array([names]) for names in decoded)]
+
+
+def _drops(
+    corpus: Corpus, decisions: pa.Table, rows: RowNumbers, owners: RowNumbers, clustering: Clustering
+) -> pa.Table:
+    mains, own = corpus.mains(), pa.array(owners, mask=owners >= len(corpus))
+    lacking = count_lacking(mains.evidence, mains.offsets, rows, owners, RUN_WORDS)
+    why = decisions["reason"].take(own).fill_null(IN_INDEX)
+    ranked = pair_reasons(corpus.pages, own.fill_null(0).to_numpy(), rows, clustering)
+    columns = take_rows(decisions.select(["similarity", "basis", "verified"]), rows)
+    return (
+        pa.table(
+            dict(zip(columns.column_names, columns.columns, strict=True))
+            | {"row": rows, "kept": owners, "lacking": pa.array(lacking, mask=lacking < 0)}
+            | {"reason": pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked)}
+        )
+        .sort_by([("kept", "ascending"), ("similarity", "ascending")])
+        .combine_chunks()
+    )
+
+
+def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: RowNumbers) -> pa.Table:
+    goes = np.zeros(len(sizes), np.int64)
+    goes[dropped] = 1
+    table = pa.table({"site": sites, "goes": goes, "saved": sizes * goes})
+    shares = table.group_by("site").aggregate([("goes", "count"), ("goes", "sum"), ("saved", "sum")])
+    shares = shares.rename_columns({"goes_count": "pages", "goes_sum": "duplicates", "saved_sum": "saved"})
+    return shares.sort_by([("duplicates", "descending"), ("pages", "descending"), ("site", "ascending")])
+
+
+def _has_escapes(names: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(names, "%")).as_py())
