@@ -161,7 +161,7 @@ def _dedup_here(job: Job) -> Decisions:
             journal = Journal(Path(job.index, JOURNALS), (inputs.paths, job.options), stored)
 
         plan = job.plan(rules, bool(writer and writer.passages))
-        if output and output.earlier_index:
+        if output and output.origin:
             plan = replace(plan, digests=True)  # by which that index knows its pages
         corpus = job.corpus(scratch.path / "corpus")
         if writer and journal:
@@ -176,10 +176,12 @@ def _dedup_here(job: Job) -> Decisions:
             job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
 
         shard = None
-        if job.index is not None or job.against is not None or (output and output.earlier_index):
+        if job.index is not None or job.against is not None or (output and output.origin):
             from lshdedup.index.clusters.shards import ShardRun
 
             shard = ShardRun(job, inputs, corpus, plan.rules)
+            if output and job.index is not None:
+                output.origin = shard.origin
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
         deciding = partial(decide, corpus, job, skipped=inputs.skipped, progress=job.progress)

@@ -25,7 +25,7 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
         scratch = storage.normalise(stack.enter_context(Scratch()).path if job.scratch is None else job.scratch)
         _check_scratch(scratch, job, inputs)
         output = None if job.out is None else stack.enter_context(closing(Output(job, inputs)))
-        if output and output.earlier_index:
+        if output and output.origin:
             from lshdedup.index.clusters.shards import check_other_indexes
 
             check_other_indexes(job, kept=[])

@@ -22,7 +22,7 @@ from lshdedup.matching.rows import is_dropped
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.layout import check_apart, check_decisions_apart, check_sizes, lay_out
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.staging import DECISIONS, INDEX, MARK, TEXTS, Staging, index_of, writing
+from lshdedup.outputs.staging import DECISIONS, MARK, ORIGIN, TEXTS, Staging, origin_of, writing
 from lshdedup.outputs.tables import write_decisions
 from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
 from lshdedup.results import Rows
@@ -59,10 +59,7 @@ class Output:
         self._stack = ExitStack()
         self._staging = self._stack.enter_context(closing(Staging(self._name, job.overwrite)))
         self.staging = self._staging.path
-        self.earlier_index = index_of(self._name) if job.overwrite else None
-        # A later run must ask this index before it deletes the pages.
-        index = storage.resolve(storage.normalise(job.index)) if job.index else self.earlier_index
-        self._notes = {INDEX: index.encode()} if index else {}
+        self.origin = origin_of(self._name) if job.overwrite else None  # stays, unless the run is a shard itself
 
     def close(self) -> None:
         self._stack.close()
@@ -84,7 +81,7 @@ class Output:
             if self._job.main_text:
                 self._job.progress("Writing", 0, None)
                 sizes, destination = decisions.to_arrow()["cluster_size"], storage.join(self.staging, TEXTS)
-                carried = self._carried.with_metadata(self._notes if self._job.decisions else {})
+                carried = self._carried.with_metadata(self._notes() if self._job.decisions else {})
                 write_texts(self._held_texts(), sizes, revisions(corpus), carried, self._job.markdown, destination)
             else:
                 self._run(self.tasks(decisions))
@@ -109,13 +106,16 @@ class Output:
         table = pa.Table.from_batches(map(self._note_spared, table.to_batches(ROWS)), table.schema)
         with writing(self._name):
             if self._job.decisions is None:
-                write_decisions(table.replace_schema_metadata(self._notes), storage.join(self.staging, DECISIONS))
+                write_decisions(table.replace_schema_metadata(self._notes()), storage.join(self.staging, DECISIONS))
             elif not self._job.main_text:  # files of main text bear a mark of their own
                 with storage.open_write(storage.join(self.staging, MARK)) as file:
-                    file.write(self._notes.get(INDEX, b""))
+                    file.write(self._notes().get(ORIGIN, b""))
             self._staging.publish()
         if self._job.decisions is not None:
             write_decisions(table, self._job.decisions)
+
+    def _notes(self) -> dict[bytes, bytes]:
+        return {ORIGIN: self.origin.note()} if self.origin else {}
 
     def _held_texts(self) -> Iterable[pa.RecordBatch]:
         if self._texts is None:

@@ -6,6 +6,7 @@ import posixpath
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
@@ -15,8 +16,19 @@ from lshdedup.sources.columnar import DECISIONS_MARK, TEXTS_MARK, open_parquet
 DECISIONS = "decisions.parquet"
 TEXTS = "pages.parquet"
 MARK = ".lshdedup-result"  # a file in a copy of the corpus whose decisions lie elsewhere
-INDEX = b"lshdedup.index"  # the key of a note in Parquet's metadata, as `index_of` reads it
+ORIGIN = b"lshdedup.origin"  # the key in Parquet's metadata for what MARK would hold
 DRAFT = ".lshdedup-draft-"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The shard whose pages a result holds. It goes with the folder, wherever that is moved."""
+
+    digest: bytes
+    index: str
+
+    def note(self) -> bytes:
+        return f"{self.digest.hex()} {self.index}".encode()
 
 
 class Staging:
@@ -115,12 +127,15 @@ def holds_result(folder: str) -> bool:
     return bool(storage.describe(folder) and _names(folder))
 
 
-def index_of(folder: str) -> str | None:
-    """The index that counts a result's pages as kept. Its path is in whichever file marks the folder as a result."""
+def origin_of(folder: str) -> Origin | None:
+    """It is noted in whichever file marks the folder as a result."""
+    note = (_metadata(storage.join(folder, DECISIONS)) or _metadata(storage.join(folder, TEXTS))).get(ORIGIN, b"")
     with suppress(OSError), storage.open_read(storage.join(folder, MARK)) as file:
-        return file.readline(2**16).decode(errors="replace") or None
-    notes = _metadata(storage.join(folder, DECISIONS)) or _metadata(storage.join(folder, TEXTS))
-    return notes.get(INDEX, b"").decode(errors="replace") or None
+        note = file.read(2**16)
+    with suppress(ValueError):
+        digest, index = note.decode().split(" ", 1)
+        return Origin(bytes.fromhex(digest), index)
+    return None
 
 
 def is_decisions(path: str) -> bool:

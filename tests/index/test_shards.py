@@ -243,8 +243,19 @@ def test_a_run_without_the_index_deletes_none_of_its_pages(index, main_text, dec
     dedup("a.jsonl", **options)
     with pytest.raises(LshdedupError, match=r"the index \S+/index counts as kept"):
         dedup(Page("other", text=text(7)), **options)
+    with pytest.raises(LshdedupError, match="counts as kept"):
+        dedup("a.jsonl", ray="local", **options)
     shutil.rmtree("index")
     assert len(dedup(Page("other", text=text(7)), **options)) == 1
+
+
+def test_an_output_is_known_under_another_name(index):
+    run_named("a", range(4))
+    run_named("b", (0, 5))
+    os.rename("A", "moved")
+    with pytest.raises(LshdedupError, match="delete a0,"):
+        run_named("c", (7,), out="moved")
+    assert not dropped(run_named("a", range(3), out="moved"))
 
 
 def test_other_ids_for_the_same_file_make_no_new_shard(index):

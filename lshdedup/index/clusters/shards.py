@@ -34,6 +34,7 @@ from lshdedup.index.store.shards import (
     disown_output,
     find_reliance,
     find_shards,
+    find_writer,
     save_reliance,
     save_shard,
 )
@@ -41,7 +42,7 @@ from lshdedup.matching.corpus import BATCH_ROWS, Corpus, contents_of, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import IN_INDEX, Decisions
-from lshdedup.outputs.staging import holds_result, index_of
+from lshdedup.outputs.staging import Origin, holds_result, origin_of
 from lshdedup.regions.rules import Rules
 from lshdedup.sources import Inputs
 
@@ -71,17 +72,18 @@ def shared_rules(job: Job) -> Rules | None:
 def check_other_indexes(job: Job, kept: ArrayLike) -> None:
     """An index that a run does not write to cannot learn of it, so the run must keep all that it counts in `--out`."""
     out = storage.resolve(storage.normalise(str(job.out)))
-    for index in filter(None, (job.against, index_of(out))):
+    origin = origin_of(out)
+    for index in filter(None, (job.against, origin and origin.index)):
         store = Store(storage.native(index))
         if not store.file.is_file() or (job.index and store.path.resolve() == Path(job.index).resolve()):
             continue
         with store.read() as db:
-            for shard in find_shards(db, b"", out):
-                if not np.isin(kept_in_turn(db, shard.turn)["content"].to_numpy(), kept).all():
-                    raise LshdedupError(
-                        f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
-                        "give another --out, or name that index in --index too."
-                    )
+            shard = find_writer(db, out, origin and origin.digest)
+            if shard and not np.isin(kept_in_turn(db, shard.turn)["content"].to_numpy(), kept).all():
+                raise LshdedupError(
+                    f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
+                    "give another --out, or name that index in --index too."
+                )
 
 
 class _Earlier(NamedTuple):
@@ -96,7 +98,7 @@ class _Past(NamedTuple):
     """The finished shards of one index that concern a run. The two may be the same."""
 
     own: _Earlier | None = None  # the run takes its turn, and sees the index as it did
-    last: _Earlier | None = None  # it was the last to write the run's output folder
+    last: _Earlier | None = None  # it wrote the run's output folder, or the last one of that name
 
 
 class ShardRun:
@@ -115,6 +117,10 @@ class ShardRun:
             self._searched = self._recall(job.against)
         if job.against is not None:
             self._search(self._store(job.against), corpus)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self._shard.digest, storage.resolve(storage.normalise(str(self._job.index))))
 
     def settle(self, decide: Callable[..., Decisions]) -> Decisions:
         """The decisions, with the pages kept that later shards rely on. `decide` takes the argument `outside`."""
@@ -249,16 +255,16 @@ class ShardRun:
         if index is None:
             return _Past()
         run = self._shard
+        origin = origin_of(str(run.out)) if self._overwrites else None
         with self._store(index).read() as db:
-            shards = find_shards(db, run.digest, run.out)
-            last = next((shard for shard in shards if run.out and shard.out == run.out), None)
-            own = _repeated(shards, run) or (last if self._overwrites else None)
+            last = find_writer(db, run.out, origin and origin.digest)
+            own = _repeated(find_shards(db, run.digest), run) or (last if self._overwrites else None)
             earlier = {
                 shard: _Earlier(shard, kept_in_turn(db, shard.turn), find_reliance(db, shard.turn))
                 for shard in {own, last}
                 if shard
             }
-        return _Past(own and earlier[own], last and earlier[last])
+        return _Past(earlier[own] if own else None, earlier[last] if last else None)
 
     def _store(self, path: str) -> Store:
         return Store(path, workers=self._job.workers, memory=self._job.memory)
@@ -278,9 +284,8 @@ def _describe(job: Job, inputs: Inputs, pages: pa.Table, rules: Rules) -> Shard:
     return shard
 
 
-def _repeated(shards: list[Shard], run: Shard) -> Shard | None:
+def _repeated(alike: list[Shard], run: Shard) -> Shard | None:
     """The shard with the very same pages, unless the run reads a copy of it, which is then a shard of its own."""
-    alike = [shard for shard in shards if shard.digest == run.digest]
     same_output = [shard for shard in alike if run.out and shard.out == run.out]
     same_input = [shard for shard in alike if shard.file == run.file or shard.names == run.names]
     return next(iter(same_output or same_input or filter(_is_gone, alike)), None)

@@ -39,10 +39,15 @@ class Shard:
     seen: Horizon | None = None
 
 
-def find_shards(db: Database, digest: bytes, out: str | None) -> list[Shard]:
+def find_shards(db: Database, digest: bytes | None, out: str | None = None) -> list[Shard]:
     """Those with these pages or this output."""
     rows = db.execute("SELECT * FROM store.shards WHERE digest = ? OR out = ? ORDER BY turn", [digest, out]).fetchall()
     return [replace(Shard(*row[:-3]), seen=None if row[-1] is None else Horizon(*row[-3:])) for row in rows]
+
+
+def find_writer(db: Database, out: str | None, digest: bytes | None) -> Shard | None:
+    """The shard that wrote a folder: by the digest that the folder bears, and then by its path."""
+    return max(find_shards(db, digest, out), key=lambda shard: (shard.digest == digest, shard.out == out), default=None)
 
 
 def save_shard(db: Database, shard: Shard) -> None:
