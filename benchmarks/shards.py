@@ -23,7 +23,7 @@ from lshdedup.index.store.database import DATABASE, Store
 from lshdedup.index.store.evidence import read_evidence, write_evidence
 from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
 from lshdedup.index.store.regions import SIGNATURE
-from lshdedup.sql import given
+from lshdedup.sql import run, shown
 
 SMALL = 10_000
 WORDS = 300
@@ -103,8 +103,8 @@ def spread(small: Path, large: Path, count: int) -> None:
         with store.write() as db:
             _copy_rows(db, small, n=numbers, like=numbers // stride, real=numbers % stride == 0, random=signatures)
             write_evidence(db, {n: evidence[n // stride] for n in numbers[numbers % stride == 0].tolist()})
-            with given(db, n=numbers[numbers % stride != 0]):
-                db.execute("INSERT INTO store.evidence SELECT n, n // 32, 1, hash(n // 32) >> 32 FROM given")
+            query = "INSERT INTO store.evidence SELECT n, n // 32, 1, hash(n // 32) >> 32 FROM given"
+            run(db, query, n=numbers[numbers % stride != 0])
     with writing(store) as db:
         counters = dict.fromkeys(("next_serial", "next_region", "next_arrival", "next_kept"), count)
         write_meta(db, **counters, next_turn=1, permutations=meta["permutations"], generation=meta["generation"])
@@ -113,7 +113,7 @@ def spread(small: Path, large: Path, count: int) -> None:
 
 def _copy_rows(db: duckdb.DuckDBPyConnection, small: Path, **columns: object) -> None:
     db.execute(f"ATTACH '{small / DATABASE}' AS small (READ_ONLY)")
-    with given(db, **columns):
+    with shown(db, "given", pa.table(columns)):
         db.execute("""
             INSERT INTO store.passages SELECT t.* REPLACE (n AS region)
             FROM given JOIN small.store.passages t ON t.region = given.like WHERE given.real ORDER BY n

@@ -1,13 +1,15 @@
 """Connecting to DuckDB, and showing it Arrow columns."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
 
 FEW_RANGES = 12
 THREAD_BYTES = 128 * 2**20  # what each thread needs in order to sort
@@ -47,9 +49,32 @@ def shown(db: Database, name: str, table: pa.Table) -> Iterator[None]:
     db.unregister(name)
 
 
-def given(db: Database, **columns: object) -> AbstractContextManager[None]:
-    """Show columns to SQL as the table `given`."""
-    return shown(db, "given", pa.table(columns))
+def run(db: Database, query: str, /, *parameters: object, **given: object) -> list[Any]:
+    """The rows of a statement. It sees the named columns as the table `given`."""
+    with _given(db, given):
+        return db.execute(query, parameters).fetchall()
+
+
+def fetch_table(db: Database, query: str, /, *parameters: object, **given: object) -> pa.Table:
+    """As `run`, for a large result."""
+    with _given(db, given):
+        return db.sql(query, params=parameters or None).to_arrow_table()
+
+
+def fetch_array(db: Database, query: str, /, **given: object) -> NDArray[Any]:
+    """As `run`, for one column of numbers."""
+    with _given(db, given):
+        return np.asarray(*db.sql(query).fetchnumpy().values())
+
+
+def delete_among(db: Database, table: str, **given: object) -> None:
+    """Delete the rows that have one of the given values in the one named column."""
+    [key] = given
+    run(db, f"DELETE FROM {table} WHERE {key} IN (FROM given)", **given)
+
+
+def _given(db: Database, columns: dict[str, object]) -> AbstractContextManager[None]:
+    return shown(db, "given", pa.table(columns)) if columns else nullcontext()
 
 
 def rows_among(db: Database, columns: str, table: str, key: str, numbers: Iterable[int | None]) -> list[Any]:
@@ -62,7 +87,7 @@ def rows_among(db: Database, columns: str, table: str, key: str, numbers: Iterab
     firsts, lasts = (sorted(number for number in wanted if number + step not in wanted) for step in (-1, 1))
     select = f"SELECT {columns} FROM {table}"
     if len(firsts) > FEW_RANGES:
-        with given(db, wanted=pa.array(wanted, pa.uint64() if lasts[-1] >> 31 else pa.int32())):
-            return db.execute(f"{select} SEMI JOIN given ON {key} = wanted").fetchall()
+        kind = pa.uint64() if lasts[-1] >> 31 else pa.int32()
+        return run(db, f"{select} SEMI JOIN given ON {key} = wanted", wanted=pa.array(wanted, kind))
     ranges = (f"{select} WHERE {key} BETWEEN {a:d} AND {b:d}" for a, b in zip(firsts, lasts, strict=True))
     return db.execute(" UNION ALL ".join(ranges)).fetchall() if wanted else []

@@ -21,12 +21,12 @@ def dropped(rows):
 
 
 @pytest.mark.parametrize("options", [{}, {"threshold": 0.6, "keep": "first"}, {"keep": "longest", "prefer": "c1?"}])
-def test_clusters_are_those_of_dedup_by_estimate(index, options):
+def test_clusters_are_those_of_dedup(index, options):
     chain = [Page(f"c{n}", text=W("c", 15 * n, 15 * n + 204 + n % 3)) for n in range(15)]
     inputs = [SAMPLE, dump("texts.jsonl", [*chain, *texts(range(5)), Page("blank", text="?")])]
     index.add(inputs)
     assert dropped(index.clusters(**options))
-    assert index.clusters(**options) == dedup(inputs, estimate=True, **options)
+    assert index.clusters(**options) == dedup(inputs, page_only=True, **options)
 
 
 @pytest.mark.parametrize("stored", ["evidence", "text and evidence", "text"])
@@ -131,7 +131,7 @@ def test_against_drops_what_the_index_keeps(index, cli):
     dump("new.jsonl", [Page("twin", text=text(1, 1)), chain[2], *texts([2])])
     before = sql("SELECT * FROM versions")
     twin, beyond, fresh = cli("dedup", "new.jsonl", "--against", "index", "--json").rows
-    assert (twin["status"], twin["canonical"], twin["verified"]) == ("duplicate", "p1", "estimate")
+    assert (twin["status"], twin["canonical"], twin["verified"]) == ("duplicate", "p1", "exact")
     assert (beyond["status"], fresh["status"]) == ("unique", "unique")  # c is like b alone, which is a duplicate
     assert sql("SELECT * FROM versions") == before
 

@@ -15,7 +15,7 @@ from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.packing import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import Inputs
-from tests.index.pages import files, text, texts
+from tests.index.pages import dump, files, sql, text, texts
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 
@@ -71,15 +71,15 @@ def test_what_a_killed_writer_left_is_overwritten(index):
     assert stored([0]) == before and list(stored([1])) == [1] and b"never" not in file.read_bytes()
 
 
-def test_a_damaged_file_is_refused_and_a_missing_one_named(index, caplog):
+def test_a_damaged_file_is_refused_and_the_pages_of_a_missing_one_are_counted(index):
     dedup(texts([0]), index="index")
     [file] = index.path.glob("evidence-*")
     file.write_bytes(file.read_bytes()[::-1])
     with pytest.raises(LshdedupError, match="is damaged"):
         dedup(Page("twin", text=text(0)), against="index")
     file.unlink()
-    assert dedup(Page("twin", text=text(0)), against="index")[0].verified == "estimate"
-    assert f"{file} is missing" in caplog.text
+    rows = dedup([Page("twin", text=text(0, 1))], against="index")
+    assert rows[0].status == "unique" and rows.summary.without_evidence == 1
 
 
 @pytest.mark.parametrize("left", [0, 2])
@@ -91,3 +91,29 @@ def test_a_purge_leaves_none(index, left):
     index.remove("p0", purge=True)
     assert words not in b"".join(files("index").values())
     assert stored(range(3)) == before
+
+
+def test_migrate_gives_it_to_pages_that_lack_it(index):
+    index.add(dump("texts.jsonl", [*texts([0]), Page("twin", text=text(0, 1))]), workers=1)
+    sql("DELETE FROM store.evidence")
+    assert index.clusters().summary.without_evidence == 2 and index.clusters().kept.all()
+    assert index.migrate(workers=1).pages == 2
+    assert index.clusters().summary.without_evidence == 0 and index.clusters()[1].canonical == "p0"
+
+
+@pytest.mark.parametrize("kept_by", ["add", "dedup"])
+def test_equal_bytes_are_twins_however_they_were_read(index, kept_by):
+    """Selectors stand in for a newer model."""
+    markup = f"<div id=one><p>{text(1)}</div><div id=two><p>{text(2)}</div>"
+    for name in ("one", "two"):
+        Path(f"{name}.toml").write_text(f'main = "#{name}"')
+    if kept_by == "add":
+        index.add(Page("old", html=markup), config="one.toml", workers=1)
+    else:
+        dedup(Page("old", html=markup), index="index", config="one.toml", workers=1)
+    assert dedup(Page("new", html=markup), against="index", config="two.toml", workers=1)[0].canonical == "old"
+    index.add([], config="two.toml")
+    with index.writer() as writer:
+        assert writer.offer(Page("new", html=markup)).canonical == "old"
+    assert len(sql("SELECT DISTINCT main_digest FROM pages")) == 2
+    assert [row.canonical for row in index.clusters(keep="first")] == [None, "old"]

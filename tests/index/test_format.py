@@ -106,8 +106,24 @@ def test_format_2_has_its_passages_evidence_and_shards(index):
     assert not index.changes(cursor="mail")
     index.add(Page("p2", text=text("rewritten")))
     rows = dedup([Page(f"copy{n}", text=text(n, 1)) for n in (2, 4, 9)], against=index.path, workers=1)
-    assert [(row.canonical, row.verified) for row in rows] == [("p2", "exact"), ("p4", "exact"), ("p9", "estimate")]
+    assert [(row.canonical, row.verified) for row in rows] == [("p2", "exact"), ("p4", "exact"), (None, None)]
     assert dedup(texts(range(1, 4)), index=index.path, against=index.path, workers=1).kept.all()
+
+
+def test_a_page_without_evidence_has_only_its_copies_for_twins_until_its_next_visit(old, cli):
+    def canonicals():
+        pages = [Page("copy", text=text(7)), Page("resaved", text=text(8) + "\r\n"), Page("near", text=text(9, 1))]
+        return [row.canonical for row in dedup(pages, against=old.path, workers=1)]
+
+    assert canonicals() == ["p7", "p8", None]
+    assert old.clusters().kept.all()
+    assert "lshdedup migrate" in cli("clusters", "index").err
+    with old.writer() as writer:
+        rows = [writer.offer(Page("again", text=text(10) + "\r\n")), writer.offer(Page("edit", text=text(11, 1)))]
+    assert [row.canonical for row in rows] == ["p10", None]
+    lacking = old.clusters().summary.without_evidence
+    assert old.add(texts([9])).counts == {"unchanged": 1}
+    assert canonicals() == ["p7", "p8", "p9"] and old.clusters().summary.without_evidence == lacking - 1
 
 
 def layout(folder):

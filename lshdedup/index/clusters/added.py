@@ -23,7 +23,7 @@ from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.settings import MAIN
-from lshdedup.sql import connect, given
+from lshdedup.sql import connect, fetch_table, run
 
 QUERIES_AT_ONCE = 1024
 
@@ -97,24 +97,21 @@ def lasting_paths(sources: pa.ChunkedArray) -> pa.Array:
 
 
 def own_pages(
-    stored: pa.Table, run: pa.Table, clustering: Clustering, spill: Path
+    stored: pa.Table, current: pa.Table, clustering: Clustering, spill: Path
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The rows of the stored pages that are also in the run, and for each its row there, or -1 if it has another id.
 
     Both tables have an id, source, record and path for each page.
     """
     with connect(clustering.memory, clustering.workers, spill) as db:
-        for name, pages in (("stored", stored), ("run", run)):
+        for name, pages in (("stored", stored), ("run", current)):
             columns = {column: pages[column] for column in ("id", "source", "record", "path")}
-            with given(db, row=np.arange(len(pages)), **columns):
-                db.execute(f"CREATE TABLE {name} AS FROM given")
-        absent = [path for (path,) in db.execute(NAMESAKES).fetchall() if _is_absent(path)]
-        with given(db, path=pa.array(absent, pa.string())):
-            same = db.execute(f"""
-                SELECT stored, coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1) AS run
-                FROM ({SAME_PAGES}) GROUP BY stored
-            """).fetchnumpy()
-    return np.asarray(same["stored"]), np.asarray(same["run"])
+            run(db, f"CREATE TABLE {name} AS FROM given", row=np.arange(len(pages)), **columns)
+        absent = [path for (path,) in run(db, NAMESAKES) if _is_absent(path)]
+        own_row = "coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1)"
+        query = f"SELECT stored, {own_row} AS run FROM ({SAME_PAGES}) GROUP BY stored"
+        same = fetch_table(db, query, path=pa.array(absent, pa.string()))
+    return same["stored"].to_numpy(), same["run"].to_numpy()
 
 
 def _is_absent(path: str) -> bool:

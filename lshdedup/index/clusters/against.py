@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lshdedup.index.clusters.added import lasting_paths, linked_pages, own_pages
-from lshdedup.index.clusters.stored import stored_parts
+from lshdedup.index.clusters.stored import append_stored
 from lshdedup.index.clusters.twins import Twins, are_twins, find_twins
 from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.kept import KeptPages
@@ -20,7 +20,7 @@ from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.kept import read_kept
 from lshdedup.index.store.scans import live_pages_among
 from lshdedup.index.store.shards import Horizon
-from lshdedup.matching.corpus import Corpus, contents_of
+from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
@@ -79,8 +79,7 @@ class Against:
                 pages = read_kept(db, numbers)
                 if corpus is self._corpus:
                     pages = self._without_own(pages)
-                for part in stored_parts(db, self._tables, pages):
-                    into.append(part)
+                append_stored(db, self._tables, pages, into)
             self._append_siblings(pages["serial"].to_numpy(), into)
             return np.asarray(pages["number"].to_numpy(), np.int64)
 
@@ -88,9 +87,12 @@ class Against:
 
     def _append_siblings(self, serials: NDArray[np.int32], into: Corpus) -> None:
         if len(siblings := siblings_of(self._tables, serials)):
-            with self._store.read() as db:
-                for part in stored_parts(db, self._tables, live_pages_among(db, siblings)):
-                    into.append(part)
+            self._append_live(siblings, into)
+
+    def _append_live(self, serials: NDArray[np.int64], into: Corpus) -> pa.Table:
+        with self._store.read() as db:
+            append_stored(db, self._tables, pages := live_pages_among(db, serials), into)
+        return pages
 
     def _without_own(self, kept: pa.Table) -> pa.Table:
         """A page that was kept without an output exists only in its source, and is never dropped for itself.
@@ -99,18 +101,13 @@ class Against:
         """
         if kept["path"].null_count == len(kept):
             return kept
-        run = pa.table(
-            {
-                "path": self._places["path"],
-                "name": _names(self._places),
-                "bytes": contents_of(self._corpus.pages["sha256"]),
-            }
-        ).append_column("row", [np.arange(len(self._corpus))])
-        same = kept.select(["number", "path", "content"]).append_column("name", _names(kept))
-        same = same.append_column("source", kept["source"]).join(run, ["path", "name"], join_type="inner")
+        places, contents = self._places, self._corpus.mains().profiles["content"]
+        run = pa.table({"path": places["path"], "name": _names(places), "row": np.arange(len(places))})
+        same = kept.select(["number", "path", "content", "source"]).append_column("name", _names(kept))
+        same = same.join(run, ["path", "name"], join_type="inner")
         pinned: dict[int, int] = {}  # by the number of the kept page
         for page in same.sort_by("row").to_pylist():
-            if page["content"] == page["bytes"] or format_of(page["source"]) not in DUMPS:
+            if page["content"] == contents.item(page["row"]) or format_of(page["source"]) not in DUMPS:
                 pinned.setdefault(page["number"], page["row"])
         self._pinned[list(pinned.values())] = True
         return kept.filter(pc.invert(pc.is_in(kept["number"], pa.array(pinned, pa.int32()))))
@@ -124,10 +121,7 @@ class Against:
             return Twins.none(), np.empty(0, np.int32)
         with Scratch(corpus.folder) as scratch:
             stored = Corpus(scratch.path / "added", corpus.exact, words_only=corpus.words_only)
-            with self._store.read() as db:
-                pages = live_pages_among(db, linked)
-                for part in stored_parts(db, self._tables, pages):
-                    stored.append(part)
+            pages = self._append_live(linked, stored)
             serials = pages["serial"].to_numpy()
             self._append_siblings(serials, stored)
             kept = self._cluster(stored, len(pages), horizon, scratch)
@@ -143,7 +137,7 @@ class Against:
 
             mains = stored.mains()
             among = KeptPages.of_arrays(mains.values[targets], mains.profiles[targets], clustering.threshold)
-            twins = find_twins(corpus, rows, among, fetch, clustering)
+            twins = find_twins(corpus, rows, among, fetch, clustering, None)
         return twins, serials[targets[twins.table["number"].to_numpy()[are_twins(twins.table)]]]
 
     def _cluster(self, added: Corpus, count: int, horizon: Horizon, scratch: Scratch) -> NDArray[np.int64]:

@@ -36,30 +36,25 @@ class Origins(NamedTuple):
     generation: int
 
 
-def stored_parts(db: Database, tables: Tables, pages: pa.Table) -> Iterator[Part]:
-    """Stored versions as parts of a corpus. `pages` has their serial, main and guard, and what else is known."""
-    some_lack_evidence = count_without_evidence(db) > 0
-    for start in range(0, len(pages), EVIDENCE_ROWS):
-        [batch] = pages.slice(start, EVIDENCE_ROWS).combine_chunks().to_batches()
-        main, serials = (
-            batch["main"].to_numpy(),
-            batch["reading" if "reading" in pages.schema.names else "serial"].to_numpy(),
-        )
+def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus) -> None:
+    """`pages` has the `reading`, main and guard of stored versions, and what else is known of them."""
+    some_lack_evidence = len(pages) and count_without_evidence(db)
+    for batch in filter(len, pages.combine_chunks().to_batches(EVIDENCE_ROWS)):
+        main, serials = batch["main"].to_numpy(), batch["reading"].to_numpy()
         held = main != NO_REGION
         values = np.zeros((len(batch), SIGNATURE_LENGTH), np.uint16)
         keys, words = np.zeros((2, len(batch)), np.uint64)
         stored, regions = tables.signatures, main[held]
         values[held], keys[held], words[held] = stored.values[regions], stored.keys[regions], stored.words[regions]
         columns: dict[str, Any] = dict.fromkeys([*PAGE_SCHEMA.names, "robots"], pa.nulls(len(batch)))
-        columns |= dict(zip(batch.column_names, batch.columns, strict=True))
-        columns |= {"key": keys, "words": words}
+        columns |= dict(zip(batch.column_names, batch.columns, strict=True), key=keys, words=words)
         columns.setdefault("content", contents_of(columns["sha256"]))
         known = evidence_of(db, serials)
         evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
         if some_lack_evidence or not all(map(len, compress(evidence, held))):
             texts = {serial: text_key(*text) for serial, *text in main_texts(db, serials)}
             columns["text"] = [texts.get(serial, 0) for serial in serials.tolist()]
-        yield Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence))))
+        corpus.append(Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence)))))
 
 
 @contextmanager
@@ -71,17 +66,13 @@ def stored_corpus(
         serials = [np.empty(0, np.int32)]
         with store.read() as db:
             tables, meta = catch_up(store, db), read_meta(db)
-            corpus, total = (
-                Corpus(scratch.path, exact=True, words_only=words_only),
-                int(meta["next_serial"]),
-            )
+            corpus, total = Corpus(scratch.path, exact=True, words_only=words_only), int(meta["next_serial"])
             choose_readings(db)
             for start in range(0, total, 2 * BATCH_ROWS):
                 progress("Reading the index", start, total)
                 pages = live_pages(db, start, start + 2 * BATCH_ROWS)
                 serials.append(pages["serial"].to_numpy().copy())
-                for part in stored_parts(db, tables, pages):
-                    corpus.append(part)
+                append_stored(db, tables, pages, corpus)
         corpus.revised = with_second_opinion(corpus.mains(), store.memory, scratch).revised
         yield corpus, Origins(np.concatenate(serials), int(meta["generation"]))
 

@@ -44,19 +44,14 @@ def are_twins(partners: pa.Table) -> NDArray[np.bool_]:
 
 
 def find_twins(
-    corpus: Corpus,
-    rows: NDArray[np.int64],
-    kept: KeptPages,
-    fetch: Fetch,
-    options: Clustering,
-    turns: int | None = None,
+    corpus: Corpus, rows: NDArray[np.int64], kept: KeptPages, fetch: Fetch, options: Clustering, turns: int | None
 ) -> Twins:
     """No template may have changed the corpus."""
-    found = [Twins.none()]
+    tables, partial = [TWINS_SCHEMA.empty_table()], [np.empty(0, np.int64)]
     for pairs in _candidates(corpus, rows, kept, options.threshold, turns) if len(kept.rows) else ():
-        table = _confirmed(corpus, pairs, kept, fetch, options) if len(pairs.pages) else found[0].table
-        found.append(Twins(table, pairs.partial))
-    tables, partial = zip(*found, strict=True)
+        partial.append(pairs.partial)
+        if len(pairs.pages):
+            tables.append(_confirmed(corpus, pairs, kept, fetch, options))
     return Twins(pa.concat_tables(tables), np.concatenate(partial))
 
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.migration.results import Collision
-from lshdedup.index.store.evidence import drop_evidence
-from lshdedup.index.store.ledger import drop_texts, read_entries, signatures_of, update_entry, update_signatures
-from lshdedup.index.store.migrating import BATCH_BYTES, drop_signatures, kept_texts, ledger_bodies, update_sketches
-from lshdedup.index.store.passages import backfill, drop_passages, unhashed_texts
+from lshdedup.index.store.ledger import read_entries, signatures_of, update_entry, update_signatures
+from lshdedup.index.store.migrating import drop_sketches, kept_texts, ledger_bodies
+from lshdedup.index.store.passages import backfill
+from lshdedup.index.store.regions import sign_regions
 from lshdedup.pages import content_hash
 from lshdedup.regions.body import read_body
 from lshdedup.settings import Settings
@@ -20,18 +20,16 @@ from lshdedup.sketches.winnowing import winnow_texts
 
 def sketch_kept_texts(db: Database) -> None:
     """Sketch every region whose text was kept. The others lose their signatures, which no longer compare."""
-    drop_signatures(db)
-    drop_passages(db)
-    drop_evidence(db)
+    drop_sketches(db)
     for rows in kept_texts(db):
         words, keys, signatures, _, _ = sketch_texts([text.encode() for _, text in rows], Settings())
         values = [row.tobytes() for row in shorten(signatures).astype("<u2")]
-        update_sketches(db, region=[region for region, _ in rows], words=words, key=keys, signature=values)
+        sign_regions(db, region=[region for region, _ in rows], words=words, key=keys, signature=values)
 
 
 def winnow_kept_texts(db: Database) -> None:
     """Give its passages to each page that lacks them and whose text was kept."""
-    for rows in unhashed_texts(db, BATCH_BYTES):
+    for rows in kept_texts(db, unhashed=True):
         hashes = pa.array(winnow_texts([text.encode() for _, text in rows]), pa.large_binary())
         backfill(db, np.array([region for region, _ in rows], np.int32), hashes)
 
@@ -47,7 +45,6 @@ def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:
         if id not in cancelled:
             rivals[new[id]].append(id)
     holders = {ids[0] for ids in rivals.values()} | cancelled
-    drop_texts(db)
     for rows in ledger_bodies(db):
         ids = [id for id, _ in rows]
         bodies = [normalise_again(body) if id in holders else body for id, body in rows]

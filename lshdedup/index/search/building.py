@@ -14,10 +14,10 @@ from lshdedup.errors import DamagedTablesError
 from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep, sync
 from lshdedup.index.search.run_building import extend_bands, extend_kept_bands, extend_passages, merge_runs
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
-from lshdedup.index.store.kept import judged_since, kept_rows, withdrawn_since
+from lshdedup.index.store.kept import kept_rows
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import signatures_of
-from lshdedup.index.store.scans import live_regions, region_sketches, retired_since
+from lshdedup.index.store.scans import live_regions, logged_since, region_sketches
 from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
@@ -55,8 +55,8 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
         manifest.columns["places"] = places
     for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
         _append(folder, manifest, {"places": evidence_places(db, start, stop)})
-    _append(folder, manifest, {"retired": retired_since(db, since, versions)})
-    _append(folder, manifest, {"judged": judged_since(db, since), "withdrawn": withdrawn_since(db, since)})
+    retired, judged, withdrawn = (logged_since(db, log, since) for log in ("retired", "judged", "withdrawn"))
+    _append(folder, manifest, {"retired": retired[retired < versions], "judged": judged, "withdrawn": withdrawn})
     for start, stop in _steps(kept, int(meta.get("next_kept", 0))):
         rows = kept_rows(db, start, stop).view(KEPT).ravel()
         _append(folder, manifest, {"kept": rows, "withdrawn": start + np.flatnonzero(rows["main"] == NO_REGION)})

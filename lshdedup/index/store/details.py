@@ -7,7 +7,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.pages import raw_bytes
-from lshdedup.sql import given
+from lshdedup.sql import rows_among, run
 
 NO_DETAILS = 0  # the key of an empty list, which has no row
 
@@ -33,29 +33,20 @@ class NewDetails:
 
     def store(self, db: Database) -> None:
         """Insert those that are not stored yet."""
-        if not self._lines:
-            return
-        with given(db, key=pa.array(self._lines, pa.uint64())):
-            stored = {
-                key for (key,) in db.execute("SELECT key FROM store.details SEMI JOIN given USING (key)").fetchall()
-            }
-        if new := [key for key in self._lines if key not in stored]:
-            lines = pa.array([self._lines[key] for key in new], pa.large_string())
-            with given(db, key=pa.array(new, pa.uint64()), lines=lines):
-                db.execute("INSERT INTO store.details FROM given")
+        if self._lines:
+            query = "INSERT INTO store.details FROM given ANTI JOIN store.details USING (key)"
+            run(
+                db,
+                query,
+                key=pa.array(self._lines, pa.uint64()),
+                lines=pa.array(self._lines.values(), pa.large_string()),
+            )
 
 
 def read_details(db: Database, keys: Iterable[int]) -> dict[int, str]:
-    found = {NO_DETAILS: ""}
-    if wanted := set(keys) - found.keys():
-        with given(db, key=pa.array(wanted, pa.uint64())):
-            found |= db.execute("SELECT key, lines FROM store.details SEMI JOIN given USING (key)").fetchall()
-    return found
+    return {NO_DETAILS: ""} | dict(rows_among(db, "key, lines", "store.details", "key", set(keys) - {NO_DETAILS}))
 
 
 def drop_unused_details(db: Database, among: Iterable[int | None]) -> None:
-    with given(db, key=pa.array(among, pa.uint64())):
-        db.execute("""
-            DELETE FROM store.details
-            WHERE key IN (SELECT key FROM given ANTI JOIN store.versions ON details = key)
-        """)
+    unused = "SELECT key FROM given ANTI JOIN store.versions ON details = key"
+    run(db, f"DELETE FROM store.details WHERE key IN ({unused})", key=pa.array(among, pa.uint64()))

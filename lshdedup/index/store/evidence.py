@@ -20,14 +20,15 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
-from lshdedup.index.store.versions import LIVE
+from lshdedup.index.store.versions import count_live
 from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sql import given, rows_among
+from lshdedup.sql import delete_among, fetch_table, rows_among, run
 
 PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
 BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
+BUNDLES = "SELECT place, bytes, checksum, list(serial) FROM {} GROUP BY ALL ORDER BY place"
 
 Serials = Sequence[int] | NDArray[np.integer]
 
@@ -44,20 +45,15 @@ def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
     if not packed:
         return
     file, size = _file(db)
-    if file is None:
-        file, size = _new_file(db), 0
+    file = file or _new_file(db)
     known = {serial for (serial,) in rows_among(db, "serial", "store.evidence", "serial", packed)}
     _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
 
 
 def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
     """That of those of these versions that have any."""
-    with given(db, serial=pa.array(serials, pa.int32())):
-        bundles = db.execute("""
-            SELECT place, bytes, checksum, list(serial) FROM store.evidence SEMI JOIN given USING (serial)
-            GROUP BY ALL ORDER BY place
-        """).fetchall()
-    file = _file(db)[0] if bundles else None
+    query = BUNDLES.format("store.evidence SEMI JOIN given USING (serial)")
+    bundles, file = run(db, query, serial=pa.array(serials, pa.int32())), _file(db)[0]
     return dict(read_bundles(file, bundles)) if file else {}
 
 
@@ -65,18 +61,10 @@ def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
     """Those of these versions whose main text was kept, and that have no guard, which text cannot replace."""
     if not len(serials) or not has_texts(db):
         return []
-    with given(db, serial=pa.array(serials, pa.int32())):
-        versions = db.execute(f"""
-            SELECT serial, kind = 'html', coalesce(title, ''), [{", ".join(REGIONS)}]
-            FROM store.versions SEMI JOIN given USING (serial) WHERE guard = 0
-        """).fetchall()
-    wanted = (region for *_, regions in versions for region in regions)
-    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
-    return [
-        KeptText(serial, is_html, title, [texts.get(region, "") for region in regions])
-        for serial, is_html, title, regions in versions
-        if regions[MAIN] in texts
-    ]
+    columns = f"serial, kind = 'html', coalesce(title, ''), [{', '.join(REGIONS)}]"
+    versions = rows_among(db, columns, "(FROM store.versions WHERE guard = 0)", "serial", map(int, serials))
+    texts = dict(rows_among(db, "region, text", "store.texts", "region", (n for row in versions for n in row[-1])))
+    return [KeptText(*row, [texts.get(n, "") for n in regions]) for *row, regions in versions if regions[MAIN] in texts]
 
 
 def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:
@@ -113,28 +101,19 @@ def cannot_be_compared(db: Database) -> str:
 
 def count_without_evidence(db: Database) -> int:
     """The live pages that are twins only of their copies, until they are read again."""
-    return int(
-        db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {cannot_be_compared(db)}").fetchall()[0][0]
-    )
+    return count_live(db, cannot_be_compared(db))
 
 
 def delete_evidence(db: Database, serials: Serials) -> None:
-    with given(db, serial=pa.array(serials, pa.int32())):
-        db.execute("DELETE FROM store.evidence WHERE serial IN (SELECT serial FROM given)")
-
-
-def drop_evidence(db: Database) -> None:
-    db.execute("DELETE FROM store.evidence")
+    delete_among(db, "store.evidence", serial=serials)
 
 
 def rewrite_evidence(db: Database) -> None:
     """Copy what is still in use to a new file. After the commit, `sweep_evidence` deletes the old one."""
-    old = _file(db)[0]
-    bundles = db.sql("SELECT place, bytes, checksum, list(serial) FROM store.evidence GROUP BY ALL ORDER BY place")
-    table = bundles.to_arrow_table()
+    old, bundles = _file(db)[0], fetch_table(db, BUNDLES.format("store.evidence"))
     file, size = _new_file(db), 0
     if old:
-        for batch in table.to_batches(BUNDLES_AT_ONCE):
+        for batch in bundles.to_batches(BUNDLES_AT_ONCE):
             size = _append(db, file, size, read_bundles(old, zip(*batch.to_pydict().values(), strict=True)))
 
 
@@ -160,7 +139,7 @@ def _file(db: Database) -> tuple[Path | None, int]:
 
 
 def _new_file(db: Database) -> Path:
-    drop_evidence(db)
+    db.execute("DELETE FROM store.evidence")
     write_meta(db, evidence=(name := PREFIX + uuid.uuid4().hex[:12]), evidence_bytes=0)
     return _folder(db) / name
 
@@ -184,7 +163,6 @@ def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, byte
         storage.sync_folder(file.parent)
     if bundles:
         place, length, checksum = np.repeat(np.array(bundles), counts, axis=0).T.copy()
-        with given(db, serial=serials, place=place, bytes=length, checksum=checksum):
-            db.execute("INSERT INTO store.evidence BY NAME FROM given")
+        run(db, "INSERT INTO store.evidence FROM given", serial=serials, place=place, bytes=length, checksum=checksum)
         write_meta(db, evidence_bytes=size)
     return size

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection as Database
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.outages import LOCATION, TITLE
 from lshdedup.settings import REGIONS
-from lshdedup.sql import given
+from lshdedup.sql import fetch_table
 
 CHANGES = (
     *("new", "unchanged", "cosmetic", "template", "metadata", "content"),
@@ -56,17 +56,15 @@ def read_changes(
 
 def read_history(db: Database, id: str) -> list[dict[str, Any]]:
     """A page's rows of `store.versions`, oldest first."""
-    query = "FROM store.versions WHERE lookup = md5_number_lower(?)"
-    rows = db.sql(query, params=[id]).to_arrow_table().to_pylist()
+    rows = fetch_table(db, "FROM store.versions WHERE lookup = md5_number_lower(?)", id).to_pylist()
     return sorted((row for row in rows if row["id"] == id), key=lambda row: row["version"])
 
 
 def read_versions(db: Database, wanted: list[tuple[str, int]]) -> dict[tuple[str, int], dict[str, Any]]:
     """The rows of `store.versions` with these ids and version numbers."""
     ids, numbers = pa.array([id for id, _ in wanted], pa.string()), pa.array([n for _, n in wanted], pa.int32())
-    with given(db, id=ids, version=numbers):
-        rows = db.sql("FROM store.versions SEMI JOIN given USING (id, version)").to_arrow_table().to_pylist()
-    return {(row["id"], row["version"]): row for row in rows}
+    rows = fetch_table(db, "FROM store.versions SEMI JOIN given USING (id, version)", id=ids, version=numbers)
+    return {(row["id"], row["version"]): row for row in rows.to_pylist()}
 
 
 def next_arrival(db: Database) -> int:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lshdedup.index.store.meta import mark_rewritten, next_generation, read_meta, write_meta
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import given, shown
+from lshdedup.sql import delete_among, fetch_array, fetch_table, run, shown
 
 Numbers = Sequence[int] | NDArray[np.integer]
 KEPT_SCHEMA = pa.schema(
@@ -33,8 +33,7 @@ KEPT_SCHEMA = pa.schema(
 
 def mark_judged(db: Database, serials: Numbers) -> None:
     if len(fresh := np.setdiff1d(serials, judged_among(db, serials))):
-        with given(db, serial=fresh):
-            db.execute(f"INSERT INTO store.judged SELECT {next_generation(db):d}, serial FROM given")
+        run(db, "INSERT INTO store.judged SELECT ?, serial FROM given", next_generation(db), serial=fresh)
 
 
 def next_turn(db: Database) -> int:
@@ -49,15 +48,13 @@ def keep(db: Database, turn: int, pages: pa.Table) -> None:
     if not len(pages):
         return
     first = int(read_meta(db).get("next_kept", 0))
-    numbered = pages.select(KEPT_SCHEMA.names).append_column("number", [first + np.arange(len(pages))])
-    with given(db, serial=pages["serial"]):
-        query = "SELECT serial, main, guard AS doubt FROM store.versions SEMI JOIN given USING (serial)"
-        versions = db.sql(query).to_arrow_table()
-    with shown(db, "given", numbered), shown(db, "held", versions):
-        db.execute(f"""
+    query = "SELECT serial, main, guard AS doubt FROM store.versions SEMI JOIN given USING (serial)"
+    with shown(db, "held", fetch_table(db, query, serial=pages["serial"])):
+        query = f"""
             INSERT INTO store.kept BY NAME
             SELECT *, {turn:d} AS turn FROM given JOIN held USING (serial) WHERE main IS NOT NULL ORDER BY number
-        """)
+        """
+        run(db, query, number=first + np.arange(len(pages)), **{name: pages[name] for name in KEPT_SCHEMA.names})
     write_meta(db, next_kept=first + len(pages))
     next_generation(db)
 
@@ -72,32 +69,29 @@ def kept_pages(pages: pa.Table, serials: Numbers, profiles: NDArray[np.void], pa
 
 def move_kept(db: Database, earlier: Numbers, serials: Numbers, profiles: NDArray[np.void]) -> None:
     """Let the kept pages among some versions be the same bytes as new rules read them, with those profiles."""
-    with given(db, earlier=earlier, serial=serials, guard=profiles["guard"].copy(), label=profiles["label"].copy()):
-        db.execute("""
-            UPDATE store.kept k
-            SET serial = v.serial, main = v.main, guard = given.guard, doubt = v.guard, label = given.label
-            FROM given JOIN store.versions v USING (serial) WHERE k.serial = given.earlier AND v.main IS NOT NULL
-        """)
+    query = """
+        UPDATE store.kept k
+        SET serial = v.serial, main = v.main, guard = given.guard, doubt = v.guard, label = given.label
+        FROM given JOIN store.versions v USING (serial) WHERE k.serial = given.earlier AND v.main IS NOT NULL
+    """
+    run(db, query, earlier=earlier, serial=serials, guard=profiles["guard"].copy(), label=profiles["label"].copy())
     mark_rewritten(db)
 
 
 def withdraw(db: Database, numbers: Numbers) -> None:
     if len(numbers):
-        with given(db, number=pa.array(numbers, pa.int32())):
-            db.execute(f"INSERT INTO store.withdrawn SELECT {next_generation(db):d}, number FROM given")
-            db.execute("DELETE FROM store.kept WHERE number IN (SELECT number FROM given)")
+        run(db, "INSERT INTO store.withdrawn SELECT ?, number FROM given", next_generation(db), number=numbers)
+        delete_among(db, "store.kept", number=numbers)
 
 
 def withdraw_versions(db: Database, serials: Numbers) -> None:
-    with given(db, serial=pa.array(serials, pa.int32())):
-        numbers = db.sql("SELECT number FROM store.kept SEMI JOIN given USING (serial)").fetchnumpy()["number"]
-    withdraw(db, numbers)
+    withdraw(db, fetch_array(db, "SELECT number FROM store.kept SEMI JOIN given USING (serial)", serial=serials))
 
 
 def read_kept(db: Database, numbers: Numbers) -> pa.Table:
     """Those of these kept pages that have not been withdrawn, by number."""
-    with given(db, number=pa.array(numbers, pa.int32())):
-        return db.sql("SELECT * FROM store.kept SEMI JOIN given USING (number) ORDER BY number").to_arrow_table()
+    query = "SELECT *, serial AS reading FROM store.kept SEMI JOIN given USING (number) ORDER BY number"
+    return fetch_table(db, query, number=pa.array(numbers, pa.int32()))
 
 
 def kept_names(db: Database, start: int, stop: int) -> dict[int, tuple[str, int]]:
@@ -126,21 +120,6 @@ def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:
     return rows
 
 
-def judged_since(db: Database, generation: int) -> NDArray[np.int32]:
-    return np.asarray(
-        db.sql(f"SELECT serial FROM store.judged WHERE generation > {generation:d}").fetchnumpy()["serial"]
-    )
-
-
-def withdrawn_since(db: Database, generation: int) -> NDArray[np.int32]:
-    query = f"SELECT number FROM store.withdrawn WHERE generation > {generation:d}"
-    return np.asarray(db.sql(query).fetchnumpy()["number"])
-
-
 def judged_among(db: Database, serials: Numbers) -> NDArray[np.int32]:
-    if not len(serials):
-        return np.empty(0, np.int32)
-    with given(db, serial=pa.array(serials, pa.int32())):
-        return np.asarray(
-            db.sql("SELECT serial FROM store.judged SEMI JOIN given USING (serial)").fetchnumpy()["serial"]
-        )
+    query = "SELECT serial FROM store.judged SEMI JOIN given USING (serial)"
+    return fetch_array(db, query, serial=pa.array(serials, pa.int32())) if len(serials) else np.empty(0, np.int32)

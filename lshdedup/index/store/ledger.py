@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.settings import Settings
 from lshdedup.sketches.minhash import shorten, sketch_texts
-from lshdedup.sql import given
+from lshdedup.sql import delete_among, run
 
 BODIES_AT_ONCE = 256
 HOLDS_BODY = "state <> 'cancelled'"
@@ -23,9 +23,7 @@ def read_entries(db: Database, **wanted: str | None) -> pa.Table:
 
 
 def read_moves(db: Database, id: str) -> pa.Table:
-    return _in_utc(
-        db, 'SELECT id, "at", from_state, state, body_sha256 FROM ledger_moves WHERE id = ? ORDER BY step', [id]
-    )
+    return _in_utc(db, "SELECT * EXCLUDE (step) FROM ledger_moves WHERE id = ? ORDER BY step", [id])
 
 
 def signatures_of(bodies: Sequence[str]) -> list[bytes]:
@@ -45,31 +43,22 @@ def read_signatures(db: Database, without: str, html: bool) -> list[tuple[str, b
 
 def read_bodies(db: Database, ids: list[str]) -> Iterator[tuple[str, str, str, bool, str]]:
     """The id, owner and state of these entries, whether they are HTML, and their body."""
-    query = """
-        SELECT id, owner, state, html, body
-        FROM ledger_entries JOIN store.ledger_texts USING (id) WHERE id IN (SELECT unnest(?::VARCHAR[]))
-    """
-    db.execute(query, [ids])
-    while entries := db.fetchmany(BODIES_AT_ONCE):
-        yield from entries
+    entries = "ledger_entries JOIN store.ledger_texts USING (id) WHERE id IN (SELECT unnest(?::VARCHAR[]))"
+    db.execute(f"SELECT id, owner, state, html, body FROM {entries}", [ids])
+    while some := db.fetchmany(BODIES_AT_ONCE):
+        yield from some
 
 
 def bodies_without_text(db: Database) -> list[tuple[str, str]]:
-    """The id and body of some entries whose visible text is not stored."""
-    lacking = f"SELECT id FROM ledger_entries ANTI JOIN store.ledger_texts USING (id) LIMIT {BODIES_AT_ONCE}"
-    ids = [id for (id,) in db.execute(lacking).fetchall()]
-    query = "SELECT id, body FROM ledger_entries WHERE id IN (SELECT unnest(?::VARCHAR[]))"
-    return db.execute(query, [ids]).fetchall() if ids else []
+    """The id and body of some entries that lack the signature of their visible text."""
+    lacking = run(db, f"SELECT id FROM ledger_entries ANTI JOIN store.ledger_texts USING (id) LIMIT {BODIES_AT_ONCE}")
+    query = "SELECT id, body FROM ledger_entries SEMI JOIN given USING (id)"
+    return run(db, query, id=[id for (id,) in lacking]) if lacking else []
 
 
 def put_texts(db: Database, ids: list[str], html: list[bool], signatures: list[bytes]) -> None:
-    with given(db, id=ids, html=html, signature=signatures):
-        db.execute("DELETE FROM store.ledger_texts WHERE id IN (SELECT id FROM given)")
-        db.execute("INSERT INTO store.ledger_texts BY NAME FROM given")
-
-
-def drop_texts(db: Database) -> None:
-    db.execute("DELETE FROM store.ledger_texts")
+    delete_among(db, "store.ledger_texts", id=ids)
+    run(db, "INSERT INTO store.ledger_texts BY NAME FROM given", id=ids, html=html, signature=signatures)
 
 
 def put_entry(db: Database, row: dict[str, object], from_state: str | None) -> None:
@@ -92,11 +81,10 @@ def update_entry(db: Database, id: str, **values: str) -> None:
 
 def update_signatures(db: Database, ids: list[str], signatures: list[bytes], versions: list[int | None]) -> None:
     """Give entries new signatures, and the version of their normalisation unless that is None."""
-    with given(db, id=ids, signature=pa.array(signatures, pa.binary()), version=pa.array(versions, pa.int32())):
-        db.execute("""
-            UPDATE ledger_entries e SET signature = given.signature, normalization = coalesce(version, normalization)
-            FROM given WHERE e.id = given.id
-        """)
+    changes = "signature = given.signature, normalization = coalesce(version, normalization)"
+    query = f"UPDATE ledger_entries e SET {changes} FROM given WHERE e.id = given.id"
+    run(db, query, id=ids, signature=signatures, version=pa.array(versions, pa.int32()))
+    delete_among(db, "store.ledger_texts", id=ids)  # the next claim makes them again
 
 
 def _log_move(db: Database, id: str, from_state: str | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.sql import given
+from lshdedup.sql import run
 
 # One column holds the page's title or, for a redirect, where it leads.
 TITLE = "if(status // 100 = 3, NULL, title)"
@@ -37,18 +37,17 @@ def load_outages(db: Database, ids: Sequence[str], since: int) -> list[Outage]:
         FROM store.outages SEMI JOIN given USING (id)
         WHERE ended IS NULL OR epoch_us(ended) >= {since:d} ORDER BY first_seen, arrival
     """
-    with given(db, id=pa.array(ids, pa.large_string())):
-        return [Outage(*row) for row in db.execute(query).fetchall()]
+    return [Outage(*row) for row in run(db, query, id=pa.array(ids, pa.large_string()))]
 
 
 def save_outages(db: Database, outages: Collection[Outage]) -> None:
     """Write them in place of any with the same arrival."""
+    query = """
+        DELETE FROM store.outages WHERE arrival IN (SELECT arrival FROM given);
+        INSERT INTO store.outages SELECT
+            arrival, id, site, if(status // 100 = 3, location, title), status,
+            make_timestamp(first_seen), make_timestamp(last_seen), make_timestamp(ended::BIGINT)
+        FROM given
+    """
     if outages:
-        with given(db, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)}):
-            db.execute("""
-                DELETE FROM store.outages WHERE arrival IN (SELECT arrival FROM given);
-                INSERT INTO store.outages SELECT
-                    arrival, id, site, if(status // 100 = 3, location, title), status,
-                    make_timestamp(first_seen), make_timestamp(last_seen), make_timestamp(ended::BIGINT)
-                FROM given
-            """)
+        run(db, query, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)})

@@ -19,7 +19,7 @@ from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
 from lshdedup.sources.times import to_datetime
-from lshdedup.sql import given, rows_among
+from lshdedup.sql import rows_among, run
 
 SOURCE_COLUMNS = ("path", "record", "read_options", "size", "sha256")
 PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", "details", *SOURCE_COLUMNS, *REGIONS)
@@ -70,9 +70,9 @@ def read_kept_pages(store: Store, places: Iterable[tuple[str, str, int]]) -> dic
     """By id, source and record, the versions that runs kept. Their pages may have changed since."""
     wanted = set(places)
     with store.read() as db:
-        with given(db, id=pa.array({id for id, _, _ in wanted}, pa.string())):
-            query = "SELECT id, source, record, serial FROM store.kept SEMI JOIN given USING (id) ORDER BY number DESC"
-            serials = {row[:3]: row[3] for row in db.execute(query).fetchall() if row[:3] in wanted}
+        query = "SELECT id, source, record, serial FROM store.kept SEMI JOIN given USING (id) ORDER BY number DESC"
+        kept = run(db, query, id=pa.array({id for id, _, _ in wanted}, pa.string()))
+        serials = {row[:3]: row[3] for row in kept if row[:3] in wanted}
         found = rows_among(db, ", ".join(["serial", *PAGE_COLUMNS]), "store.versions", "serial", serials.values())
         rows = {serial: dict(zip(PAGE_COLUMNS, row, strict=True)) for serial, *row in found}
         regions = read_regions(db, (row[name] for row in rows.values() for name in REGIONS))
@@ -122,9 +122,9 @@ def read_open_outages(store: Store, id: str) -> list[tuple[datetime, int]]:
 def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, str]]:
     """The id, URL and title of those of these pages that the index has."""
     wanted = set(map(valid_text, ids))
-    with store.read() as db, given(db, serial=serials_of(db, list(wanted))):
+    with store.read() as db:
         query = "SELECT id, url, coalesce(title, '') FROM store.versions SEMI JOIN given USING (serial) WHERE latest"
-        return [row for row in db.execute(query).fetchall() if row[0] in wanted]
+        return [row for row in run(db, query, serial=serials_of(db, list(wanted))) if row[0] in wanted]
 
 
 def id_with_url(store: Store, urls: list[str]) -> str | None:
@@ -146,6 +146,4 @@ def read_failures(store: Store) -> pa.Table:
 def was_read_from(store: Store, file: str) -> bool:
     """Whether any version of any page came from this file."""
     with store.read() as db:
-        return bool(
-            db.execute("SELECT 1 FROM store.versions WHERE path = ? LIMIT 1", [storage.resolve(file)]).fetchall()
-        )
+        return bool(run(db, "SELECT 1 FROM store.versions WHERE path = ? LIMIT 1", storage.resolve(file)))

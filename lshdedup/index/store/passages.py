@@ -1,6 +1,6 @@
 """The hashes by which passages are found: one row for each distinct main text that is long enough to have any."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,10 +9,12 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.index.store.meta import keeps_passages, next_generation, read_meta
-from lshdedup.index.store.versions import LIVE
+from lshdedup.index.store.versions import LIVE, count_live
 from lshdedup.settings import PASSAGE_WORDS
 from lshdedup.sketches.batch import Sketches
-from lshdedup.sql import given, rows_among
+from lshdedup.sql import fetch_array, fetch_table, run
+
+INSERT = "INSERT INTO store.passages SELECT region, hashes, ? FROM given"
 
 
 @dataclass
@@ -41,7 +43,7 @@ class NewPassages:
         table = pa.Table.from_batches(self.batches)
         regions = numbers[table["place"].to_numpy()]
         new = regions >= first_new
-        _insert(db, regions[new], table["hashes"].filter(new), None)
+        run(db, INSERT, None, region=regions[new], hashes=table["hashes"].filter(new))
         late = np.isin(regions, lacking_passages(db, regions[~new]))
         backfill(db, regions[late], table["hashes"].filter(late))
 
@@ -49,12 +51,7 @@ class NewPassages:
 def backfill(db: Database, regions: NDArray[np.int32], hashes: pa.Array | pa.ChunkedArray) -> None:
     """Store the hashes of regions that pages may already use, so that the search tables go back for those pages."""
     if len(regions):
-        _insert(db, regions, hashes, next_generation(db))
-
-
-def _insert(db: Database, regions: NDArray[np.int32], hashes: pa.ChunkedArray, generation: int | None) -> None:
-    with given(db, region=regions, hashes=hashes):
-        db.execute("INSERT INTO store.passages SELECT region, hashes, ? FROM given", [generation])
+        run(db, INSERT, next_generation(db), region=regions, hashes=hashes)
 
 
 def lacking_passages(db: Database, regions: Iterable[int | None] | NDArray[np.int32]) -> NDArray[np.int32]:
@@ -62,11 +59,9 @@ def lacking_passages(db: Database, regions: Iterable[int | None] | NDArray[np.in
     wanted = pa.array(regions, pa.int32()).drop_null()
     if not len(wanted) or not keeps_passages(read_meta(db)):
         return np.empty(0, np.int32)
-    with given(db, region=wanted):
-        hashed = db.sql("SELECT region FROM store.passages SEMI JOIN given USING (region)").fetchnumpy()["region"]
-    with given(db, region=np.setdiff1d(wanted.to_numpy(), hashed)):
-        query = f"SELECT region FROM store.regions SEMI JOIN given USING (region) WHERE words >= {PASSAGE_WORDS}"
-        return np.asarray(db.sql(query).fetchnumpy()["region"])
+    hashed = fetch_array(db, "SELECT region FROM store.passages SEMI JOIN given USING (region)", region=wanted)
+    query = f"SELECT region FROM store.regions SEMI JOIN given USING (region) WHERE words >= {PASSAGE_WORDS}"
+    return fetch_array(db, query, region=np.setdiff1d(wanted.to_numpy(), hashed))
 
 
 def uncovered_sql(db: Database) -> str:
@@ -84,37 +79,17 @@ def read_hashes(db: Database, regions: NDArray[np.int32]) -> pa.Table:
         SELECT region, hashes FROM store.passages SEMI JOIN given USING (region)
         WHERE region BETWEEN {regions.min():d} AND {regions.max():d}
     """
-    with given(db, region=regions):
-        return db.sql(query).to_arrow_table()
+    return fetch_table(db, query, region=regions)
 
 
 def backfilled_since(db: Database, generation: int) -> NDArray[np.int32]:
-    query = f"SELECT region FROM store.passages WHERE backfilled > {generation:d}"
-    return np.asarray(db.sql(query).fetchnumpy()["region"])
-
-
-def unhashed_texts(db: Database, most_bytes: int) -> Iterator[list[tuple[int, str]]]:
-    """The region and kept text of each live page's main that lacks hashes, a bounded amount at a time."""
-    groups = db.execute(f"""
-        SELECT list(region) FROM (
-            SELECT region, sum(strlen(text)) OVER (ORDER BY region) AS bytes FROM store.texts
-            WHERE region IN (SELECT main FROM store.versions WHERE {LIVE} AND {uncovered_sql(db)})
-        ) GROUP BY bytes // {most_bytes:d} ORDER BY min(region)
-    """).fetchall()
-    for (regions,) in groups:
-        yield rows_among(db, "region, text", "store.texts", "region", regions)
+    return fetch_array(db, f"SELECT region FROM store.passages WHERE backfilled > {generation:d}")
 
 
 def count_uncovered(db: Database) -> int:
     """The live pages that a search for passages cannot find yet."""
-    return int(db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {uncovered_sql(db)}").fetchall()[0][0])
+    return count_live(db, uncovered_sql(db))
 
 
 def uncovered_ids(db: Database) -> set[str]:
-    return {
-        id for (id,) in db.execute(f"SELECT id FROM store.versions WHERE {LIVE} AND {uncovered_sql(db)}").fetchall()
-    }
-
-
-def drop_passages(db: Database) -> None:
-    db.execute("DELETE FROM store.passages")
+    return {id for (id,) in run(db, f"SELECT id FROM store.versions WHERE {LIVE} AND {uncovered_sql(db)}")}

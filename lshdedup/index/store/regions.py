@@ -14,7 +14,7 @@ from lshdedup.index.store.passages import NewPassages
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.minhash import permutations, shorten
-from lshdedup.sql import given
+from lshdedup.sql import delete_among, fetch_array, fetch_table, run
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
 # A region without a signature gets values that match nothing.
@@ -82,37 +82,27 @@ class NewRegions:
         new = np.flatnonzero(numbers == NO_REGION)
         first = int(meta["next_region"])
         numbers[new] = np.arange(first, first + len(new))
-        table = table.append_column("region", pa.array(numbers))
-        with given(db, **dict(zip(table.column_names, table.columns, strict=True))):
-            db.execute(f"""
-                INSERT INTO store.regions
-                SELECT region, md5_number_lower(digest), digest, words, key, signature
-                FROM given WHERE region >= {first}
-            """)
-            if unsigned:
-                db.execute("""
-                    UPDATE store.regions r SET words = given.words, key = given.key, signature = given.signature
-                    FROM given WHERE r.region = given.region AND r.signature IS NULL
-                """)
-                mark_rewritten(db)
-            if self.keep_text:
-                db.execute(
-                    "INSERT INTO store.texts SELECT region, text FROM given ANTI JOIN store.texts USING (region)"
-                )
+        sketches = {"region": numbers} | {name: table[name] for name in ("words", "key", "signature")}
+        columns = "region, md5_number_lower(digest), digest, words, key, signature"
+        query = f"INSERT INTO store.regions SELECT {columns} FROM given WHERE region >= {first}"
+        run(db, query, digest=table["digest"], **sketches)
+        if unsigned:
+            sign_regions(db, **sketches)
+            mark_rewritten(db)
+        if self.keep_text:
+            query = "INSERT INTO store.texts FROM given ANTI JOIN store.texts USING (region)"
+            run(db, query, region=numbers, text=table["text"])
         self.passages.store(db, numbers, first)
         write_meta(db, next_region=first + len(new))
         return numbers
 
     def _find(self, db: Database, table: pa.Table, numbers: NDArray[np.int32]) -> bool:
         """Fill in the numbers of the stored ones, and tell whether any of those lacks its signature."""
-        with given(db, digest=table["digest"]):
-            query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
-            alike = db.sql(query).to_arrow_table()["region"]
-        if not len(alike):
+        query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
+        if not len(alike := fetch_array(db, query, digest=table["digest"])):
             return False
-        with given(db, region=alike):
-            query = "SELECT digest, region, signature IS NULL FROM store.regions SEMI JOIN given USING (region)"
-            found = [row for row in db.execute(query).fetchall() if row[0] in self.places]
+        query = "SELECT digest, region, signature IS NULL FROM store.regions SEMI JOIN given USING (region)"
+        found = [row for row in run(db, query, region=alike) if row[0] in self.places]
         numbers[[self.places[digest] for digest, _, _ in found]] = [region for _, region, _ in found]
         return any(unsigned for _, _, unsigned in found)
 
@@ -128,18 +118,19 @@ def _check_permutations(db: Database, meta: dict[str, str]) -> None:
 def drop_unused_regions(db: Database, among: Iterable[int]) -> None:
     """Delete those of these regions, with their texts and hashes, that no version refers to."""
     used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
-    with given(db, region=pa.array(among, pa.int32())):
-        unused = db.sql(f"SELECT region FROM given ANTI JOIN ({used}) USING (region)").to_arrow_table()["region"]
-    with given(db, region=unused):
-        for table in ("regions", "texts", "passages"):
-            db.execute(f"DELETE FROM store.{table} WHERE region IN (SELECT region FROM given)")
+    unused = fetch_array(db, f"FROM given ANTI JOIN ({used}) USING (region)", region=pa.array(among, pa.int32()))
+    for table in ("regions", "texts", "passages"):
+        delete_among(db, f"store.{table}", region=unused)
+
+
+def sign_regions(db: Database, **columns: object) -> None:
+    """Give those regions that lack a signature the columns words, key and signature."""
+    changes = "words = given.words, key = given.key, signature = given.signature"
+    unsigned = "r.region = given.region AND r.signature IS NULL"
+    run(db, f"UPDATE store.regions r SET {changes} FROM given WHERE {unsigned}", **columns)
 
 
 def read_sketches(db: Database, regions: NDArray[np.int32]) -> pa.Table:
     """The region, key, words and signature of these regions in order, and whether each is `unsigned`."""
-    with given(db, region=regions):
-        query = f"""
-            SELECT {SKETCH_COLUMNS}, r.signature IS NULL AS unsigned
-            FROM store.regions r SEMI JOIN given USING (region) ORDER BY region
-        """
-        return db.sql(query).to_arrow_table()
+    select = f"SELECT {SKETCH_COLUMNS}, r.signature IS NULL AS unsigned FROM store.regions r"
+    return fetch_table(db, f"{select} SEMI JOIN given USING (region) ORDER BY region", region=regions)

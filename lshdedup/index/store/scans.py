@@ -10,11 +10,11 @@ from lshdedup.index.store.regions import SKETCH_COLUMNS
 from lshdedup.index.store.versions import LIVE
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import given
+from lshdedup.sql import fetch_array, fetch_table, run
 
 PAGE_COLUMNS = f"""
     id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, guard, false AS revisit,
-    false AS cut, title, serial, path, coalesce(main, {NO_REGION}) AS main
+    false AS cut, title, serial, serial AS reading, path, coalesce(main, {NO_REGION}) AS main
 """
 
 
@@ -44,8 +44,8 @@ def choose_readings(db: Database) -> None:
 def live_pages(db: Database, start: int, stop: int) -> pa.Table:
     """What matching needs to know of the same versions. `reading` is the version whose main and evidence count."""
     return db.sql(f"""
-        SELECT page.* REPLACE (coalesce(newest.main, main) AS main, coalesce(newest.guard, guard) AS guard),
-            coalesce(newest.serial, serial) AS reading
+        SELECT page.* REPLACE (coalesce(newest.main, main) AS main, coalesce(newest.guard, guard) AS guard,
+            coalesce(newest.serial, serial) AS reading)
         FROM (SELECT {PAGE_COLUMNS} FROM store.versions WHERE serial >= {start} AND serial < {stop} AND {LIVE}) page
         LEFT JOIN readings USING (sha256) ORDER BY serial
     """).to_arrow_table()
@@ -53,29 +53,23 @@ def live_pages(db: Database, start: int, stop: int) -> pa.Table:
 
 def main_texts(db: Database, serials: NDArray[np.int32]) -> list[tuple[int, bytes, str, int]]:
     """The serial, the digest of main, the title and the guard of these versions."""
-    with given(db, serial=serials):
-        return db.execute("""
-            SELECT serial, digest, coalesce(title, ''), guard
-            FROM store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main
-        """).fetchall()
+    versions = "store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main"
+    return run(db, f"SELECT serial, digest, coalesce(title, ''), guard FROM {versions}", serial=serials)
 
 
 def live_pages_among(db: Database, serials: NDArray[np.int64]) -> pa.Table:
     """What matching needs to know of those of these versions that are live."""
-    with given(db, serial=serials.astype(np.int32)):
-        query = f"SELECT {PAGE_COLUMNS} FROM store.versions SEMI JOIN given USING (serial) WHERE {LIVE}"
-        return db.sql(f"{query} ORDER BY serial").to_arrow_table()
+    query = f"SELECT {PAGE_COLUMNS} FROM store.versions SEMI JOIN given USING (serial) WHERE {LIVE} ORDER BY serial"
+    return fetch_table(db, query, serial=serials.astype(np.int32))
 
 
-def retired_since(db: Database, generation: int, below: int) -> NDArray[np.int32]:
-    """The serial numbers below a limit that have left the searches since a generation."""
-    query = f"SELECT serial FROM store.retired WHERE generation > {generation} AND serial < {below}"
-    return np.asarray(db.execute(query).fetchnumpy()["serial"])
+def logged_since(db: Database, log: str, generation: int) -> NDArray[np.int32]:
+    """The numbers that have entered the table `retired`, `judged` or `withdrawn` after a generation."""
+    return fetch_array(db, f"SELECT * EXCLUDE (generation) FROM store.{log} WHERE generation > {generation:d}")
 
 
 def save_clustering(db: Database, generation: int, threshold: float, keep: str, **duplicates: object) -> None:
     """Replace what the `duplicates` view shows, by the columns serial, canonical and similarity."""
     db.execute("DELETE FROM store.duplicates; DELETE FROM store.clustering")
     db.execute("INSERT INTO store.clustering VALUES (?, ?, ?)", [generation, threshold, keep])
-    with given(db, **duplicates):
-        db.execute("INSERT INTO store.duplicates BY NAME FROM given")
+    run(db, "INSERT INTO store.duplicates BY NAME FROM given", **duplicates)

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.index.store.meta import read_meta
-from lshdedup.sql import given
+from lshdedup.sql import run
 
 # For each shard, the contents of the kept pages that it dropped its own for, and one row with a null. Earlier releases
 # did not write this table, so a shard without a row may rely on any page that it saw.
@@ -65,12 +65,9 @@ def disown_output(db: Database, turn: int) -> None:
 def save_reliance(db: Database, turn: int, twins: pa.Table) -> None:
     """`twins` has the number, id and record of each page that the shard dropped one for. Some may be added pages."""
     db.execute(f"CREATE TABLE IF NOT EXISTS {RELIED}; DELETE FROM store.relied WHERE turn = {turn:d}")
-    with given(db, number=twins["number"], id=twins["id"], record=twins["record"]):
-        db.execute(f"""
-            INSERT INTO store.relied
-            SELECT {turn:d}, content FROM store.kept SEMI JOIN given USING (number, id, record)
-            UNION SELECT {turn:d}, NULL
-        """)
+    contents = "SELECT content FROM store.kept SEMI JOIN given USING (number, id, record) UNION SELECT NULL"
+    query = f"INSERT INTO store.relied SELECT {turn:d}, content FROM ({contents})"
+    run(db, query, number=twins["number"], id=twins["id"], record=twins["record"])
 
 
 def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
@@ -97,5 +94,4 @@ def count_shards_from(db: Database, turn: int) -> int:
 
 def forget_files(db: Database, paths: Iterable[str | None]) -> None:
     """The path of a page file is as telling as its id."""
-    with given(db, file=pa.array(paths, pa.string())):
-        db.execute("UPDATE store.shards SET file = NULL WHERE file IN (SELECT file FROM given)")
+    run(db, "UPDATE store.shards SET file = NULL WHERE file IN (FROM given)", file=pa.array(paths, pa.string()))

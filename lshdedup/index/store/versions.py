@@ -12,7 +12,7 @@ from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import given
+from lshdedup.sql import delete_among, fetch_table, run
 
 UNSAVED = -1
 NO_REGIONS = (NO_REGION,) * len(REGIONS)
@@ -96,53 +96,45 @@ def headers_key(record: Record) -> bytes | None:
 
 def serials_of(db: Database, ids: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:
     """The serial numbers of these pages' versions. Where ids' hashes collide, it holds a few others too."""
-    with given(db, id=ids if isinstance(ids, pa.ChunkedArray) else pa.array(ids, pa.large_string())):
-        query = "SELECT serial FROM store.versions WHERE lookup IN (SELECT md5_number_lower(id) FROM given)"
-        return db.sql(query).to_arrow_table()["serial"]
+    query = "SELECT serial FROM store.versions WHERE lookup IN (SELECT md5_number_lower(id) FROM given)"
+    column = ids if isinstance(ids, pa.ChunkedArray) else pa.array(ids, pa.large_string())
+    return fetch_table(db, query, id=column)["serial"]
 
 
 def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedArray:
     """Of each page, the version that stood at `since` and all after it. A long history is then never read whole."""
+    query = f"""
+        SELECT serial FROM store.versions SEMI JOIN given USING (serial)
+        QUALIFY coalesce(epoch_us(lead(first_seen) OVER (PARTITION BY id ORDER BY version)) > {since:d}, true)
+    """
     serials = serials_of(db, ids)
-    if not len(serials):
-        return serials
-    with given(db, serial=serials):
-        query = f"""
-            SELECT serial FROM store.versions SEMI JOIN given USING (serial)
-            QUALIFY coalesce(epoch_us(lead(first_seen) OVER (PARTITION BY id ORDER BY version)) > {since:d}, true)
-        """
-        return db.sql(query).to_arrow_table()["serial"]
+    return fetch_table(db, query, serial=serials)["serial"] if len(serials) else serials
 
 
 def load_versions(db: Database, serials: Sequence[int] | pa.ChunkedArray) -> list[Version]:
     """In each page's order of time."""
-    if not len(serials):
-        return []
-    with given(db, serial=serials):
-        columns = ", ".join(_READ.values())
-        query = f"SELECT {columns} FROM store.versions v SEMI JOIN given USING (serial) ORDER BY version"
-        return [Version(*row) for row in db.execute(query).fetchall()]
+    query = f"SELECT {', '.join(_READ.values())} FROM store.versions v SEMI JOIN given USING (serial) ORDER BY version"
+    return [Version(*row) for row in run(db, query, serial=serials)] if len(serials) else []
 
 
 def insert_versions(db: Database, versions: Sequence[Version]) -> None:
     if versions:
-        with given(db, **_columns(versions, FIELDS)):
-            values = ", ".join(f'{value} AS "{column}"' for column, value in _expressions(FIELDS))
-            db.execute(f"INSERT INTO store.versions BY NAME SELECT md5_number_lower(id) AS lookup, {values} FROM given")
+        values = ", ".join(f'{value} AS "{column}"' for column, value in _expressions(FIELDS))
+        query = f"INSERT INTO store.versions BY NAME SELECT md5_number_lower(id) AS lookup, {values} FROM given"
+        run(db, query, **_columns(versions, FIELDS))
 
 
 def update_versions(db: Database, versions: Sequence[Version], names: Sequence[str]) -> None:
     if versions:
-        with given(db, **_columns(versions, ("serial", *names))):
-            values = ", ".join(f"{column} = {value}" for column, value in _expressions(names))
-            db.execute(f"UPDATE store.versions v SET {values} FROM given WHERE v.serial = given.serial")
+        values = ", ".join(f"{column} = {value}" for column, value in _expressions(names))
+        query = f"UPDATE store.versions v SET {values} FROM given WHERE v.serial = given.serial"
+        run(db, query, **_columns(versions, ("serial", *names)))
 
 
 def retire(db: Database, serials: Sequence[int] | pa.ChunkedArray, generation: int) -> None:
     """Take versions out of the searches."""
     if len(serials):
-        with given(db, serial=serials):
-            db.execute(f"INSERT INTO store.retired SELECT {generation:d}, serial FROM given")
+        run(db, "INSERT INTO store.retired SELECT ?, serial FROM given", generation, serial=serials)
 
 
 def _columns(versions: Sequence[Version], names: Iterable[str]) -> dict[str, pa.Array]:
@@ -154,8 +146,7 @@ def _expressions(names: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def delete_versions(db: Database, versions: Sequence[Version]) -> None:
-    with given(db, serial=[version.serial for version in versions]):
-        db.execute("DELETE FROM store.versions WHERE serial IN (SELECT serial FROM given)")
+    delete_among(db, "store.versions", serial=[version.serial for version in versions])
 
 
 def count_waiting(db: Database, rules: Rules) -> int:
@@ -165,5 +156,5 @@ def count_waiting(db: Database, rules: Rules) -> int:
     return sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
 
 
-def count_live(db: Database) -> int:
-    return int(db.execute(f"SELECT count(*) FROM store.versions WHERE {LIVE}").fetchall()[0][0])
+def count_live(db: Database, condition: str = "true") -> int:
+    return int(run(db, f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {condition}")[0][0])

@@ -10,7 +10,7 @@ from lshdedup.index.store.evidence import lacks_evidence
 from lshdedup.index.store.passages import lacking_passages
 from lshdedup.index.store.versions import HAS_TEXT, HEADERS, Version, recent_serials
 from lshdedup.pages import Record
-from lshdedup.sql import given
+from lshdedup.sql import run, shown
 
 PRESENT = "latest AND kind IS NOT NULL"
 
@@ -35,8 +35,7 @@ def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) 
     """
     known: dict[str, list[StoredBytes]] = {}
     if len(serials := recent_serials(db, ids, since)):
-        with given(db, serial=serials):
-            rows = db.execute(query).fetchall()
+        rows = run(db, query, serial=serials)
         lacking = set(lacking_passages(db, [row[1] for row in rows]).tolist())
         for row in rows:
             if row[1] not in lacking:
@@ -51,30 +50,24 @@ def count_by_site(db: Database) -> dict[str, int]:
 
 def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> list[Record]:
     """A `gone` for each page or file of these sites that is not among `visited`, nor was seen after its site's time."""
-    with given(db, site=pa.array(sites, pa.string()), seen=pa.array(sites.values(), pa.int64())):
-        db.execute("CREATE TEMPORARY TABLE sites AS FROM given")
-    with given(db, id=visited):
-        rows = db.execute(f"""
-            SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
-            WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
-        """).fetchall()
+    query = f"""
+        SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
+        WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
+    """
+    times = pa.table({"site": pa.array(sites, pa.string()), "seen": pa.array(sites.values(), pa.int64())})
+    with shown(db, "sites", times):
+        rows = run(db, query, id=visited)
     return [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]
 
 
 def save_failures(db: Database, reasons: dict[Version, str]) -> None:
     """Record visits that could not be read. Only a page's most recent one is kept."""
     if failed := {visit.id: visit for visit in reasons}.values():
-        delete_visits(db, "failures", [visit.id for visit in failed])
-        with given(
-            db,
-            id=[visit.id for visit in failed],
-            site=[visit.site for visit in failed],
-            seen=pa.array([visit.first_seen for visit in failed], pa.timestamp("us")),
-            reason=[reasons[visit] for visit in failed],
-            source=[visit.source for visit in failed],
-            record=[visit.record for visit in failed],
-        ):
-            db.execute("INSERT INTO store.failures BY NAME FROM given")
+        columns = {name: [getattr(visit, name) for visit in failed] for name in ("id", "site", "source", "record")}
+        seen = pa.array([visit.first_seen for visit in failed], pa.timestamp("us"))
+        delete_visits(db, "failures", columns["id"])
+        query = "INSERT INTO store.failures BY NAME FROM given"
+        run(db, query, seen=seen, reason=[reasons[visit] for visit in failed], **columns)
 
 
 def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
@@ -83,18 +76,15 @@ def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
     A damaged record has no id but its place, so it is superseded when its file is read again. Earlier records with this
     run's time failed in an earlier round of it, and stay.
     """
-    if db.execute("SELECT 1 FROM store.failures LIMIT 1").fetchall():
-        with given(db, **{name: [getattr(visit, name) for visit in visits] for name in ("id", "source", "record")}):
-            query = """DELETE FROM store.failures WHERE id IN (SELECT id FROM given) OR id IN (
-                SELECT id FROM store.failures JOIN (SELECT source, min(record) AS first FROM given GROUP BY source)
-                USING (source)
-                WHERE id IN (source, source || ':' || record) AND (record >= first OR epoch_us(seen) <> ?)
-            )"""
-            db.execute(query, [at]).fetchall()
+    query = """DELETE FROM store.failures WHERE id IN (SELECT id FROM given) OR id IN (
+        SELECT id FROM store.failures JOIN (SELECT source, min(record) AS first FROM given GROUP BY 1) USING (source)
+        WHERE id IN (source, source || ':' || record) AND (record >= first OR epoch_us(seen) <> ?)
+    )"""
+    if run(db, "SELECT 1 FROM store.failures LIMIT 1"):
+        run(db, query, at, **{name: [getattr(visit, name) for visit in visits] for name in ("id", "source", "record")})
 
 
 def delete_visits(db: Database, table: Literal["failures", "outages"], ids: list[str]) -> list[str]:
     """Returns the ids that had any."""
-    with given(db, id=pa.array(ids, pa.string())):
-        rows = db.execute(f"DELETE FROM store.{table} WHERE id IN (SELECT id FROM given) RETURNING id").fetchall()
-    return [id for (id,) in rows]
+    query = f"DELETE FROM store.{table} WHERE id IN (FROM given) RETURNING id"
+    return [id for (id,) in run(db, query, id=pa.array(ids, pa.string()))]
