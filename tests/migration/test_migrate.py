@@ -60,11 +60,11 @@ def made_with():
         from lshdedup.ledger import bodies
         from lshdedup.matching.comparing import exact
 
-        old, plan = Settings(**changes), writer.Plan
+        old, plan = Settings(**changes), writer.Plan.for_index
         with pytest.MonkeyPatch.context() as patch:
             for module in (database, meta, regions, bodies, exact):
                 patch.setattr(module, "Settings", lambda: old)
-            patch.setattr(writer, "Plan", lambda *args, **named: replace(plan(*args, **named), settings=old))
+            patch.setattr(writer.Plan, "for_index", lambda *args: replace(plan(*args), settings=old))
             write(Index("index"))
         return Index("index")
 
