@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lshdedup import storage
 from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import JOURNALS, Store
@@ -110,7 +109,7 @@ def dedup(
 
 def _run(job: Job, ray: str | None) -> Decisions:
     if job.decisions is not None:
-        from lshdedup.outputs import check_table_path, write_decisions
+        from lshdedup.outputs.tables import check_table_path, write_decisions
 
         check_table_path(job.decisions, DECISION_SCHEMA.names)
     with delivering():
@@ -137,7 +136,6 @@ def _dedup_here(job: Job) -> Decisions:
         rules, output, writer, journal = job.rules, None, None, None
 
         # Everything that can be refused is checked before the first page is read.
-        _check_places(job, inputs.paths)
         if job.report is not None:
             from lshdedup.web.report.writing import check_report_path, write_run_report
 
@@ -147,7 +145,7 @@ def _dedup_here(job: Job) -> Decisions:
 
             rules = shared_rules(job)
         if job.out is not None:
-            from lshdedup.outputs import Output
+            from lshdedup.outputs.folder import Output
 
             output = stack.enter_context(closing(Output(job, inputs, scratch.path)))
         if job.index is not None:
@@ -199,19 +197,3 @@ def _dedup_here(job: Job) -> Decisions:
         if journal:
             journal.discard()
         return decisions
-
-
-def _check_places(job: Job, inputs: list[str]) -> None:
-    """The output is replaced as a whole, and is a copy of inputs that must not change meanwhile."""
-    if job.out is None:
-        return
-
-    def within(folder: str, path: str) -> bool:
-        return storage.contains(*(storage.resolve(storage.normalise(each)) for each in (folder, path)))
-
-    for option, path in (("--index", job.index), ("--against", job.against), ("--scratch", job.scratch)):
-        if path is not None and within(job.out, path):
-            raise LshdedupError(f"{path} lies in the output {job.out}; give {option} a folder outside it.")
-    for path in inputs:
-        if job.index is not None and not job.main_text and within(path, job.index):
-            raise LshdedupError(f"{job.index} lies in the input {path}; with --out, give --index a folder outside it.")

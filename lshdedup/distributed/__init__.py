@@ -9,7 +9,7 @@ from lshdedup.distributed.driver import run_stages
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
-from lshdedup.outputs import Output
+from lshdedup.outputs.folder import Output
 from lshdedup.scratch import Scratch
 from lshdedup.sources import Inputs
 

@@ -24,8 +24,8 @@ from lshdedup.distributed.tasks import MARKER, Run, edition, perform
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions, with_notes
-from lshdedup.outputs import Output
 from lshdedup.outputs.carrying import joined
+from lshdedup.outputs.folder import Output
 from lshdedup.outputs.staging import writing
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch

@@ -16,8 +16,9 @@ from lshdedup.distributed.exchange import Receipt
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
-from lshdedup.outputs import Rewrite, rewrite, text_batch, write_texts
 from lshdedup.outputs.carrying import joined, schemas_in
+from lshdedup.outputs.rewriting import Rewrite, rewrite
+from lshdedup.outputs.texts import text_batch, write_texts
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sketches.workers import sketch_stream

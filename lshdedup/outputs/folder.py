@@ -20,7 +20,7 @@ from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import is_dropped
 from lshdedup.outputs.carrying import joined, schemas_in
-from lshdedup.outputs.layout import check_apart, check_decisions_apart, check_sizes, lay_out
+from lshdedup.outputs.layout import check_apart, check_sizes, lay_out
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.outputs.staging import DECISIONS, MARK, ORIGIN, TEXTS, Staging, origin_of, writing
 from lshdedup.outputs.tables import write_decisions
@@ -48,9 +48,7 @@ class Output:
         self._job, self._name, self._inputs, self._scratch = job, storage.normalise(job.out), inputs, scratch
         if self._name == "-":
             raise LshdedupError("--out needs a folder; for rows on standard output, use --json.")
-        check_apart(self._name, storage.resolve(self._name), inputs.paths, inputs.sources)
-        if job.decisions is not None:
-            check_decisions_apart(job.decisions, self._name, [] if job.main_text else inputs.paths)
+        check_apart(self._name, job, inputs)
         self._layout = [] if job.main_text else lay_out(inputs.sources)
         check_sizes(self._name, [source for source, _ in self._layout])
         self._spared: set[Place] = set()

@@ -4,31 +4,33 @@ import posixpath
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
+from lshdedup.matching.job import Job
 from lshdedup.outputs.staging import DECISIONS, MARK, is_decisions
 from lshdedup.settings import format_size
-from lshdedup.sources import Source
+from lshdedup.sources import Inputs, Source
 from lshdedup.sources.formats import IN_MEMORY
 from lshdedup.sources.source import STDIN
 
 
-def check_apart(out: str, destination: str, paths: list[str], sources: list[Source]) -> None:
-    """Refuse an output that would replace any input, or that the next run would read as input."""
+def check_apart(out: str, job: Job, inputs: Inputs) -> None:
+    """The output is replaced as a whole, and is a copy of inputs that must not change meanwhile."""
+
+    def holds(folder: str, path: str) -> bool:
+        return storage.contains(storage.resolve(folder), storage.resolve(path))
+
+    paths = [path for path in inputs.paths if path != STDIN]
     for path in paths:
-        real = storage.resolve(path)
-        if path != STDIN and (storage.contains(real, destination) or storage.contains(destination, real)):
+        if holds(path, out) or holds(out, path):
             raise LshdedupError(f"The output {out} overlaps the input {path}; give --out a folder outside it.")
-    if storage.describe(destination):
-        for source in sources:
-            if source.link and storage.contains(destination, storage.resolve(source.file)):
-                raise LshdedupError(f"The input {source.path} is a link into {out}; give --out another folder.")
-
-
-def check_decisions_apart(decisions: str, out: str, copied: list[str]) -> None:
-    """The output is replaced as a whole, and is to hold only data, also when the same command runs again."""
-    real = storage.resolve(storage.normalise(decisions))
-    for what, path in [("output", out), *(("input", path) for path in copied if path != STDIN)]:
-        if storage.contains(storage.resolve(path), real):
-            raise LshdedupError(f"{decisions} lies in the {what} {path}; give --decisions a file outside it.")
+    for source in inputs.sources:
+        if source.link and holds(out, source.file):
+            raise LshdedupError(f"The input {source.path} is a link into {out}; give --out another folder.")
+    for option in ("decisions", "index", "against", "scratch"):
+        copied = paths if option in ("decisions", "index") and not job.main_text else []
+        for what, folder in [("output", out), *(("input", path) for path in copied)]:
+            if (place := getattr(job, option)) is not None and holds(folder, storage.normalise(place)):
+                kind = "file" if option == "decisions" else "folder"
+                raise LshdedupError(f"{place} lies in the {what} {folder}; give --{option} a {kind} outside it.")
 
 
 def check_sizes(out: str, sources: list[Source]) -> None:

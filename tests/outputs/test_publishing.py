@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from lshdedup import LshdedupError, dedup
-from lshdedup.outputs import write_table
 from lshdedup.outputs.staging import Staging
+from lshdedup.outputs.tables import write_table
 from tests.sources.dumps import parquet, save
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import dedup
-from lshdedup.outputs import Rewrite, rewrite
+from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.sources import Inputs, ReadOptions, arrays
 from tests.sources.dumps import jsonl, kinds, read, save
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs import Rewrite, rewrite
+from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.sources import Inputs, ReadOptions
 from tests.sources.dumps import as_csv, jsonl, kinds, parquet, read, response, samples, save, zipped
 from tests.texts import W
