@@ -52,7 +52,7 @@ def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus)
         known = evidence_of(db, serials)
         evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
         if some_lack_evidence or not all(map(len, compress(evidence, held))):
-            texts = {serial: text_key(*text) for serial, *text in main_texts(db, serials)}
+            texts = {row[0]: text_key(*row[1:]) for row in main_texts(db, serials)}
             columns["text"] = [texts.get(serial, 0) for serial in serials.tolist()]
         corpus.append(Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence)))))
 

@@ -64,7 +64,7 @@ def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
     columns = f"serial, kind = 'html', coalesce(title, ''), [{', '.join(REGIONS)}]"
     versions = rows_among(db, columns, "(FROM store.versions WHERE guard = 0)", "serial", map(int, serials))
     texts = dict(rows_among(db, "region, text", "store.texts", "region", (n for row in versions for n in row[-1])))
-    return [KeptText(*row, [texts.get(n, "") for n in regions]) for *row, regions in versions if regions[MAIN] in texts]
+    return [KeptText._make((*row[:3], [texts.get(n, "") for n in row[3]])) for row in versions if row[3][MAIN] in texts]
 
 
 def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:

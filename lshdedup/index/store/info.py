@@ -33,10 +33,8 @@ class Info:
 def describe(store: Store) -> Info:
     with store.read() as db:
         meta = read_meta(db)
-        query = (
-            f"SELECT count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*) FROM store.versions"
-        )
-        [(pages, gone, versions)] = db.execute(query).fetchall()
+        counts = f"count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*)"
+        [(pages, gone, versions)] = db.execute(f"SELECT {counts} FROM store.versions").fetchall()
         waiting = count_waiting(db, Rules.from_json(meta["rules"]))
         uncovered = count_uncovered(db)
     size = 0
