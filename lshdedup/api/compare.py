@@ -63,7 +63,8 @@ def compare(
 
 def _rule(pages: list[tuple[Sketches, int]]) -> str | None:
     first, second = (batch.evidence[slice(*batch.spans[place])] for batch, place in pages)
-    return RULE_NAMES[judge(first, second, 0.0, False).rule]
+    rule, reversed_rule = (RULE_NAMES[judge(*pair, 0.0, False).rule] for pair in ((first, second), (second, first)))
+    return rule if rule == reversed_rule != "series" else None  # either page may go, and a series takes three
 
 
 def _only_page(given: str | os.PathLike[str] | Page, limits: Limits) -> Record:

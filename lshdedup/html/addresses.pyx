@@ -88,6 +88,11 @@ cdef uint32_t hash_address(Bytes address) noexcept nogil:
     return hash_bytes(path, 0)
 
 
+cdef uint32_t hash_host(Bytes address) noexcept nogil:
+    """With its scheme. 0 if it has none."""
+    return hash_bytes(part_of(address, 0, address.size - _without_host(address).size), 0)
+
+
 cdef uint32_t hash_bytes(Bytes text, uint32_t hashed) noexcept nogil:
     """Go on from `hashed`."""
     cdef Py_ssize_t at

@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from lshdedup.arrays cimport check_offsets
 from lshdedup.matching cimport limits
-from lshdedup.matching.confirming cimport Matcher, level_of, may_beat, new_matcher, twin_similarity
+from lshdedup.matching.confirming cimport Matcher, confirm, level_of, may_beat, new_matcher, twin_similarity
 from lshdedup.matching.greedy cimport (
     Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages, match_of, set_partner,
 )
@@ -93,10 +93,10 @@ def keep_or_drop(
     cdef int64_t[::1] kept_ends = np.array(offsets)
     cdef uint8_t[::1] candidates = scratch.array(len(order) * sizeof(Candidate), np.uint8)
     state.order, state.originals, state.matches = &order[0], &originals[0], open_matches(matches, pages)
-    state.groups = Memberships(&offsets[0], &starts[0], &groups_of[0], &kept[0], &kept_ends[0])
+    state.groups = Memberships(&members[0], &offsets[0], &starts[0], &groups_of[0], &kept[0], &kept_ends[0])
     state.seen_by, state.candidates = &seen_by[0], <Candidate*>&candidates[0]
     with nogil:
-        list_groups_of_pages(state.groups, &members[0], len(offsets) - 1, pages)
+        list_groups_of_pages(state.groups, len(offsets) - 1, pages)
         for rank in range(len(order)):
             decide_page(&state, rank, rank < pinned)
     close_workspace(&state.matcher.space)
@@ -129,7 +129,7 @@ def best_twins(
             best.page, best.match = found.partner[query], match_of(found, query)
             if may_beat(&matcher, level_of(estimates[pair]), twin_similarity(best.match)):
                 best.rank = ranks[best.page] if best.page >= 0 else -1
-                challenge(&matcher, len(ranks) + query, rival, ranks[rival], &best)
+                challenge(Best(rival, ranks[rival], confirm(&matcher, len(ranks) + query, rival)), &best)
                 set_partner(found, query, best.page, best.match)
     close_workspace(&matcher.space)
 

@@ -5,8 +5,8 @@ from libc.stdint cimport uint8_t
 from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, least_estimate
 from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, open_mains, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
-from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
-from lshdedup.matching.verdict.shingles cimport judge_by
+from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge, judge_by
+from lshdedup.matching.verdict.rules cimport Rule
 from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport HTML, Page
 
@@ -18,6 +18,7 @@ cdef struct Matcher:
     double least_for_text  # the lowest estimate that is worth confirming between plain texts
     double least_for_html  # and if a page is HTML
     Workspace space
+    bint is_lone_pair  # no third page makes a series of the two in hand. Until that is known, one is assumed
 
 
 cdef struct Match:
@@ -38,7 +39,7 @@ cdef inline Matcher new_matcher(arrays, double threshold, bint weak_candidates) 
         revised.count = 0
     cdef double least = least_estimate(threshold, mains.exact)
     cdef double weakest = min(least, threshold - CROSS_CHECK_GAIN) if weak_candidates and mains.cross_check else least
-    return Matcher(mains, revised, threshold, least, weakest, new_workspace())
+    return Matcher(mains, revised, threshold, least, weakest, new_workspace(), False)
 
 
 cdef inline bint is_candidate(const Matcher* matcher, Py_ssize_t a, Py_ssize_t b, double estimate) noexcept nogil:
@@ -85,7 +86,22 @@ cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssiz
     if similarity < matcher.threshold:
         return Match(0, 0, 0)
     cdef uint8_t how = how_compared(mains, a) | how_compared(mains, b) | (CORRECTED if verdict.cross_checked else 0)
-    return Match(similarity, how, 0 if mains.words_only else <uint8_t>verdict.rule)
+    cdef bint is_waived = mains.words_only or (verdict.rule == Rule.SERIES and matcher.is_lone_pair)
+    return Match(similarity, how, 0 if is_waived else <uint8_t>verdict.rule)
+
+
+cdef inline bint are_a_series(Matcher* matcher, Py_ssize_t a, Py_ssize_t b, Py_ssize_t third) noexcept nogil:
+    """Whether each two of three pages differ in the same slot."""
+    cdef const Mains* mains = &matcher.revised if matcher.revised.count else &matcher.mains
+    if evidence_size(mains, third) == 0:
+        return False
+    cdef Page first = page_of(mains, a), second = page_of(mains, b), witness = page_of(mains, third)
+    cdef Verdict one = judge(&matcher.space, &witness, &first, 0, False), other
+    if one.rule != Rule.SERIES:
+        return False
+    other = judge(&matcher.space, &witness, &second, 0, False)
+    cdef bint slots_meet = max(one.slot.start, other.slot.start) < min(one.slot.stop, other.slot.stop)
+    return other.rule == Rule.SERIES and (slots_meet or one.slot.stop == 0 or other.slot.stop == 0)
 
 
 cdef inline double similarity_without_evidence(const Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept nogil:

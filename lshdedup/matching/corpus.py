@@ -34,6 +34,7 @@ PAGE_SCHEMA = pa.schema(
         "size": pa.int64(),
         "sha256": pa.binary(),
         "words": pa.uint32(),
+        "replies": pa.uint32(),  # the words of prose in its comments
         "key": pa.uint64(),
         "copy_key": pa.uint64(),  # equal for pages that no verdict can tell apart
         "noindex": pa.bool_(),
@@ -105,6 +106,7 @@ class Part(NamedTuple):
         columns = columns | {
             "copy_key": (keys + np.where(has_evidence, headers["digest"], profiles["text"])) ^ profiles["guard"],
             "noindex": pc.match_substring_regex(robots, NOINDEX, ignore_case=True).fill_null(False),
+            "replies": headers["replies"],
             "named": np.zeros(len(values), np.bool_),
         }
         return cls(pa.RecordBatch.from_pydict(columns, PAGE_SCHEMA), values, profiles, evidence, lengths)

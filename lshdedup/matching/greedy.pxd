@@ -4,15 +4,17 @@ from libc.stdint cimport INT64_MAX, int64_t, uint8_t
 from libc.string cimport memset
 
 from lshdedup.matching.confirming cimport (
-    Match, Matcher, confirm, how_compared, is_candidate, level_of, may_beat, twin_similarity,
+    Match, Matcher, are_a_series, confirm, how_compared, is_candidate, level_of, may_beat, twin_similarity,
 )
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, equal_values
 from lshdedup.matching.limits cimport MOST_CONFIRMED
 from lshdedup.matching.mains cimport Mains, estimate_of, values_of
+from lshdedup.matching.verdict.rules cimport Rule
 
 
 cdef enum:
     MOST_CROSS_CHECKED = 4  # a page with fewer likely candidates also tries those that only a cross-check could accept
+    MOST_WITNESSES = 64  # among more pages that are alike, two that differ in one slot are taken for a series
     STRUCK_OUT = 255  # in place of a level
 
 
@@ -26,7 +28,8 @@ cdef struct Matches:  # the arrays of `Matches` in greedy.py
 
 
 cdef struct Memberships:
-    const int64_t* offsets  # (groups + 1) into the groups' members, and into `kept`
+    const int64_t* members
+    const int64_t* offsets  # (groups + 1) into those, and into `kept`
     int64_t* starts  # (pages + 2): the groups of page p are groups_of[starts[p] : starts[p + 1]]
     int64_t* groups_of
     int64_t* kept  # the ranks of each group's kept pages, from its offset
@@ -58,19 +61,17 @@ cdef struct Pass:
     Py_ssize_t confirmed_count
 
 
-cdef inline void list_groups_of_pages(
-    Memberships groups, const int64_t* members, Py_ssize_t group_count, Py_ssize_t page_count
-) noexcept nogil:
+cdef inline void list_groups_of_pages(Memberships groups, Py_ssize_t group_count, Py_ssize_t page_count) noexcept nogil:
     """A counting sort, into `starts` that are zeros."""
     cdef Py_ssize_t group, place, page
     for place in range(groups.offsets[group_count]):
-        groups.starts[members[place] + 2] += 1
+        groups.starts[groups.members[place] + 2] += 1
     for page in range(2, page_count + 2):
         groups.starts[page] += groups.starts[page - 1]
     for group in range(group_count):
         for place in range(groups.offsets[group], groups.offsets[group + 1]):
-            groups.groups_of[groups.starts[members[place] + 1]] = group
-            groups.starts[members[place] + 1] += 1
+            groups.groups_of[groups.starts[groups.members[place] + 1]] = group
+            groups.starts[groups.members[place] + 1] += 1
 
 
 cdef inline void decide_page(Pass* state, Py_ssize_t rank, bint is_pinned) noexcept nogil:
@@ -165,7 +166,8 @@ cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) no
         for at in range(state.candidate_count if state.tally[level] else 0):
             if state.candidates[at].level == level:
                 rank = state.candidates[at].rank
-                match = challenge(&state.matcher, state.originals[page], state.order[rank], rank, best)
+                match = confirm_in_groups(state, state.originals[page], state.order[rank])
+                challenge(Best(state.order[rank], rank, match), best)
                 if match.similarity > 0:
                     state.confirmed[state.confirmed_count] = Best(state.order[rank], rank, match)
                     state.confirmed_count += 1
@@ -173,14 +175,35 @@ cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) no
         level -= 1
 
 
-cdef inline Match challenge(
-    Matcher* matcher, Py_ssize_t page, Py_ssize_t rival, int64_t rank, Best* best
-) noexcept nogil:
-    """Confirm the pair, and make the rival the page's best if it beats the best so far."""
-    cdef Best challenger = Best(rival, rank, confirm(matcher, page, rival))
+cdef inline Match confirm_in_groups(Pass* state, Py_ssize_t page, Py_ssize_t rival) noexcept nogil:
+    cdef Match match = confirm(&state.matcher, page, rival)
+    if match.rule == Rule.SERIES and not has_witness(state, page, rival):
+        state.matcher.is_lone_pair = True
+        match = confirm(&state.matcher, page, rival)
+        state.matcher.is_lone_pair = False
+    return match
+
+
+cdef inline bint has_witness(Pass* state, Py_ssize_t page, Py_ssize_t rival) noexcept nogil:
+    """Whether a third page makes a series with the two: one of this page's groups, or its lookalike in an index."""
+    cdef Memberships groups = state.groups
+    cdef Py_ssize_t at, group, place, third
+    if state.matches.rule[page] == Rule.SERIES and state.matches.partner[page] < 0:
+        return True
+    for at in range(groups.starts[page], groups.starts[page + 1]):
+        group = groups.groups_of[at]
+        if groups.offsets[group + 1] - groups.offsets[group] > MOST_WITNESSES:
+            return True
+        for place in range(groups.offsets[group], groups.offsets[group + 1]):
+            third = groups.members[place]
+            if third != page and third != rival and are_a_series(&state.matcher, page, rival, third):
+                return True
+    return False
+
+
+cdef inline void challenge(Best challenger, Best* best) noexcept nogil:
     if challenger.match.similarity > 0 and beats(challenger, best[0]):
         best[0] = challenger
-    return challenger.match
 
 
 cdef inline bint beats(Best one, Best other) noexcept nogil:

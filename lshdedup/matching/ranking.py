@@ -11,7 +11,7 @@ from lshdedup.scratch import Scratch
 from lshdedup.sql import connect, shown
 
 RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "cut", "words", "key"]
-RANKED_BY += ["noindex", "named", "rank", "excluded_by"]
+RANKED_BY += ["replies", "noindex", "named", "rank", "excluded_by"]
 
 # A file has no URL, so its rel=canonical counts as its own if the paths end alike.
 _STEM = r"regexp_replace(lower({}), '(^|/)(index\.x?html?)?$|\.x?html?$', '')"
@@ -48,6 +48,7 @@ _BEST = [
     (f"NOT named OR {_NAMES_ANOTHER}", "another page names it as canonical"),
     ("coalesce(canonical_url, '') = ''", "it names itself as canonical"),
     ("NOT starts_with(lower(coalesce(url, id)), 'https:')", "https"),
+    ("-(replies // 60)::BIGINT", "more replies"),  # a few words may be no more than the form's
     _LONGER,
     ("revisit", "its duplicate is a revisit record"),
     ("length(id)", "shorter id"),

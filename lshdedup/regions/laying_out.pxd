@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uint8_t
 
 from lshdedup.html cimport vocabulary
-from lshdedup.html.addresses cimport hash_address, hash_bytes, is_file
+from lshdedup.html.addresses cimport hash_address, hash_bytes, hash_host, is_file
 from lshdedup.html.outline cimport Block, Element, Outline, Target
 from lshdedup.regions cimport roles
 from lshdedup.regions.prices cimport is_price
@@ -74,6 +74,8 @@ cdef inline Py_ssize_t hash_targets(
         role = _target_role(target.kind, value, zones[target.element], in_main)
         if role:
             hashes[count] = <int64_t>hash_address(value) << roles.ROLE_BITS | role
+            if role & roles.IS_MEDIA:
+                hashes[count] |= <int64_t>hash_host(value) << roles.HOST_SHIFT
             count += 1
         elif target.kind == vocabulary.PLACEHOLDER_TARGET and zones[target.element] <= roles.NEAR:
             placeholders = hash_bytes(value, placeholders)

@@ -28,6 +28,7 @@ cpdef enum:
     IS_REFRESH = 32
     IS_PLACEHOLDERS = 64  # one target stands for all the empty elements in and near main, in their order
     ROLE_BITS = 16
+    HOST_SHIFT = 48  # the highest bits of a medium's target hash its host
 
 # The regions, in the order of REGIONS in settings.py.
 cdef enum:

@@ -9,7 +9,7 @@ import pytest
 from lshdedup import LshdedupError, Page
 from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.templates import take_out_templates
-from lshdedup.matching.verdict.pairs import has_telling_symbols, judge
+from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.packing import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
@@ -47,7 +47,6 @@ def test_mutants_of_stored_evidence(sketches):
         threshold = draw.choice([0.0, 0.8, 1.0])
         assert 0 <= judge(mutant, restore_evidence(whole), threshold, True).similarity <= 1
         assert judge(mutant, mutant, threshold, True).similarity in (0, 1)
-        has_telling_symbols(mutant)
         outcomes.add("judged")
     assert outcomes == {"refused", "judged"}
 

@@ -1,11 +1,14 @@
 """The verdict on one pair: its similarity, and the rule that it names."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lshdedup import Page
-from lshdedup.matching.verdict.pairs import Rule, judge
+from lshdedup.matching.verdict.names import EXPLANATIONS, RULE_NAMES
+from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sources import Inputs
@@ -20,9 +23,10 @@ def evidence_of(*pages):
     return [sketches.evidence[start:stop] for start, stop in sketches.spans]
 
 
-def html(headline="One story", own="", title="News", site="s", text=TEXT, head=""):
+def html(headline="One story", own="", title="News", site="s", text=TEXT, head="", after=""):
     frame = f"<nav>{W(site, 0, 9)}</nav>", f"<footer>{W(site, 9, 20)}</footer>"
-    return f"<title>{title}</title>{head}{frame[0]}<main><h1>{headline}</h1>{own}<p>{text}</p></main>{frame[1]}"
+    end = after + frame[1]
+    return f"<title>{title}</title>{head}{frame[0]}<main><h1>{headline}</h1>{own}<p>{text}</p></main>{end}"
 
 
 def pictures(name, count):
@@ -34,18 +38,37 @@ def test_exact_similarity_is_jaccard(a, b):
     assert judge(*evidence_of(Page("a", text=a), Page("b", text=b)), 0.0, False).similarity == jaccard(a, b)
 
 
+def comments(name, count):
+    return f"<div id=comments>{f'<div class=comment><p>{W(name, 0, 40)}</p></div>' * count}</div>"
+
+
 PAIRS = {
-    Rule.NONE: (html(), html(text=f"{TEXT} edited")),
-    Rule.SYMBOLS: (html(text=f"{TEXT} +5 {W('x', 0, 9)}"), html(text=f"{TEXT} -5 {W('x', 0, 9)}")),
-    Rule.REDIRECT: [html(head=f'<meta http-equiv=refresh content="0; url=/{to}">') for to in "ab"],
-    Rule.HEADLINE: [html(f"Story {name}", f"<p>{W(name, 0, 8)}</p>") for name in "ab"],
-    Rule.TITLE: [html(title=f"Gallery {name}", own=pictures(name, 1)) for name in "ab"],
-    Rule.OUTWEIGHED: [html(own=pictures(name, 4)) for name in "ab"],
-    Rule.OTHER_SITE: [html(f"Story {name}", f"<p>{W(name, 0, 40)}</p>", site=f"site{name}") for name in "ab"],
+    None: (html(), html(text=f"{TEXT} edited")),
+    "symbols": (html(text=f"{TEXT} +5 {W('x', 0, 9)}"), html(text=f"{TEXT} -5 {W('x', 0, 9)}")),
+    "link": [html(head=f'<meta http-equiv=refresh content="0; url=/{to}">') for to in "ab"],
+    "thin": [html(text="Not found", site=name) for name in "ab"],
+    "story": [html(f"Story {name}", f"<p>{W(name, 0, 40)}</p>", site=f"site{name}") for name in "ab"],
+    "headline": [html(f"Story {name}") for name in "ab"],
+    "title": [html(title=f"Gallery {name}", own=pictures(name, 1)) for name in "ab"],
+    "variant": [html(own=f"<p>Model X{size}</p><p class=price>${size}9.95</p>") for size in (1, 2)],
+    "passage": [html(own=pictures(name, 4)) for name in "ab"],
+    "replies": (html(after=comments("a", 2)), html(text=f"{TEXT} Posting this again here, thanks.")),
+    "series": [html(own=pictures(name, 1)) for name in "ab"],
 }
 
 
-@pytest.mark.parametrize("rule", PAIRS, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", PAIRS)
 def test_the_rule_is_named_in_either_order(rule):
     a, b = evidence_of(*(Page(str(number), html=page) for number, page in enumerate(PAIRS[rule])))
-    assert judge(a, b, 0.7, False).rule is judge(b, a, 0.7, False).rule is rule
+    assert RULE_NAMES[judge(a, b, 0.7, False).rule] == RULE_NAMES[judge(b, a, 0.7, False).rule] == rule
+
+
+def test_a_page_may_go_for_one_with_more_replies_and_not_the_other_way():
+    answered, bare = evidence_of(Page("a", html=html(after=comments("a", 2))), Page("b", html=html()))
+    assert RULE_NAMES[judge(answered, bare, 0.8, False).rule] == "replies"
+    assert RULE_NAMES[judge(bare, answered, 0.8, False).rule] is None
+
+
+@pytest.mark.parametrize(("name", "sentence"), EXPLANATIONS.items())
+def test_the_manual_has_the_sentence_of_each_rule(name, sentence):
+    assert f"| `{name}` | {sentence}" in (Path(__file__).parents[2] / "docs" / "dedup.md").read_text("utf-8")

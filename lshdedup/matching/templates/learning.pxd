@@ -3,14 +3,15 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
+from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.mains cimport Mains, estimate_of, page_of
-from lshdedup.matching.verdict.differences cimport PROSE_WORDS, Side
+from lshdedup.matching.verdict.differences cimport Side
 from lshdedup.matching.verdict.judging cimport describe_pair
 from lshdedup.matching.verdict.overlap cimport find_overlap
 from lshdedup.matching.verdict.rules cimport POST_WORDS, Pair, is_renamed, opening_post, share_name
 from lshdedup.matching.verdict.sets cimport HOLDER_BITS, KeySet, add, empty_set, slot_of
 from lshdedup.matching.verdict.workspace cimport Workspace, make_room
-from lshdedup.sketches.evidence.page cimport OWN, Page, block_key, chained, words_in
+from lshdedup.sketches.evidence.page cimport OWN, PROSE_WORDS, Page, block_key, chained, words_in
 from lshdedup.vectors cimport count_bits
 
 
@@ -125,7 +126,8 @@ cdef inline bint are_siblings(Learner* learner, Py_ssize_t sample, Py_ssize_t ot
     cdef Workspace* space = &learner.space
     if not make_room(space, &first, &second):
         return False
-    cdef Pair pair = describe_pair(space, &first, &second, find_overlap(space, &first, &second).shingles)
+    cdef KeySet shingles = find_overlap(space, &first, &second, SHINGLE_SIZE).shingles
+    cdef Pair pair = describe_pair(space, &first, &second, shingles)
     return has_own_story(&pair, &pair.a) and has_own_story(&pair, &pair.b)
 
 

@@ -6,20 +6,20 @@ from libc.string cimport memset
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict.overlap cimport BOTH
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of
-from lshdedup.matching.verdict.weights cimport CAPTION_WORDS
 from lshdedup.matching.verdict.workspace cimport Text, Workspace
 from lshdedup.regions.roles cimport (
-    COMMENTS, EDGE, FOLLOWS, H1, HEADING, IS_LINK, IS_MEDIA, IS_PLACEHOLDERS, IS_REFRESH, LINKS, NAMED, NEAR, ZONE,
+    ALWAYS_WRITTEN, COMMENTS, EDGE, FOLLOWS, H1, HEADING, IS_LINK, IS_MEDIA, IS_PLACEHOLDERS, IS_REFRESH, LINKS, NAMED,
+    NEAR, ZONE,
 )
 from lshdedup.sketches.evidence.page cimport (
-    ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, Block, Page,
+    ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page,
     block_key, chained, is_frame_text, target_key, words_in,
 )
 
 
 cdef enum:
     SENTENCE_WORDS = 5  # in a row
-    PROSE_WORDS = 12  # in a block that is not mostly links
+    CAPTION_WORDS = 30  # a shorter text is only a caption or a notice, and cannot outweigh a title or its link
     EDIT_WORDS = 5  # what a long block beside the text counts for, if the other page has one much like it
     BURIED_WORDS = 800  # a change with so many shared words both before and after it is an edit, and no template's slot
     FILE_PICTURES = 8  # a document, a film or a sound counts as so many pictures, since it is seldom an illustration
@@ -40,6 +40,8 @@ cdef struct Side:  # what one page has and the other lacks
     Py_ssize_t changed  # all of them
     Py_ssize_t sentences  # those in sentences, and not in headings or lists of links
     Py_ssize_t lines  # those in new blocks and in short ones, such as the rows of a table, but for headings and links
+    bint price  # one of those blocks is a price
+    bint label  # another is short, such as the line that names a model
     Py_ssize_t post  # those in one stretch of whole blocks, if that is most: a template has one slot for content
     bint post_opens  # that stretch begins in the first half of the text
     bint post_stands_apart  # it is all that some element holds, so it is no paragraph of a longer text
@@ -47,15 +49,20 @@ cdef struct Side:  # what one page has and the other lacks
     Py_ssize_t prose  # in blocks of prose, where the content might be
     Py_ssize_t prose_before  # those of them that come before the middle of the own text
     Py_ssize_t named_prose  # in blocks of prose in comments, and in parts whose names suggest the frame
+    Py_ssize_t replies  # those of them in comments
     Py_ssize_t passage  # the most of either kind in a row, outside comments; teasers have links between them
     Py_ssize_t under_headline  # all that follow its headline, but for landmarks, comments, headings and links
     double beside  # all outside the page's landmarks, weighted
     Py_ssize_t in_landmarks
     # Other things:
-    bint headline
+    bint headline  # a block that may be one
+    bint sure_headline  # an <h1>, a piece of the title or, with no such block, a heading
+    bint titles_the_page  # it is a piece of the title
     Py_ssize_t media  # pictures, players and files in and near main
+    int media_host  # a hash of the first one's
     Py_ssize_t links  # in main
-    bint redirect  # also by the only link of a short notice
+    bint redirect
+    bint only_link  # of a short notice
     bint placeholders  # its empty elements in and near main are not the other's
     # And what is no difference:
     bint shares_name  # both show a headline that is part of this page's title
@@ -118,14 +125,19 @@ cdef inline uint64_t likeness_key(Block block) noexcept nogil:
 cdef inline void compare_headlines(const View* view, Side* side) noexcept nogil:
     cdef Py_ssize_t block
     cdef int role
+    cdef bint has_own_heading = False
     for block in range(view.page.block_count):
         role = view.page.blocks[block].role
         if role & HEADLINE and not view.shown[block] & PROMINENT:
             side.headline = True
+            side.sure_headline |= role & (H1 | ECHOES_TITLE) != 0
+            side.titles_the_page |= role & ECHOES_TITLE != 0
+            has_own_heading |= role & HEADING != 0
         if role & ECHOES_TITLE and view.shown[block] & PROMINENT:
             side.shares_name = True
         if role & OWN and role & (ECHOES_TITLE | H1):
             side.titled = True
+    side.sure_headline |= has_own_heading and not side.titled
 
 
 cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
@@ -140,9 +152,9 @@ cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
         side.redirect |= role & IS_REFRESH != 0
         side.placeholders |= role & IS_PLACEHOLDERS != 0
         if role & IS_MEDIA and role & ZONE <= NEAR:
+            side.media_host = side.media_host if side.media else view.page.targets[at].host
             side.media += FILE_PICTURES if role & IS_LINK else 1
-    if side.links == 1 and all_links == 1 and view.text.words < CAPTION_WORDS:
-        side.redirect = True
+    side.only_link = side.links == all_links == 1 and view.text.words < CAPTION_WORDS
 
 
 cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
@@ -160,6 +172,8 @@ cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
         side.changed += new
         if (is_new or words < PROSE_WORDS) and not role & (HEADING | LINKS):
             side.lines += new
+            side.price |= new > 0 and role & ALWAYS_WRITTEN != 0
+            side.label |= new > 0 and words < PROSE_WORDS and not role & ALWAYS_WRITTEN
         if is_new:
             if stretch.words == 0 or gap >= PROSE_WORDS:
                 stretch = Stretch(words=0, start=start, first_block=block, last_block=block)
@@ -217,7 +231,7 @@ cdef inline bint continues_text(const Page* page, Py_ssize_t block, int step) no
 cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept nogil:
     cdef Py_ssize_t block, words, own_words = 0, passage = 0
     cdef int role, zone
-    cdef bint is_edited, is_under_headline = False
+    cdef bint is_edited, may_be_content, is_under_headline = False
     for block in range(view.page.block_count):
         role, words = view.page.blocks[block].role, words_in(view.page, block)
         zone = role & ZONE
@@ -232,7 +246,8 @@ cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept 
         elif not view.shown[block] and zone < EDGE:
             if is_edited:
                 words = EDIT_WORDS
-            if is_under_headline and zone <= NAMED and not role & (HEADLINE | HEADING | LINKS):
+            may_be_content = zone < NAMED or (zone == NAMED and words >= PROSE_WORDS)
+            if is_under_headline and may_be_content and not role & (HEADLINE | HEADING | LINKS):
                 side.under_headline += words
             side.beside += words if zone <= NEAR else FURTHER_WEIGHT * words
             if not is_prose(role, words):
@@ -242,7 +257,9 @@ cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept 
             else:
                 side.prose += words
                 side.prose_before += words if 2 * own_words < view.text.words else 0
-            if zone != COMMENTS:
+            if zone == COMMENTS:
+                side.replies += words
+            else:
                 passage += words
                 side.passage = max(side.passage, passage)
 

@@ -1,11 +1,14 @@
 """The verdict on two pages: how similar they are, and which rule keeps them apart."""
 
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
+from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict.differences cimport find_differences
 from lshdedup.matching.verdict.overlap cimport FIRST, SECOND, Overlap, count_conflicts, count_seen, find_overlap
-from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, symbols_differ
+from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, have_other_symbols, may_be_of_a_series
 from lshdedup.matching.verdict.sets cimport KeySet
+from lshdedup.matching.verdict.slots cimport Slot, find_slot
 from lshdedup.matching.verdict.workspace cimport Workspace, make_room
 from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, Header, Page
 
@@ -18,15 +21,17 @@ cdef struct Verdict:
     double similarity  # of the own texts
     bint cross_checked  # it was raised by shingles of one text that are visible elsewhere on the other page
     Rule rule  # that keeps the pair apart. Below the threshold, not all are tried
+    Slot slot  # if the rule is SERIES
 
 
 cdef inline Verdict judge(
     Workspace* space, const Page* first, const Page* second, double threshold, bint cross_check
 ) noexcept nogil:
-    cdef Verdict verdict = Verdict(0, False, Rule.NONE)
+    """Whether the first page may be dropped for the second. Only REPLIES depends on their order."""
+    cdef Verdict verdict = Verdict(0, False, Rule.NONE, Slot(0, 0, 0))
     if not make_room(space, first, second):
         return verdict
-    cdef Overlap overlap = find_overlap(space, first, second)
+    cdef Overlap overlap = find_overlap(space, first, second, SHINGLE_SIZE)
     cdef double distinct = max(overlap.distinct, 1)
     verdict.similarity = overlap.shared / distinct
     if verdict.similarity < threshold - (CROSS_CHECK_GAIN if cross_check else 0):
@@ -42,11 +47,30 @@ cdef inline Verdict judge(
         verdict.similarity, verdict.cross_checked = (overlap.shared + seen) / distinct, seen > 0
 
     cdef Pair pair
-    if symbols_differ(overlap, conflicts):
+    memset(&pair, 0, sizeof(pair))
+    if have_other_symbols(overlap, conflicts):
         verdict.rule = Rule.SYMBOLS
     elif verdict.similarity >= threshold and first.block_count > 1 and second.block_count > 1:
         pair = describe_pair(space, first, second, overlap.shingles)
         verdict.rule = first_rule(&pair)
+    elif verdict.similarity >= threshold and not (first.header.flags | second.header.flags) & HTML:
+        pair.slot = find_slot(space, overlap.shingles)
+        verdict.rule = Rule.SERIES if may_be_of_a_series(&pair) else Rule.NONE
+    verdict.slot = pair.slot
+    return verdict
+
+
+cdef inline Verdict judge_by(
+    Workspace* space, const Page* first, const Page* second, double threshold, Py_ssize_t shingle_size, bint with_rules
+) noexcept nogil:
+    """With another size of shingle. It gets no cross-check, since short shingles stand all over a page by chance."""
+    cdef Verdict verdict = Verdict(0, False, Rule.NONE, Slot(0, 0, 0))
+    if not make_room(space, first, second):
+        return verdict
+    cdef Overlap overlap = find_overlap(space, first, second, shingle_size)
+    verdict.similarity = overlap.shared / <double>max(overlap.distinct, 1)
+    if with_rules and verdict.similarity >= threshold:
+        verdict.rule = judge(space, first, second, 0, False).rule
     return verdict
 
 
@@ -55,9 +79,12 @@ cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* 
     cdef const Header* a = first.header
     cdef const Header* b = second.header
     cdef Pair pair
+    pair.slot = find_slot(space, shingles)
     pair.a = find_differences(space, first, second, space.first, shingles)
     pair.b = find_differences(space, second, first, space.second, shingles)
     pair.words = min(space.first.words, space.second.words)
+    pair.show_the_same = a.digest == b.digest
+    pair.headlines_agree = a.headlines == b.headlines != 0
     pair.titles_differ = given_and_different(a.title, b.title)
     pair.title_letters_agree = a.title_letters == b.title_letters
     pair.languages_differ = given_and_different(a.flags >> LANGUAGE_SHIFT, b.flags >> LANGUAGE_SHIFT)

@@ -32,12 +32,7 @@ cdef struct Overlap:
     Py_ssize_t in_first  # how many of them the first holds
 
 
-cdef inline Overlap find_overlap(Workspace* space, const Page* first, const Page* second) noexcept nogil:
-    """By the shingles that rules and templates go by."""
-    return find_overlap_by(space, first, second, SHINGLE_SIZE)
-
-
-cdef inline Overlap find_overlap_by(
+cdef inline Overlap find_overlap(
     Workspace* space, const Page* first, const Page* second, Py_ssize_t shingle_size
 ) noexcept nogil:
     """It leaves the pages' own texts in the workspace."""
@@ -58,7 +53,7 @@ cdef inline Overlap find_overlap_by(
 
 
 cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, Text* text) noexcept nogil:
-    """The text of the blocks that have all the bits of a role. Its words lie where their shingles then go."""
+    """The text of the blocks that have all the bits of a role."""
     cdef Py_ssize_t block, at, start, count
     cdef const uint64_t* source
     cdef uint64_t* words
@@ -69,7 +64,7 @@ cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, 
         start, count = first_word(page, block), words_in(page, block)
         for at in range(first_symbol(page, block), page.ends[block].symbols):
             append_symbol(text, page.symbols[at].code, page.symbols[at].place - start + text.words)
-        source, words = page.words + start, text.shingles + text.words
+        source, words = page.words + start, text.hashes + text.words
         # Only the default size meets an index's short words. Single words would collide in so few bits.
         if page.header.flags & SHORTENED or shingle_size != SHINGLE_SIZE:
             memcpy(words, source, count * sizeof(uint64_t))
@@ -77,7 +72,7 @@ cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, 
             for at in range(count):
                 words[at] = short_word(source[at])
         text.words += count
-    text.shingle_count = shingle_in_place(text.shingles, text.words, shingle_size)
+    text.shingle_count = write_shingles(text.hashes, text.shingles, text.words, shingle_size)
 
 
 cdef inline void append_symbol(Text* text, uint32_t code, uint32_t place) noexcept nogil:
@@ -91,21 +86,22 @@ cdef inline void append_symbol(Text* text, uint32_t code, uint32_t place) noexce
     text.symbol_count += 1
 
 
-cdef inline Py_ssize_t shingle_in_place(uint64_t* words, Py_ssize_t count, Py_ssize_t size) noexcept nogil:
+cdef inline Py_ssize_t write_shingles(
+    const uint64_t* words, uint64_t* out, Py_ssize_t count, Py_ssize_t size
+) noexcept nogil:
     """A rolling polynomial over each window of words. Returns the number of shingles."""
-    cdef uint64_t oldest, window = 0, oldest_weight = 1
+    cdef uint64_t window = 0, oldest_weight = 1
     cdef Py_ssize_t at, shingles = count - size + 1
     for at in range(min(count, size - 1)):
         window = window * WINDOW_BASE + words[at] + 1
         oldest_weight *= WINDOW_BASE
     if 0 < count < size:
-        words[0] = mix(window)
+        out[0] = mix(window)
         return 1
     for at in range(shingles):
         window = window * WINDOW_BASE + words[at + size - 1] + 1
-        oldest = words[at] + 1
-        words[at] = mix(window)
-        window -= oldest * oldest_weight
+        out[at] = mix(window)
+        window -= (words[at] + 1) * oldest_weight
     return max(shingles, 0)
 
 

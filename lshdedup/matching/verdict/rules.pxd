@@ -1,20 +1,25 @@
 """The rules that keep two pages with much the same words apart. In doubt, they are not the same page."""
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
-from lshdedup.matching.verdict.differences cimport PROSE_WORDS, Side
+from lshdedup.matching.verdict.differences cimport CAPTION_WORDS, SENTENCE_WORDS, Side
 from lshdedup.matching.verdict.overlap cimport Overlap
-from lshdedup.matching.verdict.weights cimport CAPTION_WORDS, MOST_PICTURES, PICTURE_WORDS
+from lshdedup.matching.verdict.slots cimport Slot
+from lshdedup.sketches.evidence.page cimport LEAD_WORDS, PICTURE_WORDS, PROSE_WORDS, THIN_WORDS
 
 
-cdef enum Rule:
-    NONE  # no rule keeps the pair apart
+cdef enum Rule:  # names.py has a sentence for each
+    NONE
     SYMBOLS
-    REDIRECT
+    LINK
     HEADLINE
     TITLE
-    OUTWEIGHED
-    DOUBT
-    OTHER_SITE
+    PASSAGE
+    UNSURE
+    STORY
+    THIN
+    VARIANT
+    REPLIES
+    SERIES  # it holds only if a third page bears it out, which greedy.pxd looks for
 
 cdef enum:
     POST_WORDS = 60  # so much prose is content, even with no headline of its own
@@ -22,6 +27,9 @@ cdef enum:
     NOTICE_WORDS = 150  # a shorter text cannot outweigh a title if scripts may show the rest
     EDITION_WORDS = 400  # pages that declare two languages over so long a text differ only in their translated names
     ITEM_WORDS = 20  # weighted; so many beside the text make another page of a listing, if the titles differ at all
+    MOST_PICTURES = 8  # more pictures weigh no more
+    TEXT_SLOT_WORDS = 4  # new words that fill a slot of a plain text
+    PAGE_SLOT_WORDS = 10  # and of a page, whose dates and counters change from visit to visit
 
 cdef extern from *:
     # Of a word in a header, menu, aside or footer, whose teasers change from crawl to crawl.
@@ -29,9 +37,12 @@ cdef extern from *:
 
 
 cdef struct Pair:
-    Side a  # what the first page has and the second lacks
+    Side a  # what the page that would be dropped has, and the other lacks
     Side b  # and the other way round
+    Slot slot
     Py_ssize_t words  # of the shorter own text
+    bint show_the_same  # in all their blocks and targets
+    bint headlines_agree  # but for section numbers and dates of update
     bint titles_differ  # both have a title, and not the same
     bint title_letters_agree  # but for words with digits, the titles are the same
     bint languages_differ  # both declare a language, and not the same
@@ -41,86 +52,107 @@ cdef struct Pair:
 
 
 cdef inline Rule first_rule(const Pair* pair) noexcept nogil:
-    """Of those that need the layout of both pages, which are all but SYMBOLS."""
+    """For pages with a layout. Across frames all but the story differs even for a reprint, so few rules apply."""
     if lead_elsewhere(pair):
-        return REDIRECT
-    if not (pair.a.shares_frame and pair.b.shares_frame):  # then all but the story differs, even for a reprint
-        return OTHER_SITE if open_with_other_stories(pair) or may_hold_other_stories(pair) else NONE
-    if have_other_headlines_and_content(pair):
+        return LINK
+    if are_thin_and_differ(pair):
+        return THIN
+    if not (pair.a.shares_frame and pair.b.shares_frame):
+        return STORY if tell_other_stories(pair) else NONE
+    if have_other_headlines(pair):
         return HEADLINE
-    if have_other_titles_and_items(pair) or have_other_titles_over_little(pair):
+    if have_other_titles(pair):
         return TITLE
-    if differences_outweigh_text(pair) or each_has_a_post(pair):
-        return OUTWEIGHED
-    if content_may_lie_outside_main(pair):
-        return DOUBT
-    return NONE
+    if are_variants(pair):
+        return VARIANT
+    if have_own_passages(pair):
+        return PASSAGE
+    if differ_where_content_may_be(pair):
+        return UNSURE
+    if would_lose_replies(pair):
+        return REPLIES
+    return SERIES if may_be_of_a_series(pair) else NONE
 
 
-# Rules for any two pages
+# The rules
 
-cdef inline bint symbols_differ(Overlap overlap, Py_ssize_t conflicts) noexcept nogil:
+cdef inline bint have_other_symbols(Overlap overlap, Py_ssize_t conflicts) noexcept nogil:
     """They have other symbols between the same words, at least as often as they have other words."""
     cdef Py_ssize_t shingles_of_an_edit = 2 * SHINGLE_SIZE
     return conflicts > 0 and conflicts * shingles_of_an_edit >= overlap.distinct - overlap.shared
 
 
 cdef inline bint lead_elsewhere(const Pair* pair) noexcept nogil:
-    """They are redirects, or short notices with one link, to different addresses."""
-    return pair.a.redirect and pair.b.redirect
+    """The link of a notice may also differ by the folder of a language or of a version."""
+    cdef bint are_versions = pair.languages_differ or (pair.titles_differ and not is_renamed(pair))
+    cdef bint are_notices = pair.a.only_link and pair.b.only_link and not are_versions
+    return are_notices or (pair.a.redirect and pair.b.redirect)
 
 
-# Rules for pages in different frames
-
-cdef inline bint open_with_other_stories(const Pair* pair) noexcept nogil:
-    """Each has its own headline or title, and opens with more than a lead of its own."""
-    return is_renamed(pair) and min(opening_post(&pair.a), opening_post(&pair.b)) > NEW_LEAD_WORDS
+cdef inline bint are_thin_and_differ(const Pair* pair) noexcept nogil:
+    return pair.words < THIN_WORDS and not pair.show_the_same
 
 
-cdef inline bint may_hold_other_stories(const Pair* pair) noexcept nogil:
-    """Main is a guess, and each has much prose of its own beside it."""
-    cdef Py_ssize_t prose = min(pair.a.prose, pair.b.prose)
+cdef inline bint tell_other_stories(const Pair* pair) noexcept nogil:
+    """Each opens with more than a lead under its own headline, or has much prose beside a main that is a guess."""
+    cdef Py_ssize_t opening = min(opening_post(&pair.a), opening_post(&pair.b)), prose = min(pair.a.prose, pair.b.prose)
+    if is_renamed(pair) and opening > NEW_LEAD_WORDS and not pair.languages_differ:
+        return True
     return pair.main_is_guess and prose >= POST_WORDS and 2 * prose >= pair.words
 
 
-# Rules for pages in one frame
-
-cdef inline bint have_other_headlines_and_content(const Pair* pair) noexcept nogil:
-    """Under other headlines or titles, one has a sentence of its own, or each has anything at all."""
+cdef inline bint have_other_headlines(const Pair* pair) noexcept nogil:
+    """Where it is not sure that the headlines differ, something else must differ too."""
     if not is_renamed(pair) or are_editions(pair):
         return False
+    cdef bint is_reworded = not pair.titles_differ and (pair.a.titles_the_page or pair.b.titles_the_page)
+    if pair.a.sure_headline and pair.b.sure_headline and not (is_reworded or pair.languages_differ):
+        return True
     return pair.a.sentences > 0 or pair.b.sentences > 0 or (has_anything(&pair.a) and has_anything(&pair.b))
 
 
-cdef inline bint have_other_titles_and_items(const Pair* pair) noexcept nogil:
-    """Their titles differ, if only in a number, and each has content or the items of a listing of its own."""
+cdef inline bint have_other_titles(const Pair* pair) noexcept nogil:
+    """Each has content or the items of a listing of its own, or the text that they share may not be the content."""
     if not (is_renamed(pair) or pair.titles_differ) or are_editions(pair):
         return False
-    return each_has_content(pair) or min(pair.a.beside, pair.b.beside) >= <double>ITEM_WORDS
+    if each_has_content(pair) or min(pair.a.beside, pair.b.beside) >= <double>ITEM_WORDS:
+        return True
+    return is_renamed(pair) and (pair.main_is_guess or (may_be_notices(pair) and not share_name(pair)))
 
 
-cdef inline bint have_other_titles_over_little(const Pair* pair) noexcept nogil:
-    """Their headlines or titles differ, and the text that they share may not be the content."""
-    if not is_renamed(pair) or are_editions(pair):
-        return False
-    return pair.main_is_guess or (may_be_notices(pair) and not share_name(pair))
+cdef inline bint are_variants(const Pair* pair) noexcept nogil:
+    """Each has two of these of its own: a price, a picture, and another line such as a model's."""
+    cdef bint prices = pair.a.price and pair.b.price, lines = pair.a.label and pair.b.label
+    return prices + lines + have_other_pictures(pair) >= 2
 
 
-cdef inline bint differences_outweigh_text(const Pair* pair) noexcept nogil:
-    """What each has of its own weighs as much as the shorter text."""
-    return min(weight_of(&pair.a), weight_of(&pair.b)) >= pair.words
+cdef inline bint have_own_passages(const Pair* pair) noexcept nogil:
+    """What each has of its own is a post, or opens its text, or weighs as much as the shorter text."""
+    cdef bint open_otherwise = pair.slot.start < LEAD_WORDS and pair.slot.new_words >= ITEM_WORDS
+    cdef bint outweigh = min(weight_of(&pair.a), weight_of(&pair.b)) >= pair.words
+    return (has_post(&pair.a) and has_post(&pair.b)) or (open_otherwise and not pair.languages_differ) or outweigh
 
 
-cdef inline bint each_has_a_post(const Pair* pair) noexcept nogil:
-    """Each has a text of its own that is more than an edited paragraph, a teaser or a comment."""
-    return has_post(&pair.a) and has_post(&pair.b)
-
-
-cdef inline bint content_may_lie_outside_main(const Pair* pair) noexcept nogil:
+cdef inline bint differ_where_content_may_be(const Pair* pair) noexcept nogil:
     """Main is a guess, and each has content of its own or one has a long passage."""
     if not pair.main_is_guess:
         return False
     return (each_has_content(pair) and not is_edit(pair)) or max(pair.a.passage, pair.b.passage) >= POST_WORDS
+
+
+cdef inline bint would_lose_replies(const Pair* pair) noexcept nogil:
+    """Only one has replies of its own. It may stand for the other, unless that one adds a sentence to their text."""
+    cdef Py_ssize_t enough = max(min(<Py_ssize_t>POST_WORDS, pair.words // 4), 1)
+    cdef bint adds_a_sentence = pair.a.sentences >= SENTENCE_WORDS and pair.b.sentences == 0
+    if pair.a.replies >= enough:
+        return pair.b.replies == 0
+    return pair.b.replies >= enough and pair.a.replies == 0 and adds_a_sentence
+
+
+cdef inline bint may_be_of_a_series(const Pair* pair) noexcept nogil:
+    """Each has a picture of its own, or words of its own in one place."""
+    cdef Py_ssize_t enough = PAGE_SLOT_WORDS if pair.both_html else <int>TEXT_SLOT_WORDS
+    return have_other_pictures(pair) or (pair.slot.new_words >= enough and not pair.languages_differ)
 
 
 # What the rules ask of a pair
@@ -131,8 +163,9 @@ cdef inline bint share_name(const Pair* pair) noexcept nogil:
 
 cdef inline bint is_renamed(const Pair* pair) noexcept nogil:
     """Whether they have other headlines or titles. Beside a shared headline, a number in a title may be a version."""
-    cdef bint is_renumbered = pair.title_letters_agree and share_name(pair)
-    return (pair.a.headline and pair.b.headline) or (pair.titles_differ and not is_renumbered)
+    if pair.a.headline and pair.b.headline:
+        return not pair.headlines_agree or not (pair.title_letters_agree or (pair.a.titled and pair.b.titled))
+    return pair.titles_differ and not (pair.title_letters_agree and share_name(pair))
 
 
 cdef inline bint are_editions(const Pair* pair) noexcept nogil:
@@ -142,6 +175,11 @@ cdef inline bint are_editions(const Pair* pair) noexcept nogil:
 
 cdef inline bint each_has_media(const Pair* pair) noexcept nogil:
     return pair.a.media > 0 and pair.b.media > 0
+
+
+cdef inline bint have_other_pictures(const Pair* pair) noexcept nogil:
+    """Another host may serve the same picture under another name."""
+    return each_has_media(pair) and pair.a.media_host == pair.b.media_host
 
 
 cdef inline bint each_has_content(const Pair* pair) noexcept nogil:
@@ -181,7 +219,8 @@ cdef inline Py_ssize_t opening_post(const Side* side) noexcept nogil:
 
 
 cdef inline Py_ssize_t prose_beside(const Side* side) noexcept nogil:
-    return side.prose + side.named_prose
+    """A single line in a part whose name suggests the frame is a stamp, such as the date and version of a build."""
+    return side.prose + (side.named_prose if side.named_prose >= ITEM_WORDS else 0)
 
 
 cdef inline Py_ssize_t all_prose(const Side* side) noexcept nogil:

@@ -15,6 +15,7 @@ cdef enum:
 
 cdef struct Text:
     Py_ssize_t words
+    uint64_t* hashes  # of those
     uint64_t* shingles  # in order, with repeats. A text shorter than a shingle is one
     Py_ssize_t shingle_count
     Symbol* symbols  # as in the evidence, but their places count the words of this text
@@ -26,7 +27,7 @@ cdef struct Workspace:
     Text second  # and that of the other
     Text visible  # all that one of them shows
     uint64_t* shingle_slots  # for the set of both own texts' shingles
-    uint64_t* spare_slots  # for a set that one step needs: of a text's symbols, or of a page's blocks and targets
+    uint64_t* spare_slots  # for a set that one step needs: of a text's words or symbols, or of blocks and targets
     uint8_t* shown  # for each block of one page, how the other shows it
     Py_ssize_t words  # the most that a page may have, as are the next three
     Py_ssize_t symbols
@@ -70,7 +71,7 @@ cdef inline bint has_room(const Workspace* space, const Page* page) noexcept nog
 
 
 cdef inline void allocate(Workspace* space) noexcept nogil:
-    cdef Py_ssize_t spare_keys = max(KEYS_OF_A_SYMBOL * space.symbols, 2 * space.blocks + space.targets)
+    cdef Py_ssize_t spare_keys = max(space.words, KEYS_OF_A_SYMBOL * space.symbols, 2 * space.blocks + space.targets)
     space.first, space.second, space.visible = new_text(space), new_text(space), new_text(space)
     space.shingle_slots = <uint64_t*>claim(space, slots_for(2 * space.words) * sizeof(uint64_t))
     space.spare_slots = <uint64_t*>claim(space, slots_for(spare_keys) * sizeof(uint64_t))
@@ -78,8 +79,8 @@ cdef inline void allocate(Workspace* space) noexcept nogil:
 
 
 cdef inline Text new_text(Workspace* space) noexcept nogil:
-    cdef uint64_t* shingles = <uint64_t*>claim(space, space.words * sizeof(uint64_t))
-    return Text(0, shingles, 0, <Symbol*>claim(space, space.symbols * sizeof(Symbol)), 0)
+    cdef uint64_t* hashes = <uint64_t*>claim(space, 2 * space.words * sizeof(uint64_t))
+    return Text(0, hashes, hashes + space.words, 0, <Symbol*>claim(space, space.symbols * sizeof(Symbol)), 0)
 
 
 cdef inline void* claim(Workspace* space, size_t size) noexcept nogil:
@@ -98,5 +99,5 @@ cdef inline void release(Workspace* space) noexcept nogil:
 
 
 cdef inline void free_text(Text text) noexcept nogil:
-    free(text.shingles)
+    free(text.hashes)
     free(text.symbols)

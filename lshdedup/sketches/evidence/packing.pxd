@@ -36,7 +36,7 @@ cdef inline Py_ssize_t most_values(const Source* source) noexcept nogil:
 cdef inline Py_ssize_t pack_page(const Source* source, int64_t* evidence) noexcept nogil:
     """Needs room for `most_values`, and returns how many it wrote."""
     cdef Header* header = <Header*>evidence
-    header[0] = Header(source.flags, 0, 0, 0, source.role_count + 1, source.target_count, 0)
+    header[0] = Header(source.flags, 0, 0, 0, 0, source.role_count + 1, source.target_count, 0)
     cdef Page page = open_page(evidence, 0)
     if source.target_count:
         memcpy(page.targets, source.targets, source.target_count * sizeof(Target))

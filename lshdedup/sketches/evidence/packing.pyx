@@ -5,11 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from lshdedup.arrays cimport check_offsets, start_of
-from lshdedup.sketches.evidence.page cimport checked_page, damage_error
+from lshdedup.regions.roles cimport NEAR
+from lshdedup.sketches.evidence.page cimport ECHOES_TITLE, HEADLINE, checked_page, damage_error
 from lshdedup.sketches.evidence.shortening cimport (
     MOST_BYTES, Reader, put_stand_ins, restore_front, restore_words, shorten_page, take_varint,
 )
-from lshdedup.spans cimport bytes_of
+from lshdedup.spans cimport Bytes, bytes_of, find_byte
+from lshdedup.tokens.symbols cimport BLOCK_END
+
+from lshdedup.sketches.evidence.names import hash_headlines
 
 
 def pack(tokens, const int64_t[::1] texts, const int64_t[::1] flags, layouts):
@@ -48,7 +52,27 @@ def pack(tokens, const int64_t[::1] texts, const int64_t[::1] flags, layouts):
             ends[number + 1] = ends[number]
             if texts[number] >= 0:
                 ends[number + 1] += pack_page(&sources[number], &out[ends[number]])
+    for number in range(count):
+        if texts[number] >= 0 and (layout := layouts[number]):
+            name_page(open_page(&out[ends[number]], ends[number + 1] - ends[number]), layout.text)
     return evidence[: ends[count]], offsets
+
+
+cdef int name_page(Page page, bytes text) except -1:
+    """Hash its headlines. Where the title repeats one in or near main, those further out are the frame's."""
+    cdef Bytes blocks = bytes_of(text)
+    cdef Py_ssize_t block, stop, start = 0
+    cdef int role
+    cdef bint is_titled = False
+    near, further = [], []
+    for block in range(1, page.block_count):
+        role, stop = page.blocks[block].role, find_byte(blocks, BLOCK_END, start, blocks.size)
+        if role & HEADLINE:
+            (near if role & ZONE <= NEAR else further).append(text[start:stop])
+            is_titled |= role & ECHOES_TITLE != 0 and role & ZONE <= NEAR
+        start = stop + 1
+    page.header.headlines = hash_headlines(near if is_titled else near + further)
+    return 0
 
 
 cdef void take_layout(Source* source, const uint16_t[::1] roles, const int64_t[::1] targets) noexcept:

@@ -4,7 +4,7 @@ The blocks of an HTML page are its title and all that it shows. A plain text is 
 so the structs, which lie over them on a little-endian processor, cannot change.
 """
 
-from libc.stdint cimport int16_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.tokens.mixing cimport mix
 
@@ -26,6 +26,7 @@ cpdef enum:  # what a block's role (regions/roles.pxd) gains here
 
 cpdef enum:
     THIN_WORDS = 10  # a page with fewer in main is judged by all that it shows
+    PROSE_WORDS = 12  # a block with so many is prose, unless most are links
     LONG_BLOCK_WORDS = 20  # a block with so many has a likeness
     LEAD_WORDS = 25  # a heading after so many words of main starts a section, and not the page
     PICTURE_WORDS = 100  # what a picture or a player weighs
@@ -35,7 +36,8 @@ cdef enum:
 
 
 cdef struct Header:
-    uint64_t flags
+    uint32_t flags
+    uint32_t headlines  # as names.py hashes them, or 0 if an older version made the evidence
     uint64_t digest  # equal for pages whose evidence is equal
     uint64_t title  # a hash of the title's words, or 0
     uint64_t title_letters  # a hash of those among them that have no digit, or 0
@@ -57,8 +59,8 @@ cdef struct BlockEnd:
 
 cdef packed struct Target:
     uint16_t role
-    uint32_t hash_low  # of its address
-    int16_t hash_high
+    uint32_t hash  # of its address without the host
+    uint16_t host  # of a picture, a player or a file: a hash of that
 
 
 cdef struct Symbol:
@@ -168,4 +170,4 @@ cdef inline uint64_t block_key(Block block) noexcept nogil:
 
 
 cdef inline uint64_t target_key(Target target) noexcept nogil:
-    return chained(<uint64_t>target.hash_high << 32 | target.hash_low, 0)
+    return chained(target.hash, 0)

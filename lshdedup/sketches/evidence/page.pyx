@@ -2,27 +2,37 @@
 
 import numpy as np
 
-from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
-
 from lshdedup.arrays cimport start_of
+from lshdedup.regions.roles cimport COMMENTS, LINKS, ZONE
 
-HEADER = np.dtype([(name, np.uint64) for name in ("flags", "digest", "title", "title_letters")])
+HEADER = np.dtype([(name, np.uint64) for name in ("flags", "digest", "title", "replies")])
 
 
 def read_headers(const int64_t[::1] evidence, const int64_t[:] lengths):
     """The header of each of some pages that lie end to end, or zeros where one has no evidence. It checks them all."""
     headers = np.zeros(len(lengths), HEADER)
-    cdef uint8_t* out = <uint8_t*>start_of(headers)
-    cdef Py_ssize_t number, start = 0, size = HEADER.itemsize
+    cdef uint64_t* out = <uint64_t*>start_of(headers)
+    cdef Py_ssize_t number, start = 0
+    cdef Page page
     for number in range(len(lengths)):
         if lengths[number]:
-            checked_page(evidence, start, start + lengths[number])
-            memcpy(&out[number * size], &evidence[start], size)
+            page = checked_page(evidence, start, start + lengths[number])
+            out[0], out[1], out[2] = page.header.flags, page.header.digest, page.header.title
+            out[3] = count_replies(&page)
             start += lengths[number]
+        out += 4
     if start != len(evidence):
         raise damage_error()
     return headers
+
+
+cdef Py_ssize_t count_replies(const Page* page) noexcept:
+    """The words of prose in its comments."""
+    cdef Py_ssize_t block, words = 0
+    for block in range(page.block_count):
+        if page.blocks[block].role & (ZONE | LINKS) == COMMENTS and words_in(page, block) >= PROSE_WORDS:
+            words += words_in(page, block)
+    return words
 
 
 def roles_of(const int64_t[::1] evidence):
