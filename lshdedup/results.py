@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints, overload
 
 import pyarrow as pa
 
@@ -10,6 +10,7 @@ from lshdedup.scratch import Scratch
 
 Row = TypeVar("Row")
 CHUNK = 8192
+ARROW_TYPES = {str: pa.string(), bytes: pa.binary(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 class Rows(Sequence[Row], Generic[Row]):
@@ -48,6 +49,20 @@ class Rows(Sequence[Row], Generic[Row]):
         for batch in table.to_batches(CHUNK):
             for fields in batch.to_pylist():
                 yield self._row_type(**fields)
+
+
+def schema_of(row_type: type, **others: pa.DataType) -> pa.Schema:
+    """A column for each field of a dataclass. `others` has the types that do not follow from the annotations."""
+    hints = get_type_hints(row_type)
+    return pa.schema({name: others[name] if name in others else _arrow_type(hints[name]) for name in hints})
+
+
+def _arrow_type(hint: Any) -> pa.DataType:
+    if get_origin(hint) is list:
+        return pa.list_(_arrow_type(*get_args(hint)))
+    if get_args(hint):  # `X | None`, or a Literal, which is of strings
+        return pa.string() if get_origin(hint) is Literal else _arrow_type(get_args(hint)[0])
+    return ARROW_TYPES[hint] if hint in ARROW_TYPES else pa.struct(schema_of(hint))
 
 
 def spilled(parts: Iterable[pa.Table], schema: pa.Schema, folder: Path | None = None) -> pa.Table:

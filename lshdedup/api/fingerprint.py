@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
-from lshdedup.results import Rows, spilled
+from lshdedup.results import Rows, schema_of, spilled
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check_memory, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.minhash import shorten
@@ -23,20 +23,6 @@ if TYPE_CHECKING:
     from datasketch import MinHash
 
 EMPTY_DIGEST = hashlib.sha256().hexdigest()
-REGION_TYPE = pa.struct({"words": pa.int64(), "digest": pa.string(), "text": pa.string(), "signature": pa.binary()})
-SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "sha256": pa.string(),
-        "body_sha256": pa.string(),
-        "fingerprint": pa.string(),
-        "regions": pa.struct(dict.fromkeys(REGIONS, REGION_TYPE)),
-        "title": pa.string(),
-        "error": pa.string(),
-        "source": pa.string(),
-        "record": pa.int64(),
-    }
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +75,9 @@ def fingerprint(
     check_memory(memory)  # any amount will do: pages stream through, and the rows are mapped from a file
     plan = Plan(Rules.load(config), limits=limits or Limits(), text=text, markdown=markdown)
     reading = Inputs(inputs, ReadOptions(html_field, text_field, id_field, base_url, plan.limits))
-    schema = SCHEMA.append(pa.field("markdown", pa.string())) if markdown else SCHEMA
+    schema = schema_of(Fingerprint, regions=pa.struct(dict.fromkeys(REGIONS, pa.struct(schema_of(Region)))))
+    if not markdown:
+        schema = schema.remove(schema.get_field_index("markdown"))
 
     def rows(sketches: Sketches) -> pa.Table:
         progress("Reading", reading.bytes_read, reading.total_bytes)

@@ -104,7 +104,8 @@ class _Driver:
         with Scratch() as scratch:
             partners = scratch.array(len(table), np.int64)
         np.concatenate([np.empty(0, np.int64), *table["partner"].chunks], out=partners)
-        return Decisions(table.drop_columns("partner"), partners, counts["partial"], counts["skipped"], counts["bytes"])
+        notes = {name: counts[name] for name in ("partial", "skipped", "bytes")}
+        return Decisions(table.drop_columns("partner"), partners, **notes)
 
     def write(self, output: Output, decisions: Decisions) -> None:
         done, total, staging = 0, sum(self._sizes), output.staging

@@ -47,14 +47,13 @@ def read_labels(table: Input | Iterable[Input]) -> list[Label]:
     """Each label once. They are read and checked before the pages, which take far longer."""
     columns, records = _open(list(table) if isinstance(table, Iterator) else table)
     labels: dict[tuple[str, ...], Label] = {}
-    for record in filter(lambda record: record.is_page, records):
+    for record in records:
         if label := _label(record, columns):
             first = labels.setdefault(label.ids, label)
             if first.value != label.value:
                 names = " and ".join(map(repr, label.ids))
-                raise LshdedupError(
-                    f"The labels of {names} contradict each other: see {first.place} and {label.place}."
-                )
+                places = f"{first.place} and {label.place}"
+                raise LshdedupError(f"The labels of {names} contradict each other: see {places}.")
     return list(labels.values())
 
 
@@ -79,6 +78,8 @@ def locate(labels: list[Label], ids: list[str]) -> Clusters | Pairs:
 def clusters_of(names: dict[int, str]) -> Clusters:
     """From the name of each labelled row's cluster."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names.values()))}
+    if not names:
+        raise LshdedupError("No page has a label: the labels are empty.")
     if len(numbers) == len(names):
         raise LshdedupError(f"The labels hold no duplicate: no two of {len(names):,} labelled pages share a cluster.")
     return Clusters(np.array(list(names)), np.array([numbers[name] for name in names.values()]))
@@ -89,16 +90,14 @@ def cluster_in(record: Record, column: str) -> str | None:
     return None if name is None or name.casefold() in NO_VALUE else name
 
 
-def _open(table: Input | Iterable[Input]) -> tuple[tuple[str, ...], Iterator[Record]]:
+def _open(table: Input | Iterable[Input]) -> tuple[tuple[str, ...], list[Record]]:
     """The columns that it has, and its rows. They are read as pages whose text is those columns."""
     for columns in (PAIR_COLUMNS, CLUSTER_COLUMNS):
         try:
-            records = list(Inputs(table, ReadOptions(text_field=columns, carry=True)).records())
+            return columns, list(Inputs(table, ReadOptions(text_field=columns, carry=True)).pages())
         except LshdedupError as error:
             if not (found := re.search(r"no column is named .*(\(found: .*\))", str(error))):
                 raise LshdedupError(f"The labels cannot be read. {error}") from error
-        else:
-            return columns, iter(records)
     raise LshdedupError(f"The labels must be {WANTED} {found and found[1]}.")
 
 

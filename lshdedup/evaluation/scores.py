@@ -7,13 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.evaluation.labels import Clusters, Pairs
-from lshdedup.results import Failure, Rows
-
-SCORE_SCHEMA = pa.schema(
-    {"shingle": pa.int64()}
-    | dict.fromkeys(("threshold", "precision", "recall", "f1", "ari"), pa.float64())
-    | dict.fromkeys(("wrong_drops", "twins_left"), pa.int64())
-)
+from lshdedup.results import Failure, Rows, schema_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +28,7 @@ class Scores(Rows[Score]):
     """A row for each setting, by shingle and then by threshold."""
 
     def __init__(self, scores: list[Score], pages: int, labelled: int, failures: list[Failure], partial: int) -> None:
-        super().__init__(Score, pa.Table.from_pylist(list(map(asdict, scores)), SCORE_SCHEMA))
+        super().__init__(Score, pa.Table.from_pylist(list(map(asdict, scores)), schema_of(Score)))
         self.pages, self.labelled, self.failures = pages, labelled, failures
         self.partial = partial  # settings at which a cap cut the search for some kept page short
 

@@ -67,7 +67,8 @@ def decide(
             table = spilled(parts, UNSIZED_SCHEMA, scratch.path)
     partial = int((matches.partial & ~matches.has_twin).sum())
     size = pc.sum(corpus.pages["size"]).as_py() or 0
-    return Decisions(table, matches.partner, partial, skipped, size, without_evidence if corpus.exact else 0)
+    notes = {"partial": partial, "skipped": skipped, "without_evidence": without_evidence if corpus.exact else 0}
+    return Decisions(table, matches.partner, bytes=size, **notes)
 
 
 def _rows(

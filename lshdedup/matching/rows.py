@@ -15,7 +15,7 @@ from lshdedup.matching.corpus import PAGE_SCHEMA, take_rows
 from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.matching.verdict.names import RULE_NAMES
-from lshdedup.results import Rows
+from lshdedup.results import Rows, schema_of
 from lshdedup.scratch import Scratch
 
 Table = TypeVar("Table")
@@ -26,29 +26,6 @@ PARTNER_SCHEMA = pa.schema(  # `row` is the page's, and the columns of TWIN are 
     {name: PAGE_SCHEMA.field(name).type for name in TWIN}
     | {"row": pa.int64(), "partner": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8()}
 )
-DECISION_SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "status": pa.string(),
-        "canonical": pa.string(),
-        "similarity": pa.float64(),
-        "verified": pa.string(),
-        "reason": pa.string(),
-        "source": pa.string(),
-        "record": pa.int64(),
-        "canonical_source": pa.string(),
-        "canonical_record": pa.int64(),
-        "basis": pa.string(),
-        "url": pa.string(),
-        "kept_url": pa.string(),
-        "excluded_by": pa.string(),
-        "lookalike": pa.string(),
-        "lookalike_similarity": pa.float64(),
-        "kept_apart": pa.string(),
-        "cluster_size": pa.int64(),
-    }
-)
-UNSIZED_SCHEMA = DECISION_SCHEMA.remove(len(DECISION_SCHEMA) - 1)  # only all the rows together give `cluster_size`
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +50,10 @@ class Decision:
     lookalike_similarity: float | None = None
     kept_apart: str | None = None  # that rule
     cluster_size: int | None = None  # of a kept page: itself and its duplicates
+
+
+DECISION_SCHEMA = schema_of(Decision)
+UNSIZED_SCHEMA = DECISION_SCHEMA.remove(len(DECISION_SCHEMA) - 1)  # only all the rows together give `cluster_size`
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,20 +88,11 @@ class Summary:
 class Decisions(Rows[Decision]):
     """A row for each page, in the order read."""
 
-    def __init__(
-        self,
-        table: pa.Table,
-        partners: NDArray[np.int64],
-        partial: int,
-        skipped: int = 0,
-        size: int = 0,
-        without_evidence: int = 0,
-    ) -> None:
+    def __init__(self, table: pa.Table, partners: NDArray[np.int64], **notes: Any) -> None:
         """`table` has UNSIZED_SCHEMA. `partners` has the row of each page's partner, or NO_PAGE if none is here."""
         super().__init__(Decision, table.append_column("cluster_size", _cluster_sizes(table, partners)))
         self._partners = partners
-        self._partial, self._skipped, self._size = partial, skipped, size
-        self._notes: dict[str, Any] = {"without_evidence": without_evidence}  # further fields of the summary
+        self._notes = notes  # the fields of the summary that the rows do not tell
 
     @property
     def kept(self) -> NDArray[np.bool_]:
@@ -150,9 +122,6 @@ class Decisions(Rows[Decision]):
             empty=counts["empty"],
             failed=counts["error"],
             clusters=counts["canonical"],
-            skipped=self._skipped,
-            partial=self._partial,
-            bytes=self._size,
             largest=[ClusterSize(each["id"], each["cluster_size"] - 1) for each in largest],
             weakest=[self[row] for row in dropped[np.argsort(similarity[dropped], kind="stable")[:SHOWN]].tolist()],
             kept_apart=dict(_counted(take_rows(self._table, lookalike_pairs(self))["kept_apart"]).most_common()),

@@ -45,6 +45,7 @@ def test_forms_of_one_table(run, labels, name):
         ("a,b,same\n1,2,true\n2,1,false\n", "'1' and '2' contradict each other"),
         ("a,b,same\n1,1,false\n", "'1' differs from itself"),
         ("id,cluster\n1,x\n2,y\n", "hold no duplicate"),
+        ("a,b,same\n1,2,\n", "the labels are empty"),
         ("a,b,same\n1,2,no\n", "hold no duplicate"),
         ("a,b,same\n1,2,perhaps\n", "write true or false"),
         ("page,group\n1,x\n", "id and cluster, or a, b and same"),
