@@ -1,6 +1,6 @@
 """What `similar` finds and costs at two sizes of index, against brute force on real pages and beside datasketch.
 
-Both indexes hold the main texts of the real pages. Random texts that all begin with one sentence fill them up.
+Both indexes hold the real pages. Random texts that all begin with one sentence fill them up.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from datasketch import LeanMinHash, MinHashLSH, MinHashLSHForest
 from scipy.sparse import csr_array
 
 from benchmarks import corpora
-from benchmarks.measure import LSHDEDUP, measure, print_table, work_folder
+from benchmarks.manual import publish
+from benchmarks.measure import LSHDEDUP, measure, table, work_folder
 from benchmarks.synthetic import BATCH, spell, text_id, text_of, write_texts
 from lshdedup import Index, Page, fingerprint
 from lshdedup.settings import Settings
@@ -29,6 +30,8 @@ WORDS, SHARED = 100, 25  # in a random text, and in the sentence with which all 
 SMALL = 10_000
 NEAREST, FAINTEST = 10, 0.05  # the neighbours that count
 QUERIES, QUERY_WORDS = 200, 300
+SAMPLED = 800  # pages of a folder, of which those that have a neighbour are queries
+SITES = ("postgresql-doc-15", "python3.11-doc", "sqlite3-doc")  # of the debian corpus
 PEER_CANDIDATES = 60  # that the forest's signatures then rank; `similar` compares as many
 TWINS, TURNS = 4000, 10
 
@@ -60,13 +63,13 @@ def true_neighbours(real: Texts, queries: Sequence[str]) -> dict[str, dict[str, 
     }
 
 
-def recall(search: Searcher, real: Texts, truth: Mapping[str, Mapping[str, float]]) -> float:
+def recall(search: Searcher, queries: Texts, truth: Mapping[str, Mapping[str, float]]) -> float:
     """The mean share of a page's nearest that are found. A page that ties with the last of them counts."""
     shares = []
     for id, neighbours in truth.items():
-        if best := sorted(neighbours.values(), reverse=True)[:NEAREST]:
-            found = [other for other in search(real[id]) if other != id][:NEAREST]
-            shares.append(min(sum(neighbours.get(other, 0) >= best[-1] for other in found) / len(best), 1))
+        best = sorted(neighbours.values(), reverse=True)[:NEAREST]
+        found = [other for other in search(queries[id]) if other != id][:NEAREST]
+        shares.append(min(sum(neighbours.get(other, 0) >= best[-1] for other in found) / len(best), 1))
     return mean(shares)
 
 
@@ -86,19 +89,24 @@ def sources_found(search: Searcher, real: Texts, paragraphs: Sequence[tuple[str,
     return mean(any(line in real.get(id, "") for id in search(changed)[:NEAREST]) for line, changed in paragraphs)
 
 
-def build_index(folder: Path, real: Texts, pages: int, resume: bool) -> Path:
+def build_index(folder: Path, sites: Sequence[Path], pages: int, fillers: int, resume: bool) -> Path:
+    """The real pages come last, where a cap on what is read would leave them out."""
     index = folder / f"index-{pages}"
     if not (resume and index.exists()):
         shutil.rmtree(index, ignore_errors=True)
-        texts = write_texts(folder / "texts.jsonl", max(pages - len(real), TWINS), words=WORDS, shared=SHARED)
-        Index(index).add([Page(id, text=text) for id, text in real.items()], workers=1)
+        texts = write_texts(folder / "texts.jsonl", fillers, words=WORDS, shared=SHARED)
         measure([*LSHDEDUP, "add", index, texts, "--workers", "1"])
         texts.unlink()
+    Index(index).add(sites, workers=1)
     return index
 
 
 def ours(index: Index, text: str, **options: int) -> list[str]:
     return [match.id for match in index.similar(Page("query", text=text), **options)]
+
+
+def ours_by_id(index: Index, id: str) -> list[str]:
+    return [match.id for match in index.similar(id=id, nearest=NEAREST)]
 
 
 def minhashes(texts: Sequence[bytes]) -> Iterator[LeanMinHash]:
@@ -107,10 +115,9 @@ def minhashes(texts: Sequence[bytes]) -> Iterator[LeanMinHash]:
         yield LeanMinHash(seed=Settings.seed, hashvalues=values, scheme=Settings.scheme)
 
 
-def peer_signatures(real: Texts, pages: int) -> dict[str, LeanMinHash]:
+def peer_signatures(real: Texts, fillers: int) -> dict[str, LeanMinHash]:
     signatures = dict(zip(real, minhashes([text.encode() for text in real.values()]), strict=True))
-    count = max(pages - len(real), TWINS)
-    for numbers in np.split(np.arange(count), range(BATCH, count, BATCH)):
+    for numbers in np.split(np.arange(fillers), range(BATCH, fillers, BATCH)):
         texts = [row.tobytes() for row in spell(numbers, WORDS, SHARED, 0)]
         signatures.update(zip(map(text_id, numbers.tolist()), minhashes(texts), strict=True))
     return signatures
@@ -152,13 +159,18 @@ def costs(searchers: Mapping[str, Searcher], queries: Sequence[str]) -> list[str
     return [f"{total / len(queries) * 1e3:.2f} ms" for total in seconds.values()]
 
 
-def nearest_pages(searchers: Mapping[str, Searcher], sites: Mapping[Path, Texts], real: Texts) -> None:
-    draw, rows = random.Random(0), []
-    asked = {folder: draw.sample(sorted(texts), min(QUERIES, len(texts))) for folder, texts in sites.items()}
-    truth = true_neighbours(real, [id for ids in asked.values() for id in ids])
-    for folder, ids in asked.items():
-        shares = (recall(search, real, {id: truth[id] for id in ids}) for search in searchers.values())
-        rows.append((f"Ten nearest, {folder}", *(f"{share:.3f}" for share in shares)))
+def nearest_pages(
+    searchers: Mapping[str, Searcher], by_id: Mapping[str, Searcher], sites: Mapping[Path, Texts], real: Texts
+) -> str:
+    draw, ids = random.Random(0), {id: id for id in real}
+    rows: list[Sequence[str]] = []
+    for folder, texts in sites.items():
+        sampled = true_neighbours(real, draw.sample(sorted(texts), min(SAMPLED, len(texts))))
+        truth = dict([each for each in sampled.items() if each[1]][:QUERIES])
+        name = f"Ten nearest of {len(truth)} pages: {folder.parent.name if folder.name == 'pages' else folder.name}"
+        if truth:
+            rows.append((name, *(f"{recall(search, real, truth):.3f}" for search in searchers.values())))
+            rows.append(("the same by `--id`", *(f"{recall(each, ids, truth):.3f}" for each in by_id.values()), "", ""))
     paragraphs = changed_paragraphs(real, draw)
     shares = (sources_found(search, real, paragraphs) for search in searchers.values())
     rows.append(("Source of a changed paragraph", *(f"{share:.3f}" for share in shares)))
@@ -172,19 +184,20 @@ def nearest_pages(searchers: Mapping[str, Searcher], sites: Mapping[Path, Texts]
     for kind, queries in kinds.items():
         for name, opening in {f"{QUERY_WORDS} words of {kind}": [], "with the common sentence": sentence}.items():
             rows.append((name, *costs(searchers, [" ".join((opening + words)[:QUERY_WORDS]) for words in queries])))
-    print_table(("", *searchers), rows)
+    rows.append(("An `--id`", *costs(by_id, draw.sample(sorted(real), 2 * TURNS)), "", ""))
+    return table(("", *searchers), rows)
 
 
-def near_duplicates(searchers: Mapping[str, Searcher]) -> None:
+def near_duplicates(searchers: Mapping[str, Searcher]) -> str:
     """With its last five words replaced, a text is 0.9 like its original."""
     originals = {text_id(number): text_of(number, words=WORDS, shared=SHARED) for number in range(TWINS)}
     queries = {id: " ".join([*text.split()[:-5], *"abcde"]) for id, text in originals.items()}
     found = (mean(id in search(query) for id, query in queries.items()) for search in searchers.values())
     rows = [("Found", *(f"{share:.2%}" for share in found)), ("A search", *costs(searchers, list(queries.values())))]
-    print_table(("At threshold 0.8", *searchers), rows)
+    return table(("At threshold 0.8", *searchers), rows)
 
 
-def single_commands(page: Path, indexes: Mapping[int, Path]) -> None:
+def single_commands(page: Path, indexes: Mapping[int, Path]) -> str:
     seconds: dict[str, dict[int, list[float]]] = {"add": {}, "similar": {}}
     for turn in range(5):
         page.write_text(text_of(turn, seed=2))
@@ -192,27 +205,35 @@ def single_commands(page: Path, indexes: Mapping[int, Path]) -> None:
             for command, by_size in seconds.items():
                 by_size.setdefault(pages, []).append(measure([*LSHDEDUP, command, index, page]).cpu)
     rows = [(f"`{name}`", *(f"{median(each):.2f} s" for each in by_size.values())) for name, by_size in seconds.items()]
-    print_table(("The command, for one file", *(f"At {pages:,}" for pages in indexes)), rows)
+    return table(("The command, for one file", *(f"At {pages:,}" for pages in indexes)), rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("real", nargs="*", type=Path, help="folders of real pages (default: the debian corpus)")
+    parser.add_argument("real", nargs="*", type=Path, help="folders of real pages (default: three sites of debian)")
     parser.add_argument("--pages", type=int, default=10**6)
     parser.add_argument("--resume", action="store_true", help="use the indexes of the last run")
+    parser.add_argument("--only", choices=("nearest", "duplicates"))
     options = parser.parse_args()
-    sites = {folder: main_texts(folder) for folder in options.real or [corpora.debian() / "pages"]}
+    folders = options.real or [corpora.debian() / "pages" / site for site in SITES]
+    sites = {folder: main_texts(folder) for folder in folders}
     real = {id: text for texts in sites.values() for id, text in texts.items()}
     folder, pages = work_folder("search"), options.pages
-    indexes = {size: build_index(folder, real, size, options.resume) for size in (SMALL, pages)}
+    fillers = {size: max(size - len(real), TWINS) for size in (SMALL, pages)}
+    indexes = {size: build_index(folder, folders, size, count, options.resume) for size, count in fillers.items()}
+    opened = {f"At {size:,}": Index(index) for size, index in indexes.items()}
 
     gc.disable()  # its passes over the peer's millions of objects would count against both
-    signatures = {size: peer_signatures(real, size) for size in indexes}
-    nearest = {f"At {size:,}": partial(ours, Index(index), nearest=NEAREST + 1) for size, index in indexes.items()}
-    nearest_pages(nearest | {f"Forest at {size:,}": forest(signatures[size]) for size in indexes}, sites, real)
-    gc.collect()
-    near_duplicates({"lshdedup": partial(ours, Index(indexes[pages])), "MinHashLSH": banded(signatures[pages])})
-    single_commands(folder / "page.txt", indexes)
+    signatures = {size: peer_signatures(real, count) for size, count in fillers.items()}
+    if options.only != "duplicates":
+        by_id = {name: partial(ours_by_id, index) for name, index in opened.items()}
+        by_text = {name: partial(ours, index, nearest=NEAREST + 1) for name, index in opened.items()}
+        forests = {f"Forest at {size:,}": forest(signatures[size]) for size in indexes}
+        publish("nearest", nearest_pages(by_text | forests, by_id, sites, real))
+        forests.clear()
+    if options.only != "nearest":
+        searchers = {"lshdedup": partial(ours, Index(indexes[pages])), "MinHashLSH": banded(signatures[pages])}
+        publish("search", near_duplicates(searchers), single_commands(folder / "page.txt", indexes))
 
 
 if __name__ == "__main__":

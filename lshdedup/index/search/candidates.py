@@ -15,14 +15,19 @@ from lshdedup.index.search.queries import Query
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.similarity import least_estimate
-from lshdedup.settings import MAIN, PASSAGE_WORDS, SIGNATURE_LENGTH, Settings
+from lshdedup.settings import MAIN, PASSAGE_WORDS, SIGNATURE_LENGTH
+from lshdedup.sketches.winnowing import SHINGLE
+from lshdedup.tokens import hash_words
 
 DISTANT = 0.5  # a lower threshold asks for more than near-duplicates
 LOWEST_BANDED = 0.3  # bands for a lower threshold would make a candidate of every page
 SCANS_TO_PAY_FOR_A_RUN = 64
 CROWD = 1000  # of a larger bucket, a search for the nearest few reads only so many pages
+SCANNED = 4096  # pages around the best hit
 LONG_QUERY = 300  # words; no page that is too short for a passage is over 0.05 like such a query
-SHINGLE = Settings().shingle_size
+PICKED = 2 / 17  # the share of a text's shingles that the passage runs hold
+
+Serials = NDArray[np.int64]
 
 
 class Finder:
@@ -34,53 +39,62 @@ class Finder:
         self._by_shingles = region == MAIN and threshold < DISTANT and keeps_passages(tables.manifest.meta)
         self._runs, self._shape = tables.runs, (BANDS, ROWS)
         self._scan_from = tables.manifest.banded if region == MAIN and threshold >= BANDED_THRESHOLD else 0
-        self._queries = 0
-
-    def expect(self, queries: int) -> None:
-        self._queries += queries
-        scans_all = self._scan_from == 0 and not (self._by_shingles and self._top)
-        if scans_all and self._queries > SCANS_TO_PAY_FOR_A_RUN and self._threshold >= LOWEST_BANDED:
-            tables, self._shape = self._tables, choose_bands(self._threshold)
-            live = np.flatnonzero(~tables.retired)
-            run = temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)
-            self._runs, self._scan_from = Runs([run], len(tables.pages)), len(tables.pages)
+        self._scans = 0
 
     def candidates(self, query: Query) -> tuple[list[int], list[float]]:
         """Their serial numbers, and the estimates of their signatures."""
-        tables, own = self._tables, query.regions[self._region]
-        shared: dict[int, int] = {}
-        if self._by_shingles and query.words is not None:
+        tables, shared = self._tables, {}
+        own, uses_shingles = query.regions[self._region], self._by_shingles and bool(query.text)
+        words = query.signatures.words.item(own)
+        if uses_shingles:
             most = min(self._top or len(tables.pages), len(tables.pages))
-            shared = shared_shingles(query.words, tables.passage_runs, tables.retired, most)
-        serials = np.array(sorted(self._by_signature(query) | shared.keys()), np.int64)
-        serials = serials[~tables.retired[serials]]
+            shared = shared_shingles(hash_words(query.text), tables.passage_runs, tables.retired, most)
+        if uses_shingles and self._top and words >= PASSAGE_WORDS:
+            found = self._missed_by_shingles(query, words, shared, self._top)
+        else:
+            found = self._by_signature(query)
+        hit = np.fromiter(shared, np.int64)
+        serials = np.unique(np.concatenate([hit, *found]))
         regions = tables.pages[serials, self._region]
         estimates = query.signatures.scan(own, tables.signatures, regions)
-        likelihood = np.where(estimates >= self._least, estimates, 0)
+        likelihood = estimates * ((estimates >= self._least) & ~tables.retired[serials])
         if shared:
-            counts = np.array([shared.get(serial, 0) for serial in serials.tolist()])
-            guesses = _jaccard(counts, query.signatures.words[own], tables.signatures.words[regions])
-            likelihood = np.where(counts, (estimates + guesses) / 2, likelihood)
+            places, counts = np.searchsorted(serials, hit), np.fromiter(shared.values(), np.int64)
+            likelihood[places] = _pooled(estimates[places], counts, words, tables.signatures.words[regions[places]])
         order = np.argsort(-likelihood, kind="stable")[: np.count_nonzero(likelihood)]
         return serials[order].tolist(), estimates[order].tolist()
 
-    def _by_signature(self, query: Query) -> set[int]:
-        tables, own = self._tables, query.regions[self._region]
-        first, most, found = self._scan_from, len(tables.pages), set()
-        if self._by_shingles and self._top and query.words is not None and len(query.words) >= PASSAGE_WORDS:
-            # Shingles find the rest, but for the pages that have no passages.
-            first, most = tables.manifest.banded, min(max(CROWD, self._top), most)
-            for serials in [tables.uncovered, tables.short] if len(query.words) < LONG_QUERY else [tables.uncovered]:
-                found.update(serials[self._may_reach(query, serials)].tolist())
-        if first:
-            found |= self._runs.pages_under(query.signatures.band_keys([own], *self._shape)[0], most)
-        if first < len(tables.pages):
-            found.update((first + np.flatnonzero(self._may_reach(query, slice(first, None)))).tolist())
+    def _missed_by_shingles(self, query: Query, words: int, shared: dict[int, int], top: int) -> list[Serials]:
+        """Pages that have no picks, and those that share only phrases, which may hold none.
+
+        The latter are mostly pages of one site, which are stored together. So those around the best hit are scanned.
+        """
+        tables, count = self._tables, len(self._tables.pages)
+        best = max(shared, key=shared.__getitem__, default=count)
+        start = max(min(best - SCANNED // 2, count - SCANNED), 0)
+        scanned = [np.arange(start, min(start + SCANNED, count)), np.arange(tables.manifest.banded, count)]
+        scanned += [tables.uncovered, tables.short] if words < LONG_QUERY else [tables.uncovered]
+        return [self._in_bands(query, min(max(CROWD, top), count)), self._scan(query, np.concatenate(scanned))]
+
+    def _by_signature(self, query: Query) -> list[Serials]:
+        tables, count = self._tables, len(self._tables.pages)
+        self._scans += self._scan_from == 0
+        can_use_run = self._threshold >= LOWEST_BANDED and not (self._by_shingles and self._top)
+        if can_use_run and self._scans > SCANS_TO_PAY_FOR_A_RUN:
+            live, self._shape = np.flatnonzero(~tables.retired), choose_bands(self._threshold)
+            run = temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)
+            self._runs, self._scan_from, self._scans = Runs([run], count), count, 0
+        found = [self._in_bands(query, count)] if self._scan_from else []
+        if self._scan_from < count:
+            found.append(self._scan(query, np.arange(self._scan_from, count)))
         return found
 
-    def _may_reach(self, query: Query, serials: slice | NDArray[np.integer]) -> NDArray[np.bool_]:
-        regions = self._tables.pages[serials, self._region]
-        return query.signatures.scan(query.regions[self._region], self._tables.signatures, regions) >= self._least
+    def _in_bands(self, query: Query, most: int) -> Serials:
+        return self._runs.members(query.signatures.band_keys([query.regions[self._region]], *self._shape)[0], most)[1]
+
+    def _scan(self, query: Query, serials: Serials) -> Serials:
+        own, regions = query.regions[self._region], self._tables.pages[:, self._region][serials]
+        return serials[query.signatures.scan(own, self._tables.signatures, regions) >= self._least]
 
 
 def shingles_in(words: NDArray[np.uint64] | int) -> NDArray[np.float64]:
@@ -88,7 +102,11 @@ def shingles_in(words: NDArray[np.uint64] | int) -> NDArray[np.float64]:
     return np.maximum(words - (SHINGLE - 1.0), 1)
 
 
-def _jaccard(shared: NDArray[np.int64], words: int, other_words: NDArray[np.uint64]) -> NDArray[np.float64]:
+def _pooled(
+    estimates: NDArray[np.float64], shared: NDArray[np.int64], words: int, other_words: NDArray[np.uint64]
+) -> NDArray[np.float64]:
+    """Signatures and picks both sample two texts' shingles. Each counts by its size, so picks rule for long texts."""
     own, others = shingles_in(words), shingles_in(other_words)
     both = np.minimum(shared, np.minimum(own, others))
-    return both / (own + others - both)
+    picks, shared_picks = (own + others - both) * PICKED, both * PICKED
+    return (estimates * SIGNATURE_LENGTH + shared_picks) / (SIGNATURE_LENGTH + picks)

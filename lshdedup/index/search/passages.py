@@ -8,12 +8,11 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import PassageQuery
 from lshdedup.index.search.passage_runs import ENTRY, widened
-from lshdedup.index.search.queries import Fields, read_queries, single_text
+from lshdedup.index.search.queries import Fields, read_queries
 from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
-from lshdedup.settings import MAIN, Limits
-from lshdedup.sketches.batch import NO_REGION
+from lshdedup.settings import Limits
 from lshdedup.sketches.winnowing import WINDOW
 from lshdedup.sources import Input
 from lshdedup.tokens import hash_words, word_places
@@ -52,17 +51,8 @@ class PassageSearch:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> None:
-        if single := single_text(inputs, fields, limits):
-            self.by_text(*single)
-            return
-        for batch in read_queries(self._tables, inputs, fields, limits, workers, only_main=True):
-            for record, error, slot in zip(batch.records, batch.errors, batch.slots[:, MAIN].tolist(), strict=True):
-                if error is None:
-                    self.by_text(
-                        record.id, "" if slot == NO_REGION else batch.texts[slot], record.source, record.record
-                    )
-                else:
-                    self.result.failures.append(Failure(record.id, record.source, record.record, error))
+        for query in read_queries(self._tables, inputs, fields, limits, workers, self.result.failures):
+            self.by_text(query.id, query.text, *query.place)
 
     def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int | None = None) -> None:
         words = hash_words(text)

@@ -9,11 +9,10 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.candidates import DISTANT, Finder, shingles_in
 from lshdedup.index.search.files import Tables, checked
 from lshdedup.index.search.names import serial_of
-from lshdedup.index.search.queries import Fields, Query, read_queries, single_text
+from lshdedup.index.search.queries import Fields, Query, read_queries
 from lshdedup.index.search.rows import Match, Matches
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.verdict.pairs import judge, overlap
-from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH, Limits
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence
@@ -43,15 +42,8 @@ class Search:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> Matches:
-        if single := single_text(inputs, fields, limits):
-            return self._answer(Query.of_text(*single))
-        for batch in read_queries(self._tables, inputs, fields, limits, workers):
-            self._finder.expect(len(batch))
-            for record, error, query in zip(batch.records, batch.errors, Query.of_batch(batch), strict=True):
-                if error is None:
-                    self._answer(query)
-                else:
-                    self._result.failures.append(Failure(record.id, record.source, record.record, error))
+        for query in read_queries(self._tables, inputs, fields, limits, workers, self._result.failures):
+            self._answer(query)
         return self._result
 
     def by_id(self, id: str) -> Matches:
@@ -59,7 +51,7 @@ class Search:
         serial = serial_of(tables, id)
         regions, evidence = tables.pages[serial], tables.evidence_of([serial]).get(serial)
         checked(regions[regions != NO_REGION], len(tables.signatures.words))
-        return self._answer(Query(id, tables.signatures, regions.tolist(), evidence, None, serial))
+        return self._answer(Query(id, tables.signatures, regions.tolist(), evidence, serial=serial))
 
     def _answer(self, query: Query) -> Matches:
         if matches := self._matches(query):
