@@ -33,6 +33,7 @@ def patchwork(draw, name, stock):
 @pytest.mark.parametrize("piece", [200, 2**21])
 def test_passages_are_those_of_brute_force(index, monkeypatch, piece):
     monkeypatch.setattr("lshdedup.index.search.passage_runs.PIECE", piece)
+    monkeypatch.setattr("lshdedup.index.search.passage_runs.LEAST_BITS", 5)  # or the directories outweigh the entries
     monkeypatch.setattr("lshdedup.index.search.run_building.PIECE_WORDS", 20 * piece)
     draw = random.Random(piece)
     stock = [W(f"s{number}x", 0, 130).split() for number in range(12)]

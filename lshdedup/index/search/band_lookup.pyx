@@ -6,11 +6,11 @@ The arrays may be mapped files, so each number that is read from them is checked
 import numpy as np
 
 from cython cimport final
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
-from libc.stdlib cimport free
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 
+from lshdedup.arrays cimport start_of
 from lshdedup.index.search.buckets cimport Bucket, Run, find_buckets, high_half, is_in_bucket
-from lshdedup.index.search.checks cimport check_number, resized
+from lshdedup.index.search.checks cimport check_number
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate as estimate_pair
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
 
@@ -20,11 +20,6 @@ cdef uint64_t CARRY = 1ULL << 31
 
 cdef enum:
     NO_REGION = -1  # as in sketches/batch.py
-
-
-cdef struct Member:
-    Py_ssize_t key  # its place among the keys that were looked up
-    Py_ssize_t page
 
 
 cdef int require(bint fitting) except -1:
@@ -108,26 +103,16 @@ cdef class Signatures:
             others.word_rows[other_region],
         )
 
-    def scan(self, Py_ssize_t region, Signatures others not None, const int32_t[:] other_regions):
-        """As `estimate`, for one region and many others."""
-        cdef Py_ssize_t at
-        result = np.empty(len(other_regions))
-        cdef double[::1] found = result
-        with nogil:
-            for at in range(len(other_regions)):
-                found[at] = self.estimate(region, others, other_regions[at])
-        return result
-
     def estimates(self, regions, Signatures others not None, other_regions):
-        """As `estimate`, for each of some pairs."""
+        """As `estimate`, for each of some pairs. A single region is paired with all the others."""
         cdef const int64_t[:] own = np.asarray(regions, np.int64), other = np.asarray(other_regions, np.int64)
         cdef Py_ssize_t pair
-        require(len(own) == len(other))
-        result = np.empty(len(own))
+        require(len(own) in (1, len(other)))
+        result = np.empty(len(other))
         cdef double[::1] found = result
         with nogil:
-            for pair in range(len(own)):
-                found[pair] = self.estimate(own[pair], others, other[pair])
+            for pair in range(len(other)):
+                found[pair] = self.estimate(own[min(pair, len(own) - 1)], others, other[pair])
         return result
 
 
@@ -139,79 +124,39 @@ cdef class Runs:
     """
 
     cdef readonly tuple arrays
-    cdef Run* runs  # those that are not empty
-    cdef Py_ssize_t count, pages
+    cdef Py_ssize_t pages
     cdef bint low_halves
 
-    def __cinit__(self, arrays, Py_ssize_t pages, bint low_halves=False):
-        cdef const uint64_t[::1] entries
+    def __init__(self, arrays, Py_ssize_t pages, bint low_halves=False):
         self.arrays, self.pages, self.low_halves = tuple(arrays), pages, low_halves
-        self.runs = <Run*>resized(NULL, len(self.arrays), sizeof(Run))
-        for entries in self.arrays:
-            if len(entries):
-                self.runs[self.count] = Run(&entries[0], len(entries))
-                self.count += 1
 
-    def __dealloc__(self):
-        free(self.runs)
-
-    def members(self, const uint64_t[::1] keys, Py_ssize_t most):
+    def members(self, keys, most):
         """The first `most` pages under each key: (their keys' places, the pages, the places of keys that have more)."""
-        cdef _Lookup lookup = _Lookup(keys)
-        cdef Py_ssize_t at
-        with nogil:
-            for at in range(self.count):
-                lookup.add_members(self, self.runs[at], most)
-        result = np.empty((2, lookup.count), np.int64)
-        cdef int64_t[:, ::1] found = result
-        for at in range(lookup.count):
-            found[0, at], found[1, at] = lookup.members[at].key, lookup.members[at].page
-        return result[0], result[1], np.array([at for at in range(len(keys)) if lookup.buckets[at].seen > most], int)
+        pairs, crowded = self._look_up(keys, most, False)
+        return *np.frombuffer(pairs, np.int64).reshape(-1, 2).T, np.array(crowded, np.int64)
 
-    def pages_under(self, const uint64_t[::1] keys, Py_ssize_t most):
+    def pages_under(self, keys, most):
         """For the keys of one page: the set of the first `most` pages under each key in each run."""
-        cdef _Lookup lookup = _Lookup(keys)
-        cdef Py_ssize_t at, key
-        for at in range(self.count):
-            lookup.add_members(self, self.runs[at], most)
+        return set(memoryview(self._look_up(keys, most, True)[0]).cast("q")[1::2])
+
+    cdef tuple _look_up(self, const uint64_t[::1] keys, Py_ssize_t most, bint in_each_run):
+        room, pairs = np.zeros(len(keys) * sizeof(Bucket), np.uint8), bytearray()
+        cdef Bucket* buckets = <Bucket*>start_of(room)
+        cdef const uint64_t[::1] entries
+        cdef int64_t[2] pair  # a key's place, and a page
+        cdef Py_ssize_t key, at
+        cdef Run run
+        for entries in filter(len, self.arrays):
+            run = Run(&entries[0], len(entries))
             for key in range(len(keys)):
-                lookup.buckets[key].seen = 0
-        return {lookup.members[at].page for at in range(lookup.count)}
-
-
-cdef class _Lookup:
-    """The buckets of some keys, and the members that were found in them so far."""
-
-    cdef Bucket* buckets
-    cdef Member* members
-    cdef Py_ssize_t keys, count, room
-
-    def __cinit__(self, const uint64_t[::1] keys):
-        self.buckets, self.keys = <Bucket*>resized(NULL, len(keys), sizeof(Bucket)), len(keys)
-        for at in range(self.keys):
-            self.buckets[at] = Bucket(keys[at], 0, 0)
-
-    def __dealloc__(self):
-        free(self.buckets)
-        free(self.members)
-
-    cdef int add_members(self, Runs runs, Run run, Py_ssize_t most) except -1 nogil:
-        cdef Bucket* bucket
-        cdef Py_ssize_t key, at, page
-        find_buckets(run, self.buckets, self.keys)
-        for key in range(self.keys):
-            bucket, at = &self.buckets[key], self.buckets[key].start
-            while is_in_bucket(run, at, bucket.key):
-                page = run.entries[at] - bucket.key
-                at, bucket.seen = at + 1, bucket.seen + 1
-                if bucket.seen > most:
-                    break
-                if runs.low_halves and not 0 <= page < runs.pages:
-                    continue
-                check_number(page, runs.pages)
-                if self.count == self.room:
-                    self.room = 2 * self.room + 64
-                    self.members = <Member*>resized(self.members, self.room, sizeof(Member))
-                self.members[self.count] = Member(key, page)
-                self.count += 1
-        return 0
+                buckets[key] = Bucket(keys[key], 0, 0 if in_each_run else buckets[key].seen)
+            find_buckets(run, buckets, len(keys))
+            for key in range(len(keys)):
+                at = buckets[key].start
+                while is_in_bucket(run, at, keys[key]) and buckets[key].seen <= most:
+                    pair[0], pair[1] = key, entries[at] - keys[key]
+                    at, buckets[key].seen = at + 1, buckets[key].seen + 1
+                    if buckets[key].seen <= most and (0 <= pair[1] < self.pages or not self.low_halves):
+                        check_number(pair[1], self.pages)
+                        pairs += (<char*>pair)[:sizeof(pair)]
+        return pairs, [key for key in range(len(keys)) if buckets[key].seen > most]

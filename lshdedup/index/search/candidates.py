@@ -56,7 +56,7 @@ class Finder:
         hit = np.fromiter(shared, np.int64)
         serials = np.unique(np.concatenate([hit, *found]))
         regions = tables.pages[serials, self._region]
-        estimates = query.signatures.scan(own, tables.signatures, regions)
+        estimates = query.signatures.estimates([own], tables.signatures, regions)
         likelihood = estimates * ((estimates >= self._least) & ~tables.retired[serials])
         if shared:
             places, counts = np.searchsorted(serials, hit), np.fromiter(shared.values(), np.int64)
@@ -94,7 +94,7 @@ class Finder:
 
     def _scan(self, query: Query, serials: Serials) -> Serials:
         own, regions = query.regions[self._region], self._tables.pages[:, self._region][serials]
-        return serials[query.signatures.scan(own, self._tables.signatures, regions) >= self._least]
+        return serials[query.signatures.estimates([own], self._tables.signatures, regions) >= self._least]
 
 
 def shingles_in(words: NDArray[np.uint64] | int) -> NDArray[np.float64]:

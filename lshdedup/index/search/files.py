@@ -5,13 +5,11 @@ import json
 import mmap
 import os
 import uuid
-import weakref
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,7 +27,7 @@ from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 8
+LAYOUT = 9
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
@@ -176,11 +174,6 @@ def _marked(numbers: NDArray[np.int32], count: int) -> NDArray[np.bool_]:
     return marks
 
 
-def _close(handles: list[int]) -> None:
-    for handle in handles:
-        os.close(handle)
-
-
 class Tables:
     """The search tables as one manifest lists them. They never change, and outlive their files' names."""
 
@@ -188,11 +181,7 @@ class Tables:
         """`index` is the index's folder, if the tables lie elsewhere."""
         self.manifest = manifest
         self._evidence_file = (index or folder.parent) / Path(manifest.meta.get("evidence", "none")).name
-        self._handles: list[int] = []
-        weakref.finalize(self, _close, self._handles)
-        self._handles.extend(os.open(folder / file.name, os.O_RDONLY) for file in manifest.files)
         maps = {file.name: _map(folder, file) for file in manifest.files}
-        self._sizes = [file.size for file in manifest.files]
         self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
         self._ids = maps[manifest.columns["ids"].name]
         columns = {
@@ -231,10 +220,6 @@ class Tables:
         for rows in self._rows:
             if isinstance(rows, mmap.mmap):
                 rows.madvise(mmap.MADV_RANDOM)
-
-    def resized(self) -> bool:
-        """Whether a file has grown or been cut. Reading past a new end would kill the process."""
-        return list(map(os.lseek, self._handles, repeat(0), repeat(os.SEEK_END))) != self._sizes
 
     def evidence_of(self, serials: Iterable[int]) -> dict[int, Evidence]:
         """For those of these versions that have any. None has if a purge has replaced the file since."""

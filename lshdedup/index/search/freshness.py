@@ -17,10 +17,7 @@ if TYPE_CHECKING:
 
     from lshdedup.regions.rules import Rules
 
-# Every search checks for a new manifest and for files that changed size. Checking every file's time as well would
-# double its cost, and those times move only in ticks of some milliseconds.
-LOOK_SECONDS = 0.004
-RARE_LOOK_SECONDS = 0.25
+LOOK_SECONDS = 0.25  # between checks of every file, for a caller that asks without pause
 COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
 
@@ -99,23 +96,9 @@ class CurrentTables:
         self._loaded: _Loaded | None = None
         self._next_look = 0.0
 
-    def get(self) -> Tables:
-        loaded, now = self._loaded, time.monotonic()
-        if (
-            loaded
-            and now < self._next_look
-            and _state(self._manifest) == loaded.states[0]
-            and not loaded.tables.resized()
-        ):
-            return loaded.tables
-        tables = self._look()
-        self._next_look = now + LOOK_SECONDS
-        return tables
-
     def published(self) -> Tables:
         """As `get`, for a caller that asks without pause. Between rare looks, only a new manifest is noticed."""
-        loaded = self._loaded
-        is_recent = time.monotonic() < self._next_look + RARE_LOOK_SECONDS
+        loaded, is_recent = self._loaded, time.monotonic() < self._next_look
         return loaded.tables if loaded and is_recent and _state(self._manifest) == loaded.states[0] else self.get()
 
     @property
@@ -124,8 +107,9 @@ class CurrentTables:
 
         return stored_rules(self.get().manifest.meta["rules"])
 
-    def _look(self) -> Tables:
-        loaded = self._load()
+    def get(self) -> Tables:
+        """It checks every file, since reading past the end of one that was cut would kill the process."""
+        loaded, self._next_look = self._load(), time.monotonic() + LOOK_SECONDS
         if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
             return loaded.tables
         with self._store.locked(wait=loaded is None) as held:

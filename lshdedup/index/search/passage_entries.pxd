@@ -12,7 +12,6 @@ from lshdedup.vectors cimport eight_bytes
 
 cdef enum:
     SIDE = (1 << REACH) - 1  # the bits of a hash for the words after its shingle
-    MOST_GROUPS = 4 << REACH  # more than the hashes that can hold a window of one pick
 
 
 cdef struct PassageRun:
@@ -28,11 +27,6 @@ cdef struct PassageRun:
 
 cdef struct Range:
     Py_ssize_t start, stop
-
-
-cdef struct Group:
-    Range entries  # all with the same hash
-    int first, last  # the windows of the pick that this hash holds
 
 
 cdef inline int64_t entry_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
@@ -76,12 +70,14 @@ cdef inline Range find_shingle(const PassageRun* run, Pick pick) noexcept nogil:
     return Range(start, seek(run, Range(start, stop), target + (1LL << (2 * REACH + run.bits)), start))
 
 
-cdef inline Py_ssize_t find_groups(const PassageRun* run, Range shingle, Pick pick, Group* groups) noexcept nogil:
-    """Among the entries of a pick's shingle, write each group that holds a window, and count them."""
+cdef inline list find_groups(const PassageRun* run, Pick pick):
+    """For each hash that holds windows of the pick: the first and last of those, and the range of its entries."""
+    cdef Range shingle = find_shingle(run, pick)
     cdef int64_t own = pick.hash, other, following
-    cdef Py_ssize_t at = shingle.start, end, count = 0
+    cdef Py_ssize_t at = shingle.start, end
     cdef int first, last, free_bits
-    while at < shingle.stop and count < MOST_GROUPS:
+    cdef list groups = []
+    while at < shingle.stop:
         other = entry_at(run, at) >> run.bits
         first = max(0, pick.place - agreeing(own >> REACH, other >> REACH))
         last = min(pick.windows - 1, pick.place - (CHOICES - 1) + agreeing(own, other))
@@ -94,10 +90,9 @@ cdef inline Py_ssize_t find_groups(const PassageRun* run, Range shingle, Pick pi
                 following = (other | SIDE) + 1
         end = seek(run, Range(at + 1, shingle.stop), following << run.bits, at + 1)
         if first <= last:
-            groups[count] = Group(Range(at, end), first, last)
-            count += 1
+            groups.append((first, last, at, end))
         at = end
-    return count
+    return groups
 
 
 cdef inline int agreeing(int64_t a, int64_t b) noexcept nogil:

@@ -1,14 +1,14 @@
 """From a query's words or stored hashes to the passages and shingles that stored pages share with it."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport free
+import numpy as np
 
-from lshdedup.index.search.checks cimport resized
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from lshdedup.arrays cimport start_of
 from lshdedup.index.search.passage_entries cimport (
-    PassageRun, Range, agreeing, entry_at, find_shingle, is_live, page_at,
+    PassageRun, Range, agreeing, entry_at, find_groups, find_shingle, is_live, page_at, seek,
 )
-from lshdedup.index.search.passage_pages cimport NONE, Search, Window, search_run
-from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, WINDOW, Pick, pick, possible_picks
+from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, WINDOW, Pick, possible_picks
 from lshdedup.vectors cimport lowest_bit
 
 
@@ -32,19 +32,16 @@ def shared_shingles(const uint64_t[::1] words, runs, const uint8_t[::1] retired,
 
     A common shingle counts for only `most` pages of a run.
     """
-    cdef Pick* picks = <Pick*>resized(NULL, len(words), sizeof(Pick))
+    room = np.empty(len(words) * sizeof(Pick), np.uint8)
+    cdef Pick* picks = <Pick*>start_of(room)
     cdef Py_ssize_t count = possible_picks(&words[0], len(words), picks), at
-    cdef dict shared = {}
+    cdef dict shared = {}, distinct = {picks[at].hash >> 2 * REACH: at for at in range(count)}
     cdef PassageRun opened
-    try:
-        distinct = {picks[at].hash >> 2 * REACH: at for at in range(count)}
-        for run in runs:
-            opened = open_run(run.data, run.directory, run.serials, retired)
-            for at in distinct.values():
-                for serial, shingles in holders_of(&opened, picks[at], most).items():
-                    shared[serial] = shared.get(serial, 0) + shingles
-    finally:
-        free(picks)
+    for run in runs:
+        opened = open_run(run.data, run.directory, run.serials, retired)
+        for at in distinct.values():
+            for serial, shingles in holders_of(&opened, picks[at], most).items():
+                shared[serial] = shared.get(serial, 0) + shingles
     return shared
 
 
@@ -64,71 +61,71 @@ cdef dict holders_of(const PassageRun* run, Pick own, Py_ssize_t most):
     return holders
 
 
-cdef class PassageQuery:
-    """One query, for one call of `find`."""
+def find_passages(list picks, list starts, runs, const uint8_t[::1] retired, Py_ssize_t most):
+    """Pages are chosen first, and then measured by all the windows.
 
-    cdef Search search
-    cdef Py_ssize_t window_count
-    cdef readonly Py_ssize_t words
+    So a common sentence counts for every page that is listed, however few it brought in.
+    """
+    cdef int64_t[:, ::1] taken = np.zeros((len(picks), CHOICES), np.int64)  # the pages that each window brought in
+    cdef dict spans = {}, chosen
+    cdef list held = []
+    cdef PassageRun opened
+    cdef Py_ssize_t at
+    for run in runs:
+        opened, chosen = open_run(run.data, run.directory, run.serials, retired), {}
+        groups = [find_groups(&opened, pick) for pick in picks]
+        for at in range(len(picks)):
+            choose_pages(&opened, groups[at], &taken[at, 0], most, chosen)
+        for word, of_pick in zip(starts, groups, strict=True):
+            for first, last, start, stop in of_pick:
+                cut = measure_pages(&opened, Range(start, stop), (word + first, word + last + WINDOW), chosen)
+                held.append((word + first, word + last + 1, stop - start, cut))
+        for page, passages in chosen.items():
+            spans[opened.serials[page]] = passages
+    return spans, held
 
-    def __dealloc__(self):
-        free(self.search.picks)
-        free(self.search.windows)
-        free(self.search.passages)
-        free(self.search.shingles)
-        free(self.search.slots)
-        free(self.search.chosen)
 
-    @staticmethod
-    def of_words(const uint64_t[::1] words):
-        cdef PassageQuery query = PassageQuery()
-        cdef Py_ssize_t at
-        query._allocate(len(words), max(len(words) - WINDOW + 1, 0))
-        query.words = len(words)
-        with nogil:
-            query.search.pick_count = pick(&words[0], len(words), query.search.picks)
-            for at in range(query.window_count):
-                query.search.windows[at] = Window(at, 0, 0, False)
-        return query
+cdef choose_pages(const PassageRun* run, list groups, int64_t* taken, Py_ssize_t most, dict chosen):
+    """For one pick, up to `most` for each of its windows. Those that hold more of the windows go first."""
+    cdef Py_ssize_t first, last, start, stop, entry, window, room, before
+    cdef set pages = set()
+    for first, last, start, stop in sorted(groups, key=lambda group: group[0] - group[1]):
+        room, before = most - min([taken[window] for window in range(first, last + 1)]), len(pages)
+        for entry in range(start, stop):
+            if len(pages) - before >= room:
+                break
+            if is_live(run, page_at(run, entry)):
+                pages.add(page_at(run, entry))
+        for window in range(first, last + 1):
+            taken[window] += len(pages) - before
+    for page in pages:
+        chosen.setdefault(page, [])
 
-    @staticmethod
-    def of_hashes(const uint64_t[::1] hashes):
-        """Stored hashes lack their places in the text, so they are taken as evenly spread: 2 in every 17 words."""
-        cdef PassageQuery query = PassageQuery()
-        cdef Py_ssize_t at, start, window
-        query._allocate(len(hashes), len(hashes) * CHOICES)
-        query.search.pick_count = len(hashes)
-        for at in range(len(hashes)):
-            query.search.picks[at] = Pick(hashes[at] & ((1LL << HASH_BITS) - 1), CHOICES - 1, CHOICES)
-            start = at * (CHOICES + 1) // 2
-            for window in range(CHOICES):
-                query.search.windows[at * CHOICES + window] = Window(start + window, 0, 0, False)
-            query.words = start + CHOICES - 1 + WINDOW
-        return query
 
-    cdef int _allocate(self, Py_ssize_t picks, Py_ssize_t windows) except -1:
-        self.search.picks = <Pick*>resized(NULL, picks, sizeof(Pick))
-        self.search.shingles = <Range*>resized(NULL, picks, sizeof(Range))
-        self.search.windows, self.window_count = <Window*>resized(NULL, windows, sizeof(Window)), windows
-        return 0
+cdef bint measure_pages(const PassageRun* run, Range entries, tuple words, dict chosen) except -1:
+    """Add these words to each chosen page among the entries. Returns whether any other page is among them."""
+    cdef Py_ssize_t entry, guess
+    cdef int64_t page, target
+    cdef bint cut = False
+    for entry in range(entries.start, entries.stop):
+        if page_at(run, entry) in chosen:
+            add_words(chosen[page_at(run, entry)], words)
+        elif not cut:
+            cut = is_live(run, page_at(run, entry))
+        if cut and entries.stop - entry > 4 * len(chosen):  # looking up each chosen page is quicker than reading on
+            for page, passages in chosen.items():
+                target = entry_at(run, entry) - page_at(run, entry) + page
+                guess = entries.start + page * (entries.stop - entries.start) // run.pages
+                guess = seek(run, entries, target, guess)
+                if guess < entries.stop and entry_at(run, guess) == target:
+                    add_words(passages, words)
+            break
+    return cut
 
-    def find(self, runs, const uint8_t[::1] retired, Py_ssize_t most):
-        """For each page's serial number, the first word and the end of each of its passages, in order.
 
-        One window of the query brings in at most `most` pages.
-        """
-        cdef Search* search = &self.search
-        search.most = most
-        for run in runs:
-            search.run = open_run(run.data, run.directory, run.serials, retired)
-            with nogil:
-                search_run(search)
-        cdef dict spans = {}
-        for passage in search.passages[:search.passage_count]:
-            if passage.serial != NONE:
-                spans.setdefault(passage.serial, []).append((passage.start, passage.stop))
-        return spans
-
-    def cut_windows(self):
-        """The first word of each window for which `find` left pages out, and the number of entries that hold it."""
-        return [(window.start, window.holders) for window in self.search.windows[:self.window_count] if window.cut]
+cdef add_words(list passages, tuple words):
+    """Join them to the page's passages that they touch, or start another."""
+    while passages and passages[len(passages) - 1][1] >= words[0]:
+        start, stop = passages.pop()
+        words = min(start, words[0]), max(stop, words[1])
+    passages.append(words)

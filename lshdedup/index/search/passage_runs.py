@@ -8,7 +8,6 @@ leave room for the page's number in that run:
 A file holds the entries in order, a directory of where each bucket starts, the pages' serial numbers, and their count.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from mmap import mmap
 from typing import Any, NamedTuple, Self
@@ -25,6 +24,7 @@ PIECE = 2**21  # entries sorted at a time
 SORTED_PAGES = 2 ** (64 - HASH_BITS)  # so many can be numbered beside a whole hash in one integer
 # The directory has 32-bit places, and the hashes of one shingle, which share 28 bits, must lie in one bucket.
 MOST_ENTRIES, MOST_PAGES = 2**32 - 1, 2**28
+LEAST_BITS = 12  # runs are merged in at most 2**12 pieces, so each piece is of whole buckets
 
 
 class PassageRun(NamedTuple):
@@ -71,7 +71,7 @@ def merged_run(runs: Sequence[PassageRun], retired: NDArray[np.bool_]) -> Iterat
     bits = _bits(int(live.sum()))
     numbers = np.split(np.where(live, np.cumsum(live) - 1, -1), np.cumsum([len(run.serials) for run in runs])[:-1])
     # The hashes of a piece share their top bits, so those may overflow when a page's number is shifted in.
-    shared = max(bits + HASH_BITS - 64, _bits(sum(len(run.entries) for run in runs) // PIECE + 1))
+    shared = max(bits + HASH_BITS - 64, (sum(len(run.entries) for run in runs) // PIECE).bit_length())
     step = 2 ** (HASH_BITS - shared)
 
     def piece(start: int) -> NDArray[np.uint64]:
@@ -92,8 +92,8 @@ def fit_one_run(runs: Sequence[PassageRun]) -> bool:
 
 
 def _bits(count: int) -> int:
-    """Those that it takes to number so many things."""
-    return max(count - 1, 0).bit_length()
+    """Those that it takes to number so many pages."""
+    return max((count - 1).bit_length(), LEAST_BITS)
 
 
 def _file(serials: NDArray[np.int32], pieces: Iterable[tuple[int, NDArray[np.uint64]]]) -> Iterator[NDArray[Any]]:
@@ -103,7 +103,7 @@ def _file(serials: NDArray[np.int32], pieces: Iterable[tuple[int, NDArray[np.uin
     count = bucket = 0
     for stop, values in pieces:
         values.sort()
-        buckets = np.arange(bucket, ((stop - 1) >> (HASH_BITS - bits)) + 1, dtype=np.uint64)
+        buckets = np.arange(bucket, stop >> (HASH_BITS - bits), dtype=np.uint64)
         directory[buckets] = count + np.searchsorted(values, buckets << HASH_BITS)
         entries = np.empty(len(values), ENTRY)
         entries["low"], entries["high"] = values, values >> 32
@@ -117,20 +117,10 @@ def _file(serials: NDArray[np.int32], pieces: Iterable[tuple[int, NDArray[np.uin
 def _between(run: PassageRun, start: int, stop: int) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     """The run's hashes in a range, and the number of each one's page."""
     bits = _bits(len(run.serials))
-    first, last = _place(run, start), _place(run, stop)
-    buckets = np.arange(start >> (HASH_BITS - bits), ((stop - 1) >> (HASH_BITS - bits)) + 1, dtype=np.uint64)
-    counts = np.diff(run.directory[buckets[0] : buckets[-1] + 2].astype(np.int64).clip(first, last))
-    hashes = widened(run.entries[first:last])
+    first, end = start >> (HASH_BITS - bits), stop >> (HASH_BITS - bits)
+    buckets, counts = np.arange(first, end, dtype=np.uint64), np.diff(run.directory[first : end + 1])
+    hashes = widened(run.entries[run.directory[first] : run.directory[end]])
     pages = hashes & (2**bits - 1)
     hashes >>= bits
     hashes |= np.repeat(buckets << (HASH_BITS - bits), counts)
     return hashes, pages.view(np.int64)
-
-
-def _place(run: PassageRun, hash: int) -> int:
-    """That of the first entry with this hash or a larger one."""
-    bucket, entry = divmod(hash << _bits(len(run.serials)), 2**HASH_BITS)
-    if not entry:
-        return int(run.directory[bucket])
-    start, stop = run.directory[bucket : bucket + 2].tolist()
-    return bisect_left(run.entries, entry, start, stop, key=lambda each: int(each["high"]) << 32 | int(each["low"]))

@@ -1,19 +1,20 @@
 """`passages`: from queries to the pages that hold parts of them, by the search tables alone."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 import numpy as np
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.passage_lookup import PassageQuery
+from lshdedup.index.search.passage_lookup import find_passages
 from lshdedup.index.search.passage_runs import ENTRY, widened
 from lshdedup.index.search.queries import Fields, read_queries
 from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
 from lshdedup.settings import Limits
-from lshdedup.sketches.winnowing import WINDOW
+from lshdedup.sketches.winnowing import CHOICES, WINDOW, list_picks
 from lshdedup.sources import Input
 from lshdedup.tokens import hash_words, word_places
 
@@ -24,6 +25,7 @@ class _Quotes(dict[tuple[int, int], Passage]):
     """The passages of one query by their first word and end, each made once however many pages hold it."""
 
     def __init__(self, text: str | None, words: int) -> None:
+        self.words = words
         self._placed = None if text is None else word_places(text, words)
 
     def __missing__(self, span: tuple[int, int]) -> Passage:
@@ -59,43 +61,45 @@ class PassageSearch:
         if len(words) < WINDOW:
             self.refuse_short(query, len(words), source, record)
         else:
-            self._search(query, PassageQuery.of_words(words), text, without)
+            picks = list_picks(words)
+            starts = list(accumulate((pick["windows"] for pick in picks[:-1]), initial=0))
+            self._search(query, picks, starts, _Quotes(text, len(words)), without)
 
     def by_hashes(self, query: str, hashes: bytes, without: int) -> None:
-        """Search by a page's stored hashes."""
-        self._search(query, PassageQuery.of_hashes(widened(np.frombuffer(hashes, ENTRY))), None, without)
+        """Stored hashes lack their places in the text, so they are taken as evenly spread: 2 in every 17 words."""
+        values = widened(np.frombuffer(hashes, ENTRY)).tolist()
+        picks = [{"hash": value, "place": CHOICES - 1, "windows": CHOICES} for value in values]
+        starts = [at * (CHOICES + 1) // 2 for at in range(len(picks))]
+        self._search(query, picks, starts, _Quotes(None, starts[-1] + CHOICES - 1 + WINDOW), without)
 
     def refuse_short(self, query: str, words: int, source: str = "", record: int = 1) -> None:
         reason = f"too short to search for passages, which takes {WINDOW} words of main text; it has {words}"
         self.result.failures.append(Failure(query, source, record, reason))
 
-    def _search(self, query: str, lookup: PassageQuery, text: str | None, without: int | None) -> None:
-        tables, words = self._tables, lookup.words
-        spans = lookup.find(tables.passage_runs, tables.retired, self._most + (without is not None))
+    def _search(
+        self, query: str, picks: list[dict[str, int]], starts: list[int], quotes: _Quotes, without: int | None
+    ) -> None:
+        tables, most = self._tables, self._most + (without is not None)
+        spans, held = find_passages(picks, starts, tables.passage_runs, tables.retired, most)
         if without is not None:
             spans.pop(without, None)
-        if not spans:
-            return
-        covered = dict.fromkeys(spans, 0)
-        for serial, passages in spans.items():
-            for start, stop in passages:
-                covered[serial] += stop - start
-        quotes = _Quotes(text, words)
+        covered = {serial: sum(stop - start for start, stop in passages) for serial, passages in spans.items()}
         for serial in sorted(covered, key=lambda serial: (-covered[serial], serial))[: self._top]:
-            if (share := covered[serial] / words) >= self._min_covered:
+            if (share := covered[serial] / quotes.words) >= self._min_covered:
                 quoted = [quotes[span] for span in spans[serial]]
                 self._matches.append(PassageMatch(query, tables.id_of(serial), share, quoted))
-        if len(spans) >= self._most:
-            self.result.common += _common(query, lookup.cut_windows(), quotes)
+        if any(is_cut for *_, is_cut in held):
+            self.result.common += _common(query, held, quotes)
 
 
-def _common(query: str, cut_windows: list[tuple[int, int]], quotes: _Quotes) -> list[CommonPassage]:
+def _common(query: str, held: list[tuple[int, int, int, bool]], quotes: _Quotes) -> list[CommonPassage]:
     """The passages made of windows for which pages were left out."""
-    if not cut_windows:
-        return []
-    starts, holders = np.array(sorted(cut_windows)).T
-    edges = np.flatnonzero(np.diff(starts) > WINDOW) + 1
+    holders, cut = np.zeros(quotes.words, np.int64), np.zeros(quotes.words, np.bool_)
+    for start, stop, pages, is_cut in held:
+        holders[start:stop] += pages
+        cut[start:stop] |= is_cut
+    starts = np.flatnonzero(cut)
     return [
-        CommonPassage(query, quotes[int(part[0]), int(part[-1]) + WINDOW].text, int(pages.max()))
-        for part, pages in zip(np.split(starts, edges), np.split(holders, edges), strict=True)
+        CommonPassage(query, quotes[int(part[0]), int(part[-1]) + WINDOW].text, int(holders[part].max()))
+        for part in np.split(starts, np.flatnonzero(np.diff(starts) > WINDOW) + 1)
     ]
