@@ -13,6 +13,7 @@ from lshdedup.matching.corpus import take_rows
 from lshdedup.matching.groups import Groups, cut_crowd, link
 from lshdedup.matching.matches import find_originals
 from lshdedup.matching.similarity import fill_band_keys
+from lshdedup.matching.thin import thin_groups, thin_keys
 
 
 def offer_originals(task: Task) -> None:
@@ -42,11 +43,17 @@ def send_band_keys(task: Task) -> None:
     distinct = np.sort(task.inbox.table(channels.DISTINCT)["page"].to_numpy()) - first
     bands, rows = choose_bands(task.job.threshold)
     keys, start = task.scratch.array((bands, len(distinct)), np.uint64), 0
+    thin = [(np.empty(0, np.uint64), np.empty(0, np.int64))]
     for batch in task.inbox.stream(channels.VALUES):
         own = slice(*np.searchsorted(distinct, [start, stop := start + len(batch)]))
         values, profiles = matrix_of(batch["values"]), profiles_of(batch)
         fill_band_keys(values, profiles, distinct[own] - start, rows, keys[:, own], task.job.words_only)
+        if not task.job.words_only:
+            places = distinct[own][profiles["guard"][distinct[own] - start] != 0] - start
+            thin.append((thin_keys(values, profiles, places), first + start + places))
         start = stop
+    some, pages = map(np.concatenate, zip(*thin, strict=True))
+    task.outbox.send(channels.THIN_KEYS, pa.table({"key": some, "page": pages}), task.run.range_of(some >> 32))
     for start in range(0, len(distinct), step := 2 * task.run.task_pages):  # once, unless a file is huge
         some, pages = keys[:, start : start + step].ravel(), first + distinct[start : start + step]
         table = {
@@ -59,6 +66,7 @@ def send_band_keys(task: Task) -> None:
 
 def find_band_buckets(task: Task) -> None:
     """By range of band keys. A small bucket goes by its first page, so that those of one cluster meet."""
+    _report(task, thin_groups(*(column.to_numpy() for column in task.inbox.table(channels.THIN_KEYS).columns)))
     table = task.inbox.table(channels.KEYS)
     bands, keys, pages = (table[name].to_numpy() for name in table.column_names)
     small, crowded = [], []

@@ -56,6 +56,7 @@ DISTINCT = _channel("distinct", page=_NUMBER)  # the best of its copies in the w
 COPIES = _channel("copies", original=_NUMBER, copy_key=pa.uint64(), part=_NUMBER, count=_NUMBER)
 
 KEYS = _channel("keys", band=pa.uint8(), key=pa.uint64(), page=_NUMBER)
+THIN_KEYS = _channel("thin keys", key=pa.uint64(), page=_NUMBER)
 BUCKETS = _channel("buckets", members=_NUMBERS)
 CROWDS = _channel("crowds", members=_NUMBERS, band=pa.uint8())
 SLICES = _channel("slices", members=_NUMBERS)

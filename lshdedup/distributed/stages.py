@@ -34,7 +34,7 @@ MATCHING = [
     Stage("offer originals", candidates.offer_originals, "part", [c.PAGES]),
     Stage("choose originals", candidates.choose_originals, "range", [c.OFFERS]),
     Stage("send band keys", candidates.send_band_keys, "part", [c.DISTINCT, c.VALUES]),
-    Stage("find buckets", candidates.find_band_buckets, "range", [c.KEYS]),
+    Stage("find buckets", candidates.find_band_buckets, "range", [c.KEYS, c.THIN_KEYS]),
     Stage("serve buckets", partial(serve, with_evidence=False), "part", _ASKED),
     Stage("link buckets", candidates.link_small_buckets, "range", [c.SERVED, c.BUCKETS, c.CROWDS]),
     Stage("serve slices", serve, "part", _ASKED),

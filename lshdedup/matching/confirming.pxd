@@ -72,8 +72,6 @@ cdef inline Match confirm(Matcher* matcher, Py_ssize_t a, Py_ssize_t b) noexcept
 
 
 cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-    if mains.profiles[a].guard != mains.profiles[b].guard and not mains.words_only:
-        return Match(0, 0, 0)
     cdef Page first = page_of(mains, a), second = page_of(mains, b)
     cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
     cdef double least = matcher.threshold if mains.exact else 0
@@ -86,6 +84,8 @@ cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssiz
     if similarity < matcher.threshold:
         return Match(0, 0, 0)
     cdef uint8_t how = how_compared(mains, a) | how_compared(mains, b) | (CORRECTED if verdict.cross_checked else 0)
+    if mains.profiles[a].guard != mains.profiles[b].guard and verdict.rule in (Rule.NONE, Rule.SERIES):
+        verdict.rule = Rule.THIN  # neither has text of its own, if only once its template is out
     cdef bint is_waived = mains.words_only or (verdict.rule == Rule.SERIES and matcher.is_lone_pair)
     return Match(similarity, how, 0 if is_waived else <uint8_t>verdict.rule)
 
@@ -109,6 +109,8 @@ cdef inline double similarity_without_evidence(const Matcher* matcher, Py_ssize_
     cdef const Mains* mains = &matcher.mains
     if mains.exact:
         return mains.profiles[a].text != 0 and mains.profiles[a].text == mains.profiles[b].text
+    if mains.profiles[a].guard != mains.profiles[b].guard and not mains.words_only:
+        return 0
     cdef double estimate = estimate_of(mains, a, b)
     return estimate if estimate >= matcher.threshold else 0
 

@@ -12,6 +12,7 @@ from lshdedup.matching.greedy import Matches
 from lshdedup.matching.groups import Groups, link_buckets
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.similarity import fill_band_keys
+from lshdedup.matching.thin import thin_groups, thin_keys
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
 
@@ -59,6 +60,9 @@ def match(
                 progress("Matching", len(found), bands + 1)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+    if not mains.words_only:
+        thin = distinct[mains.profiles["guard"][distinct] != 0]
+        found.append(thin_groups(thin_keys(mains.values, mains.profiles, thin), thin))
     keep_or_drop(mains, order, originals, Groups.joined(found), threshold, matches, scratch, pinned)
     return matches
 

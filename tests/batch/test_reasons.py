@@ -44,7 +44,7 @@ def test_rows_the_summary_and_compare_name_the_same_rule():
     for row in pairs.values():
         result = compare(row.id, row.lookalike)
         assert (result.kept_apart, result.too_thin) == (row.kept_apart, True)
-        assert result.grounds, row.id
+        assert result.grounds or row.kept_apart in ("link", "thin"), row.id
 
 
 def test_compare_shows_both_headlines_the_pictures_and_the_own_passages(cli, tmp_path):
@@ -57,6 +57,23 @@ def test_compare_shows_both_headlines_the_pictures_and_the_own_passages(cli, tmp
     for side, name in (("A", "Kettle"), ("B", "Toaster")):
         assert f"{side}: {name} for sale\n" in shown and f"{side}: This {name} has" in shown
         assert f"{side}: {name.lower()}\n" in shown.replace(f"{name}\n", f"{name.lower()}\n")
+
+
+@pytest.mark.parametrize("count", [2, 4, 400])
+def test_pages_with_next_to_no_text_name_a_lookalike_however_many_they_are(count):
+    stub = '<meta http-equiv=refresh content="0;url=/{0}"><a href=/{0}>Follow this link if nothing happens.</a>'
+    pages = [Page(f"p{number}", html=stub.format(number)) for number in range(count)]
+    rows = dedup(pages, workers=1)
+    assert {(row.status, row.kept_apart, row.lookalike_similarity) for row in rows} == {("unique", "link", 1)}
+    assert rows.summary.partial == 0
+    backwards = dedup(pages[::-1], workers=1)
+    assert {row.id: row.lookalike for row in backwards} == {row.id: row.lookalike for row in rows}
+
+
+@pytest.mark.parametrize("case", sorted(KEEP.iterdir()), ids=lambda case: case.name)
+def test_each_case_that_words_alone_would_merge_says_why(case):
+    merged = {row.id for row in dedup(case, words_only=True, workers=1) if row.status == "duplicate"}
+    assert merged <= {row.id for row in dedup(case, workers=1) if row.kept_apart}
 
 
 def test_twins_have_no_rule():
