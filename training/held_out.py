@@ -24,7 +24,7 @@ from lshdedup.pages import Record
 from lshdedup.regions.model import Model
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN
-from lshdedup.sketches import splitting
+from lshdedup.sketches import reading
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
 from training.sites import FOLDS, fold_of_package, fold_of_url
@@ -81,7 +81,7 @@ def dedup_unseen(models: Sequence[Model], pages: list[Unseen]) -> Decisions:
     def sketch_here(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[Sketches]:
         for fold, run in groupby(records, lambda record: folds[record.id]):
             while batch := list(islice(run, BATCH_PAGES)):
-                with patch.object(splitting, "shipped_model", return_value=models[fold]):
+                with patch.object(reading, "shipped_model", return_value=models[fold]):
                     sketches = sketch_records(batch, plan)
                 yield sketches
 

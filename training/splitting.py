@@ -1,4 +1,4 @@
-"""Split a single HTML page by any model. The package itself splits batches, in sketches/splitting.py."""
+"""Split a single HTML page by any model. The package itself splits batches, in sketches/reading.py."""
 
 from lshdedup.html.parsing import parse_html
 from lshdedup.regions.model import Model, shipped_model

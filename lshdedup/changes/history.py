@@ -15,7 +15,6 @@ from lshdedup.index.store.pages import StoredPage, StoredRegion, page_of, read_r
 from lshdedup.matching.comparing.diffs import Piece
 from lshdedup.results import Rows
 from lshdedup.settings import REGIONS
-from lshdedup.sketches.signatures import fingerprint_of
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,7 @@ def _read(
 
 
 def _version(row: Row, before: Row | None, regions: dict[int, StoredRegion], edits: list[FieldEdit]) -> Version:
+    is_sketched = all(regions[row[name]].values is not None for name in REGIONS if row[name] in regions)
     return Version(
         id=row["id"],
         at=row["first_seen"].replace(tzinfo=UTC),
@@ -88,18 +88,11 @@ def _version(row: Row, before: Row | None, regions: dict[int, StoredRegion], edi
         regions=changed_regions(row),
         similarity=row["main_similarity"],
         last_seen=row["last_seen"].replace(tzinfo=UTC),
-        fingerprint=None if row["kind"] is None else _fingerprint([regions.get(row[name]) for name in REGIONS]),
+        fingerprint=page_of(row, regions).fingerprint if is_sketched else None,
         **{name: row[name] for name in METADATA},
         diffs=region_diffs(row, before, regions),
         edits=edits,
         location=row["location"] or None,
-    )
-
-
-def _fingerprint(regions: list[StoredRegion | None]) -> str | None:
-    parts = [(region.digest, region.values) if region and region.values is not None else None for region in regions]
-    return (
-        fingerprint_of(parts) if all(part or not region for part, region in zip(parts, regions, strict=True)) else None
     )
 
 

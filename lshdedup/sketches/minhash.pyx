@@ -32,13 +32,7 @@ def permutations(seed):
 
 
 def sketch_texts(texts, settings):
-    words, offsets = hash_texts(texts)
-    return sketch(words, offsets, settings)
-
-
-def sketch_words(uint64_t[::1] words, int64_t[::1] offsets, settings):
-    check_offsets(offsets, words.shape[0])
-    return sketch(words.base, offsets.base, settings)
+    return sketch_words(*hash_texts(texts), settings)
 
 
 def shorten(signatures):
@@ -55,8 +49,10 @@ def shorten(signatures):
     return result
 
 
-cdef tuple sketch(word_array, offset_array, settings):
+def sketch_words(uint64_t[::1] hashed, int64_t[::1] ends, settings):
     """Shingles take the place of the words, and their offsets that of the words' offsets."""
+    check_offsets(ends, hashed.shape[0])
+    word_array, offset_array = hashed.base, ends.base
     cdef Py_ssize_t texts = len(offset_array) - 1, size = settings.shingle_size, length = SIGNATURE_LENGTH
     if size < 1:
         raise ValueError("A shingle has at least one word.")

@@ -15,9 +15,7 @@ from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, THIN_WORDS
 from lshdedup.sketches.exclusion import excluded_by
 from lshdedup.sketches.minhash import sketch_words
-from lshdedup.sketches.page_text import PageText
-from lshdedup.sketches.reading import read_batch
-from lshdedup.sketches.splitting import NeedsWorker, parse_page, parse_small_page
+from lshdedup.sketches.reading import PageText, read_batch
 from lshdedup.sketches.winnowing import winnow
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
@@ -25,20 +23,14 @@ from lshdedup.tokens.forms import normalised
 ESTIMATED_WORDS = 300  # comparing the symbols of longer texts would add a quarter to the time of `--estimate`
 
 
-def sketch_records(records: list[Record], plan: Plan, starting: Callable[[int], None] | None = None) -> Sketches:
-    """Sketch pages in this process. `starting` hears each page's place before it is read, then the batch's length."""
-    return _sketch_read(records, read_batch(records, plan, parse_page, starting or (lambda place: None)), plan)
+def sketch_records(
+    records: list[Record], plan: Plan, starting: Callable[[int], None] = lambda place: None, in_worker: bool = True
+) -> Sketches:
+    """Sketch pages in this process. `starting` hears each page's place before it is read, then the batch's length.
 
-
-def sketch_small_pages(records: list[Record], plan: Plan) -> Sketches | None:
-    """As `sketch_records`, for a process without limits on pages. None if any page needs a tree."""
-    try:
-        return _sketch_read(records, read_batch(records, plan, parse_small_page, lambda place: None), plan)
-    except NeedsWorker:
-        return None
-
-
-def _sketch_read(records: list[Record], pages: list[PageText], plan: Plan) -> Sketches:
+    Unless it is `in_worker`, a page that needs a tree raises NeedsWorker.
+    """
+    pages = read_batch(records, plan, starting, in_worker)
     slots = np.full((len(pages), len(REGIONS)), NO_REGION, np.int32)
     regions: list[tuple[bytes, bool]] = []
     known: dict[tuple[bytes, bool], int] = {}

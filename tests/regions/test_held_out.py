@@ -5,7 +5,7 @@ from dataclasses import replace
 import training.splitting
 from lshdedup.regions.model import shipped_model
 from lshdedup.regions.splitter import split_markups
-from lshdedup.sketches import splitting
+from lshdedup.sketches import reading
 from tests.regions.pages import framed, post
 from tests.texts import W
 from training.held_out import Unseen, score_dedup, score_main
@@ -18,7 +18,7 @@ def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):
         used.extend(id(model) for _ in markups)
         return split_markups(markups, ignored, model, *rest)
 
-    for module in (training.splitting, splitting):
+    for module in (training.splitting, reading):
         monkeypatch.setattr(module, "split_markups", noting_the_model)
     pages = [
         Unseen(fold, f"pages/posts/{number}", framed(post(word, 200), "article").encode(), W(word, 0, 200))

@@ -15,7 +15,6 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.batching import batched
@@ -29,10 +28,9 @@ from lshdedup.regions.roles import END, FOLDED
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.evidence.packing import pack, restore_evidence
+from lshdedup.sketches.evidence.packing import restore_evidence
 from lshdedup.sketches.evidence.page import OWN, blocks_of
-from lshdedup.sketches.pages import region_digest
-from lshdedup.tokens import tokenise
+from lshdedup.sketches.pages import evidence_of_text, region_digest
 from lshdedup.tokens.forms import normalised
 
 PAGES_AT_ONCE = 256
@@ -181,7 +179,5 @@ def _equal_but_for_line_numbers(old: list[Block], new: list[Word]) -> bool:
 def _numbers() -> dict[Word, int]:
     """Each line number by its spellings, such as 7 and 007, and by their hashes."""
     spelt = {f"{number:0{width}}": number for number in range(1, MOST_LINES + 1) for width in range(1, 6)}
-    first = np.zeros(1, np.int64)
-    evidence, _ = pack(tokenise([" ".join(spelt).encode()]), first, first, [None])
-    [(_, _, hashes)] = blocks_of(evidence, 0)
+    [(_, _, hashes)] = blocks_of(evidence_of_text(" ".join(spelt)), 0)
     return dict(zip([*spelt, *hashes], 2 * list(spelt.values()), strict=True))

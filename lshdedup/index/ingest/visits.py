@@ -79,7 +79,7 @@ class Visits:
         judged: bool = False,
     ) -> None:
         self.serials: list[int] = []
-        self._evidence_size, self._judged = 0, judged
+        self._evidence_size, self.judged = 0, judged
         self._filled: list[Capture] = []
         self.at = now() if at is None else at
         self.failures: list[Failure] = []
@@ -207,7 +207,7 @@ class Visits:
         save_failures(db, {capture: capture.error for capture in self._captures if capture.error is not None})
         self.serials = [(each.holder or each).serial for each in self._filled]
         write_evidence(db, {(each.holder or each).serial: each.evidence for each in self._filled if each.evidence})
-        mark_judged(db, [version.serial for version in timelines.added] if self._judged else _heirs(db, timelines))
+        mark_judged(db, [version.serial for version in timelines.added] if self.judged else _heirs(db, timelines))
         return self._rows(unreachable)
 
     def _copy_known(self, db: Database, stored: list[Version]) -> None:

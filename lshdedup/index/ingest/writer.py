@@ -84,7 +84,6 @@ class Writer:
         self._seconds = FIRST_SECONDS
         self._deadline = time.monotonic() + self._seconds
         self._exhausted = False
-        self._passing = False  # the caller needs a sketch of every page, whole or not
 
     def add(self, complete: bool, progress: Progress, max_gone: float | None = None) -> Additions:
         """Write all the inputs. Pages whose bytes the index knows are not parsed."""
@@ -108,9 +107,7 @@ class Writer:
 
     def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
         """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
-        self._new_visits = partial(self._new_visits, judged=True)
-        self._passing = True
-        self._visits = self._new_visits()
+        self._visits.judged = True
         self._seconds = MOST_SECONDS  # the caller's journal outlasts a kill, and each commit scans the index's ids
         self._deadline = time.monotonic() + self._seconds
         with closing(self._rounds(((record, None) for record in records), sketch)) as results:
@@ -140,7 +137,7 @@ class Writer:
         for taken, (record, known) in enumerate(visits, 1):
             if known is not None:
                 self._visits.put_known(record, known)
-            elif not record.is_page or (record.status and not self._passing):
+            elif not record.is_page or (record.status and not self._visits.judged):  # who judges needs cut pages too
                 self._visits.put_answer(record)
             else:
                 self._visits.expect(record)
@@ -162,7 +159,7 @@ class Writer:
         self._failures += self._visits.failures
         self.serials.extend(self._visits.serials)
         self._skipped += self._visits.skipped
-        self._visits = self._new_visits()
+        self._visits = self._new_visits(judged=self._visits.judged)
         self._seconds = min(2 * self._seconds, MOST_SECONDS)
         self._deadline = time.monotonic() + self._seconds
         return rows

@@ -5,7 +5,9 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
+from operator import attrgetter
 
+from lshdedup.batching import batched
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers.pool import Crew, Death
@@ -49,26 +51,19 @@ def sketch_page(record: Record, plan: Plan) -> Sketches:
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        if batch and (size + record.size > BATCH_BYTES or len(batch) == BATCH_PAGES):
-            yield batch
-            batch, size = [], 0
-        batch.append(record)
-        size += record.size
-    if batch:
-        yield batch
+    return batched(records, attrgetter("size"), BATCH_BYTES, BATCH_PAGES)
 
 
 def _sketch_here(batch: list[Record], plan: Plan) -> Sketches | None:
     """Text, and a little HTML that needs no tree, take linear time unless the user's patterns are tried on them."""
     if plan.rules.has_patterns or sum(record.size for record in batch if record.kind == "html") > SMALL_BYTES:
         return None
-    from lshdedup.sketches.pages import sketch_small_pages  # a parent whose workers do all the reading never loads it
+    from lshdedup.sketches import pages, reading  # a parent whose workers do all the reading never loads these
 
-    sketches = sketch_small_pages(batch, plan)
-    return sketches and _emptied(sketches, batch)
+    try:
+        return _emptied(pages.sketch_records(batch, plan, in_worker=False), batch)
+    except reading.NeedsWorker:
+        return None
 
 
 def _sketch(batch: list[Record], plan: Plan, crew: Crew) -> list[Sketches]:
