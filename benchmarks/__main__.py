@@ -13,6 +13,7 @@ PARTS = {
     "formats": "rounds resume",
     "crowds": "rounds resume",
     "thresholds": "citations rounds resume",
+    "rules": "wcxb sites",
     "markdown": "wcxb rounds",
     "limits": "",
     "watch": "",
@@ -29,10 +30,12 @@ PARTS = {
 parser = page_parser(__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=f"some of: {', '.join(PARTS)}")
 parser.add_argument("--citations", metavar="PATH", help="a folder of labelled records, for the part thresholds")
+parser.add_argument("--sites", metavar="PATH", help="a folder of labelled sites, for the part rules")
 options = parser.parse_args()
 given = {
     "wcxb": [f"--wcxb={options.wcxb}"] if options.wcxb else [],
     "citations": [f"--citations={options.citations}"] if options.citations else [],
+    "sites": [f"--sites={options.sites}"] if options.sites else [],
     "rounds": [f"--rounds={options.rounds}"],
     "resume": ["--resume"] if options.resume else [],
 }

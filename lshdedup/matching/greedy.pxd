@@ -1,7 +1,7 @@
 """The pass that decides: in rank order, a page is a duplicate of the most similar page already kept."""
 
-from libc.stdint cimport INT64_MAX, int64_t, uint8_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport qsort
 
 from lshdedup.matching.confirming cimport (
     Match, Matcher, are_a_series, confirm, how_compared, is_candidate, level_of, may_beat, twin_similarity,
@@ -15,7 +15,6 @@ from lshdedup.matching.verdict.rules cimport Rule
 cdef enum:
     MOST_CROSS_CHECKED = 4  # a page with fewer likely candidates also tries those that only a cross-check could accept
     MOST_WITNESSES = 64  # among more pages that are alike, two that differ in one slot are taken for a series
-    STRUCK_OUT = 255  # in place of a level
 
 
 cdef struct Matches:  # the arrays of `Matches` in greedy.py
@@ -56,7 +55,6 @@ cdef struct Pass:
     int64_t* seen_by  # for each rank, 1 + the last rank that had it as a candidate
     Candidate* candidates  # of the page in hand
     Py_ssize_t candidate_count
-    Py_ssize_t tally[SIGNATURE_LENGTH + 1]  # of those, by level
     Best confirmed[MOST_CONFIRMED]  # those that reached the threshold
     Py_ssize_t confirmed_count
 
@@ -125,13 +123,11 @@ cdef inline void keep(Memberships groups, Py_ssize_t page, Py_ssize_t rank) noex
 
 
 cdef inline void gather_candidates(Pass* state, Py_ssize_t rank) noexcept nogil:
-    """The kept pages of a page's groups whose estimate is high enough, each once."""
+    """The kept pages of a page's groups whose estimate is high enough, each once and the likeliest first."""
     cdef Memberships groups = state.groups
     cdef Py_ssize_t at, group, place, other, page = state.order[rank], original = state.originals[page]
     cdef double estimate
-    if state.candidate_count:
-        memset(state.tally, 0, sizeof(state.tally))
-        state.candidate_count = 0
+    state.candidate_count = 0
     for at in range(groups.starts[original], groups.starts[original + 1]):
         group = groups.groups_of[at]
         for place in range(groups.offsets[group], groups.kept_ends[group]):
@@ -142,37 +138,33 @@ cdef inline void gather_candidates(Pass* state, Py_ssize_t rank) noexcept nogil:
             estimate = estimate_of(&state.matcher.mains, page, state.order[other])
             if is_candidate(&state.matcher, page, state.order[other], estimate):
                 state.candidates[state.candidate_count] = Candidate(other, level_of(estimate))
-                state.tally[level_of(estimate)] += 1
                 state.candidate_count += 1
+    qsort(state.candidates, state.candidate_count, sizeof(Candidate), likelier_first)
+
+
+cdef inline int likelier_first(const void* first, const void* second) noexcept nogil:
+    """By level and then by rank, so that nothing depends on the order of the groups."""
+    cdef Candidate one = (<const Candidate*>first)[0], other = (<const Candidate*>second)[0]
+    return other.level - one.level or (one.rank > other.rank) - (one.rank < other.rank)
 
 
 cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) noexcept nogil:
     """From the highest estimate down, until no lower one could beat the best so far."""
-    cdef Py_ssize_t at, rank, most, tried = 0
-    cdef int level = SIGNATURE_LENGTH
-    cdef bint is_likely
-    cdef Match match
-    while tried < state.candidate_count:
-        is_likely = may_beat(&state.matcher, level, twin_similarity(best.match))
-        if is_likely:
-            most = MOST_CONFIRMED
-        else:
-            most = MOST_CROSS_CHECKED if twin_similarity(best.match) == 0 else 0
-        if tried + state.tally[level] > most:
-            state.matches.partial[page] |= is_likely
-            if tried >= most:
+    cdef Py_ssize_t at, rank
+    cdef Best rival
+    for at in range(state.candidate_count):
+        if not may_beat(&state.matcher, state.candidates[at].level, twin_similarity(best.match)):
+            if twin_similarity(best.match) > 0 or at >= MOST_CROSS_CHECKED:
                 return
-            keep_best_ranked(state, level, most - tried)
-        for at in range(state.candidate_count if state.tally[level] else 0):
-            if state.candidates[at].level == level:
-                rank = state.candidates[at].rank
-                match = confirm_in_groups(state, state.originals[page], state.order[rank])
-                challenge(Best(state.order[rank], rank, match), best)
-                if match.similarity > 0:
-                    state.confirmed[state.confirmed_count] = Best(state.order[rank], rank, match)
-                    state.confirmed_count += 1
-        tried += state.tally[level]
-        level -= 1
+        elif at >= MOST_CONFIRMED:
+            state.matches.partial[page] = True
+            return
+        rank = state.candidates[at].rank
+        rival = Best(state.order[rank], rank, confirm_in_groups(state, state.originals[page], state.order[rank]))
+        challenge(rival, best)
+        if rival.match.similarity > 0:
+            state.confirmed[state.confirmed_count] = rival
+            state.confirmed_count += 1
 
 
 cdef inline Match confirm_in_groups(Pass* state, Py_ssize_t page, Py_ssize_t rival) noexcept nogil:
@@ -213,19 +205,3 @@ cdef inline bint beats(Best one, Best other) noexcept nogil:
     if one.match.similarity != other.match.similarity:
         return one.match.similarity > other.match.similarity
     return one.rank < other.rank
-
-
-cdef inline void keep_best_ranked(Pass* state, int level, Py_ssize_t room) noexcept nogil:
-    """Strike out all but so many candidates of a level. Which stay must not depend on the order of the groups."""
-    cdef Candidate* candidates = state.candidates
-    cdef Py_ssize_t at, _
-    cdef int64_t lowest, last = -1
-    for _ in range(room):
-        lowest = INT64_MAX
-        for at in range(state.candidate_count):
-            if candidates[at].level == level and last < candidates[at].rank < lowest:
-                lowest = candidates[at].rank
-        last = lowest
-    for at in range(state.candidate_count):
-        if candidates[at].level == level and candidates[at].rank > last:
-            candidates[at].level = STRUCK_OUT

@@ -1,4 +1,4 @@
-"""Loads the Unicode table, which table.py writes and classes.pxd describes."""
+"""Loads the Unicode table, which training/unicode_table.py writes and classes.pxd describes."""
 
 from pathlib import Path
 

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lshdedup.tokens import hash_texts, hash_words
-from lshdedup.tokens.table import IGNORED, LETTER, UNSPACED, class_of
+from training.unicode_table import IGNORED, LETTER, UNSPACED, class_of
 
 # Characters that every supported Python knows alike, with extra weight on those that normalisation changes.
 CHARACTERS = st.characters(codec="utf-8").filter(lambda c: unicodedata.ucd_3_2_0.category(c) != "Cn")

@@ -231,7 +231,7 @@ cdef inline bint continues_text(const Page* page, Py_ssize_t block, int step) no
 cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept nogil:
     cdef Py_ssize_t block, words, own_words = 0, passage = 0
     cdef int role, zone
-    cdef bint is_edited, may_be_content, is_under_headline = False
+    cdef bint is_edited, is_foot, may_be_content, is_under_headline = False
     for block in range(view.page.block_count):
         role, words = view.page.blocks[block].role, words_in(view.page, block)
         zone = role & ZONE
@@ -250,7 +250,8 @@ cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept 
             if is_under_headline and may_be_content and not role & (HEADLINE | HEADING | LINKS):
                 side.under_headline += words
             side.beside += words if zone <= NEAR else FURTHER_WEIGHT * words
-            if not is_prose(role, words):
+            is_foot = zone == NAMED and block == view.page.block_count - 1 and words < CAPTION_WORDS
+            if is_foot or not is_prose(role, words):
                 continue
             if zone >= NAMED:
                 side.named_prose += words

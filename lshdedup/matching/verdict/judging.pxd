@@ -1,6 +1,6 @@
 """The verdict on two pages: how similar they are, and which rule keeps them apart."""
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
@@ -10,7 +10,7 @@ from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, have_other_
 from lshdedup.matching.verdict.sets cimport KeySet
 from lshdedup.matching.verdict.slots cimport Slot, find_slot
 from lshdedup.matching.verdict.workspace cimport Workspace, make_room
-from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, Header, Page
+from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, SECTION_SHIFT, Header, Page
 
 
 cdef extern from *:
@@ -84,14 +84,19 @@ cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* 
     pair.b = find_differences(space, second, first, space.second, shingles)
     pair.words = min(space.first.words, space.second.words)
     pair.show_the_same = a.digest == b.digest
-    pair.headlines_agree = a.headlines == b.headlines != 0
+    cdef bint are_one_section = a.flags >> SECTION_SHIFT == b.flags >> SECTION_SHIFT != 0
+    pair.headlines_agree = are_one_section or a.headlines == b.headlines != 0
     pair.titles_differ = given_and_different(a.title, b.title)
     pair.title_letters_agree = a.title_letters == b.title_letters
-    pair.languages_differ = given_and_different(a.flags >> LANGUAGE_SHIFT, b.flags >> LANGUAGE_SHIFT)
+    pair.languages_differ = given_and_different(language_of(a), language_of(b))
     pair.main_is_guess = (a.flags | b.flags) & GUESS != 0
     pair.both_html = a.flags & b.flags & HTML != 0
     pair.both_scripted = a.flags & b.flags & SCRIPTED != 0
     return pair
+
+
+cdef inline uint16_t language_of(const Header* header) noexcept nogil:
+    return header.flags >> LANGUAGE_SHIFT
 
 
 cdef inline bint given_and_different(uint64_t one, uint64_t other) noexcept nogil:

@@ -42,7 +42,7 @@ cdef struct Pair:
     Slot slot
     Py_ssize_t words  # of the shorter own text
     bint show_the_same  # in all their blocks and targets
-    bint headlines_agree  # but for section numbers and dates of update
+    bint headlines_agree  # but for section numbers and dates of update; or in their section number, as translations do
     bint titles_differ  # both have a title, and not the same
     bint title_letters_agree  # but for words with digits, the titles are the same
     bint languages_differ  # both declare a language, and not the same

@@ -29,10 +29,8 @@ cdef struct Workspace:
     uint64_t* shingle_slots  # for the set of both own texts' shingles
     uint64_t* spare_slots  # for a set that one step needs: of a text's words or symbols, or of blocks and targets
     uint8_t* shown  # for each block of one page, how the other shows it
-    Py_ssize_t words  # the most that a page may have, as are the next three
-    Py_ssize_t symbols
-    Py_ssize_t blocks
-    Py_ssize_t targets
+    uint64_t* memory  # that holds all of these
+    Py_ssize_t room  # in it
     bint out_of_memory  # then no verdict counts, and `close_workspace` raises
 
 
@@ -43,61 +41,36 @@ cdef inline Workspace new_workspace() noexcept nogil:
 
 
 cdef inline int close_workspace(Workspace* space) except -1:
-    release(space)
+    free(space.memory)
     if space.out_of_memory:
         raise MemoryError("There is not enough memory to compare two pages.")
     return 0
 
 
 cdef inline bint make_room(Workspace* space, const Page* first, const Page* second) noexcept nogil:
-    """Returns whether there is room for this pair."""
-    if not (has_room(space, first) and has_room(space, second)) and not space.out_of_memory:
-        space.words = max(space.words, first.word_count, second.word_count)
-        space.symbols = max(space.symbols, first.symbol_count, second.symbol_count)
-        space.blocks = max(space.blocks, first.block_count, second.block_count)
-        space.targets = max(space.targets, first.target_count, second.target_count)
-        release(space)
-        allocate(space)
-    return not space.out_of_memory
+    """Share out the memory for this pair. Returns whether there is enough."""
+    cdef Py_ssize_t words = max(first.word_count, second.word_count)
+    cdef Py_ssize_t symbols = max(first.symbol_count, second.symbol_count)
+    cdef Py_ssize_t blocks = max(first.block_count, second.block_count)
+    cdef Py_ssize_t targets = max(first.target_count, second.target_count)
+    cdef Py_ssize_t text_size = 2 * words + symbols, shingle_slots = slots_for(2 * words)
+    cdef Py_ssize_t spare_slots = slots_for(max(words, KEYS_OF_A_SYMBOL * symbols, 2 * blocks + targets))
+    cdef Py_ssize_t needed = 3 * text_size + shingle_slots + spare_slots + blocks
+    if needed > space.room and not space.out_of_memory:
+        free(space.memory)
+        space.memory, space.room = <uint64_t*>malloc(needed * sizeof(uint64_t)), needed
+        space.out_of_memory = space.memory == NULL
+    if space.out_of_memory:
+        return False
+    space.first = text_at(space.memory, words)
+    space.second = text_at(space.memory + text_size, words)
+    space.visible = text_at(space.memory + 2 * text_size, words)
+    space.shingle_slots = space.memory + 3 * text_size
+    space.spare_slots = space.shingle_slots + shingle_slots
+    space.shown = <uint8_t*>(space.spare_slots + spare_slots)
+    return True
 
 
-cdef inline bint has_room(const Workspace* space, const Page* page) noexcept nogil:
-    return (
-        page.word_count <= space.words
-        and page.symbol_count <= space.symbols
-        and page.block_count <= space.blocks
-        and page.target_count <= space.targets
-    )
-
-
-cdef inline void allocate(Workspace* space) noexcept nogil:
-    cdef Py_ssize_t spare_keys = max(space.words, KEYS_OF_A_SYMBOL * space.symbols, 2 * space.blocks + space.targets)
-    space.first, space.second, space.visible = new_text(space), new_text(space), new_text(space)
-    space.shingle_slots = <uint64_t*>claim(space, slots_for(2 * space.words) * sizeof(uint64_t))
-    space.spare_slots = <uint64_t*>claim(space, slots_for(spare_keys) * sizeof(uint64_t))
-    space.shown = <uint8_t*>claim(space, space.blocks)
-
-
-cdef inline Text new_text(Workspace* space) noexcept nogil:
-    cdef uint64_t* hashes = <uint64_t*>claim(space, 2 * space.words * sizeof(uint64_t))
-    return Text(0, hashes, hashes + space.words, 0, <Symbol*>claim(space, space.symbols * sizeof(Symbol)), 0)
-
-
-cdef inline void* claim(Workspace* space, size_t size) noexcept nogil:
-    cdef void* memory = malloc(size or 1)
-    space.out_of_memory |= memory == NULL
-    return memory
-
-
-cdef inline void release(Workspace* space) noexcept nogil:
-    free_text(space.first)
-    free_text(space.second)
-    free_text(space.visible)
-    free(space.shingle_slots)
-    free(space.spare_slots)
-    free(space.shown)
-
-
-cdef inline void free_text(Text text) noexcept nogil:
-    free(text.hashes)
-    free(text.symbols)
+cdef inline Text text_at(uint64_t* memory, Py_ssize_t words) noexcept nogil:
+    """A symbol takes as much room as a word."""
+    return Text(0, memory, memory + words, 0, <Symbol*>(memory + 2 * words), 0)

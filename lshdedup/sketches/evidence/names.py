@@ -3,22 +3,30 @@
 import re
 import zlib
 
-_NUMBER = r"(?:\d{1,3}|[A-Z]|[IVX]+)(?:\.\d{1,3})*"
 _LABEL = r"(?i:§|chapter|section|part|appendix|kapitel|abschnitt|chapitre|cap[ií]t[uo]lo|secci[oó]n|глава|раздел)"
-# As in "3. Use", "3.2 Use", "Section 3 Use" and "Kapitola 3. Use". "2 bedrooms", "2.5 kg" and "Python 3.2" have none.
-_SECTION = rf"^\W*(?:{_LABEL} ?{_NUMBER}\b|(?:\w+ (?=\d+\. ))?{_NUMBER}[.)] |\w{{1,2}}(?:\.\d+)+ (?![a-z]))(?=\W*\w)"
+_LEVELS = r"(?:\d{1,3}|[A-Z])(?:\.\d{1,3})+"
+_UNIT = r"[a-z]|[A-Z]{1,2}z?\b|Inch|Lit(?:re|er)|Met(?:re|er)|Mega|Gallon|Quart|Carat|Ton\b|Watt|Volt|Mile|Acre|Bath"
+_SECTIONS = (
+    rf"{_LABEL} ?(?:{_LEVELS}|\d{{1,3}}|[A-Z]|[IVX]+)\b",  # "Section 3", "Appendix B"
+    r"(?:\w+ )?\d{1,3}[.)] ",  # "3.", "Kapitola 3."
+    rf"{_LEVELS}(?:\. | (?!{_UNIT}))",  # "3.2." and "3.2", but not "2.5 kg"
+)
 _UPDATED = r"(?i:updated?|revised|modified|reviewed|edited|as of|stand|aktualisiert|à jour|actualizad|обновл|更新)"
 _DATE = rf"{_UPDATED}[^()|]{{0,30}}\b(?:19|20)\d\d[^()|]{{0,20}}|\((?:[\w.,/-]+ ){{1,3}}\d{{4}}\)|\(\d{{4}}[\d/.-]+\)"
-INCIDENTAL = re.compile(f"{_SECTION}|{_DATE}")
+INCIDENTAL = re.compile(rf"^\W*(?:{'|'.join(_SECTIONS)})(?=\W*\w)|{_DATE}")
+SUBSECTION = re.compile(rf"{_LEVELS}\. ")
 HAS_NUMBER = re.compile(rb"[\d.]")
 LONGEST = 500  # bytes of a headline that is searched for those
 
 
-def hash_headlines(headlines: list[bytes]) -> int:
-    """32 bits, and never 0."""
-    hashed = 0
-    for headline in headlines:
+def hash_headlines(headlines: list[bytes]) -> tuple[int, int]:
+    """32 bits for what they say, and 12 for a number such as "3.2." before the first, or else 0."""
+    said = section = 0
+    for place, headline in enumerate(headlines):
         if len(headline) <= LONGEST and HAS_NUMBER.search(headline):
-            headline = INCIDENTAL.sub("", " ".join(headline.decode(errors="replace").split())).encode()
-        hashed = zlib.crc32(b"".join(headline.split()).strip(b"\0.,:()-"), hashed)
-    return hashed or 1
+            text = " ".join(headline.decode(errors="replace").split())
+            if place == 0 and (number := SUBSECTION.match(text)):
+                section = 1 + zlib.crc32(number[0].encode()) % 4095
+            headline = INCIDENTAL.sub("", text).encode()
+        said = zlib.crc32(b"".join(headline.split()).strip(b"\0.,:()-"), said)
+    return said or 1, section

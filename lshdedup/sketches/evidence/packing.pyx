@@ -6,7 +6,7 @@ import numpy as np
 
 from lshdedup.arrays cimport check_offsets, start_of
 from lshdedup.regions.roles cimport NEAR
-from lshdedup.sketches.evidence.page cimport ECHOES_TITLE, HEADLINE, checked_page, damage_error
+from lshdedup.sketches.evidence.page cimport ECHOES_TITLE, HEADLINE, SECTION_SHIFT, checked_page, damage_error
 from lshdedup.sketches.evidence.shortening cimport (
     MOST_BYTES, Reader, put_stand_ins, restore_front, restore_words, shorten_page, take_varint,
 )
@@ -71,7 +71,8 @@ cdef int name_page(Page page, bytes text) except -1:
             (near if role & ZONE <= NEAR else further).append(text[start:stop])
             is_titled |= role & ECHOES_TITLE != 0 and role & ZONE <= NEAR
         start = stop + 1
-    page.header.headlines = hash_headlines(near if is_titled else near + further)
+    page.header.headlines, section = hash_headlines(near if is_titled else near + further)
+    page.header.flags |= <uint32_t>section << SECTION_SHIFT
     return 0
 
 

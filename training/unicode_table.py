@@ -1,7 +1,7 @@
-"""Writes the table of each code point's class and folded form, which classes.pxd describes.
+"""Writes the table of each code point's class and folded form, which tokens/classes.pxd describes.
 
 The table ships as a file, so tokens stay the same when a newer Python brings a newer Unicode.
-`python -m lshdedup.tokens.table` writes it again; a change to it needs a new `Settings.tokeniser`.
+`python -m training.unicode_table` writes it again; a change to it needs a new `Settings.tokeniser`.
 """
 
 import unicodedata
