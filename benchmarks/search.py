@@ -97,7 +97,7 @@ def build_index(folder: Path, sites: Sequence[Path], pages: int, fillers: int, r
         texts = write_texts(folder / "texts.jsonl", fillers, words=WORDS, shared=SHARED)
         measure([*LSHDEDUP, "add", index, texts, "--workers", "1"])
         texts.unlink()
-    Index(index).add(sites, workers=1)
+        Index(index).add(sites, workers=1)
     return index
 
 
@@ -164,9 +164,10 @@ def nearest_pages(
 ) -> str:
     draw, ids = random.Random(0), {id: id for id in real}
     rows: list[Sequence[str]] = []
-    for folder, texts in sites.items():
-        sampled = true_neighbours(real, draw.sample(sorted(texts), min(SAMPLED, len(texts))))
-        truth = dict([each for each in sampled.items() if each[1]][:QUERIES])
+    sampled = {folder: draw.sample(sorted(texts), min(SAMPLED, len(texts))) for folder, texts in sites.items()}
+    neighbours = true_neighbours(real, [id for some in sampled.values() for id in some])
+    for folder, some in sampled.items():
+        truth = {id: neighbours[id] for id in [id for id in some if neighbours[id]][:QUERIES]}
         name = f"Ten nearest of {len(truth)} pages: {folder.parent.name if folder.name == 'pages' else folder.name}"
         if truth:
             rows.append((name, *(f"{recall(search, real, truth):.3f}" for search in searchers.values())))

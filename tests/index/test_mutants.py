@@ -53,7 +53,7 @@ DAMAGE = {
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    """An index with something in each table but `unhashed`."""
+    """An index with something in each table."""
     index = Index(tmp_path_factory.mktemp("whole") / "index")
     index.add(texts(range(140)), workers=1)
     with index.writer() as writer:

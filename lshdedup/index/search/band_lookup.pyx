@@ -6,11 +6,10 @@ The arrays may be mapped files, so each number that is read from them is checked
 import numpy as np
 
 from cython cimport final
-from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 
 from lshdedup.arrays cimport start_of
-from lshdedup.index.search.buckets cimport Bucket, Run, find_buckets, high_half, is_in_bucket
-from lshdedup.index.search.checks cimport check_number
+from lshdedup.index.search.runs cimport Range, Run, check_number, entry_at, seek
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate as estimate_pair
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
 
@@ -22,14 +21,20 @@ cdef enum:
     NO_REGION = -1  # as in sketches/batch.py
 
 
+cdef struct Bucket:  # the entries that have the high half of one key
+    uint64_t key  # that half
+    Py_ssize_t start  # in the run that was searched last
+    Py_ssize_t seen  # the entries that were read so far
+
+
+cdef inline uint64_t high_half(uint64_t key) noexcept nogil:
+    return key >> 32 << 32
+
+
 cdef int require(bint fitting) except -1:
     if not fitting:
         raise ValueError("The sizes of the arguments do not fit together.")
     return 0
-
-
-cdef int check_shape(Py_ssize_t bands, Py_ssize_t rows) except -1:
-    return require(0 < bands <= SIGNATURE_LENGTH and 0 < rows <= SIGNATURE_LENGTH // bands)
 
 
 @final
@@ -47,44 +52,33 @@ cdef class Signatures:
         require(self.value_rows.shape[1] == SIGNATURE_LENGTH and len(values) == len(keys) == len(self.words))
         self.size = len(values)
 
-    def band_keys(self, regions, Py_ssize_t bands, Py_ssize_t rows):
+    def band_keys(self, regions, bands, rows):
         """A row of keys for each region. Their low halves are 0."""
-        cdef const int64_t[:] places = np.asarray(regions, np.int64)
-        cdef const uint16_t* values
-        cdef Py_ssize_t at, band
-        check_shape(bands, rows)
-        result = np.empty((len(places), bands), np.uint64)
-        cdef uint64_t[:, ::1] keys = result
-        with nogil:
-            for at in range(len(places)):
-                check_number(places[at], self.size)
-                values = &self.value_rows[places[at], 0]
-                for band in range(bands):
-                    keys[at, band] = high_half(band_key(values, band, rows, 0))
-        return result
+        return self._keys(regions, np.zeros(len(regions), np.uint64), bands, rows, 0, high_half(~0ULL)).base
 
-    def kept_keys(self, regions, pages, Py_ssize_t bands, Py_ssize_t rows):
+    def kept_keys(self, regions, pages, Py_ssize_t bands, rows):
         """A row of keys for each region that is a kept page's main: its bands, its words with its label, and its bytes.
 
         By the last two, a copy is found even if all its buckets are crowds, or if another model has read it.
         """
         cdef const int64_t[:] places = np.asarray(regions, np.int64)
         cdef const uint64_t[:] guard = pages["guard"], label = pages["label"], content = pages["content"]
-        cdef uint64_t words_key
-        cdef Py_ssize_t at, band
-        check_shape(bands, rows)
-        require(len(pages) == len(places))
-        result = np.empty((len(places), bands + 2), np.uint64)
-        cdef uint64_t[:, ::1] keys = result
+        cdef uint64_t[:, ::1] keys = self._keys(regions, guard, bands, rows, 2, ~CARRY)
+        for at in range(len(places)):
+            keys[at, bands] = ((self.key_rows[places[at]] + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
+            keys[at, bands + 1] = content[at] & ~CARRY
+        return keys.base
+
+    cdef uint64_t[:, ::1] _keys(self, regions, const uint64_t[:] guard, int bands, int rows, int spare, uint64_t mask):
+        cdef const int64_t[:] places = np.asarray(regions, np.int64)
+        require(0 < bands and 0 < rows <= SIGNATURE_LENGTH // bands and len(guard) == len(places))
+        cdef uint64_t[:, ::1] keys = np.empty((len(places), bands + spare), np.uint64)
         with nogil:
             for at in range(len(places)):
                 check_number(places[at], self.size)
-                words_key = self.key_rows[places[at]]
                 for band in range(bands):
-                    keys[at, band] = band_key(&self.value_rows[places[at], 0], band, rows, guard[at]) & ~CARRY
-                keys[at, bands] = ((words_key + guard[at]) * MULTIPLIER + label[at]) * MULTIPLIER & ~CARRY
-                keys[at, bands + 1] = content[at] & ~CARRY
-        return result
+                    keys[at, band] = band_key(&self.value_rows[places[at], 0], band, rows, guard[at]) & mask
+        return keys
 
     cpdef double estimate(self, Py_ssize_t region, Signatures others, Py_ssize_t other_region) except -1 nogil:
         """The similarity of two regions. It is 0 if the other is NO_REGION, or has no words."""
@@ -108,16 +102,15 @@ cdef class Signatures:
         cdef const int64_t[:] own = np.asarray(regions, np.int64), other = np.asarray(other_regions, np.int64)
         cdef Py_ssize_t pair
         require(len(own) in (1, len(other)))
-        result = np.empty(len(other))
-        cdef double[::1] found = result
+        cdef double[::1] found = np.empty(len(other))
         with nogil:
             for pair in range(len(other)):
                 found[pair] = self.estimate(own[min(pair, len(own) - 1)], others, other[pair])
-        return result
+        return found.base
 
 
 cdef class Runs:
-    """Sorted runs of entries for pages that are numbered below `pages`.
+    """Sorted runs of entries for pages that are numbered below `pages`. An entry is a key plus a page's number.
 
     Among ten million pages, one key in twenty shares its bucket with another key. Keys that have `low_halves` tell
     these apart: taking the key off the other's entry leaves a number that no page has, so nothing is read for it.
@@ -145,18 +138,32 @@ cdef class Runs:
         cdef const uint64_t[::1] entries
         cdef int64_t[2] pair  # a key's place, and a page
         cdef Py_ssize_t key, at
-        cdef Run run
         for entries in filter(len, self.arrays):
-            run = Run(&entries[0], len(entries))
             for key in range(len(keys)):
-                buckets[key] = Bucket(keys[key], 0, 0 if in_each_run else buckets[key].seen)
-            find_buckets(run, buckets, len(keys))
+                buckets[key] = Bucket(high_half(keys[key]), 0, 0 if in_each_run else buckets[key].seen)
+            find_buckets(Run(<const uint8_t*>&entries[0], len(entries), sizeof(uint64_t)), buckets, len(keys))
             for key in range(len(keys)):
                 at = buckets[key].start
-                while is_in_bucket(run, at, keys[key]) and buckets[key].seen <= most:
+                while at < len(entries) and high_half(entries[at]) == buckets[key].key and buckets[key].seen <= most:
                     pair[0], pair[1] = key, entries[at] - keys[key]
                     at, buckets[key].seen = at + 1, buckets[key].seen + 1
                     if buckets[key].seen <= most and (0 <= pair[1] < self.pages or not self.low_halves):
                         check_number(pair[1], self.pages)
                         pairs += (<char*>pair)[:sizeof(pair)]
         return pairs, [key for key in range(len(keys)) if buckets[key].seen > most]
+
+
+cdef inline void find_buckets(Run run, Bucket* buckets, Py_ssize_t count) noexcept nogil:
+    """Set each bucket's start, which must be 0 before.
+
+    Hashes are evenly spread, so interpolation lands near each start. All buckets take each step together, so that
+    their cache misses overlap.
+    """
+    cdef double scale = run.size / 2.0**64, distance
+    cdef Py_ssize_t at, _step
+    for _step in range(4):
+        for at in range(count):
+            distance = <double>buckets[at].key - <double>entry_at(run, buckets[at].start)
+            buckets[at].start = max(0, min(buckets[at].start + <Py_ssize_t>(distance * scale), run.size - 1))
+    for at in range(count):
+        buckets[at].start = seek(run, Range(0, run.size), buckets[at].key, buckets[at].start)

@@ -1,7 +1,7 @@
 """Sorted band tables, called runs: building and merging them in bounded memory."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -65,12 +65,9 @@ def sorted_run(pieces: Iterator[Run]) -> Run:
     first = list(islice(pieces, 2))
     if len(first) < 2:
         return first[0] if first else np.empty(0, np.uint64)
-    whole, lengths = _spilled(chain(first, pieces))
-    return _spilled(merged(np.split(whole, np.cumsum(lengths)[:-1])))[0]
-
-
-def _spilled(pieces: Iterable[Run]) -> tuple[Run, list[int]]:
     with tempfile.TemporaryFile() as file:
-        lengths = [file.write(piece.data) // piece.itemsize for piece in pieces]
+        file.writelines(piece.data for piece in chain(first, pieces))
         file.flush()
-        return np.asarray(np.memmap(file, np.uint64, "r")) if sum(lengths) else np.empty(0, np.uint64), lengths
+        run = np.asarray(np.memmap(file, np.uint64, "r+")) if file.tell() else first[0]
+    run.sort()
+    return run

@@ -73,7 +73,7 @@ class Finder:
         best = max(shared, key=shared.__getitem__, default=count)
         start = max(min(best - SCANNED // 2, count - SCANNED), 0)
         scanned = [np.arange(start, min(start + SCANNED, count)), np.arange(tables.manifest.banded, count)]
-        scanned += [tables.uncovered, tables.short] if words < LONG_QUERY else [tables.uncovered]
+        scanned.append(tables.unpicked if words < LONG_QUERY else tables.uncovered)
         return [self._in_bands(query, min(max(CROWD, top), count)), self._scan(query, np.concatenate(scanned))]
 
     def _by_signature(self, query: Query) -> list[Serials]:

@@ -27,7 +27,7 @@ from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 9
+LAYOUT = 10
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
@@ -45,7 +45,6 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "names": (NAME, ()),  # of each version
     "ids": (np.uint8, ()),
     "retired": (np.int32, ()),  # the serial numbers that searches skip
-    "unhashed": (np.int32, ()),  # those whose main lacked its passage hashes when they were entered
     "places": (PLACE, ()),  # of each version's evidence
     "judged": (np.int32, ()),  # the serial numbers that count as kept only by the next table
     "kept": (KEPT, ()),  # of each kept page
@@ -192,8 +191,8 @@ class Tables:
         self.pages, self._places, self.kept = columns["pages"], columns["places"], columns["kept"]
         self.lookups, self._id_ends = columns["names"]["lookup"], columns["names"]["end"]
         self.contents = columns["names"]["content"]
-        self.unhashed = checked(columns["unhashed"], len(self.pages))
-        self._judged, self._withdrawn = columns["judged"], columns["withdrawn"]
+        self.judged = checked(columns["judged"], len(self.pages))
+        self.withdrawn = _marked(columns["withdrawn"], len(self.kept))
         self.retired = _marked(columns["retired"], len(self.pages))
         self.runs = Runs((np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs), len(self.pages))
         kept_runs = (np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs)
@@ -201,19 +200,11 @@ class Tables:
         self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
 
     @cached_property
-    def judged(self) -> NDArray[np.int32]:
-        return checked(self._judged, len(self.pages))
-
-    @cached_property
     def unjudged(self) -> NDArray[np.bool_]:
         """Which versions are live, and were neither kept nor dropped by a run or an offer."""
         unjudged = ~self.retired
         unjudged[self.judged] = False
         return unjudged
-
-    @cached_property
-    def withdrawn(self) -> NDArray[np.bool_]:
-        return _marked(self._withdrawn, len(self.kept))
 
     def expect_few_reads(self) -> None:
         """Ask the system not to read ahead in the large tables, which for scattered rows would read them whole."""
@@ -237,26 +228,25 @@ class Tables:
             raise LshdedupError(f"{doubt}: {error}") from error
 
     @cached_property
-    def short(self) -> NDArray[np.int64]:
-        """The live pages whose main has too few words for a passage."""
-        live = np.flatnonzero(~self.retired & (self.pages[:, MAIN] != NO_REGION))
-        words = self.signatures.words
-        return live[words[checked(self.pages[live, MAIN], len(words))] < PASSAGE_WORDS]
+    def unpicked(self) -> NDArray[np.int64]:
+        """The live pages whose main is in no passage run."""
+        lacking = ~self.retired
+        for run in self.passage_runs:
+            lacking[checked(run.serials, len(lacking))] = False
+        serials = np.flatnonzero(lacking)
+        return serials[self.pages[serials, MAIN] != NO_REGION]
 
     @cached_property
-    def uncovered(self) -> NDArray[np.int32]:
-        """The live pages whose passages cannot be found yet."""
-        waiting = self.unhashed[~self.retired[self.unhashed]]
-        for run in self.passage_runs if len(waiting) else ():
-            waiting = waiting[~np.isin(waiting, run.serials)]
-        return waiting
+    def uncovered(self) -> NDArray[np.int64]:
+        """Those of them that are not too short for a passage, but come from an index of format 1."""
+        words = self.signatures.words
+        return self.unpicked[words[checked(self.pages[self.unpicked, MAIN], len(words))] >= PASSAGE_WORDS]
 
     def find_serial(self, id: str) -> int | None:
         """That of the page's live version."""
-        lookup = lookup_of(id)
+        lookup, banded = lookup_of(id), self.manifest.banded
         serials = self.runs.pages_under(np.array([lookup >> 32 << 32], np.uint64), len(self.pages))
-        if lookup in self._unbanded:
-            serials.add(self._unbanded[lookup])
+        serials.update(banded + place for place in (self.lookups[banded:] == lookup).nonzero()[0].tolist())
         return next((serial for serial in serials if not self.retired[serial] and self.id_of(serial) == id), None)
 
     def id_of(self, serial: int) -> str:
@@ -267,9 +257,3 @@ class Tables:
             return self._ids[start:end].decode()
         except UnicodeDecodeError:
             raise DamagedTablesError from None
-
-    @cached_property
-    def _unbanded(self) -> dict[int, int]:
-        """By the hash of its id, the newest version of each page that is in no run."""
-        banded = self.manifest.banded
-        return {lookup: serial for serial, lookup in enumerate(self.lookups[banded:].tolist(), banded)}

@@ -5,9 +5,8 @@ sketches/winnowing.pxd tells what a hash holds, and passage_runs.py how a run is
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
-from lshdedup.index.search.checks cimport check_number
-from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, Pick
-from lshdedup.vectors cimport eight_bytes
+from lshdedup.index.search.runs cimport Range, Run, check_number, entry_at, seek
+from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, REACH, Pick
 
 
 cdef enum:
@@ -15,8 +14,7 @@ cdef enum:
 
 
 cdef struct PassageRun:
-    const uint8_t* data  # the entries, and at least 2 bytes more
-    Py_ssize_t entries
+    Run entries
     const uint32_t* directory  # 2**bits + 1 places among the entries
     int bits  # of an entry, those that number its page
     const int32_t* serials  # by the pages' numbers
@@ -25,16 +23,8 @@ cdef struct PassageRun:
     Py_ssize_t versions  # the length of `retired`
 
 
-cdef struct Range:
-    Py_ssize_t start, stop
-
-
-cdef inline int64_t entry_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
-    return eight_bytes(run.data + at * HASH_BYTES) & ((1LL << HASH_BITS) - 1)
-
-
 cdef inline int64_t page_at(const PassageRun* run, Py_ssize_t at) noexcept nogil:
-    return entry_at(run, at) & ((1LL << run.bits) - 1)
+    return entry_at(run.entries, at) & ((1LL << run.bits) - 1)
 
 
 cdef inline bint is_live(const PassageRun* run, int64_t page) except -1 nogil:
@@ -43,31 +33,15 @@ cdef inline bint is_live(const PassageRun* run, int64_t page) except -1 nogil:
     return not run.retired[run.serials[page]]
 
 
-cdef inline Py_ssize_t seek(const PassageRun* run, Range within, int64_t target, Py_ssize_t guess) noexcept nogil:
-    """The first of these entries that is no less than the target, or their end. It is quick if the guess is near."""
-    cdef Py_ssize_t low = guess, high = guess, step = 2, middle
-    while low > within.start and entry_at(run, low - 1) >= target:
-        low, high, step = max(within.start, low - step), low, step * 4
-    while high < within.stop and entry_at(run, high) < target:
-        low, high, step = high, min(within.stop, high + step), step * 4
-    while low < high:
-        middle = (low + high) // 2
-        if entry_at(run, middle) < target:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
 cdef inline Range find_shingle(const PassageRun* run, Pick pick) noexcept nogil:
     """The entries of the pick's shingle, in any context."""
     cdef int64_t shingle = pick.hash >> 2 * REACH << 2 * REACH
     cdef int64_t bucket = shingle >> (HASH_BITS - run.bits), target = shingle << run.bits & ((1LL << HASH_BITS) - 1)
-    cdef Py_ssize_t stop = min(<Py_ssize_t>run.directory[bucket + 1], run.entries)
+    cdef Py_ssize_t stop = min(<Py_ssize_t>run.directory[bucket + 1], run.entries.size)
     cdef Py_ssize_t start = min(<Py_ssize_t>run.directory[bucket], stop)
     cdef double share = <double>target / (1LL << HASH_BITS)
-    start = seek(run, Range(start, stop), target, start + <Py_ssize_t>(share * (stop - start)))
-    return Range(start, seek(run, Range(start, stop), target + (1LL << (2 * REACH + run.bits)), start))
+    start = seek(run.entries, Range(start, stop), target, start + <Py_ssize_t>(share * (stop - start)))
+    return Range(start, seek(run.entries, Range(start, stop), target + (1LL << (2 * REACH + run.bits)), start))
 
 
 cdef inline list find_groups(const PassageRun* run, Pick pick):
@@ -78,7 +52,7 @@ cdef inline list find_groups(const PassageRun* run, Pick pick):
     cdef int first, last, free_bits
     cdef list groups = []
     while at < shingle.stop:
-        other = entry_at(run, at) >> run.bits
+        other = entry_at(run.entries, at) >> run.bits
         first = max(0, pick.place - agreeing(own >> REACH, other >> REACH))
         last = min(pick.windows - 1, pick.place - (CHOICES - 1) + agreeing(own, other))
         if first <= last:
@@ -88,7 +62,7 @@ cdef inline list find_groups(const PassageRun* run, Pick pick):
             following = other & ~SIDE | (own & SIDE) >> free_bits << free_bits
             if following <= other or first >= pick.windows:
                 following = (other | SIDE) + 1
-        end = seek(run, Range(at + 1, shingle.stop), following << run.bits, at + 1)
+        end = seek(run.entries, Range(at + 1, shingle.stop), following << run.bits, at + 1)
         if first <= last:
             groups.append((first, last, at, end))
         at = end

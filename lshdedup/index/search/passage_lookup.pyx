@@ -5,9 +5,8 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from lshdedup.arrays cimport start_of
-from lshdedup.index.search.passage_entries cimport (
-    PassageRun, Range, agreeing, entry_at, find_groups, find_shingle, is_live, page_at, seek,
-)
+from lshdedup.index.search.passage_entries cimport PassageRun, agreeing, find_groups, find_shingle, is_live, page_at
+from lshdedup.index.search.runs cimport Range, Run, entry_at, seek
 from lshdedup.sketches.winnowing cimport CHOICES, HASH_BITS, HASH_BYTES, REACH, WINDOW, Pick, possible_picks
 from lshdedup.vectors cimport lowest_bit
 
@@ -23,8 +22,8 @@ cdef PassageRun open_run(
     cdef int bits = lowest_bit(len(directory) - 1)
     if len(directory) < 2 or bits > HASH_BITS - 2 * REACH or len(data) < 2:
         raise ValueError("This is not a run of passage hashes.")
-    cdef Py_ssize_t entries = (len(data) - 2) // HASH_BYTES  # an entry is read as 8 bytes
-    return PassageRun(&data[0], entries, &directory[0], bits, &serials[0], len(serials), &retired[0], len(retired))
+    cdef Run entries = Run(&data[0], (len(data) - 2) // HASH_BYTES, HASH_BYTES)
+    return PassageRun(entries, &directory[0], bits, &serials[0], len(serials), &retired[0], len(retired))
 
 
 def shared_shingles(const uint64_t[::1] words, runs, const uint8_t[::1] retired, Py_ssize_t most):
@@ -54,7 +53,7 @@ cdef dict holders_of(const PassageRun* run, Pick own, Py_ssize_t most):
     for at in range(entries.start, entries.stop):
         if entries.stop - entries.start > COMMON and len(holders) >= most:
             break
-        page, other = page_at(run, at), entry_at(run, at) >> run.bits
+        page, other = page_at(run, at), entry_at(run.entries, at) >> run.bits
         if is_live(run, page):
             shingles = agreeing(own.hash >> REACH, other >> REACH) + 1 + agreeing(own.hash, other)
             holders[run.serials[page]] = min(shingles, <Py_ssize_t>SHINGLES_OF_A_PICK)
@@ -105,7 +104,7 @@ cdef choose_pages(const PassageRun* run, list groups, int64_t* taken, Py_ssize_t
 cdef bint measure_pages(const PassageRun* run, Range entries, tuple words, dict chosen) except -1:
     """Add these words to each chosen page among the entries. Returns whether any other page is among them."""
     cdef Py_ssize_t entry, guess
-    cdef int64_t page, target
+    cdef uint64_t page, target
     cdef bint cut = False
     for entry in range(entries.start, entries.stop):
         if page_at(run, entry) in chosen:
@@ -114,10 +113,10 @@ cdef bint measure_pages(const PassageRun* run, Range entries, tuple words, dict 
             cut = is_live(run, page_at(run, entry))
         if cut and entries.stop - entry > 4 * len(chosen):  # looking up each chosen page is quicker than reading on
             for page, passages in chosen.items():
-                target = entry_at(run, entry) - page_at(run, entry) + page
+                target = entry_at(run.entries, entry) - page_at(run, entry) + page
                 guess = entries.start + page * (entries.stop - entries.start) // run.pages
-                guess = seek(run, entries, target, guess)
-                if guess < entries.stop and entry_at(run, guess) == target:
+                guess = seek(run.entries, entries, target, guess)
+                if guess < entries.stop and entry_at(run.entries, guess) == target:
                     add_words(passages, words)
             break
     return cut

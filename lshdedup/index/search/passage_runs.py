@@ -55,7 +55,7 @@ def widened(entries: NDArray[Any]) -> NDArray[np.uint64]:
     return values
 
 
-def new_run(serials: NDArray[np.int32], hashes: pa.LargeBinaryArray) -> Iterator[NDArray[Any]]:
+def new_run(serials: NDArray[np.integer], hashes: pa.LargeBinaryArray) -> Iterator[NDArray[Any]]:
     """The parts of the file for up to SORTED_PAGES pages, given their stored hashes."""
     ends = np.frombuffer(hashes.buffers()[1], np.int64)[hashes.offset : hashes.offset + len(hashes) + 1]
     values = widened(np.frombuffer(hashes.buffers()[2][ends[0] : ends[-1]], ENTRY))
@@ -96,7 +96,7 @@ def _bits(count: int) -> int:
     return max((count - 1).bit_length(), LEAST_BITS)
 
 
-def _file(serials: NDArray[np.int32], pieces: Iterable[tuple[int, NDArray[np.uint64]]]) -> Iterator[NDArray[Any]]:
+def _file(serials: NDArray[np.integer], pieces: Iterable[tuple[int, NDArray[np.uint64]]]) -> Iterator[NDArray[Any]]:
     """Each piece has the hash before which it ends, and its unsorted values `hash << b | number`."""
     bits = _bits(len(serials))
     directory = np.empty(2**bits + 1, np.uint32)

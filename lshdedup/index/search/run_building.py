@@ -14,7 +14,7 @@ from lshdedup.index.search.bands import BANDS, LOW, ROWS, Run, band_entries, mer
 from lshdedup.index.search.files import File, Manifest, Tables, append, checked, has_its_checksum, new_file
 from lshdedup.index.search.kept import KeptPages, kept_shape
 from lshdedup.index.search.passage_runs import PIECE, SORTED_PAGES, fit_one_run, merged_run, new_run
-from lshdedup.index.store.passages import backfilled_since, lacking_passages, read_hashes
+from lshdedup.index.store.passages import backfilled_since, read_hashes
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
 
@@ -51,33 +51,22 @@ def extend_kept_bands(tables: Tables, folder: Path, first_new: int, meta_before:
 
 def extend_passages(tables: Tables, folder: Path, db: Database, first_new: int, since: int) -> None:
     """Enter the versions from `first_new` on, and the earlier ones whose main gained its hashes after a generation."""
-    manifest, all_words = tables.manifest, tables.signatures.words
-    mains = tables.pages[:, MAIN]
-    serials = np.arange(first_new, len(mains), dtype=np.int32)
-    if len(tables.unhashed) and len(backfilled := backfilled_since(db, since)):
-        serials = np.concatenate([tables.unhashed[np.isin(mains[tables.unhashed], backfilled)], serials])
+    manifest, mains, all_words = tables.manifest, tables.pages[:, MAIN], tables.signatures.words
+    serials = np.arange(first_new, len(mains))
+    if len(backfilled := backfilled_since(db, since)):
+        serials = np.union1d(tables.uncovered[np.isin(mains[tables.uncovered], backfilled)], serials)
     serials = serials[~tables.retired[serials] & (mains[serials] != NO_REGION)]
     serials = serials[np.argsort(mains[serials], kind="stable")]  # so that each piece reads its own range of regions
     words = all_words[checked(mains[serials], len(all_words))].clip(PIECE_WORDS // SORTED_PAGES + 1)
     pieces = (np.cumsum(words) - words) // PIECE_WORDS
     for piece in np.split(serials, np.flatnonzero(np.diff(pieces)) + 1) if len(serials) else ():
-        missing = _add_passage_run(db, folder, manifest, piece, mains[piece])
-        lacking = np.isin(mains[missing], lacking_passages(db, mains[missing]))
-        append(folder, manifest.columns["unhashed"], [missing[lacking]])
-
-
-def _add_passage_run(
-    db: Database, folder: Path, manifest: Manifest, serials: NDArray[np.int32], mains: NDArray[np.int32]
-) -> NDArray[np.int32]:
-    """Returns the versions whose main has no hashes."""
-    table = read_hashes(db, mains)
-    regions = table["region"].to_numpy()
-    held, order = np.isin(mains, regions), np.argsort(regions)
-    if held.any():
-        rows = order[np.searchsorted(regions, mains[held], sorter=order)]
-        hashes = table["hashes"].cast(pa.large_binary()).combine_chunks().take(rows)
-        manifest.passage_runs.append(_written(folder, "passages", new_run(serials[held], hashes)))
-    return serials[~held]
+        table = read_hashes(db, mains[piece])
+        regions = table["region"].to_numpy()
+        if len(held := piece[np.isin(mains[piece], regions)]):
+            order = np.argsort(regions)
+            rows = order[np.searchsorted(regions, mains[held], sorter=order)]
+            hashes = table["hashes"].cast(pa.large_binary()).combine_chunks().take(rows)
+            manifest.passage_runs.append(_written(folder, "passages", new_run(held, hashes)))
 
 
 def merge_runs(folder: Path, manifest: Manifest, more_to_come: bool) -> None:
