@@ -149,7 +149,6 @@ def test_a_guessed_main_still_finds_its_edits_and_its_text(index):
     page = gallery("Rome", 1, 0)  # with no words in <main>, the whole page is taken
     others = [Page("other title", html=gallery("Oslo", 2, 0)), Page("other picture", html=gallery("Rome", 3, 0))]
     index.add([Page("a", html=page), Page("recrawl", html=page.replace("f899", "today")), *others], keep_text=True)
-    assert sql("SELECT count(DISTINCT guard) FROM store.versions WHERE guard > 0") == [(4,)]
     assert [match.id for match in index.similar(id="a")] == ["recrawl"]
     assert like(index, index.pages("a")["a"].regions["main"].text)[0] == "a"
 

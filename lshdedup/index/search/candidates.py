@@ -41,42 +41,41 @@ class Finder:
         self._scan_from = tables.manifest.banded if region == MAIN and threshold >= BANDED_THRESHOLD else 0
         self._scans = 0
 
-    def candidates(self, query: Query) -> tuple[list[int], list[float]]:
+    def candidates(self, query: Query) -> tuple[Serials, NDArray[np.float64]]:
         """Their serial numbers, and the estimates of their signatures."""
-        tables, shared = self._tables, {}
-        own, uses_shingles = query.regions[self._region], self._by_shingles and bool(query.text)
-        words = query.signatures.words.item(own)
-        if uses_shingles:
+        tables, own, shared = self._tables, query.regions[self._region], {}
+        if self._by_shingles and query.text:
             most = min(self._top or len(tables.pages), len(tables.pages))
             shared = shared_shingles(hash_words(query.text), tables.passage_runs, tables.retired, most)
-        if uses_shingles and self._top and words >= PASSAGE_WORDS:
-            found = self._missed_by_shingles(query, words, shared, self._top)
+            serials = np.union1d(hit := np.fromiter(shared, np.int64), self._missed_by_shingles(query, shared))
         else:
-            found = self._by_signature(query)
-        hit = np.fromiter(shared, np.int64)
-        serials = np.unique(np.concatenate([hit, *found]))
+            serials = self._by_signature(query)
         regions = tables.pages[serials, self._region]
         estimates = query.signatures.estimates([own], tables.signatures, regions)
         likelihood = estimates * ((estimates >= self._least) & ~tables.retired[serials])
         if shared:
             places, counts = np.searchsorted(serials, hit), np.fromiter(shared.values(), np.int64)
-            likelihood[places] = _pooled(estimates[places], counts, words, tables.signatures.words[regions[places]])
-        order = np.argsort(-likelihood, kind="stable")[: np.count_nonzero(likelihood)]
-        return serials[order].tolist(), estimates[order].tolist()
+            words = query.signatures.words[own], tables.signatures.words[regions[places]]
+            likelihood[places] = _pooled(estimates[places], counts, *words)
+        order = (-likelihood).argsort(kind="stable")[: np.count_nonzero(likelihood)]
+        return serials[order], estimates[order]
 
-    def _missed_by_shingles(self, query: Query, words: int, shared: dict[int, int], top: int) -> list[Serials]:
+    def _missed_by_shingles(self, query: Query, shared: dict[int, int]) -> Serials:
         """Pages that have no picks, and those that share only phrases, which may hold none.
 
         The latter are mostly pages of one site, which are stored together. So those around the best hit are scanned.
         """
-        tables, count = self._tables, len(self._tables.pages)
+        tables, count, words = self._tables, len(self._tables.pages), query.signatures.words[query.regions[MAIN]]
+        if not self._top or words < PASSAGE_WORDS:
+            return self._by_signature(query)
         best = max(shared, key=shared.__getitem__, default=count)
         start = max(min(best - SCANNED // 2, count - SCANNED), 0)
         scanned = [np.arange(start, min(start + SCANNED, count)), np.arange(tables.manifest.banded, count)]
         scanned.append(tables.unpicked if words < LONG_QUERY else tables.uncovered)
-        return [self._in_bands(query, min(max(CROWD, top), count)), self._scan(query, np.concatenate(scanned))]
+        in_bands = self._in_bands(query, min(max(CROWD, self._top), count))
+        return np.append(in_bands, self._scan(query, np.concatenate(scanned)))
 
-    def _by_signature(self, query: Query) -> list[Serials]:
+    def _by_signature(self, query: Query) -> Serials:
         tables, count = self._tables, len(self._tables.pages)
         self._scans += self._scan_from == 0
         can_use_run = self._threshold >= LOWEST_BANDED and not (self._by_shingles and self._top)
@@ -84,13 +83,14 @@ class Finder:
             live, self._shape = np.flatnonzero(~tables.retired), choose_bands(self._threshold)
             run = temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)
             self._runs, self._scan_from, self._scans = Runs([run], count), count, 0
-        found = [self._in_bands(query, count)] if self._scan_from else []
+        found = self._in_bands(query, count) if self._scan_from else np.empty(0, np.int64)
         if self._scan_from < count:
-            found.append(self._scan(query, np.arange(self._scan_from, count)))
+            return np.append(found, self._scan(query, np.arange(self._scan_from, count)))
         return found
 
     def _in_bands(self, query: Query, most: int) -> Serials:
-        return self._runs.members(query.signatures.band_keys([query.regions[self._region]], *self._shape)[0], most)[1]
+        keys = query.signatures.band_keys([query.regions[self._region]], *self._shape)[0]
+        return np.array(sorted(self._runs.pages_under(keys, most)), np.int64)
 
     def _scan(self, query: Query, serials: Serials) -> Serials:
         own, regions = query.regions[self._region], self._tables.pages[:, self._region][serials]

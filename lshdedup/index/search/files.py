@@ -181,6 +181,7 @@ class Tables:
         self.manifest = manifest
         self._evidence_file = (index or folder.parent) / Path(manifest.meta.get("evidence", "none")).name
         maps = {file.name: _map(folder, file) for file in manifest.files}
+        self._maps = [each for each in maps.values() if isinstance(each, mmap.mmap)]
         self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
         self._ids = maps[manifest.columns["ids"].name]
         columns = {
@@ -211,6 +212,10 @@ class Tables:
         for rows in self._rows:
             if isinstance(rows, mmap.mmap):
                 rows.madvise(mmap.MADV_RANDOM)
+
+    def resized(self) -> bool:
+        """Whether a file has grown or been cut. Reading past a new end would kill the process."""
+        return list(map(mmap.mmap.size, self._maps)) != list(map(len, self._maps))
 
     def evidence_of(self, serials: Iterable[int]) -> dict[int, Evidence]:
         """For those of these versions that have any. None has if a purge has replaced the file since."""

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
     from lshdedup.regions.rules import Rules
 
-LOOK_SECONDS = 0.25  # between checks of every file, for a caller that asks without pause
+# Every search checks for a new manifest and for files that were cut. Their times cost more to check, and move only in
+# ticks of some milliseconds.
+LOOK_SECONDS = 0.004
 COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
 
@@ -94,12 +96,14 @@ class CurrentTables:
         self._folder = store.path / FOLDER
         self._manifest = f"{self._folder}/{MANIFEST}"
         self._loaded: _Loaded | None = None
-        self._next_look = 0.0
+        self._looked = 0.0
 
-    def published(self) -> Tables:
-        """As `get`, for a caller that asks without pause. Between rare looks, only a new manifest is noticed."""
-        loaded, is_recent = self._loaded, time.monotonic() < self._next_look
-        return loaded.tables if loaded and is_recent and _state(self._manifest) == loaded.states[0] else self.get()
+    def get(self, seconds: float = LOOK_SECONDS) -> Tables:
+        """A caller that asks without pause may allow more `seconds` between full checks."""
+        loaded, is_recent = self._loaded, time.monotonic() < self._looked + seconds
+        if loaded and is_recent and _state(self._manifest) == loaded.states[0] and not loaded.tables.resized():
+            return loaded.tables
+        return self._look()
 
     @property
     def rules(self) -> "Rules":
@@ -107,9 +111,8 @@ class CurrentTables:
 
         return stored_rules(self.get().manifest.meta["rules"])
 
-    def get(self) -> Tables:
-        """It checks every file, since reading past the end of one that was cut would kill the process."""
-        loaded, self._next_look = self._load(), time.monotonic() + LOOK_SECONDS
+    def _look(self) -> Tables:
+        loaded, self._looked = self._load(), time.monotonic()
         if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
             return loaded.tables
         with self._store.locked(wait=loaded is None) as held:

@@ -9,7 +9,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import find_passages
 from lshdedup.index.search.passage_runs import ENTRY, widened
-from lshdedup.index.search.queries import Fields, read_queries
+from lshdedup.index.search.queries import Fields, read_queries, single_text
 from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
@@ -53,6 +53,8 @@ class PassageSearch:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> None:
+        if single := single_text(inputs, fields, limits):
+            return self.by_text(*single)
         for query in read_queries(self._tables, inputs, fields, limits, workers, self.result.failures):
             self.by_text(query.id, query.text, *query.place)
 

@@ -1,7 +1,7 @@
 """Reading the pages that are searched for, by the index's own rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Query(NamedTuple):
     place: tuple[str, int] = ("", 1)  # its source and record
     serial: int | None = None  # if it is a stored page
 
+    @classmethod
+    def of_text(cls, id: str, text: str) -> Self:
+        tokens = tokenise([text.encode("utf-8", "replace")])
+        evidence, _ = pack(tokens, ZERO, ZERO, [None])
+        words, keys, values, *_ = sketch_words(tokens.words, tokens.offsets, SETTINGS)
+        return cls(id, Signatures(shorten(values), keys, words), ONLY_MAIN, evidence, text)
+
 
 def read_queries(
     tables: Tables,
@@ -49,9 +56,6 @@ def read_queries(
 ) -> Iterator[Query]:
     """Those that cannot be read go to `failures`."""
     limits = limits or LIMITS
-    if isinstance(inputs, Page) and fields == NO_FIELDS and (query := _plain_query(inputs, limits)):
-        yield query
-        return
     plan = Plan(stored_rules(tables.manifest.meta["rules"]), limits=limits, digests=False, evidence=True, text=True)
     pages = Inputs(inputs, ReadOptions(*fields, limits)).pages()
     for batch in sketch_stream(pages, plan, check_workers(workers)):
@@ -66,17 +70,15 @@ def read_queries(
                 failures.append(Failure(record.id, record.source, record.record, error))
 
 
-def _plain_query(page: Page, limits: Limits) -> Query | None:
-    """For a text in which the readers would find nothing to convert or refuse.
+def single_text(page: Input | Iterable[Input], fields: Fields, limits: Limits | None) -> tuple[str, str] | None:
+    """The id and body of one text in which the readers would find nothing to convert or refuse.
 
     It needs no listing, batches or workers, which would cost several times as much as the search.
     """
+    if not isinstance(page, Page) or fields != NO_FIELDS:
+        return None
     text, plain = page.text, type(page.id) is str and page.id and page.at is None
-    if not plain or type(text) is not str or 4 * len(text) > limits.page_bytes:
+    if not plain or type(text) is not str or 4 * len(text) > (limits or LIMITS).page_bytes:
         return None
-    if (body := read_body(text)).front_matter:
-        return None
-    tokens = tokenise([body.text.encode("utf-8", "replace")])
-    evidence, _ = pack(tokens, ZERO, ZERO, [None])
-    words, keys, values, *_ = sketch_words(tokens.words, tokens.offsets, SETTINGS)
-    return Query(valid_text(page.id), Signatures(shorten(values), keys, words), ONLY_MAIN, evidence, body.text)
+    body = read_body(text)
+    return None if body.front_matter else (valid_text(page.id), body.text)

@@ -9,7 +9,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.candidates import DISTANT, Finder, shingles_in
 from lshdedup.index.search.files import Tables, checked
 from lshdedup.index.search.names import serial_of
-from lshdedup.index.search.queries import Fields, Query, read_queries
+from lshdedup.index.search.queries import Fields, Query, read_queries, single_text
 from lshdedup.index.search.rows import Match, Matches
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.verdict.pairs import judge, overlap
@@ -42,6 +42,8 @@ class Search:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> Matches:
+        if single := single_text(inputs, fields, limits):
+            return self._answer(Query.of_text(*single))
         for query in read_queries(self._tables, inputs, fields, limits, workers, self._result.failures):
             self._answer(query)
         return self._result
@@ -72,9 +74,9 @@ class Search:
         for start in range(0, len(serials), step):
             if self._top and (strangers >= MOST_STRANGERS or self._is_settled(found, start, estimates[start])):
                 break
-            some = serials[start : start + step]
+            some = serials[start : start + step].tolist()
             evidence = self._tables.evidence_of(some) if self._region == MAIN and query.evidence is not None else {}
-            for serial, estimate in zip(some, estimates[start : start + step], strict=True):
+            for serial, estimate in zip(some, estimates[start : start + step].tolist(), strict=True):
                 similarity, query_in_page = self._compared(query, serial, estimate, evidence.get(serial))
                 strangers += query_in_page == 0
                 if similarity > 0 and similarity >= self._threshold and serial != query.serial:

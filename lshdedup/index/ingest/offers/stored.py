@@ -28,6 +28,7 @@ from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.page import THIN_WORDS
 
+LOOK_SECONDS = 0.25  # between full checks of the search tables; a new commit is noticed at once
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 
 
@@ -48,7 +49,7 @@ class Stored:
         self._use(self._current.get())
 
     def refresh(self) -> None:
-        if (tables := self._current.published()) is not self._tables:
+        if (tables := self._current.get(LOOK_SECONDS)) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
                 for cache in (self._summaries, self._names, self._numbers):
