@@ -35,11 +35,17 @@ def check_table_path(path: str | os.PathLike[str], columns: Sequence[str] | None
     suffix, packed = suffix_of(name)
     if packed or suffix not in WRITERS:
         raise LshdedupError(f"Cannot tell the format of {name}; end the name with .parquet, .csv or .jsonl.")
-    if (entry := storage.describe(name)) and entry.kind != "file":
-        raise LshdedupError(f"{name} is not a regular file; choose another name.")
+    entry = check_file_place(name)
     with writing(name):
         if entry and entry.size and columns is not None and _columns_of(name) != list(columns):
             raise LshdedupError(f"{name} exists and is not an earlier result; remove it or choose another name.")
+    return name
+
+
+def check_file_place(name: str) -> storage.Entry | None:
+    """Refuse a place where no file can be written. Returns the file that is there now."""
+    if (entry := storage.describe(name)) and entry.kind != "file":
+        raise LshdedupError(f"{name} is not a regular file; choose another name.")
     if storage.is_remote(name):
         with writing(name):
             storage.try_writing(posixpath.dirname(name))
@@ -47,7 +53,7 @@ def check_table_path(path: str | os.PathLike[str], columns: Sequence[str] | None
         folder = next(filter(os.path.exists, Path(storage.native(name)).absolute().parents))
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise LshdedupError(f"Cannot write {name}: {folder} is no folder that may be written to.")
-    return name
+    return entry
 
 
 def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:

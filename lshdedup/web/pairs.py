@@ -19,10 +19,12 @@ CONTEXT_WORDS = 12
 CONTEXT_CHARACTERS = 200
 OPENING_CHARACTERS = 300  # of a text that is the same on both sides
 COMPARED_CHARACTERS = 500_000  # of each text, from a little before the first difference
+GROUND_CHARACTERS = 1_500
 PIECE_COST = 30  # the JSON around a piece's text
 
 
-def pair_of(a: ShownPage, b: ShownPage, region: str = "main", shingle: int = DEFAULT_SHINGLE) -> Pair:
+def pair_of(a: ShownPage, b: ShownPage, region: str = "main", shingle: int = DEFAULT_SHINGLE, why: bool = True) -> Pair:
+    """With `why`, it has the grounds on which a rule may keep the two apart."""
     if a.texts is None or b.texts is None:
         regions = {name: _estimated(a, b, name) for name in REGIONS}
         return Pair(a.side, b.side, regions["main"], regions, False, region, None, False)
@@ -34,7 +36,13 @@ def pair_of(a: ShownPage, b: ShownPage, region: str = "main", shingle: int = DEF
         similarity = text_overlap(own_text(a), own_text(b), "main", shingle).similarity
         own = OwnTexts(stretches_of(a), stretches_of(b), similarity)
     found = find_grounds(a.showing, b.showing) if a.showing and b.showing else []
-    grounds = {ground.kind: (ground.a, ground.b) for ground in found}
+    unlike = [name for name in REGIONS if name != "main" and regions[name] != 1]
+    sides = found or [(name, a.texts[name], b.texts[name]) for name in unlike]  # a rule may rest on the frame too
+    grounds = {
+        kind: excerpts(word_diff(first, second, CONTEXT_WORDS), GROUND_CHARACTERS)[0]
+        for kind, first, second in sides
+        if why
+    }
     lacking = _lacking(a.texts, b.texts | {"main": own_text(b)})
     lacking |= {ground.kind: ground.b for ground in found if ground.kind in ("title", "pictures") and ground.b}
     pair = Pair(a.side, b.side, main.similarity, regions, True, region, *_diff(*texts), own, main.a_in_b, main.b_in_a)

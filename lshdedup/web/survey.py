@@ -90,6 +90,7 @@ class Survey:
             excluded=[views.Outcome(**page) for page in self.outcomes(excluded[:EXCLUDED_SHOWN]).to_pylist()],
             rules=summary.kept_apart,
             empty_files=summary.empty_files,
+            without_evidence=summary.without_evidence,
         )
         errors = take_rows(table.select(["id", "reason", "source", "record"]), rows_of(decisions, "error"))
         self.overview = with_unreadable(overview, errors)

@@ -19,10 +19,10 @@ from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import ReadOptions, read_again
-from lshdedup.sources.source import Place
-from lshdedup.web.views import Excerpt, Side
+from lshdedup.web.views import Excerpt, Place, Side
 
 Key = TypeVar("Key")
+Read = Callable[[list[tuple[str, int]]], Iterator[Record]]  # by file and record
 
 NO_SOURCE = "it came from memory or standard input, and its text was not kept (--keep-text)."
 LOSSES = {
@@ -45,24 +45,18 @@ class ShownPage:
     compared: list[Excerpt] | None = None  # if a template made that another text than main
 
 
-def unread(id: str, url: str | None, source: str, record: int, why: str) -> ShownPage:
-    return ShownPage(Side(id, url, "", source, record, None, dict.fromkeys(REGIONS, 0), why))
+def unread(page: Place | Record, why: str) -> ShownPage:
+    return ShownPage(Side(page.id, page.url, "", page.source, page.record, None, dict.fromkeys(REGIONS, 0), why))
 
 
 def read_records(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[ShownPage]:
-    with closing(
-        sketch_stream(records, replace(plan, text=True, evidence=True, pieces=True, details=True), workers)
-    ) as batches:
+    plan = replace(plan, text=True, evidence=True, pieces=True, details=True)
+    with closing(sketch_stream(records, plan, workers)) as batches:
         for batch in batches:
             yield from (_shown(batch, place) for place in range(len(batch)))
 
 
-def read_wanted(
-    wanted: Mapping[Wanted, ShownPage],
-    read: Callable[[list[Place]], Iterator[Record]],
-    plan: Plan,
-    workers: int,
-) -> dict[Wanted, ShownPage]:
+def read_wanted(wanted: Mapping[Wanted, ShownPage], read: Read, plan: Plan, workers: int) -> dict[Wanted, ShownPage]:
     """Give each page its text, or add to what is known of it the reason for having none."""
     records = Rereading(wanted, read, plan.limits)
     pages = list(read_records(records, plan, workers))
@@ -104,7 +98,7 @@ def _stored(page: StoredPage, details: str) -> ShownPage:
 def _shown(batch: Sketches, place: int) -> ShownPage:
     record = batch.records[place]
     if error := batch.errors[place]:
-        return unread(record.id, record.url, record.source, record.record, f"{error}.")
+        return unread(record, f"{error}.")
     words, slots = batch.words_of(place), dict(zip(REGIONS, batch.slots[place].tolist(), strict=True))
     sketches = {
         name: StoredRegion(words[name], batch.digests[at], None, shorten(batch.signatures[at]), int(batch.keys[at]))

@@ -89,7 +89,8 @@ class Overview:
     site_count: int
     excluded: list[Outcome]
     rules: dict[str, int]  # the pairs that each kept apart
-    empty_files: list[str] = field(default_factory=list)
+    empty_files: list[str]
+    without_evidence: int  # pages of an index that are twins only of their copies
     errors: list[Unreadable] = field(default_factory=list)
     error_count: int = 0
     error_files: list[FileErrors] = field(default_factory=list)
@@ -221,7 +222,7 @@ class Pair:
 
     Where a run took a template out of either page, the diff is of their `own` texts. `a_in_b` is the exact share of
     the shingles of a's main that b's has too. `lacking` has what b shows and a does not: the words of each region,
-    its title and its pictures. `grounds` has what each has alone of the things that rules rest on.
+    its title and its pictures. `grounds` has a diff of each thing that a rule may rest on, such as the headline.
     """
 
     a: Side
@@ -236,7 +237,7 @@ class Pair:
     a_in_b: float | None = None
     b_in_a: float | None = None
     lacking: dict[str, str] = field(default_factory=dict)
-    grounds: dict[str, tuple[str, str]] = field(default_factory=dict)
+    grounds: dict[str, list[Excerpt]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ def test_nearest(api):
         assert [match["query_in_page"] for match in found] == pytest.approx([1, 10 / 26])
     assert ids(api.get("similar", params={"id": GUIDE, "threshold": 0})) == {ABRIDGED}
     assert ids(api.get("similar", params={"id": STORY, "nearest": 1})) == {PRINT}
+    assert ids(api.get("similar", params={"id": f"{GUIDE}?utm_source=mail", "nearest": 1})) == {ABRIDGED}
     assert api.post("search", json={"typed": f"{GUIDE}/index.html?utm_source=mail"}).json()["id"] == GUIDE
     for unknown in ("doc-17", f"{GUIDE}?page=2"):
         assert "with the id or URL" in api.post("search", json={"typed": unknown, "nearest": 5}).json()["detail"]

@@ -47,7 +47,8 @@ def test_a_pair_kept_apart_has_its_rule_its_grounds_and_a_diff(tab, shop):
     expect(tab.locator("#apart-rule option:checked")).to_have_text("headline (1)")
     expect(choices(tab, "Pairs kept apart").locator(".leaf")).to_have_text(["toaster", "kettle"])
     expect(tab.locator("#apart-detail .grounds .prose")).to_contain_text([f"Steel toaster {MARKUP}", "Copper kettle"])
-    expect(tab.locator("#apart-detail ins").first).to_have_text("Copper kettle")
+    expect(tab.locator("#apart-detail .grounds ins").first).to_have_text("Copper kettle")
+    expect(tab.locator("#apart-detail .diff").last.locator("ins").last).to_contain_text("kettle11")
     assert tab.locator("img").count() == 0
     tab.fill("#apart-filter", "loner")
     expect(tab.locator("#apart-list")).to_have_text("No pair matches.")

@@ -8,12 +8,13 @@ import pytest
 from lshdedup.settings import REGIONS
 from lshdedup.web.pairs import abridged, pair_of
 from lshdedup.web.texts import ShownPage, unread
+from lshdedup.web.views import Place
 from tests.texts import W
 from tests.web.corpus import marked
 
 
 def compared(a, b, room=10**6):
-    side = unread("id", None, "", 1, "").side
+    side = unread(Place(0, "id", None, None, "", 1), "").side
     first, second = (ShownPage(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
     return asdict(abridged(pair_of(first, second), room))
 

@@ -105,6 +105,11 @@ class CurrentTables:
             return loaded.tables
         return self._look()
 
+    def at_hand(self) -> Tables | None:
+        """As `get` within a moment of its last call, and otherwise None. It takes no lock and opens no database."""
+        loaded = self._load() if time.monotonic() < self._next_look else None
+        return loaded.tables if loaded else None
+
     @property
     def rules(self) -> "Rules":
         from lshdedup.index.store.rules import stored_rules

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions
+from lshdedup.outputs.tables import check_file_place
 from lshdedup.progress import Progress
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
@@ -56,25 +58,23 @@ class Report:
     of_run: bool = False  # and not of an index
 
 
-def check_report_path(path: str | os.PathLike[str], inputs: Inputs | None = None) -> None:
-    """Refuse, before any work, a place where the report cannot be written or would replace one of the inputs."""
+def check_report_path(path: str | os.PathLike[str], pages: Inputs | Store) -> None:
+    """Refuse, before any work, a place where the report cannot be written or would replace one of the pages."""
     name = storage.normalise(path)
-    entry = storage.describe(name)
-    if entry and entry.kind != "file":
-        raise LshdedupError(f"{name} is not a file; name the report like {storage.join(name, 'report.html')}.")
-    if not storage.is_remote(name):
-        folder = os.path.dirname(os.path.abspath(storage.native(name)))
-        while not os.path.lexists(folder):
-            folder = os.path.dirname(folder)
-        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
-            raise LshdedupError(f"The report cannot be written in {folder}; name a folder that you may write to.")
-    if entry and entry.size and not name.lower().endswith((".html", ".htm")) and not _is_report(name):
-        raise LshdedupError(f"{name} is not an HTML file, and the report would replace it; name another file.")
-    if entry and inputs and not _is_report(name):
-        resolved = storage.resolve(name)
-        alike = (source.path for source in inputs.sources if source.size == entry.size)
-        if resolved in map(storage.resolve, alike):
-            raise LshdedupError(f"{name} is one of the inputs, and the report would replace it; name another file.")
+    if not (entry := check_file_place(name)):
+        return
+    with storage.open_read(name) as file:
+        if GENERATOR in file.read(2048):  # an earlier report
+            return
+    if entry.size and not name.lower().endswith((".html", ".htm")):
+        what = "not an HTML file"
+    elif isinstance(pages, Store):
+        what = "a page of the index" if was_read_from(pages, name) else ""
+    else:
+        alike = (storage.resolve(source.path) for source in pages.sources if source.size == entry.size)
+        what = "one of the inputs" if storage.resolve(name) in alike else ""
+    if what:
+        raise LshdedupError(f"{name} is {what}, and the report would replace it; name another file.")
 
 
 def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inputs, plan: Plan) -> None:
@@ -84,7 +84,7 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
         own = [place for place in places if place.row < len(corpus)]
         columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
         wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
-        known = {page: _unread(place, "") for place, page in wanted.items()}
+        known = {page: unread(place, "") for place, page in wanted.items()}
         found = read_wanted(known, inputs.read_again, Plan(plan.rules, limits=plan.limits), job.workers)
         mains = corpus.mains()
         shown = {place.row: with_own_text(found[page], mains, place.row) for place, page in wanted.items()}
@@ -100,14 +100,9 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
 
 
 def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Clustering, progress: Progress) -> None:
-    check_report_path(out)
-    name = storage.normalise(out)
-    if storage.describe(name) and not _is_report(name) and was_read_from(store, name):
-        raise LshdedupError(f"{name} is a page of the index, and the report would replace it; name another file.")
+    check_report_path(out, store)
 
-    def read(places: list[Place]) -> dict[int, ShownPage]:
-        return _read_index(store, places, Limits(), clustering.workers)
-
+    read = partial(_read_index, store, limits=Limits(), workers=clustering.workers)
     with stored_corpus(store, progress) as (corpus, _):
         survey = Survey(corpus, decide(corpus, clustering, progress=progress), clustering)
         survey.overview = with_unreadable(survey.overview, read_failures(store))
@@ -134,8 +129,7 @@ def _gather(
     apart = {(pair.kept.row, pair.other.row) for pair in listing.apart}
 
     def compare(kept: int, other: int) -> Pair:
-        pair = pair_of(readings[kept], readings[other], shingle=corpus.shingle)
-        return pair if (kept, other) in apart else replace(pair, grounds={})
+        return pair_of(readings[kept], readings[other], shingle=corpus.shingle, why=(kept, other) in apart)
 
     report = replace(report, listing=listing, pairs=compare_pairs(wanted, compare, readings, budget, progress))
     return replace(report, left_out=list(_left_out(report, listing, survey)))
@@ -183,21 +177,12 @@ def _read_index(
     pages = {place.row: kept.get((place.id, place.source, place.record)) or latest.get(place.id) for place in places}
     plan = Plan(store.rules, limits=limits)
     found = read_stored(store, {row: page for row, page in pages.items() if page}, plan, workers)
-    return {place.row: found.get(place.row) or _unread(place, "it has left the index.") for place in places}
-
-
-def _unread(place: Place, why: str) -> ShownPage:
-    return unread(place.id, place.url, place.source, place.record, why)
+    return {place.row: found.get(place.row) or unread(place, "it has left the index.") for place in places}
 
 
 def _subject(paths: list[str]) -> str:
     names = ["standard input" if path == "-" else path for path in paths] or ["pages in memory"]
     return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-
-
-def _is_report(path: str) -> bool:
-    with storage.open_read(path) as file:
-        return GENERATOR in file.read(2048)
 
 
 def _write(path: str | os.PathLike[str], subject: str, report: Report) -> None:

@@ -6,6 +6,7 @@ const MEMBERS_SHOWN = 500;
 const REASONS = {
   https: "it has an https address, and its duplicate does not",
   "longer main text": "its main text is longer",
+  "more replies": "it has more replies or comments",
   "shorter id": "its id is shorter",
   "id sorts first": "its id sorts first",
   "same id; chosen by content": "both have the same id, and the hash of its text sorts first",

@@ -22,6 +22,8 @@ function totalsView(overview) {
     overview.error_count > 0 && h("p.notice", `${counted(overview.error_count, "page")} could not be read; see the foot of this view.`),
     empty_files.length > 0 && h("p.notice", "Empty, and perhaps cut off: ", empty_files.slice(0, FILES_NAMED).map((file, at) => [at > 0 && ", ", name(file)]),
       empty_files.length > FILES_NAMED && ` and ${number(empty_files.length - FILES_NAMED)} more`, "."),
+    overview.without_evidence > 0 && h("p.notice", `The index has no evidence of ${number(overview.without_evidence)} of its pages, so only copies of those count as duplicates. Run `,
+      h("code", "lshdedup migrate"), " on it, or add them again."),
     overview.partial > 0 && h("p.notice", `${counted(overview.partial, "kept page")} had very many lookalikes and met only the likeliest of them, so a duplicate may remain.`),
     h("dl.tiles",
       tile("Pages", number(totals.pages), [`${size(totals.bytes)} on ${counted(overview.site_count, "site")}`,

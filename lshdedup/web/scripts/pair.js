@@ -123,10 +123,11 @@ function lackingView({ lacking }) {
     : h("p.hint", "Nothing: the kept page shows all its words."));
 }
 
-/** What each page has alone of the kinds that rules rest on. */
+/** A diff of each thing that the rule may rest on. */
 function groundsView({ grounds }) {
-  const cell = (kind, text) => h("div.prose", { dir: "auto" }, tag("field", kind), " ", text || h("span.gap", "none of its own"));
-  return h("div.diff.grounds", Object.entries(grounds).map(([kind, [a, b]]) => h("div.hunk", cell(kind, a), cell(kind, b))));
+  const cell = (kind, pieces) => h("div.prose", { dir: "auto" }, tag("field", kind), " ", pieces.length ? pieces.map(piece) : h("span.gap", "none of its own"));
+  return h("div.diff.grounds", Object.entries(grounds).map(([kind, pieces]) =>
+    h("div.hunk", ["added", "removed"].map((hidden) => cell(kind, pieces.filter((each) => each.kind !== hidden))))));
 }
 
 function pairView(pair, listed, labels, choose) {

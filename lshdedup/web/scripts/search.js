@@ -28,7 +28,8 @@ function showMatch(target, query, match, region) {
 function resultsView({ query, label, region, threshold, id, matches, passages, notes }) {
   const preface = [id !== null && h("p.lede", "Searched for the stored page ", pageLink({ id })), notes.map((note) => h("p.notice", note))];
   const all = [...matches, ...passages];
-  if (!all.length) return [preface, h("div.card", { role: "status" }, `No page shares 5 words in a row with ${label}, in ${region}.`)];
+  if (!all.length) return [preface, h("div.card", { role: "status" }, `No page was found that shares any of ${label}, in ${region}.`,
+    region === "main" && " A shared passage of under 20 words may be missed.")];
   const comparison = h("div");
   const { list, add, choose } = choices("Similar pages");
   const lines = new Map(all.map((match) => [match.id, h("span.lines", name(match.id))]));

@@ -8,7 +8,9 @@ from lshdedup.changes.history import Version, page_with_history
 from lshdedup.errors import PageError, UnknownPageError
 from lshdedup.index.clusters.stored import stored_corpus
 from lshdedup.index.ingest.stored_query import search_stored
+from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.names import stored_id
 from lshdedup.index.search.passages import PassageSearch
 from lshdedup.index.search.queries import NO_FIELDS
 from lshdedup.index.search.rows import Match, PassageMatches
@@ -16,7 +18,6 @@ from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.index.store.shared import SharedStore
-from lshdedup.matching.comparing.diffs import Piece
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
@@ -24,12 +25,13 @@ from lshdedup.progress import silent
 from lshdedup.settings import REGIONS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.web.pairs import excerpts, pair_of, shared_passages
+from lshdedup.web.pairs import excerpts
 from lshdedup.web.server.refreshing import Edition
+from lshdedup.web.server.requests import PageQuery
 from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.views import Excerpt, FieldChange, Outage, PageView, Pair, RegionChange, Revision, Shared, Thresholds
+from lshdedup.web.views import FieldChange, Outage, PageView, RegionChange, Revision, Thresholds
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
@@ -51,10 +53,13 @@ class LiveIndex:
         tables = self.tables.get()
         return Edition(tables.manifest.meta["epoch"], tables.manifest.meta["history"], len(tables.pages) <= FEW_PAGES)
 
-    def similar(self, query: Query, threshold: float, top: int, region: str) -> list[Match]:
-        search = Search(self.tables.get(), threshold, top, REGIONS.index(region))
+    def similar(
+        self, query: Query, threshold: float, top: int, region: str, tables: Tables | None = None
+    ) -> list[Match]:
+        tables = tables or self.tables.get()
+        search = Search(tables, threshold, top, REGIONS.index(region))
         if isinstance(query, str):
-            return list(search.by_id(query))
+            return list(search.by_id(stored_id(self.shared, tables, query)))
         with self._parser(query):
             found = search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
         if found.failures:
@@ -72,16 +77,9 @@ class LiveIndex:
                 search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
         return search.result
 
-    def compare(self, a: Query, b: Query, region: str) -> Pair:
-        first, second = self._read_all(a, b)
-        return pair_of(first, second, region)
-
-    def shared_passages(self, a: Query, b: Query) -> Shared:
-        return shared_passages(*self._read_all(a, b))
-
     def page(self, id: str) -> PageView:
         page, history, versions = page_with_history(self.shared, id, VERSIONS_SHOWN)
-        reading = self._read_stored([page])[page.id]
+        reading = self._read_stored({id: page})[id]
         outage = next((Outage(*row) for row in read_open_outages(self.shared, id)), None)
         return PageView(reading.side, page.site, reading.texts, list(map(_revision, history)), versions, outage)
 
@@ -95,7 +93,16 @@ class LiveIndex:
             survey = Survey(corpus, decide(corpus, self.clustering), self.clustering)
             return try_thresholds(corpus, survey, self.clustering, silent)
 
-    def read(self, query: Page) -> ShownPage:
+    def read(self, *queries: PageQuery) -> list[ShownPage]:
+        pages = [query.page(self.limits) for query in queries]
+        ids = [id for id in pages if isinstance(id, str)]
+        found = read_pages(self.shared, ids) if ids else {}
+        if unknown := [id for id in ids if id not in found]:
+            raise UnknownPageError(f"The index has no page with the id {unknown[0]!r}; give it as `add` printed it.")
+        stored = self._read_stored(found) if found else {}
+        return [stored[page] if isinstance(page, str) else self.parse(page) for page in pages]
+
+    def parse(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
         with self._parser(query):
             [reading] = read_records(records, Plan(self.tables.rules, limits=self.limits), 1)
@@ -103,37 +110,16 @@ class LiveIndex:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
 
-    def _read_all(self, *queries: Query) -> list[ShownPage]:
-        stored = self._read_stored(self._pages([query for query in queries if isinstance(query, str)]))
-        return [stored[query] if isinstance(query, str) else self.read(query) for query in queries]
-
     def _parser(self, query: Page) -> AbstractContextManager[object]:
         return nullcontext() if query.html is None else self._parsers
 
-    def _pages(self, ids: list[str]) -> list[StoredPage]:
-        found = read_pages(self.shared, ids) if ids else {}
-        for id in ids:
-            if id not in found:
-                raise UnknownPageError(f"The index has no page with the id {id!r}; give it as `add` printed it.")
-        return [found[id] for id in ids]
-
-    def _read_stored(self, pages: list[StoredPage]) -> dict[str, ShownPage]:
+    def _read_stored(self, pages: dict[str, StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:
-            plan = Plan(self.tables.rules, limits=self.limits)
-            return read_stored(self.shared, {page.id: page for page in pages}, plan, 1) if pages else {}
+            return read_stored(self.shared, pages, Plan(self.tables.rules, limits=self.limits), 1)
 
 
 def _revision(version: Version) -> Revision:
-    def shown(pieces: list[Piece]) -> list[Excerpt]:
-        return excerpts(pieces, VERSION_CHARACTERS)[0]
-
-    return Revision(
-        at=version.at,
-        change=version.change,
-        regions=version.regions,
-        similarity=version.similarity,
-        fingerprint=version.fingerprint,
-        diffs=[RegionChange(diff.region, shown(diff.pieces)) for diff in version.diffs],
-        edits=[FieldChange(edit.field, shown(edit.pieces)) for edit in version.edits],
-        location=version.location,
-    )
+    diffs = [RegionChange(diff.region, excerpts(diff.pieces, VERSION_CHARACTERS)[0]) for diff in version.diffs]
+    edits = [FieldChange(edit.field, excerpts(edit.pieces, VERSION_CHARACTERS)[0]) for edit in version.edits]
+    change = version.at, version.change, version.regions, version.similarity
+    return Revision(*change, version.fingerprint, diffs, edits, version.location)

@@ -1,7 +1,6 @@
 """What callers of the JSON API may send."""
 
 import base64
-import binascii
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -37,19 +36,22 @@ Since = Annotated[
 DEFAULT_TOP = 100
 
 
-class File(BaseModel):
-    """A file's `content` in base64. Its `name` tells its format, as on the command line."""
+class Strict(BaseModel):
+    """A misspelt field is an error."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+class File(Strict):
+    """A file's `content` in base64. Its `name` tells its format, as on the command line."""
 
     name: Annotated[str, Field(max_length=1000)]
     content: str
 
 
-class PageQuery(BaseModel):
+class PageQuery(Strict):
     """One page: the `id` of a stored one, or its `text`, its `html` or its `file`."""
 
-    model_config = ConfigDict(extra="forbid")
     FORMS: ClassVar[tuple[str, ...]] = ("id", "text", "html", "file")
 
     id: str | None = None
@@ -86,7 +88,7 @@ class PageQuery(BaseModel):
 def _decoded(content: str) -> bytes:
     try:
         return base64.b64decode(content, validate=True)
-    except (binascii.Error, ValueError) as error:
+    except ValueError as error:
         raise PageError("The page is not valid base64; encode it, or leave `base64` out.") from error
 
 
@@ -119,15 +121,11 @@ class PassagesQuery(PageQuery):
     min_covered: Covered = 0.0
 
 
-class NamesQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NamesQuery(Strict):
     ids: Annotated[list[str], Field(max_length=1000)]
 
 
-class TwoPages(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class TwoPages(Strict):
     a: PageQuery
     b: PageQuery
 

@@ -1,12 +1,12 @@
 """The routes: one page for people, and the JSON API behind it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -17,26 +17,12 @@ from lshdedup.index.store.pages import read_failures, read_names
 from lshdedup.sources.source import valid_text
 from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
 from lshdedup.web.document import render
-from lshdedup.web.server import searching
+from lshdedup.web.pairs import pair_of, shared_passages
+from lshdedup.web.server import requests, searching
 from lshdedup.web.server.answers import LiveIndex
 from lshdedup.web.server.guard import Guard
-from lshdedup.web.server.refreshing import Edition, Refreshing
-from lshdedup.web.server.requests import (
-    DEFAULT_TOP,
-    AnyThreshold,
-    CompareQuery,
-    Covered,
-    NamesQuery,
-    Nearest,
-    PassagesQuery,
-    Region,
-    SearchQuery,
-    SimilarQuery,
-    Since,
-    Threshold,
-    Top,
-    TwoPages,
-)
+from lshdedup.web.server.refreshing import Refreshing
+from lshdedup.web.server.requests import DEFAULT_TOP, AnyThreshold, Covered, Nearest, Region, Since, Threshold, Top
 from lshdedup.web.survey import Order, Survey
 from lshdedup.web.unreadable import with_unreadable
 from lshdedup.web.views import Changes, Clusters, KeptApart, Name, Overview, PageView, Pair, Shared, Thresholds
@@ -48,7 +34,7 @@ Limit = Annotated[int, Query(ge=1, le=10_000)]
 
 SURVEYS_KEPT = 3
 SEARCH_THREADS = 4  # searches are short and mostly Python, so more would only take turns
-SLOW_THREADS = 32
+SHORT_CHARACTERS = 20_000  # a search for such a text takes a few milliseconds
 
 
 @dataclass(frozen=True)
@@ -95,32 +81,37 @@ def make_app(live: LiveIndex, host: str = "127.0.0.1", token: str | None = None)
 
 def _routes(live: LiveIndex) -> APIRouter:
     routes = APIRouter(generate_unique_id_function=lambda route: route.name)
-    # Requests that wait for the database or a parser have threads of their own, so that they hold up no search.
-    quick, slow = CapacityLimiter(SEARCH_THREADS), CapacityLimiter(SLOW_THREADS)
+    quick = CapacityLimiter(
+        SEARCH_THREADS
+    )  # so that requests which wait for the database or a parser hold up no search
     surveys = lru_cache(SURVEYS_KEPT)(lambda threshold: Refreshing(partial(live.survey, threshold)))
     curve = Refreshing(live.thresholds)
-    failures = Refreshing(partial(read_failures, live.shared))
-
-    async def run(work: Callable[..., Value], *arguments: object, threads: CapacityLimiter = slow) -> Value:
-        return await to_thread.run_sync(work, *arguments, limiter=threads)
 
     async def current(result: Refreshing[Value]) -> tuple[Value, bool]:
-        return await result.get(await run(live.edition, threads=quick))
+        return await result.get(await run_sync(live.edition, limiter=quick))
 
     async def survey(threshold: float | None) -> tuple[Survey, bool]:
         return await current(surveys(threshold or live.clustering.threshold))
 
     @routes.post("/similar")
-    async def similar(query: SimilarQuery) -> Similar:
+    async def similar(query: requests.SimilarQuery) -> Similar:
         """The pages like a text, some HTML or a stored page, which is itself left out."""
-        options = query.options(live.clustering.threshold)
-        threads = quick if query.html is None and query.file is None else slow
-        return Similar(await run(lambda: live.similar(query.page(live.limits), *options), threads=threads))
+        options, tables = query.options(live.clustering.threshold), live.tables.at_hand()
+        is_short = query.text is not None and len(query.text) <= SHORT_CHARACTERS
+        is_stored = tables and query.id is not None and tables.find_serial(valid_text(query.id)) is not None
+
+        def answer() -> Similar:
+            return Similar(live.similar(query.page(live.limits), *options, tables))
+
+        # Waking a thread costs more than a short search, and far more while a writer keeps the cores busy.
+        if tables and (is_short or is_stored) and options[1] <= DEFAULT_TOP:
+            return answer()
+        return await run_sync(answer, limiter=quick if query.html is None and query.file is None else None)
 
     @routes.post("/search")
-    async def search(query: SearchQuery) -> searching.Found:
+    def search(query: requests.SearchQuery) -> searching.Found:
         """The pages like the input, then those that hold a part of it. The server decides what the input is."""
-        return await run(searching.search, live, query)
+        return searching.search(live, query)
 
     @routes.get("/similar")
     async def similar_by_id(
@@ -131,42 +122,43 @@ def _routes(live: LiveIndex) -> APIRouter:
         region: Region = "main",
     ) -> Similar:
         """The pages like a stored page."""
-        return await similar(SimilarQuery(id=id, threshold=threshold, top=top, nearest=nearest, region=region))
+        return await similar(requests.SimilarQuery(id=id, threshold=threshold, top=top, nearest=nearest, region=region))
 
     @routes.post("/passages")
-    async def passages(query: PassagesQuery) -> searching.Containing:
+    def passages(query: requests.PassagesQuery) -> searching.Containing:
         """The pages that share 20 words in a row with a text, some HTML or a stored page."""
-        return await run(lambda: searching.containing(live, query.page(live.limits), query.top, query.min_covered))
+        return searching.containing(live, query.page(live.limits), query.top, query.min_covered)
 
     @routes.get("/passages")
-    async def passages_by_id(id: str, top: Top = DEFAULT_TOP, min_covered: Covered = 0.0) -> searching.Containing:
+    def passages_by_id(id: str, top: Top = DEFAULT_TOP, min_covered: Covered = 0.0) -> searching.Containing:
         """The same for a stored page, which is itself left out."""
-        return await passages(PassagesQuery(id=id, top=top, min_covered=min_covered))
+        return passages(requests.PassagesQuery(id=id, top=top, min_covered=min_covered))
 
     @routes.post("/shared")
-    async def shared(query: TwoPages) -> Shared:
+    def shared(query: requests.TwoPages) -> Shared:
         """The runs of 5 words or more that two pages share, marked in the text of each."""
-        return await run(lambda: live.shared_passages(query.a.page(live.limits), query.b.page(live.limits)))
+        return shared_passages(*live.read(query.a, query.b))
 
     @routes.post("/compare")
-    async def compare(query: CompareQuery) -> Pair:
+    def compare(query: requests.CompareQuery) -> Pair:
         """The similarity of each region of two pages, their fingerprints, and a word diff."""
-        return await run(lambda: live.compare(query.a.page(live.limits), query.b.page(live.limits), query.region))
+        a, b = live.read(query.a, query.b)
+        return pair_of(a, b, query.region)
 
     @routes.get("/compare")
-    async def compare_by_id(a: str, b: str, region: Region = "main") -> Pair:
+    def compare_by_id(a: str, b: str, region: Region = "main") -> Pair:
         """The same for two stored pages."""
-        return await run(live.compare, a, b, region)
+        return compare(requests.CompareQuery(a=requests.PageQuery(id=a), b=requests.PageQuery(id=b), region=region))
 
     @routes.get("/page")
-    async def page(id: str) -> PageView:
+    def page(id: str) -> PageView:
         """A stored page: the text of each region, and its history."""
-        return await run(live.page, id)
+        return live.page(id)
 
     @routes.post("/names")
-    async def names(query: NamesQuery) -> list[Name]:
+    def names(query: requests.NamesQuery) -> list[Name]:
         """The URL and title of each of these pages that the index has."""
-        return [Name(*row) for row in await run(read_names, live.shared, query.ids)]
+        return [Name(*row) for row in read_names(live.shared, query.ids)]
 
     @routes.get("/clusters")
     async def clusters(
@@ -180,7 +172,7 @@ def _routes(live: LiveIndex) -> APIRouter:
     ) -> Clusters:
         """Canonicals with their duplicates."""
         made, stale = await survey(threshold)
-        return replace(await run(made.clusters, order, limit, members, offset, filter, page), stale=stale)
+        return replace(await run_sync(made.clusters, order, limit, members, offset, filter, page), stale=stale)
 
     @routes.get("/apart")
     async def apart(
@@ -188,14 +180,14 @@ def _routes(live: LiveIndex) -> APIRouter:
     ) -> KeptApart:
         """The pairs that reach the threshold and that a rule keeps apart, the most alike first."""
         made, stale = await survey(threshold)
-        return replace(await run(made.kept_apart, rule, filter, offset, limit), stale=stale)
+        return replace(await run_sync(made.kept_apart, rule, filter, offset, limit), stale=stale)
 
     @routes.get("/overview")
     async def overview(threshold: Threshold = None) -> Overview:
         """The totals, the duplicates of each site, and the pages that could not be read."""
         made, stale = await survey(threshold)
-        errors, old = await failures.get(Edition("", live.store.stamp()))  # a failed visit changes no page
-        return replace(await run(with_unreadable, made.overview, errors), stale=stale or old)
+        errors = await run_sync(read_failures, live.shared)  # anew, since a failed visit changes no page
+        return replace(await run_sync(with_unreadable, made.overview, errors), stale=stale)
 
     @routes.get("/thresholds")
     async def thresholds() -> Thresholds:
@@ -204,13 +196,13 @@ def _routes(live: LiveIndex) -> APIRouter:
         return replace(made, stale=stale)
 
     @routes.get("/changes")
-    async def changes(
+    def changes(
         since: Since = None,
         all: Annotated[bool, Query(description="Include cosmetic, template and rebased versions.")] = False,
         limit: Limit = CHANGES_SHOWN,
     ) -> Changes:
         """Recent changes, and a verdict on each site."""
-        return await run(recent_changes, live.shared, since, all, limit)
+        return recent_changes(live.shared, since, all, limit)
 
     return routes
 

@@ -1,7 +1,7 @@
 """The one search box: what its input is, what it finds, and why if that is nothing."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from lshdedup.errors import LshdedupError, PageError
@@ -14,6 +14,7 @@ from lshdedup.web.server.requests import SearchQuery
 
 MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
 NAME = re.compile(r"[!-~]+|\S*/\S*")  # a lone id, URL or path
+NEEDS_URL = "This index reads some sites by selectors of their own. If the page is from one, give its URL."
 COMMON_SHOWN = 5
 QUOTED_CHARACTERS = 200
 
@@ -59,28 +60,34 @@ def containing(live: LiveIndex, query: Query, top: int, min_covered: float = 0.0
 
 
 def search(live: LiveIndex, asked: SearchQuery) -> Found:
-    if asked.typed is None:
-        return _explained(live, asked, asked.page(live.limits))
-    typed = valid_text(asked.typed)
+    readings = [asked.page(live.limits)] if asked.typed is None else _readings(live, valid_text(asked.typed), asked)
+    tried = []
+    for query in readings:
+        tried.append(found := _found(live, asked, query))
+        if found.matches or found.passages:
+            return found
+    if isinstance(query := readings[0], Page):
+        if not live.parse(query).side.words[asked.region]:
+            tried[0].notes.append(f"The query has no words in {asked.region}.")
+        if query.html is not None and not query.url and live.tables.rules.sites:
+            tried[0].notes.append(NEEDS_URL)
+    return tried[0]
+
+
+def _readings(live: LiveIndex, typed: str, asked: SearchQuery) -> list[Query]:
+    """What someone may mean, the likeliest first. Markdown may begin with a tag too."""
     name, tables = typed.strip(), live.tables.get()
     if NAME.fullmatch(name) and not MARKUP.match(name):
-        return _explained(live, asked, stored_id(live.shared, tables, typed))
+        return [typed]
     if id := next((id for id in (typed, name) if tables.find_serial(id) is not None), None):
-        return _explained(live, asked, id)
+        return [id]
     as_text = Page("query", text=typed)
-    if MARKUP.match(typed):
-        found = _explained(live, asked, Page("query", html=typed, url=asked.address()))
-        if not _any(found) and _any(other := _found(live, asked, as_text)):  # Markdown may begin with a tag too
-            return other
-        return found
-    return _explained(live, asked, as_text)
-
-
-def _any(found: Found) -> bool:
-    return bool(found.matches or found.passages)
+    return [Page("query", html=typed, url=asked.address()), as_text] if MARKUP.match(typed) else [as_text]
 
 
 def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
+    if isinstance(query, str):
+        query = stored_id(live.shared, live.tables.get(), query)
     matches = live.similar(query, *asked.options(live.clustering.threshold))
     parts, whole = Containing([], []), {match.id for match in matches}
     if asked.region == "main":
@@ -92,15 +99,3 @@ def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
     if isinstance(query, str):
         return Found("id", query, matches, others, parts.notes)
     return Found("text" if query.html is None else "html", None, matches, others, parts.notes)
-
-
-def _explained(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
-    found = _found(live, asked, query)
-    if _any(found) or isinstance(query, str):
-        return found
-    notes = list(found.notes)
-    if not live.read(query).side.words[asked.region]:
-        notes.append(f"The query has no words in {asked.region}.")
-    if query.html is not None and not query.url and live.tables.rules.sites:
-        notes.append("This index reads some sites by selectors of their own. If the page is from one, give its URL.")
-    return replace(found, notes=notes)
