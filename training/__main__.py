@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.wcxb import Labelled, read_labelled
 from lshdedup.regions.model import WEIGHTS
-from training.examples import Example, label_by_text
+from training.examples import Example, label_by_text, relabel_by_words
 from training.fitting import Trainer, lessons_of
 from training.held_out import held_out_figures, model_paths
 from training.layouts import layout_examples
@@ -21,15 +21,17 @@ HELD_OUT = Path(__file__).with_name("held_out.json")
 LAYOUTS = 5000
 
 
-def kind_of(page: Labelled) -> str:
-    return "shop or forum" if page.type in ("collection", "forum", "listing", "product") else "web"
+def web_example(page: Labelled, fold: int) -> Example:
+    if page.type in ("collection", "forum", "listing", "product"):
+        return relabel_by_words(label_by_text(page.id, "shop or forum", fold, page.html, page.main), page.main)
+    return label_by_text(page.id, "web", fold, page.html, page.main)
 
 
 def examples(labelled: list[Labelled], news: list[Labelled]) -> Iterator[Example]:
     prose = []
     for fold in range(FOLDS):
         pages = [page for page in labelled if fold_of_url(page.url) == fold]
-        yield from (label_by_text(page.id, kind_of(page), fold, page.html, page.main) for page in pages)
+        yield from (web_example(page, fold) for page in pages)
         stories = [page for page in news if fold_of_url(page.url) == fold]
         yield from (label_by_text(page.id, "news", fold, page.html, page.main) for page in stories)
         cuts = list(cut_pages(pages))

@@ -1,6 +1,6 @@
 """A page as the model reads it, with the share of each block that is main."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +37,7 @@ def label_by_selectors(name: str, kind: str, fold: int, html: str, main: str, le
 def label_by_text(name: str, kind: str, fold: int, html: str, main: str) -> Example:
     """A word is main if a run of words around it stands in the main text, as often as it does in the page."""
     outline = read_outline(html)
-    text = outline.text.tobytes()
-    words, offsets = hash_texts([text[start:stop] for start, stop in outline.blocks[["start", "stop"]].tolist()])
+    words, offsets = _words_of(outline)
     wanted, credit = hash_words(main), np.zeros(len(words))
     for size in (3, 6):
         runs, true_runs = _runs(words, size), np.sort(_runs(wanted, size))
@@ -47,9 +46,32 @@ def label_by_text(name: str, kind: str, fold: int, html: str, main: str) -> Exam
         for offset in range(size):
             covered = credit[offset : offset + len(runs)]
             np.maximum(covered, np.minimum(share, 1), out=covered)
+    return Example(name, kind, fold, outline, _labels(credit, offsets))
+
+
+def relabel_by_words(example: Example, main: str) -> Example:
+    """Deal out the words of the main text, first to the blocks that have the highest labels on and around them.
+
+    The cards of a listing are too short for runs of words, and a shop shows the same text once for each screen size.
+    """
+    words, offsets = _words_of(example.outline)
+    around = np.convolve(np.pad(example.labels, 2), [0.2, 0.2, 1, 0.2, 0.2], "valid").round(1)
+    order = np.lexsort((-np.repeat(around, np.diff(offsets)), words))
+    dealt, wanted, credit = words[order], np.sort(hash_words(main)), np.zeros(len(words))
+    earlier = np.arange(len(dealt)) - np.searchsorted(dealt, dealt)
+    credit[order] = earlier < np.searchsorted(wanted, dealt, "right") - np.searchsorted(wanted, dealt)
+    return replace(example, labels=_labels(credit, offsets))
+
+
+def _words_of(outline: Outline) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+    text = outline.text.tobytes()
+    return hash_texts([text[start:stop] for start, stop in outline.blocks[["start", "stop"]].tolist()])
+
+
+def _labels(credit: NDArray[np.float64], offsets: NDArray[np.int64]) -> NDArray[np.float32]:
+    """A few common phrases do not make a block main, and a few edits do not unmake it."""
     mean = np.diff(np.concatenate([[0], credit.cumsum()])[offsets]) / np.maximum(1, np.diff(offsets))
-    # A few common phrases do not make a block main, and a few edits do not unmake it.
-    return Example(name, kind, fold, outline, np.clip((mean - 0.15) / 0.7, 0, 1).astype(np.float32))
+    return np.clip((mean - 0.15) / 0.7, 0, 1).astype(np.float32)
 
 
 def _runs(words: NDArray[np.uint64], size: int) -> NDArray[np.uint64]:

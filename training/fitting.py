@@ -20,8 +20,8 @@ SEED = 1
 # How much one page of each kind counts.
 PAGE_WEIGHTS = {
     "web": 3.0,
-    "shop or forum": 9.0,  # or a listing; they are few beside the articles, and less like each other
-    "news": 8.0,
+    "shop or forum": 6.0,  # or a listing; they are few beside the articles, and less like each other
+    "news": 7.0,
     "old news": 0.5,
     "repost": 0.4,
     "post": 0.3,
