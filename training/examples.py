@@ -55,7 +55,7 @@ def relabel_by_words(example: Example, main: str) -> Example:
     The cards of a listing are too short for runs of words, and a shop shows the same text once for each screen size.
     """
     words, offsets = _words_of(example.outline)
-    around = np.convolve(np.pad(example.labels, 2), [0.2, 0.2, 1, 0.2, 0.2], "valid").round(1)
+    around = np.convolve(np.append(example.labels, 0), [0.2, 0.2, 1, 0.2, 0.2])[2:-3].round(1)
     order = np.lexsort((-np.repeat(around, np.diff(offsets)), words))
     dealt, wanted, credit = words[order], np.sort(hash_words(main)), np.zeros(len(words))
     earlier = np.arange(len(dealt)) - np.searchsorted(dealt, dealt)

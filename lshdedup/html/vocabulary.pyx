@@ -82,7 +82,7 @@ WORD_LISTS = {
         (SAYS_ADVERT, "ad ads advert adverts advertisement sponsored"),
         (SAYS_SLOT, "slot unit banner placeholder container wrapper box gpt dfp"),
         (SAYS_FORUM, "forum forums thread topic question discussion"),
-        (SAYS_BOARD, "forum forums phpbb bbpress viewtopic showthread"),
+        (SAYS_BOARD, "forum forums discussion phpbb bbpress viewtopic showthread"),
         (SAYS_SUBJECT, "tag category section"),
         (SAYS_PRICE, "price prices"),
         (SAYS_FOOTER, "footer colophon copyright foot bottom legal ft"),

@@ -46,7 +46,7 @@ class Job(Clustering):
             details=self.index is not None,
             evidence=True,
             estimate=self.estimate and self.index is None,  # an index stores the evidence of every page
-            pieces=self.main_text and not self.page_only,
+            pieces=self.main_text,
             passages=passages,
             exclude=self.exclude,
         )

@@ -102,6 +102,5 @@ def _reworded(
 ) -> pa.RecordBatch:
     texts, join = batch["text"].to_pylist(), joined_markdown if markdown else joined_text
     for row, taken in zip(rows.tolist(), blocks, strict=True):
-        if pieces := batch["pieces"][row].as_py():  # `--page-only` keeps none
-            texts[row] = join(pieces, np.array(taken.values))
+        texts[row] = join(batch["pieces"][row].as_py(), np.array(taken.values))
     return batch.set_column(batch.schema.get_field_index("text"), "text", pa.array(texts, pa.string()))

@@ -17,7 +17,8 @@ from lshdedup.sketches.evidence.page cimport COMMON, ECHOES_TITLE, HEADLINE, OWN
 cdef enum:
     SLOT_WORDS = 16  # a slot holds a price, a maker or a date, and no paragraph
     WORDS_UNDER_HEADLINE = 120  # slots lie within so many words of the headline
-    TEASER_LINKS = 3  # after so many links that differ from page to page, what follows tells of other pages
+    TITLE_WORDS = 3  # a shorter link names a maker or a category, and no other page
+    TEASER_BLOCKS = 4  # a teaser has up to so many, such as a picture's caption, a link, a rating and a price
 
 
 def written_blocks(arrays, const int64_t[::1] rows):
@@ -101,13 +102,22 @@ cdef int rank_of(int role, bint is_written) noexcept nogil:
 
 cdef void add_slots(const Page* page, Py_ssize_t headline, uint8_t* written) noexcept nogil:
     """What differs from page to page under the headline is the page's own, wherever the model put it."""
-    cdef Py_ssize_t block, words, words_passed = 0, links = 0
+    cdef Py_ssize_t block, words, words_passed = 0
     cdef int role
     for block in range(headline + 1, page.block_count):
-        role, words = page.blocks[block].role, words_in(page, block)
-        if not (written[block] or role & COMMON) and role & ZONE <= NAMED:
-            links += role & LINKS != 0
-            written[block] = 0 < words <= SLOT_WORDS and not role & (LINKS | HEADLINE)
-        words_passed += words
-        if words_passed > WORDS_UNDER_HEADLINE or links == TEASER_LINKS:
+        if words_passed > WORDS_UNDER_HEADLINE or starts_teasers(page, block):
             return
+        role, words = page.blocks[block].role, words_in(page, block)
+        if 0 < words <= SLOT_WORDS and role & ZONE <= NAMED and not role & (COMMON | LINKS | HEADLINE):
+            written[block] = True
+        words_passed += words
+
+
+cdef bint starts_teasers(const Page* page, Py_ssize_t block) noexcept nogil:
+    """Teasers are links that differ from page to page and follow each other closely. A price may precede the first."""
+    cdef Py_ssize_t later, links = 0
+    for later in range(block, min(block + TEASER_BLOCKS + 2, page.block_count)):
+        links += page.blocks[later].role & (LINKS | COMMON) == LINKS and words_in(page, later) >= TITLE_WORDS
+        if later > block and not links:
+            return False
+    return links > 1

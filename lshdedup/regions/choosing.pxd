@@ -6,7 +6,7 @@ from lshdedup.html.buffers cimport Buffers, take
 from lshdedup.html.outline cimport Block, Outline
 from lshdedup.html.vocabulary cimport NOT_CHOSEN
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
-from lshdedup.regions.cutting cimport cut
+from lshdedup.regions.cutting cimport cut, discounted
 from lshdedup.regions.describing cimport describe_blocks
 from lshdedup.regions.features cimport Features
 from lshdedup.regions.guessing cimport is_weak_main, leaves_out_much_prose
@@ -60,8 +60,7 @@ cdef inline bint _judge(
     describe_blocks(buffers, &judged, cues, scores, features)
     walk_trees(buffers, forest, <float*>features, count, sizeof(Features) // sizeof(float), beliefs)
     for row in range(count):
-        if standings[row] == SURE_MAIN:
-            beliefs[row] = 1
+        beliefs[row] = 1 if standings[row] == SURE_MAIN else discounted(beliefs[row], &features[row])
     if not cut(buffers, &judged, standings, beliefs, is_taken):
         return True  # and all outside the frame stays main
     if found.may_be_thread:

@@ -9,9 +9,10 @@ from libc.stdint cimport uint8_t
 from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.html.outline cimport Outline
 from lshdedup.html.vocabulary cimport NAMED
+from lshdedup.regions.features cimport Features
 from lshdedup.regions.landmarks cimport CANDIDATE
 from lshdedup.regions.thresholds cimport (
-    BREAK_EVEN, BREAK_EVEN_ROUNDS, FULL_BAR_WORDS, JOIN_COST, NAMED_CUT_COST, PLAIN_CUT_COST
+    BREAK_EVEN, BREAK_EVEN_ROUNDS, FULL_BAR_WORDS, JOIN_COST, NAMED_CUT_COST, PLAIN_CUT_COST, SENTENCE_WORDS, SPARE_ODDS
 )
 
 
@@ -21,6 +22,14 @@ cdef struct Choice:
     uint8_t joins  # it is taken even if its parent is left
     uint8_t stays  # it is taken if its parent is taken
     uint8_t is_taken
+
+
+cdef inline float discounted(float belief, const Features* block) noexcept nogil:
+    """Where the model is unsure the bar is low, and would let in every button and every second copy of a text."""
+    cdef bint is_copy = block.repeats > 0 and (block.digits_per_word == 0 or block.words >= <float>SENTENCE_WORDS)
+    if block.in_heading or not (block.in_control or (is_copy and not (block.in_pre or block.in_cell))):
+        return belief
+    return SPARE_ODDS * belief / (SPARE_ODDS * belief + 1 - belief)
 
 
 cdef inline Py_ssize_t cut(

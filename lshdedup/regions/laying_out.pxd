@@ -1,6 +1,6 @@
 """Fill a page's Layout (layout.py): its text by blocks, and the role of each block and target."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.html cimport vocabulary
 from lshdedup.html.addresses cimport hash_address, hash_bytes, hash_host, is_file
@@ -8,6 +8,7 @@ from lshdedup.html.outline cimport Block, Element, Outline, Target
 from lshdedup.regions cimport roles
 from lshdedup.regions.prices cimport is_price
 from lshdedup.regions.thresholds cimport BOLD_HEADING_WORDS
+from lshdedup.regions.wholes cimport is_data_row
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at, part_of
 from lshdedup.tokens.symbols cimport BLOCK_END
 from lshdedup.vectors cimport WIDTH, bytes_among, lowest_bit
@@ -34,6 +35,7 @@ cdef inline void find_roles(
     cdef const Element* element
     cdef const Element* before = NULL
     cdef uint16_t role
+    cdef bint is_fact
     cdef Py_ssize_t row
     for row in range(outline.block_count):
         block = &outline.blocks[row]
@@ -52,7 +54,8 @@ cdef inline void find_roles(
                 role |= roles.FOLLOWS
         if row and 0 != wholes[block.element] == wholes[outline.blocks[row - 1].element]:
             role |= roles.SAME_WHOLE
-        if is_main[row] and (element.chosen == roles.MAIN_REGION or is_price(outline, block)):
+        is_fact = is_price(outline, block) or (role & roles.SAME_WHOLE != 0 and is_data_row(outline, row - 1))
+        if is_main[row] and (is_fact or element.chosen == roles.MAIN_REGION):
             role |= roles.ALWAYS_WRITTEN
         found[row], before = role, element
 

@@ -51,19 +51,23 @@ cdef enum:
     # The expected F1 depends on which words are taken, so it is estimated this many times over.
     BREAK_EVEN_ROUNDS = 4
     # With fewer believed words the bar falls in proportion, since any word may tell a short page from another.
-    FULL_BAR_WORDS = 300
+    FULL_BAR_WORDS = 150
+    # Repeats are found without their digits. So a shorter block with digits, such as a price, is not taken for a copy.
+    SENTENCE_WORDS = 6
 cdef extern from *:
     # For the best F1, a word is worth taking if its belief exceeds half of the F1 that the page can expect (Lipton,
     # Elkan and Naryanaswamy, "Thresholding classifiers to maximize F1 score"). The errors on one page come together, so
     # this factor times the square of that F1 does better.
     const double BREAK_EVEN "0.55"
     # The cost, in words, of leaving an element out of a parent that is taken. A class or id often marks a real edge.
-    const double NAMED_CUT_COST "2.5"
+    const double NAMED_CUT_COST "1.0"
     const double PLAIN_CUT_COST "6.0"
     # The cost, in words, of taking an element whose parent is left out, which keeps stray words of the frame out.
-    const double JOIN_COST "1.5"
+    const double JOIN_COST "0.5"
+    # The odds that a button or a copy is main are multiplied by this. One that the model is sure of still stays.
+    const double SPARE_ODDS "0.07"
 
-# Adding posts and prices to the cut.
+# Adding posts, prices and tables to the cut.
 cdef enum:
     # Posts are marked up alike if so many names agree, the tag included. Later ones tell odd from even, or the author.
     POST_NAMES = 3
@@ -73,6 +77,8 @@ cdef enum:
     # The headline stands within so many words of main, and the price within so many of the page after that.
     WORDS_TO_HEADLINE = 25
     WORDS_TO_PRICE = 150
+    # A table holds data if most rows are one line. Half will do with so few elements, which cannot lay out a page.
+    SMALL_TABLE_ELEMENTS = 12
 
 # Calling main a guess because the model is unsure.
 cpdef enum:

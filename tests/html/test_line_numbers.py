@@ -29,6 +29,10 @@ CONTENT = {
     "a program's output": "<pre>" + each("{n} {line}\n"),
     "output under its program": "<pre>count(4)</pre><pre>" + each("{n}\n"),
     "steps": each("<div><span class=step>{n}</span> {line}</div>"),
+    "steps in a listing with a column of its own": "<table><tr><td class=gutter><pre>"
+    + each("{n}\n", first=5)
+    + "</pre><td><pre>"
+    + each("<span class=number>{n}.</span>{line}\n"),
     "a pager": each("<li><a href=?page={n}>{n}</a>"),
 }
 

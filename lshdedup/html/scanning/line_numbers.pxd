@@ -225,13 +225,13 @@ cdef inline void add_numeral(Page* page, Series* series, Numeral numeral, Py_ssi
 cdef inline void hide_line_numbers(Page* page) noexcept nogil:
     cdef Series series
     cdef Numeral numeral
-    cdef Py_ssize_t row, listing_end = 0
+    cdef Py_ssize_t row, listing_end = 0, numbered_end = 0
     cdef bint headed = False
     cdef const Event* tag
     memset(&series, 0, sizeof(Series))
     for row in range(1, page.event_count - 1):
         tag = &page.events[row]
-        if tag.type != OPENS:
+        if tag.type != OPENS or row < numbered_end:
             continue
         if page.events[row + 1].type == TEXT and read_numeral(page, row, &numeral):
             add_numeral(page, &series, numeral, listing_end if row < listing_end else 0)
@@ -240,4 +240,6 @@ cdef inline void hide_line_numbers(Page* page) noexcept nogil:
             headed = tag.kind & HEADS != 0
         elif (tag.traits & PRE or tag.kind & CODE) and row > listing_end:
             listing_end = tag.partner
+            if series.count and row < next_text(page, series.last_row) and stands_beside_code(page, &series):
+                numbered_end = listing_end  # its line numbers stand beside it, so those within it are its own
     end_series(page, &series)
