@@ -19,7 +19,7 @@ from lshdedup.distributed import channels, shards
 from lshdedup.distributed.channels import STORED, Channel
 from lshdedup.distributed.cluster import Cluster
 from lshdedup.distributed.exchange import Inbox, Post, Receipt
-from lshdedup.distributed.stages import MATCHING, NAMING, TEMPLATES, Stage
+from lshdedup.distributed.stages import MATCHING, NAMING, REVISING, TEMPLATES, Stage
 from lshdedup.distributed.tasks import MARKER, Run, edition, perform
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
@@ -97,6 +97,7 @@ class _Driver:
         naming = counts["naming"] > 0 and self._job.keep != "first"
         framing = counts["html"] > 1 and not self._job.page_only
         needed = [*(NAMING if naming else ()), *(TEMPLATES if framing else ()), *MATCHING]
+        needed += [REVISING] if self._job.main_text and counts["html"] else []
         for done, stage in enumerate(needed):
             for percent in self._run_stage(stage):
                 self._job.progress("Matching", done * 100 + percent, len(needed) * 100)

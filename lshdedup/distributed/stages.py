@@ -30,6 +30,7 @@ TEMPLATES = [
     Stage("learn templates", surveying.learn_templates, "range", [c.SAMPLES]),
     Stage("take out templates", surveying.take_out_templates, "part", [c.FRAMED, c.TEMPLATES, *c.STORED]),
 ]
+REVISING = Stage("send revisions", surveying.send_revisions, "part", [*c.STORED])
 MATCHING = [
     Stage("offer originals", candidates.offer_originals, "part", [c.PAGES]),
     Stage("choose originals", candidates.choose_originals, "range", [c.OFFERS]),

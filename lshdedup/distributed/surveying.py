@@ -105,10 +105,11 @@ def take_out_templates(task: Task) -> None:
         batch = whole_batch(part)
         task.outbox.append(channels.VALUES, batch, task.number)
         task.outbox.append(channels.EVIDENCE, batch, task.number)
-    if task.job.main_text:
-        revised = revisions(corpus)
-        pages = numbers[revised["row"].to_numpy()]
-        shards = np.searchsorted(task.run.shard_starts, pages, "right") - 1
-        task.outbox.send(
-            channels.REVISIONS, revised.set_column(0, "row", [pages - task.run.shard_starts[shards]]), shards
-        )
+
+
+def send_revisions(task: Task) -> None:
+    corpus, numbers = own_pages(task)
+    revised = revisions(corpus)
+    pages = numbers[revised["row"].to_numpy()]
+    shards = np.searchsorted(task.run.shard_starts, pages, "right") - 1
+    task.outbox.send(channels.REVISIONS, revised.set_column(0, "row", [pages - task.run.shard_starts[shards]]), shards)

@@ -96,11 +96,12 @@ def test_every_format_gives_the_same_rows_and_the_same_output(tmp_path):
     assert "revisit record" in pq.read_table("spread/decisions.parquet")["reason"][0].as_py()
 
 
-@pytest.mark.parametrize("markdown", [False, True])
-def test_main_text_is_written_by_shard(tmp_path, markdown):
+@pytest.mark.parametrize("options", [{}, {"markdown": True}, {"page_only": True}])
+def test_main_text_is_written_by_shard(tmp_path, options):
     write_mixture(tmp_path / "in")
-    dedup("in", out="local", main_text=True, markdown=markdown, workers=1)
-    dedup("in", out="spread", main_text=True, markdown=markdown, ray="local")
+    (tmp_path / "in/headed.html").write_text("<title>Kettle</title><h1>Kettle</h1><main>It boils in a minute.</main>")
+    dedup("in", out="local", main_text=True, workers=1, **options)
+    dedup("in", out="spread", main_text=True, ray="local", **options)
     files = sorted(tmp_path.glob("spread/pages-*.parquet"))
     assert len(files) > 4
     assert pq.read_table(files).equals(pq.read_table("local/pages.parquet"))
