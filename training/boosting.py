@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.regions.model import Floats, Trees
-from lshdedup.regions.splitter import DEPTH
-from training.building import loops
+from training.building import compiled
 
+DEPTH = 6  # as in trees.h
 TREES, RATE, BINS = 360, 0.12, 64
 SHRINKAGE = 150.0  # a leaf with this much curvature moves half as far
 ROW_PARTS, FEATURE_PARTS = 4, 3  # each question is chosen on one part of the rows, from one part of the features
@@ -42,7 +42,7 @@ def boost(rows: Floats, labels: Floats, weights: Floats, random: np.random.Gener
         for level in range(DEPTH):
             start, features = random.integers(len(rows) - size), np.resize(random.permutation(len(bins)), asked)
             sums = np.zeros((asked, 1 << level, BINS), np.int64)
-            loops().histograms(bins, features, range(start, start + size), leaf, pulls, sums)
+            compiled("loops").histograms(bins, features, range(start, start + size), leaf, pulls, sums)
             best, cut = _best_cut(sums, SHRINKAGE * unit / ROW_PARTS)
             trees.features[tree, level], trees.thresholds[tree, level] = features[best], padded[features[best], cut]
             leaf += (bins[features[best]] > cut) * np.uint8(1 << level)

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from lshdedup.html.outline import Outline
 from lshdedup.html.vocabulary import BUCKET_BITS
 from lshdedup.regions.model import Floats, Model
-from lshdedup.regions.splitter import FADE, candidates_of, cues_of, features_of, first_scores
 from training.boosting import boost
-from training.building import loops
+from training.building import compiled
 from training.examples import Example
 from training.sites import FOLDS
 
@@ -59,13 +58,13 @@ class Lesson:
 def lessons_of(examples: Iterable[Example]) -> list[Lesson]:
     lessons = []
     for example in examples:
-        is_seen, is_open = candidates_of(example.outline)
+        is_seen, is_open = compiled("stages").candidates_of(example.outline)
         if is_open.any():
             outline = example.outline._replace(blocks=example.outline.blocks[is_seen])
             words, labels = outline.blocks["words"], example.labels[is_seen]
             scale = max(words @ labels + 10, words.sum() / 6)
             weights = (PAGE_WEIGHTS[example.kind] * words / scale).astype(np.float32)
-            cues = cues_of(outline)
+            cues = compiled("stages").cues_of(outline)
             lessons.append(Lesson(example.fold, example.kind, outline, cues, labels, weights, is_open[is_seen]))
     return lessons
 
@@ -88,8 +87,8 @@ class Trainer:
             if random.random() < FORGET:
                 cues = cues * (np.arange(cues.shape[1]) < SHAPES)  # as in a language that it does not know
             known = self.cue_weights(held_out | {lesson.fold})
-            scores = first_scores(lesson.outline, cues, known)
-            rows.append(features_of(lesson.outline, lesson.cues, scores)[drawn])
+            scores = compiled("stages").first_scores(lesson.outline, cues, known)
+            rows.append(compiled("stages").features_of(lesson.outline, lesson.cues, scores)[drawn])
             labels.append(lesson.labels[drawn])
             weights.append(lesson.weights[drawn] * rate / chance[drawn])
         trees = boost(np.concatenate(rows), np.concatenate(labels), np.concatenate(weights), random)
@@ -109,12 +108,12 @@ class Trainer:
                 pages[lesson.cues[:, : SHAPES if lesson.kind == "layout" else None], TEXT] += 1
         pages[:, NEAR], pages[0] = pages[:, FAR], 0
         steps = np.where(pages >= FEWEST_PAGES, STEP, 0).astype(np.float32)
-        descent = loops().AdaGrad(steps, DAMPING, FADE)
+        descent = compiled("loops").AdaGrad(steps, DAMPING, compiled("stages").FADE)
         for _ in range(EPOCHS):
             for number in random.permutation(len(lessons)):
                 lesson = lessons[number]
                 elements, blocks = lesson.outline.elements, lesson.outline.blocks
-                scores = first_scores(lesson.outline, lesson.cues, descent.weights)["total"]
+                scores = compiled("stages").first_scores(lesson.outline, lesson.cues, descent.weights)["total"]
                 beliefs = 0.5 + 0.5 * scores / np.sqrt(3.0 + scores * scores)
                 errors = (beliefs - lesson.labels) * lesson.weights
                 errors *= 1 if lesson.kind in REAL else MADE_UP_SHARE

@@ -84,6 +84,7 @@ cpdef enum:
     SAYS_BOARD = 1 << 21  # the page belongs to a forum; the words of SAYS_FORUM also occur in articles
     SAYS_SUBJECT = 1 << 22  # `tag-forum` says what an article is about, and makes no forum
     SAYS_PRICE = 1 << 23
+    SAYS_SCRIPTED = 1 << 24  # of the document: it has a script
 
 # The attributes that the scanner reads.
 cpdef enum:

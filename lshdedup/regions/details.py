@@ -12,7 +12,6 @@ from lshdedup.html.outline import Outline
 from lshdedup.html.scanner import scan
 from lshdedup.html.vocabulary import ALT_TARGET, JSON_FACT, LINK_TARGET, MEDIA_TARGET, PROPERTY_FACT, WATCHED_FACT
 from lshdedup.regions.patterns import Patterns, without_matches
-from lshdedup.regions.splitter import targets_in_main
 
 Detail = tuple[str, str]
 
@@ -29,23 +28,20 @@ SCHEMA_PREFIX = re.compile(r"^(?:https?://(?:www\.)?schema\.org/|schema:)")
 PROPERTY_BYTES = 4096  # of an element that gives a price; they may be nested
 
 
-def read_details(
-    markup: bytes, outline: Outline, is_main: NDArray[np.bool_], url: str | None, ignored: Patterns
-) -> str:
+def read_details(markup: bytes, outline: Outline, chosen: NDArray[np.bool_], url: str | None, ignored: Patterns) -> str:
+    """`chosen` marks the targets of main."""
     details = [
-        *_targets_of_main(markup, outline, is_main, url, ignored),
+        *_targets_of_main(markup, outline.targets.compress(chosen), url, ignored),
         *_offers(markup, outline.facts),
         *_watched(markup, outline.facts, url, ignored),
     ]
     return "".join(f"{kind}\t{' '.join(words)}\n" for kind, value in details if (words := value.split()))
 
 
-def _targets_of_main(
-    markup: bytes, outline: Outline, is_main: NDArray[np.bool_], url: str | None, ignored: Patterns
-) -> list[Detail]:
+def _targets_of_main(markup: bytes, targets: NDArray[np.void], url: str | None, ignored: Patterns) -> list[Detail]:
     """Each once and sorted, since lazy loaders and `srcset` name one picture any number of times."""
     found = set()
-    for kind, value in set(_values(markup, outline.targets.compress(targets_in_main(outline, is_main)))):
+    for kind, value in set(_values(markup, targets)):
         if kind == LINK_TARGET:
             found.add(("link", document_name(value, url)))
         elif kind == MEDIA_TARGET:

@@ -1,6 +1,6 @@
 """Fill a page's Layout (layout.py): its text by blocks, and the role of each block and target."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
 from lshdedup.html cimport vocabulary
 from lshdedup.html.addresses cimport hash_address, hash_bytes, hash_host, is_file
@@ -11,7 +11,6 @@ from lshdedup.regions.thresholds cimport BOLD_HEADING_WORDS
 from lshdedup.regions.wholes cimport is_data_row
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at, part_of
 from lshdedup.tokens.symbols cimport BLOCK_END
-from lshdedup.vectors cimport WIDTH, bytes_among, lowest_bit
 
 
 cdef enum:
@@ -35,12 +34,16 @@ cdef inline void find_roles(
     cdef const Element* element
     cdef const Element* before = NULL
     cdef uint16_t role
+    cdef uint8_t nearest = roles.NEAR  # the zone of text that is left out of an element which holds main
     cdef bint is_fact
     cdef Py_ssize_t row
     for row in range(outline.block_count):
+        if is_main[row] and outline.elements[outline.blocks[row].element].chosen == roles.MAIN_REGION:
+            nearest = roles.CHOSEN_FRAME
+    for row in range(outline.block_count):
         block = &outline.blocks[row]
         element = &outline.elements[block.element]
-        role = roles.IN_MAIN if is_main[row] else max(zones[block.element], <uint8_t>roles.NEAR)
+        role = roles.IN_MAIN if is_main[row] else max(zones[block.element], nearest)
         if element.within & vocabulary.HEADING or 0 < block.strong == block.words <= BOLD_HEADING_WORDS:
             role |= roles.HEADING
         if element.within & vocabulary.H1:
@@ -96,23 +99,6 @@ cdef inline uint16_t _target_role(int kind, Bytes address, uint8_t zone, bint in
     if kind == vocabulary.MEDIA_TARGET and zone <= roles.NAMED:
         return roles.IS_MEDIA | zone | (roles.IS_LINK if zone <= roles.NEAR and is_file(address) else 0)
     return roles.IS_REFRESH if kind == vocabulary.REFRESH_TARGET else 0
-
-
-cdef inline bint has_script(Bytes markup) noexcept nogil:
-    """A plain search is slow among so many tags."""
-    cdef Py_ssize_t at = 0
-    cdef uint64_t starts
-    while at + WIDTH + 2 <= markup.size:
-        starts = bytes_among(markup.data + at, "<") & bytes_among(markup.data + at + 2, "c")
-        while starts:
-            if has_at(markup, at + lowest_bit(starts), "<script"):
-                return True
-            starts &= starts - 1
-        at += WIDTH
-    for at in range(at, markup.size):
-        if has_at(markup, at, "<script"):
-            return True
-    return False
 
 
 cdef inline int declared_language(Bytes markup) noexcept nogil:

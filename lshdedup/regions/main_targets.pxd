@@ -2,32 +2,25 @@
 
 from libc.stdint cimport uint8_t
 
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Outline, Target
 from lshdedup.html.vocabulary cimport MAIN_LANDMARK, PLACEHOLDER_TARGET, QUOTE
 from lshdedup.regions.roles cimport IN_MAIN, NEAR
-from lshdedup.regions.zones cimport find_zones
 
 
-cdef inline void find_texts(const Outline* outline, uint8_t* has_text) noexcept nogil:
-    """Mark the elements that hold text, other than a quote or a figure's caption. All marks are 0 at first."""
-    cdef Py_ssize_t block, row
-    for block in range(outline.block_count):
-        row = outline.blocks[block].element
-        has_text[row] |= not outline.elements[row].within & QUOTE
-    for row in range(outline.element_count - 1, 0, -1):
-        has_text[outline.elements[row].parent] |= has_text[row]
-
-
-cdef inline void find_main_targets(
-    const Outline* outline, const uint8_t* is_main, uint8_t* zones, uint8_t* has_text, uint8_t* in_main
-) noexcept nogil:
-    """Fill `in_main` for each target. `zones`, and `has_text` with zeros, are room for a byte for each element."""
+cdef inline uint8_t* main_targets(
+    Buffers* buffers, const Outline* outline, const uint8_t* is_main, uint8_t* zones
+) except NULL nogil:
+    """Whether each target does. It widens the zone of main, so nothing may read `zones` after it."""
+    cdef uint8_t* in_main = <uint8_t*>take(buffers, outline.target_count, 1)
+    cdef uint8_t* has_text = <uint8_t*>take_zeros(buffers, outline.element_count, 1)  # besides quotes and captions
     cdef Py_ssize_t first = outline.block_count, last = -1, row
     for row in range(outline.block_count):
+        has_text[outline.blocks[row].element] |= not outline.elements[outline.blocks[row].element].within & QUOTE
         if is_main[row]:
             first, last = min(first, row), row
-    find_zones(outline, is_main, zones)
-    find_texts(outline, has_text)
+    for row in range(outline.element_count - 1, 0, -1):
+        has_text[outline.elements[row].parent] |= has_text[row]
     # A picture that stands in no text goes with the nearest element that has some.
     for row in range(1, outline.element_count):
         if not has_text[row] and zones[row] == NEAR and zones[outline.elements[row].parent] == IN_MAIN:
@@ -45,3 +38,4 @@ cdef inline void find_main_targets(
         else:
             is_near = first <= target.block <= last + 1 or outline.elements[target.element].within & MAIN_LANDMARK != 0
             in_main[row] = zones[target.element] == IN_MAIN and is_near
+    return in_main

@@ -9,7 +9,7 @@ from lshdedup.html.vocabulary cimport (
     ARTICLE, ASIDE, FOOTER, HEADER, MAIN_LANDMARK, NAV, NOT_CHOSEN,
     SAYS_ASIDE, SAYS_COMMENTS, SAYS_FOOTER, SAYS_HEADER, SAYS_NAV,
 )
-from lshdedup.regions.roles cimport ASIDE_REGION, FOOTER_REGION, HEADER_REGION, MAIN_REGION, NAV_REGION
+from lshdedup.regions.roles cimport ASIDE_REGION, FOOTER_REGION, HEADER_REGION, IN_MAIN, MAIN_REGION, NAV_REGION
 from lshdedup.regions.thresholds cimport NAV_LINKED_SHARE
 
 
@@ -21,10 +21,11 @@ cdef enum:
 cdef struct Part:
     int32_t branch  # the outermost element around it that holds nothing of main
     int8_t called  # the region that it or an element around it calls itself, or UNSORTED
-    uint8_t holds_main
 
 
-cdef inline uint8_t* sort_blocks(Buffers* buffers, const Outline* outline, const uint8_t* is_main) except NULL nogil:
+cdef inline uint8_t* sort_blocks(
+    Buffers* buffers, const Outline* outline, const uint8_t* is_main, const uint8_t* zones
+) except NULL nogil:
     """The region of each block."""
     cdef Part* parts = <Part*>take_zeros(buffers, outline.element_count, sizeof(Part))
     cdef uint8_t* regions = <uint8_t*>take(buffers, outline.block_count, 1)
@@ -33,9 +34,8 @@ cdef inline uint8_t* sort_blocks(Buffers* buffers, const Outline* outline, const
     cdef Py_ssize_t row, footer, first = outline.block_count, last = -1
     for row in range(outline.block_count):
         if is_main[row]:
-            parts[outline.blocks[row].element].holds_main = True
             first, last = min(first, row), row
-    _name_parts(outline, parts)
+    _name_parts(outline, zones, parts)
     footer = _start_of_footer(outline, parts, last)
     for row in range(outline.block_count):
         block = &outline.blocks[row]
@@ -55,16 +55,14 @@ cdef inline uint8_t* sort_blocks(Buffers* buffers, const Outline* outline, const
     return regions
 
 
-cdef inline void _name_parts(const Outline* outline, Part* parts) noexcept nogil:
+cdef inline void _name_parts(const Outline* outline, const uint8_t* zones, Part* parts) noexcept nogil:
     cdef Py_ssize_t row, parent
     cdef int region
-    for row in range(outline.element_count - 1, 0, -1):
-        parts[outline.elements[row].parent].holds_main |= parts[row].holds_main
     parts[0].called = UNSORTED
     for row in range(1, outline.element_count):
         parent = outline.elements[row].parent
-        parts[row].branch = row if parts[parent].holds_main else parts[parent].branch
-        region = UNSORTED if parts[row].holds_main else _called_region(&outline.elements[row], parts[parent].called)
+        parts[row].branch = row if zones[parent] == IN_MAIN else parts[parent].branch
+        region = UNSORTED if zones[row] == IN_MAIN else _called_region(&outline.elements[row], parts[parent].called)
         if region in (HEADER_REGION, FOOTER_REGION) and parts[parent].called == UNSORTED:
             if outline.elements[parent].within & (MAIN_LANDMARK | ARTICLE):
                 region = ASIDE_REGION  # it is the article's own, and not the page's

@@ -19,3 +19,4 @@ class Split(NamedTuple):
     layout: Layout
     is_main: NDArray[np.bool_]  # for each block
     outline: Outline | None  # if it was asked for
+    main_targets: NDArray[np.bool_]  # whether each of the outline's targets belongs to main

@@ -44,9 +44,10 @@ cdef inline bint is_data_row(const Outline* outline, Py_ssize_t block) noexcept 
     return outline.elements[outline.blocks[block].element].kind & ONE_LINE != 0 and not outline.blocks[block].linked
 
 
-cdef inline int complete_wholes(Buffers* buffers, const Outline* outline, uint8_t* is_taken) except -1 nogil:
+cdef inline int complete_wholes(
+    Buffers* buffers, const Outline* outline, const int32_t* wholes, uint8_t* is_taken
+) except -1 nogil:
     """Take the rest of each whole that is partly taken, and the listings and tables that continue what is taken."""
-    cdef const int32_t* wholes = find_wholes(buffers, outline)
     cdef uint8_t* is_wanted = <uint8_t*>take_zeros(buffers, outline.element_count, 1)
     cdef Py_ssize_t row, element
     cdef int32_t within

@@ -3,26 +3,18 @@
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
+from lshdedup.html.buffers cimport Buffers, take
 from lshdedup.html.outline cimport Element, Outline
 from lshdedup.html.vocabulary cimport (
-    ARTICLE,
-    ASIDE,
-    FOOTER,
-    HEADER,
-    MAIN_LANDMARK,
-    NAV,
-    NOT_CHOSEN,
-    SAYS_ASIDE,
-    SAYS_COMMENTS,
-    SAYS_FOOTER,
-    SAYS_HEADER,
+    ARTICLE, ASIDE, FOOTER, HEADER, MAIN_LANDMARK, NAV, NOT_CHOSEN, SAYS_ASIDE, SAYS_COMMENTS, SAYS_FOOTER, SAYS_HEADER,
     SAYS_NAV,
 )
 from lshdedup.regions.roles cimport CHOSEN_FRAME, COMMENTS, EDGE, IN_MAIN, MAIN_REGION, NAMED, NEAR, OUTER
 
 
-cdef inline void find_zones(const Outline* outline, const uint8_t* is_main, uint8_t* zones) noexcept nogil:
-    """Fill a zone for each element. One that holds some of main is no part of the frame, whatever it calls itself."""
+cdef inline uint8_t* find_zones(Buffers* buffers, const Outline* outline, const uint8_t* is_main) except NULL nogil:
+    """The zone of each element. One that holds some of main is no part of the frame, whatever it calls itself."""
+    cdef uint8_t* zones = <uint8_t*>take(buffers, outline.element_count, 1)
     cdef const Element* elements = outline.elements
     cdef Py_ssize_t block, row
     cdef int32_t main_traits = 0
@@ -42,6 +34,7 @@ cdef inline void find_zones(const Outline* outline, const uint8_t* is_main, uint
         if zones[row] != IN_MAIN:
             zone = _own_zone(&elements[row], &elements[elements[row].parent], main_traits, main_is_chosen)
             zones[row] = max(zone, zones[elements[row].parent])
+    return zones
 
 
 cdef inline uint8_t _own_zone(

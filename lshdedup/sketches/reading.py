@@ -111,7 +111,7 @@ def _finished(parsed: PageText, split: Split, record: Record, plan: Plan) -> Pag
     details, markdown, pieces = "", "", split.layout.text
     if split.outline and plan.details:
         ignored = plan.rules.patterns(record.site)
-        details = read_details(parsed.markup, split.outline, split.is_main, record.url, ignored)
+        details = read_details(parsed.markup, split.outline, split.main_targets, record.url, ignored)
     if split.outline and plan.markdown:
         pieces = markdown_pieces(parsed.markup, split.outline)
         markdown = joined_markdown(pieces, split.is_main)

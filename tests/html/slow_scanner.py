@@ -307,6 +307,7 @@ class Scan:
         traits, attributes = element.traits, attributes_of(element)
         text = "".join(child for child in element.children if isinstance(child, str))
         self.elements[0].says |= v.SAYS_BOARD if names_a_forum(element, text) else 0
+        self.elements[0].says |= v.SAYS_SCRIPTED if element.tag == "script" else 0
         if traits & v.TITLE and not foreign and text:
             self.notes.append((v.IS_TITLE, text))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]

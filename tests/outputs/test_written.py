@@ -55,8 +55,8 @@ def test_facts_are_written_whole_and_the_template_is_not(written, markup, lines)
 
 
 def test_what_a_selector_chose_is_written_and_nothing_else(written):
-    pages = shop(lambda own: framed(f"<div>{post(own, 120)}<p>{NOTICE}</p></div>Made by {own}"))
-    assert written(pages, 'main = "main > div"')["p0"].split() == f"{W('p0x', 0, 120)} {NOTICE}".split()
+    pages = shop(lambda own: framed(f"<div>{post(own, 50)}<p>{NOTICE}</p></div>Made by {own}"))
+    assert written(pages, 'main = "main > div"')["p0"].split() == f"{W('p0x', 0, 50)} {NOTICE}".split()
 
 
 def product_page(own, under=""):

@@ -22,7 +22,7 @@ def details(html, **config):
     rules = Rules.from_json(json.dumps(config))
     markup, ignored = parse_html(html, None, URL, rules.selectors("")), rules.patterns("")
     found = split_markup(markup, ignored=ignored)
-    return read_details(markup, found.outline, found.is_main, URL, ignored).replace("\t", " ").splitlines()
+    return read_details(markup, found.outline, found.main_targets, URL, ignored).replace("\t", " ").splitlines()
 
 
 @pytest.mark.parametrize(

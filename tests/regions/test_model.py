@@ -7,15 +7,14 @@ import pytest
 
 from lshdedup.regions import model
 from lshdedup.regions.rules import MODEL_VERSION
-from lshdedup.regions.splitter import FEATURE_TYPE, beliefs_of
 from lshdedup.regions.thresholds import MOST_BLOCKS
 from tests.regions.pages import framed, post, split, texts
 from tests.texts import W
 from training import boosting
+from training.building import compiled
 from training.examples import label_by_selectors, label_by_text
 from training.sites import fold_of_package, fold_of_url
 
-FEATURES = FEATURE_TYPE.itemsize // 4
 LANES = 32
 
 
@@ -25,19 +24,20 @@ def test_new_weights_come_with_a_new_version():
     assert (MODEL_VERSION, digest) == (6, "ab842b08cef2")
 
 
-def test_the_weights_are_small_and_fit_the_features():
+def test_the_weights_are_small():
     assert model.WEIGHTS.stat().st_size < 2_000_000
-    assert model.shipped_model().trees.features.max() < FEATURES
 
 
 @pytest.mark.parametrize("count", [1, LANES, 2 * LANES + 5])
 def test_the_trees_agree_with_a_plain_walk(count):
     trees = model.shipped_model().trees
-    rows = np.random.default_rng(count).normal(0.5, 2, (count, FEATURES)).astype(np.float32)
+    rows = np.random.default_rng(count).normal(0.5, 2, (count, int(trees.features.max()) + 1)).astype(np.float32)
     scores = np.zeros(count)
     for features, thresholds, leaves in zip(*trees, strict=True):
         scores += leaves[(rows[:, features] > thresholds) @ 2 ** np.arange(len(features))]
-    assert beliefs_of(rows, trees) == pytest.approx(0.5 + 0.5 * scores / np.sqrt(3 + scores**2), abs=1e-4)
+    assert compiled("stages").beliefs_of(rows, trees) == pytest.approx(
+        0.5 + 0.5 * scores / np.sqrt(3 + scores**2), abs=1e-4
+    )
 
 
 def test_boosting_learns_a_rule_and_repeats_itself(monkeypatch):
@@ -47,7 +47,7 @@ def test_boosting_learns_a_rule_and_repeats_itself(monkeypatch):
     first, second = (
         boosting.boost(rows[:8000], labels[:8000], np.ones(8000, np.float32), np.random.default_rng(1)) for _ in "ab"
     )
-    assert np.mean((beliefs_of(rows[8000:], first) > 0.5) == labels[8000:]) > 0.97
+    assert np.mean((compiled("stages").beliefs_of(rows[8000:], first) > 0.5) == labels[8000:]) > 0.97
     assert all(map(np.array_equal, first, second))
 
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from lshdedup.regions.splitter import candidates_of
 from tests.regions.pages import split
 from tests.regions.snapshot import SNAPSHOT, current, moved, renew
 from tests.regions.varied import varied_page
+from training.building import compiled
 
 
 def test_pages_are_split_as_this_version_recorded():
@@ -22,7 +22,7 @@ def test_the_model_both_takes_and_leaves_blocks_on_most_pages():
     decided = 0
     for seed in range(100):
         found = split(varied_page(seed))
-        _, is_open = candidates_of(found.outline)
+        _, is_open = compiled("stages").candidates_of(found.outline)
         decided += len(set(found.is_main[is_open])) == 2
     assert decided > 50
 

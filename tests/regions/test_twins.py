@@ -5,14 +5,14 @@ import numpy as np
 from lshdedup.html.parsing import normalise
 from lshdedup.html.scanner import scan
 from lshdedup.regions.model import shipped_model
-from lshdedup.regions.splitter import FEATURE_TYPE, cues_of, features_of, first_scores
 from tests.html.slow_scanner import Scan
 from tests.html.soups import tag_soup
 from tests.regions.slow_features import Features
 from tests.regions.varied import varied_page
+from training.building import compiled
 
 
-def flatten(features, struct=FEATURE_TYPE):
+def flatten(features, struct):
     """Each feature's name, its column by that name, and its value."""
     for name, value in features.items():
         inner, column = struct[name], struct.fields[name][1] // 4
@@ -40,7 +40,7 @@ def marked_page():
 
 
 def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
-    weights, compared = shipped_model().cues, []
+    stages, weights, compared = compiled("stages"), shipped_model().cues, []
     for number, html in enumerate(
         [*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>", marked_page()]
     ):
@@ -48,10 +48,10 @@ def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
         # As in use, where the frame's blocks are set aside, some elements are left without a block.
         kept = [row for row in range(len(outline.blocks)) if row % 7 != 6]
         outline = outline._replace(blocks=outline.blocks[kept])
-        twin, cues = Features(slow.elements, [slow.blocks[row] for row in kept], weights), cues_of(outline)
-        found = features_of(outline, cues, first_scores(outline, cues, weights))
+        twin, cues = Features(slow.elements, [slow.blocks[row] for row in kept], weights), stages.cues_of(outline)
+        found = stages.features_of(outline, cues, stages.first_scores(outline, cues, weights))
         for row, block in zip(found, twin.blocks, strict=True):
-            labels, columns, values = zip(*flatten(twin.of(block)), strict=True)
+            labels, columns, values = zip(*flatten(twin.of(block), stages.FEATURE_TYPE), strict=True)
             assert columns == tuple(range(len(row)))
             wrong = ~np.isclose(row, values, rtol=1e-4, atol=1e-4)
             assert not wrong.any(), (number, block.text, [labels[column] for column in wrong.nonzero()[0]])

@@ -13,8 +13,8 @@ from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, P
 from lshdedup.html.scanning.strings cimport CASE_BIT, fallback_picture, search, stands_at
 from lshdedup.html.vocabulary cimport (
     ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, JSON_FACT, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT,
-    NOT_CHOSEN, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord, hash_byte,
-    look_up, start_hash,
+    NOT_CHOSEN, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SAYS_SCRIPTED, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord,
+    hash_byte, look_up, start_hash,
 )
 from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
 from lshdedup.vectors cimport WIDTH, bytes_between, trailing_zeros
@@ -190,6 +190,8 @@ cdef inline Py_ssize_t read_start_tag(Reader* reader, Py_ssize_t at) noexcept no
     cdef Span content = Span(after, end_of_raw(reader, &tag, after) if is_raw else after)
     if is_raw and event.kind & NOSCRIPT:
         add_target(page, MEDIA_TARGET, fallback_picture(page.markup, content))
+    if event.kind & SCRIPT:
+        page.says |= SAYS_SCRIPTED
     if tag.fact & JSON_FACT:
         read_schema(page, content)
     open_element(reader, &tag, after)
