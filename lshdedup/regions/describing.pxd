@@ -3,16 +3,18 @@
 features.pxd names them and defines the terms. The outline here holds only the blocks that may be main.
 """
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from lshdedup.html cimport vocabulary
 from lshdedup.html.buffers cimport Buffers, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.regions.cues cimport TIME, Cues, Scores, belief
 from lshdedup.regions.features cimport Features, Place, Side, at_least_one
-from lshdedup.regions.kin cimport describe_kin, extend_key
+from lshdedup.regions.kin cimport describe_kin
 from lshdedup.regions.nodes cimport Node, build_nodes, page_mass
-from lshdedup.regions.thresholds cimport FAR_WORDS, FIRST_WORDS, MOST_SIBLINGS, NEAR_WORDS, NO_TIME
+from lshdedup.regions.thresholds cimport FAR_WORDS, MOST_SIBLINGS, NEAR_WORDS, NO_TIME
+from lshdedup.tokens.mixing cimport mix, spread
 
 
 # A slot of the hash table that counts repeated blocks.
@@ -39,7 +41,7 @@ cdef inline int describe_blocks(
         _describe_groups(nodes, &nodes[block.element], &features[row])
         _describe_position(outline.elements, nodes, &nodes[block.element], core, &features[row])
         _describe_page(nodes, &nodes[core], &features[row])
-    _count_repeats(buffers, outline, cues, features)
+    _count_repeats(buffers, outline, features)
     _describe_sides(outline, cues, page_mass(nodes), features, False)
     _describe_sides(outline, cues, page_mass(nodes), features, True)
     return describe_kin(buffers, outline, scores, page_mass(nodes), features)
@@ -124,16 +126,12 @@ cdef inline void _describe_page(const Node* page, const Node* core, Features* fe
     features.page_names_per_element = page.profile.names_per_element
 
 
-cdef inline int _count_repeats(
-    Buffers* buffers, const Outline* outline, const Cues* cues, Features* features
-) except -1 nogil:
+cdef inline int _count_repeats(Buffers* buffers, const Outline* outline, Features* features) except -1 nogil:
     cdef uint32_t key, slot, slots = 4 * outline.block_count + 1
     cdef Seen* seen = <Seen*>take_zeros(buffers, slots, sizeof(Seen))
-    cdef Py_ssize_t row, word
+    cdef Py_ssize_t row
     for row in range(outline.block_count):
-        key = outline.blocks[row].stop - outline.blocks[row].start + 4099U * outline.blocks[row].digits
-        for word in range(FIRST_WORDS):
-            key = extend_key(key, cues[row].words[word])
+        key = _hash_text(outline.text + outline.blocks[row].start, outline.blocks[row].stop - outline.blocks[row].start)
         slot = key % slots
         while seen[slot].key != 0 and seen[slot].key != key:
             slot = (slot + 1) % slots
@@ -141,6 +139,17 @@ cdef inline int _count_repeats(
         seen[slot].key = key
         features[row].repeats = seen[slot].repeats
     return 0
+
+
+cdef inline uint32_t _hash_text(const uint8_t* text, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t part, hashed = 0
+    cdef Py_ssize_t at
+    for at in range(0, size - 7, 8):
+        memcpy(&part, text + at, 8)
+        hashed = mix(hashed + part)
+    for at in range(size - size % 8, size):
+        hashed = spread(hashed) + text[at]
+    return mix(hashed)
 
 
 cdef inline void _describe_sides(

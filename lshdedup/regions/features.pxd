@@ -68,7 +68,7 @@ cdef struct Features:
     float commas_per_word
     float digits_per_word
     float is_named  # its element has a class, an id or a role
-    float repeats  # how many earlier blocks have the same length, number of digits and first words
+    float repeats  # how many earlier blocks have the same text
 
     # Whether an element around the block is of this kind, or has a name that suggests this.
     float in_heading

@@ -52,7 +52,7 @@ cdef enum:
     BREAK_EVEN_ROUNDS = 4
     # With fewer believed words the bar falls in proportion, since any word may tell a short page from another.
     FULL_BAR_WORDS = 150
-    # Repeats are found without their digits. So a shorter block with digits, such as a price, is not taken for a copy.
+    # A shorter block with digits is no spare copy, since two products may have one price.
     SENTENCE_WORDS = 6
 cdef extern from *:
     # For the best F1, a word is worth taking if its belief exceeds half of the F1 that the page can expect (Lipton,

@@ -8,8 +8,8 @@ from lshdedup.html import vocabulary as v
 from lshdedup.html.parsing import build_tree
 from lshdedup.html.vocabulary import IGNORED, NOT_CHOSEN
 from lshdedup.html.xhtml import as_html
-from lshdedup.tokens import table
 from tests.html.slow_lines import SPACES, plan_lines, written
+from training import unicode_table as table
 
 BLANK = "".join(map(chr, range(33)))
 VERBATIM = ("code", "kbd", "samp", "tt", "math")

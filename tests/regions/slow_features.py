@@ -79,7 +79,6 @@ class Features:
     def __init__(self, elements, blocks, weights):
         self.elements, self.blocks, self.page = elements, blocks, elements[0]
         self.scores = {block: scores_of(block, weights) for block in blocks}
-        self.keys = {block: (len(block.text.encode()), block.digits, first_words(block)) for block in blocks}
         self.held = {element: [] for element in elements}
         for block in blocks:
             for element in block.element.lineage():
@@ -225,7 +224,7 @@ class Features:
             "commas_per_word": block.commas / words,
             "digits_per_word": block.digits / words,
             "is_named": bool(element.traits & v.NAMED),
-            "repeats": sum(self.keys[other] == self.keys[block] for other in self.blocks[:at]),
+            "repeats": sum(other.text == block.text for other in self.blocks[:at]),
             **{f"in_{name.lower()}": element.within(traits) for name, traits in KINDS.items()},
             **{f"named_{name}": any(around.says & says for around in lineage) for name, says in NAMED.items()},
             "before": self.side(block, self.blocks[:at]),

@@ -54,7 +54,6 @@ def test_a_page_is_split_in_a_batch_as_it_is_alone():
     for markup, split in zip(markups, split_all(markups, starting=started.append), strict=True):
         assert plain(split) == plain(split_all([markup])[0])
         assert split.layout.text.count(END) == len(split.layout.roles) == len(split.is_main)
-        assert split.layout.scripted == (b"<script" in markup)
         declared = re.search(rb' lang="([A-Za-z]{2})', markup[:4096])
         assert split.layout.language == (int.from_bytes(declared[1].lower()) if declared else 0)
     assert started == list(range(len(markups)))

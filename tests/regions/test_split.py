@@ -166,3 +166,15 @@ def test_every_word_lands_in_exactly_one_region(seed):
 
 def test_pages_without_words_are_empty():
     assert statuses("", "", "<p>… !</p>", "<script>let a = 1</script>", "<frameset></frameset>") == ["empty"] * 5
+
+
+@pytest.mark.parametrize(
+    ("html", "scripted"),
+    [
+        ("<p>a &lt;script&gt;</p>", False),
+        ('<head><script src="a.js"></script></head><p>a</p>', True),
+        ("<p>a</p><div hidden><script>a()</script></div>", True),
+    ],
+)
+def test_a_layout_says_whether_the_page_has_a_script(html, scripted):
+    assert split(html).layout.scripted == scripted
