@@ -140,6 +140,5 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
-def test_an_index_is_a_dict_of_histories(monkeypatch):
-    monkeypatch.setattr("lshdedup.index.search.run_building.UNBANDED", 2)  # so that a few pages make and merge runs
+def test_an_index_is_a_dict_of_histories():
     run_state_machine_as_test(Machine, settings=settings(max_examples=5, stateful_step_count=14))

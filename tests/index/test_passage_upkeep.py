@@ -105,9 +105,9 @@ def test_a_damaged_run_is_built_again(index):
 
 
 def test_full_runs_stay_apart(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.index.search.passage_runs.MOST_PAGES", 2)
+    monkeypatch.setattr("lshdedup.index.search.run_building.LARGEST_RUN", 70_000)  # a page takes 14 KB, and a directory 16
     for number in range(4):
-        index.add(texts([number]))
+        index.add(Page(f"p{number}", text=f"{text(number)} {W('more', 0, 20_000)}"))
     assert len(list(index.path.glob("search/passages-*"))) == 2
     assert found(index, range(4)) == (["p0", "p1", "p2", "p3"], 0)
 

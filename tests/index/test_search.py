@@ -13,13 +13,13 @@ SHIFTS = (0, 2, 5, 15, 22, 50)  # 1, 0.96, 0.90, 0.73, 0.63 and 0.32 alike
 
 @pytest.fixture(scope="module")
 def families(tmp_path_factory):
-    """Band tables of two sizes, and a few pages that are in none yet."""
+    """Band tables of three sizes."""
     pages = [Page(f"{number}+{shift}", text=text(number, shift)) for number in range(150) for shift in SHIFTS]
     random.Random(0).shuffle(pages)
     index = Index(tmp_path_factory.mktemp("families") / "index")
     for part in (pages[:700], pages[700:880], pages[880:]):
         index.add(part, workers=1)
-    assert len(list(index.path.glob("search/bands-*"))) == 2
+    assert len(list(index.path.glob("search/bands-*"))) == 3
     return index, {page.id: page.text for page in pages}
 
 

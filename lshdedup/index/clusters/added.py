@@ -75,8 +75,7 @@ def linked_pages(
 
 def _copies(tables: Tables, contents: NDArray[np.uint64]) -> NDArray[np.int64]:
     """Versions with these bytes. Another model may have read them, so that their bands differ."""
-    recent = np.arange(tables.manifest.banded, len(tables.pages))
-    serials = np.union1d(tables.runs.members(contents & ~LOW, CROWD)[1], recent)
+    serials = np.unique(tables.runs.members(contents & ~LOW, CROWD)[1])
     return serials[np.isin(tables.contents[serials], contents)]
 
 
@@ -85,10 +84,12 @@ def _lots(items: NDArray[np.integer]) -> Iterator[NDArray[np.integer]]:
 
 
 def _runs(tables: Tables, added: NDArray[np.bool_], threshold: float) -> tuple[Runs, Shape]:
-    stored = threshold >= BANDED_THRESHOLD
-    shape, first = ((BANDS, ROWS), tables.manifest.banded) if stored else (choose_bands(threshold), 0)
-    rest = temporary_run(tables.signatures, tables.pages[:, MAIN], first + np.flatnonzero(added[first:]), shape)
-    return Runs([*tables.runs.arrays, rest] if stored else [rest], len(tables.pages)), shape
+    if threshold >= BANDED_THRESHOLD:
+        return tables.runs, (BANDS, ROWS)
+    shape = choose_bands(threshold)
+    return Runs(
+        [temporary_run(tables.signatures, tables.pages[:, MAIN], np.flatnonzero(added), shape)], len(added)
+    ), shape
 
 
 def lasting_paths(sources: pa.ChunkedArray) -> pa.Array:

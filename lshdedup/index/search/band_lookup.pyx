@@ -8,7 +8,6 @@ import numpy as np
 from cython cimport final
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 
-from lshdedup.arrays cimport start_of
 from lshdedup.index.search.runs cimport Range, Run, check_number, entry_at, seek
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate as estimate_pair
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
@@ -19,12 +18,6 @@ cdef uint64_t CARRY = 1ULL << 31
 
 cdef enum:
     NO_REGION = -1  # as in sketches/batch.py
-
-
-cdef struct Bucket:  # the entries that have the high half of one key
-    uint64_t key  # that half
-    Py_ssize_t start  # in the run that was searched last
-    Py_ssize_t seen  # the entries that were read so far
 
 
 cdef inline uint64_t high_half(uint64_t key) noexcept nogil:
@@ -121,7 +114,8 @@ cdef class Runs:
     cdef bint low_halves
 
     def __init__(self, arrays, Py_ssize_t pages, bint low_halves=False):
-        self.arrays, self.pages, self.low_halves = tuple(arrays), pages, low_halves
+        self.arrays = tuple([np.frombuffer(each, np.uint64) for each in arrays])
+        self.pages, self.low_halves = pages, low_halves
 
     def members(self, keys, most):
         """The first `most` pages under each key: (their keys' places, the pages, the places of keys that have more)."""
@@ -133,37 +127,29 @@ cdef class Runs:
         return set(memoryview(self._look_up(keys, most, True)[0]).cast("q")[1::2])
 
     cdef tuple _look_up(self, const uint64_t[::1] keys, Py_ssize_t most, bint in_each_run):
-        room, pairs = np.zeros(len(keys) * sizeof(Bucket), np.uint8), bytearray()
-        cdef Bucket* buckets = <Bucket*>start_of(room)
+        cdef int64_t[::1] seen = np.zeros(len(keys), np.int64)
         cdef const uint64_t[::1] entries
         cdef int64_t[2] pair  # a key's place, and a page
         cdef Py_ssize_t key, at
+        pairs = bytearray()
         for entries in filter(len, self.arrays):
+            if in_each_run:
+                seen[:] = 0
             for key in range(len(keys)):
-                buckets[key] = Bucket(high_half(keys[key]), 0, 0 if in_each_run else buckets[key].seen)
-            find_buckets(Run(<const uint8_t*>&entries[0], len(entries), sizeof(uint64_t)), buckets, len(keys))
-            for key in range(len(keys)):
-                at = buckets[key].start
-                while at < len(entries) and high_half(entries[at]) == buckets[key].key and buckets[key].seen <= most:
+                at = find_bucket(Run(<const uint8_t*>&entries[0], len(entries), sizeof(uint64_t)), high_half(keys[key]))
+                while at < len(entries) and high_half(entries[at] ^ keys[key]) == 0 and seen[key] <= most:
                     pair[0], pair[1] = key, entries[at] - keys[key]
-                    at, buckets[key].seen = at + 1, buckets[key].seen + 1
-                    if buckets[key].seen <= most and (0 <= pair[1] < self.pages or not self.low_halves):
+                    at, seen[key] = at + 1, seen[key] + 1
+                    if seen[key] <= most and (0 <= pair[1] < self.pages or not self.low_halves):
                         check_number(pair[1], self.pages)
                         pairs += (<char*>pair)[:sizeof(pair)]
-        return pairs, [key for key in range(len(keys)) if buckets[key].seen > most]
+        return pairs, [key for key in range(len(keys)) if seen[key] > most]
 
 
-cdef inline void find_buckets(Run run, Bucket* buckets, Py_ssize_t count) noexcept nogil:
-    """Set each bucket's start, which must be 0 before.
-
-    Hashes are evenly spread, so interpolation lands near each start. All buckets take each step together, so that
-    their cache misses overlap.
-    """
-    cdef double scale = run.size / 2.0**64, distance
-    cdef Py_ssize_t at, _step
+cdef inline Py_ssize_t find_bucket(Run run, uint64_t key) noexcept nogil:
+    """The first entry that is no less than the key. Hashes are evenly spread, so interpolation lands near it."""
+    cdef Py_ssize_t at = 0, _step
     for _step in range(4):
-        for at in range(count):
-            distance = <double>buckets[at].key - <double>entry_at(run, buckets[at].start)
-            buckets[at].start = max(0, min(buckets[at].start + <Py_ssize_t>(distance * scale), run.size - 1))
-    for at in range(count):
-        buckets[at].start = seek(run, Range(0, run.size), buckets[at].key, buckets[at].start)
+        at += <Py_ssize_t>((<double>key - <double>entry_at(run, at)) * run.size / 2.0**64)
+        at = max(0, min(at, run.size - 1))
+    return seek(run, Range(0, run.size), key, at)

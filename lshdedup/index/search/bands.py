@@ -49,7 +49,7 @@ def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Ite
     cuts = [[*np.searchsorted(run, edges), len(run)] for run in runs]
     for piece in range(pieces):
         entries = np.concatenate([run[cut[piece] : cut[piece + 1]] for run, cut in zip(runs, cuts, strict=True)])
-        if retired is not None:
+        if retired is not None and retired.any():
             entries = entries[~retired[entries & LOW]]
         entries.sort()
         yield entries

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
 from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep, sync
-from lshdedup.index.search.run_building import extend_bands, extend_kept_bands, extend_passages, merge_runs
+from lshdedup.index.search.kept import KeptPages, kept_shape
+from lshdedup.index.search.run_building import merge_runs, new_bands, new_passages
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import kept_rows
 from lshdedup.index.store.meta import keeps_passages, read_meta
@@ -51,8 +52,7 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     for start, stop in _steps(versions, int(meta["next_serial"])):
         _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
     if places_have_changed(db, before, versions):
-        append(folder, places := new_file("places"), [])
-        manifest.columns["places"] = places
+        manifest.columns["places"] = append(folder, new_file("places"), [])
     for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
         _append(folder, manifest, {"places": evidence_places(db, start, stop)})
     retired, judged, withdrawn = (logged_since(db, log, since) for log in ("retired", "judged", "withdrawn"))
@@ -62,10 +62,15 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
         _append(folder, manifest, {"kept": rows, "withdrawn": start + np.flatnonzero(rows["main"] == NO_REGION)})
 
     tables = Tables(folder, manifest)
-    extend_bands(tables, folder)
-    extend_kept_bands(tables, folder, kept, before)
-    if keeps_passages(meta):
-        extend_passages(tables, folder, db, versions, since)
+    if kept_shape(meta) != kept_shape(before):  # another threshold needs other bands
+        manifest.runs["kept-bands"], kept = [], 0
+    new_runs = {
+        "bands": new_bands(tables, versions),
+        "kept-bands": ([run] for run in KeptPages.as_stored(tables).entries(kept)),
+        "passages": new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
+    }
+    for kind, runs in new_runs.items():
+        manifest.runs[kind] += [append(folder, new_file(kind), parts) for parts in runs]
     merge_runs(folder, manifest, more_to_come)
     for file in manifest.files:
         if synced.get(file.name) != file.size:

@@ -37,64 +37,54 @@ class Finder:
         self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
         self._least = max(least_estimate(threshold, region == MAIN), 1 / SIGNATURE_LENGTH)
         self._by_shingles = region == MAIN and threshold < DISTANT and keeps_passages(tables.manifest.meta)
-        self._runs, self._shape = tables.runs, (BANDS, ROWS)
-        self._scan_from = tables.manifest.banded if region == MAIN and threshold >= BANDED_THRESHOLD else 0
-        self._scans = 0
+        is_banded = region == MAIN and threshold >= BANDED_THRESHOLD
+        self._runs, self._shape, self._scans = tables.runs if is_banded else None, (BANDS, ROWS), 0
 
-    def candidates(self, query: Query) -> tuple[Serials, NDArray[np.float64]]:
-        """Their serial numbers, and the estimates of their signatures."""
+    def candidates(self, query: Query) -> list[tuple[int, float]]:
+        """Their serial numbers, each with the estimate of its signature."""
         tables, own, shared = self._tables, query.regions[self._region], {}
+        words, most = query.signatures.words.item(own), min(self._top or len(tables.pages), len(tables.pages))
         if self._by_shingles and query.text:
-            most = min(self._top or len(tables.pages), len(tables.pages))
             shared = shared_shingles(hash_words(query.text), tables.passage_runs, tables.retired, most)
-            serials = np.union1d(hit := np.fromiter(shared, np.int64), self._missed_by_shingles(query, shared))
+        if self._by_shingles and query.text and self._top and words >= PASSAGE_WORDS:
+            others = self._missed_by_shingles(query, words, shared, most)
         else:
-            serials = self._by_signature(query)
-        regions = tables.pages[serials, self._region]
+            others = self._by_signature(query)
+        serials = np.append(np.fromiter(shared, np.int64), others) if shared else others
+        regions = tables.pages[:, self._region][serials]
         estimates = query.signatures.estimates([own], tables.signatures, regions)
         likelihood = estimates * ((estimates >= self._least) & ~tables.retired[serials])
-        if shared:
-            places, counts = np.searchsorted(serials, hit), np.fromiter(shared.values(), np.int64)
-            words = query.signatures.words[own], tables.signatures.words[regions[places]]
-            likelihood[places] = _pooled(estimates[places], counts, *words)
-        order = (-likelihood).argsort(kind="stable")[: np.count_nonzero(likelihood)]
-        return serials[order], estimates[order]
+        if hits := len(shared):
+            counts, other_words = np.fromiter(shared.values(), np.int64), tables.signatures.words[regions[:hits]]
+            likelihood[:hits] = _pooled(estimates[:hits], counts, words, other_words)
+        order = likelihood.nonzero()[0]
+        order = order[np.lexsort((serials[order], -likelihood[order]))]
+        return list(dict(zip(serials[order].tolist(), estimates[order].tolist(), strict=True)).items())
 
-    def _missed_by_shingles(self, query: Query, shared: dict[int, int]) -> Serials:
-        """Pages that have no picks, and those that share only phrases, which may hold none.
+    def _missed_by_shingles(self, query: Query, words: int, shared: dict[int, int], most: int) -> Serials:
+        """Copies in a crowd, pages that have no picks, and those that share only phrases, which may hold none.
 
-        The latter are mostly pages of one site, which are stored together. So those around the best hit are scanned.
+        The last are mostly pages of one site, which are stored together. So those around the best hit are scanned.
         """
-        tables, count, words = self._tables, len(self._tables.pages), query.signatures.words[query.regions[MAIN]]
-        if not self._top or words < PASSAGE_WORDS:
-            return self._by_signature(query)
-        best = max(shared, key=shared.__getitem__, default=count)
-        start = max(min(best - SCANNED // 2, count - SCANNED), 0)
-        scanned = [np.arange(start, min(start + SCANNED, count)), np.arange(tables.manifest.banded, count)]
-        scanned.append(tables.unpicked if words < LONG_QUERY else tables.uncovered)
-        in_bands = self._in_bands(query, min(max(CROWD, self._top), count))
-        return np.append(in_bands, self._scan(query, np.concatenate(scanned)))
+        tables, count = self._tables, len(self._tables.pages)
+        start = max(min(max(shared, key=shared.__getitem__, default=count) - SCANNED // 2, count - SCANNED), 0)
+        around, unpicked = np.arange(start, min(start + SCANNED, count)), tables.unpicked
+        in_bands = self._in_bands(query, tables.runs, max(CROWD, most))
+        return np.concatenate([in_bands, around, unpicked if words < LONG_QUERY else tables.uncovered])
 
     def _by_signature(self, query: Query) -> Serials:
         tables, count = self._tables, len(self._tables.pages)
-        self._scans += self._scan_from == 0
-        can_use_run = self._threshold >= LOWEST_BANDED and not (self._by_shingles and self._top)
-        if can_use_run and self._scans > SCANS_TO_PAY_FOR_A_RUN:
+        self._scans += self._threshold >= LOWEST_BANDED and not (self._by_shingles and self._top)
+        if not self._runs and self._scans > SCANS_TO_PAY_FOR_A_RUN:
             live, self._shape = np.flatnonzero(~tables.retired), choose_bands(self._threshold)
-            run = temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)
-            self._runs, self._scan_from, self._scans = Runs([run], count), count, 0
-        found = self._in_bands(query, count) if self._scan_from else np.empty(0, np.int64)
-        if self._scan_from < count:
-            return np.append(found, self._scan(query, np.arange(self._scan_from, count)))
-        return found
+            self._runs = Runs(
+                [temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)], count
+            )
+        return self._in_bands(query, self._runs, count) if self._runs else np.arange(count)
 
-    def _in_bands(self, query: Query, most: int) -> Serials:
+    def _in_bands(self, query: Query, runs: Runs, most: int) -> Serials:
         keys = query.signatures.band_keys([query.regions[self._region]], *self._shape)[0]
-        return np.array(sorted(self._runs.pages_under(keys, most)), np.int64)
-
-    def _scan(self, query: Query, serials: Serials) -> Serials:
-        own, regions = query.regions[self._region], self._tables.pages[:, self._region][serials]
-        return serials[query.signatures.estimates([own], self._tables.signatures, regions) >= self._least]
+        return np.fromiter(runs.pages_under(keys, most), np.int64)
 
 
 def shingles_in(words: NDArray[np.uint64] | int) -> NDArray[np.float64]:

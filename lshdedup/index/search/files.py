@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,7 +28,7 @@ from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 10
+LAYOUT = 11
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
@@ -50,6 +51,7 @@ COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "kept": (KEPT, ()),  # of each kept page
     "withdrawn": (np.int32, ()),  # the numbers of those that no longer count
 }
+RUNS = "bands", "kept-bands", "passages"
 
 
 @dataclass
@@ -66,25 +68,17 @@ class File:
 class Manifest:
     meta: dict[str, str]  # of the database, as of these files
     columns: dict[str, File]
-    runs: list[File] = field(default_factory=list)
-    passage_runs: list[File] = field(default_factory=list)
-    kept_runs: list[File] = field(default_factory=list)
-    banded: int = 0  # the versions from this serial number on are in no run yet
+    runs: dict[str, list[File]]  # by their kind
     stamp: list[int] = field(default_factory=list)  # of the database file
     layout: int = LAYOUT
 
     @classmethod
     def blank(cls, meta: dict[str, str]) -> Self:
-        return cls(meta | {"generation": "0"}, {name: new_file(name) for name in COLUMNS})
+        return cls(meta | {"generation": "0"}, {name: new_file(name) for name in COLUMNS}, {kind: [] for kind in RUNS})
 
     @property
     def files(self) -> list[File]:
-        return [*self.columns.values(), *self.runs, *self.passage_runs, *self.kept_runs]
-
-
-def lookup_of(text: str) -> int:
-    """As DuckDB's md5_number_lower."""
-    return int.from_bytes(hashlib.md5(text.encode(), usedforsecurity=False).digest()[8:], "little")
+        return [*self.columns.values(), *chain(*self.runs.values())]
 
 
 def new_file(kind: str) -> File:
@@ -97,9 +91,9 @@ def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
         checksum, _, text = (folder / MANIFEST).read_bytes().partition(b"\n")
         if int(checksum) != zlib.crc32(text) or (stored := json.loads(text))["layout"] != LAYOUT:
             return None
-        columns = {name: File(**file) for name, file in stored.pop("columns").items()}
-        runs = {kind: [File(**file) for file in stored[kind]] for kind in ("runs", "passage_runs", "kept_runs")}
-        manifest = Manifest(columns=columns, **stored | runs)
+        columns = {name: File(**file) for name, file in stored["columns"].items()}
+        runs = {kind: [File(**file) for file in files] for kind, files in stored["runs"].items()}
+        manifest = Manifest(stored["meta"], columns, runs, stored["stamp"])
         return manifest if all(_is_whole(folder, file, growing) for file in manifest.files) else None
     except (OSError, ValueError):
         return None
@@ -143,7 +137,7 @@ def sweep(folder: Path, listed: Iterable[File]) -> None:
             (folder / name).unlink()
 
 
-def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> None:
+def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> File:
     with open(folder / file.name, "ab") as out:
         if out.tell() > file.size:  # left by a write that was never committed
             out.truncate(file.size)
@@ -153,6 +147,7 @@ def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> None:
             file.checksum = zlib.crc32(data, file.checksum)
         out.flush()
         file.modified = os.fstat(out.fileno()).st_mtime_ns
+    return file
 
 
 def sync(folder: Path, file: File) -> None:
@@ -183,7 +178,6 @@ class Tables:
         maps = {file.name: _map(folder, file) for file in manifest.files}
         self._maps = [each for each in maps.values() if isinstance(each, mmap.mmap)]
         self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
-        self._ids = maps[manifest.columns["ids"].name]
         columns = {
             name: np.frombuffer(maps[manifest.columns[name].name], dtype).reshape(-1, *shape)
             for name, (dtype, shape) in COLUMNS.items()
@@ -191,14 +185,14 @@ class Tables:
         self.signatures = Signatures(columns["signatures"], columns["sketches"]["key"], columns["sketches"]["words"])
         self.pages, self._places, self.kept = columns["pages"], columns["places"], columns["kept"]
         self.lookups, self._id_ends = columns["names"]["lookup"], columns["names"]["end"]
-        self.contents = columns["names"]["content"]
+        self.contents, self._ids = columns["names"]["content"], columns["ids"].data
         self.judged = checked(columns["judged"], len(self.pages))
         self.withdrawn = _marked(columns["withdrawn"], len(self.kept))
         self.retired = _marked(columns["retired"], len(self.pages))
-        self.runs = Runs((np.frombuffer(maps[file.name], np.uint64) for file in manifest.runs), len(self.pages))
-        kept_runs = (np.frombuffer(maps[file.name], np.uint64) for file in manifest.kept_runs)
-        self.kept_runs = Runs(kept_runs, len(self.kept), low_halves=True)
-        self.passage_runs = [PassageRun.of(maps[file.name]) for file in manifest.passage_runs]
+        runs = {kind: [maps[file.name] for file in files] for kind, files in manifest.runs.items()}
+        self.runs = Runs(runs["bands"], len(self.pages))
+        self.kept_runs = Runs(runs["kept-bands"], len(self.kept), low_halves=True)
+        self.passage_runs = list(map(PassageRun.of, runs["passages"]))
 
     @cached_property
     def unjudged(self) -> NDArray[np.bool_]:
@@ -213,9 +207,9 @@ class Tables:
             if isinstance(rows, mmap.mmap):
                 rows.madvise(mmap.MADV_RANDOM)
 
-    def resized(self) -> bool:
-        """Whether a file has grown or been cut. Reading past a new end would kill the process."""
-        return list(map(mmap.mmap.size, self._maps)) != list(map(len, self._maps))
+    def is_cut(self) -> bool:
+        """Whether a file has been shortened. Reading past its new end would kill the process."""
+        return any(each.size() < len(each) for each in self._maps)
 
     def evidence_of(self, serials: Iterable[int]) -> dict[int, Evidence]:
         """For those of these versions that have any. None has if a purge has replaced the file since."""
@@ -249,9 +243,8 @@ class Tables:
 
     def find_serial(self, id: str) -> int | None:
         """That of the page's live version."""
-        lookup, banded = lookup_of(id), self.manifest.banded
-        serials = self.runs.pages_under(np.array([lookup >> 32 << 32], np.uint64), len(self.pages))
-        serials.update(banded + place for place in (self.lookups[banded:] == lookup).nonzero()[0].tolist())
+        lookup = hashlib.md5(id.encode(), usedforsecurity=False).digest()[8:]  # as DuckDB's md5_number_lower
+        serials = self.runs.pages_under(np.frombuffer(lookup, "<u8") >> 32 << 32, len(self.pages))
         return next((serial for serial in serials if not self.retired[serial] and self.id_of(serial) == id), None)
 
     def id_of(self, serial: int) -> str:
@@ -259,6 +252,6 @@ class Tables:
         if not start <= end <= len(self._ids):
             raise DamagedTablesError
         try:
-            return self._ids[start:end].decode()
+            return str(self._ids[start:end], "utf-8")
         except UnicodeDecodeError:
             raise DamagedTablesError from None

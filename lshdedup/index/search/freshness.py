@@ -1,10 +1,9 @@
 """Keeping the search tables level with the database."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.search.files import FOLDER, MANIFEST, Tables, publish, read_manifest
@@ -17,9 +16,6 @@ if TYPE_CHECKING:
 
     from lshdedup.regions.rules import Rules
 
-# Every search checks for a new manifest and for files that were cut. Their times cost more to check, and move only in
-# ticks of some milliseconds.
-LOOK_SECONDS = 0.004
 COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
 
@@ -81,34 +77,13 @@ def catch_up(store: Store, db: "Database") -> Tables:
         return Tables(elsewhere.path, manifest, store.path)
 
 
-class _Loaded(NamedTuple):
-    tables: Tables
-    paths: list[str]  # of the manifest and its files
-    states: list[tuple[int, int] | None]  # their sizes and times when they were mapped
-    settled: bool  # no file is longer than the manifest says
-
-
 class CurrentTables:
     """Hands out the newest tables without waiting for a writer. Only stale or damaged ones open the database."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._folder = store.path / FOLDER
+        self._store, self._folder = store, store.path / FOLDER
         self._manifest = f"{self._folder}/{MANIFEST}"
-        self._loaded: _Loaded | None = None
-        self._looked = 0.0
-
-    def get(self, seconds: float = LOOK_SECONDS) -> Tables:
-        """A caller that asks without pause may allow more `seconds` between full checks."""
-        loaded, is_recent = self._loaded, time.monotonic() < self._looked + seconds
-        if loaded and is_recent and _state(self._manifest) == loaded.states[0] and not loaded.tables.resized():
-            return loaded.tables
-        return self._look()
-
-    def at_hand(self) -> Tables | None:
-        """As `get` within a moment of its last call, and otherwise None. It takes no lock and opens no database."""
-        loaded = self._load() if time.monotonic() < self._next_look else None
-        return loaded.tables if loaded else None
+        self._mapped: tuple[tuple[int, int] | None, Tables] | None = None  # with the state of their manifest
 
     @property
     def rules(self) -> "Rules":
@@ -116,47 +91,39 @@ class CurrentTables:
 
         return stored_rules(self.get().manifest.meta["rules"])
 
-    def _look(self) -> Tables:
-        loaded, self._looked = self._load(), time.monotonic()
-        if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
-            return loaded.tables
-        with self._store.locked(wait=loaded is None) as held:
-            if loaded and not held:
-                return loaded.tables  # a writer is at work, and will publish
-            loaded = self._load()
-            if loaded and loaded.settled and loaded.tables.manifest.stamp == self._store.stamp():
-                return loaded.tables
+    def at_hand(self) -> Tables | None:
+        """The published tables, if they are level with the database. It takes no lock."""
+        tables = self._published()
+        return tables if tables and tables.manifest.stamp == self._store.stamp() else None
+
+    def get(self) -> Tables:
+        if tables := self.at_hand():
+            return tables
+        stale = self._published()
+        with self._store.locked(wait=not stale) as held:
+            if tables := self.at_hand() if held else stale:  # whoever holds the lock will publish
+                return tables
             try:
-                with self._store.read(patient=loaded is None) as db:
+                with self._store.read(patient=not stale) as db:
                     tables = catch_up(self._store, db)
             except IndexBusyError:
-                if loaded is None:
+                if not stale:
                     raise
-                return loaded.tables
-            self._watch(tables, _state(self._manifest))
+                return stale
+            self._mapped = _state(self._manifest), tables
             return tables
 
-    def _load(self) -> _Loaded | None:
-        loaded = self._loaded
-        if loaded and loaded.states == list(map(_state, loaded.paths)):
-            return loaded
+    def _published(self) -> Tables | None:
+        state, mapped = _state(self._manifest), self._mapped
+        if mapped and mapped[0] == state and not mapped[1].is_cut():
+            return mapped[1]
         self._store.require()
-        while True:
-            published = _state(self._manifest)
-            with suppress(FileNotFoundError):
-                if manifest := read_manifest(self._folder, growing=True):
-                    self._store.check(manifest.meta)
-                    return self._watch(Tables(self._folder, manifest), published)
-            if published == _state(self._manifest):  # or else a writer has just replaced a file
-                return None
-
-    def _watch(self, tables: Tables, published: tuple[int, int] | None) -> _Loaded:
-        files = tables.manifest.files
-        paths = [f"{self._folder}/{file.name}" for file in files]
-        states = list(map(_state, paths))
-        settled = all(state is None or state[0] == file.size for state, file in zip(states, files, strict=True))
-        self._loaded = _Loaded(tables, [self._manifest, *paths], [published, *states], settled)
-        return self._loaded
+        with suppress(FileNotFoundError):
+            if manifest := read_manifest(self._folder, growing=True):
+                self._store.check(manifest.meta)
+                self._mapped = state, (tables := Tables(self._folder, manifest))
+                return tables
+        return None if state == _state(self._manifest) else self._published()  # a writer has just replaced a file
 
 
 def _state(path: str) -> tuple[int, int] | None:

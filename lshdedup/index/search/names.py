@@ -26,19 +26,13 @@ def stored_id(store: Store, tables: Tables, typed: str) -> str:
     found = next((form for form in forms if tables.find_serial(form) is not None), None)
     if found is None and ("/" in typed or "." in typed):
         found = id_with_url(store, forms)
-    if found is None:
-        raise _unknown(typed)
-    return found
+    return found or tables.id_of(serial_of(tables, typed))
 
 
 def serial_of(tables: Tables, id: str) -> int:
     if (serial := tables.find_serial(valid_text(id))) is None:
-        raise _unknown(id)
+        raise UnknownPageError(f"The index has no current page with the id or URL {id[:200]!r}.")
     return serial
-
-
-def _unknown(id: str) -> UnknownPageError:
-    return UnknownPageError(f"The index has no current page with the id or URL {id[:200]!r}.")
 
 
 def readable(url: str) -> str:

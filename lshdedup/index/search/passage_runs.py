@@ -22,8 +22,8 @@ from lshdedup.sketches.winnowing import HASH_BITS
 ENTRY = np.dtype([("low", "<u4"), ("high", "<u2")])
 PIECE = 2**21  # entries sorted at a time
 SORTED_PAGES = 2 ** (64 - HASH_BITS)  # so many can be numbered beside a whole hash in one integer
-# The directory has 32-bit places, and the hashes of one shingle, which share 28 bits, must lie in one bucket.
-MOST_ENTRIES, MOST_PAGES = 2**32 - 1, 2**28
+# The hashes of one shingle, which share 28 bits, must lie in one bucket. A page takes at least 14 bytes.
+LARGEST_RUN = 14 * 2**28  # bytes
 LEAST_BITS = 12  # runs are merged in at most 2**12 pieces, so each piece is of whole buckets
 
 
@@ -85,10 +85,6 @@ def merged_run(runs: Sequence[PassageRun], retired: NDArray[np.bool_]) -> Iterat
         return np.concatenate(parts)
 
     return _file(serials[live], ((start + step, piece(start)) for start in range(0, 2**HASH_BITS, step)))
-
-
-def fit_one_run(runs: Sequence[PassageRun]) -> bool:
-    return sum(len(run.entries) for run in runs) <= MOST_ENTRIES and sum(len(run.serials) for run in runs) <= MOST_PAGES
 
 
 def _bits(count: int) -> int:

@@ -1,6 +1,7 @@
 """`passages`: from queries to the pages that hold parts of them, by the search tables alone."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -20,21 +21,7 @@ from lshdedup.tokens import hash_words, word_places
 
 MOST_PAGES = 1000  # that one window of the query brings in, unless `top` asks for more
 
-
-class _Quotes(dict[tuple[int, int], Passage]):
-    """The passages of one query by their first word and end, each made once however many pages hold it."""
-
-    def __init__(self, text: str | None, words: int) -> None:
-        self.words = words
-        self._placed = None if text is None else word_places(text, words)
-
-    def __missing__(self, span: tuple[int, int]) -> Passage:
-        (start, stop), text = span, None
-        if self._placed:
-            whole, places = self._placed
-            text = whole[places.item(start, 0) : places.item(stop - 1, 1)]
-        passage = self[span] = Passage(text, stop - start)
-        return passage
+Quoter = Callable[[int, int], Passage]  # from the first word and the end of a passage
 
 
 class PassageSearch:
@@ -47,8 +34,7 @@ class PassageSearch:
             raise LshdedupError(f"The share that must be covered is from 0 to 1, not {min_covered:g}.")
         self._tables, self._top, self._min_covered = tables, top, min_covered
         self._most = min(max(MOST_PAGES, top or 0), len(tables.pages))
-        self._matches: list[PassageMatch] = []
-        self.result = PassageMatches(self._matches, len(tables.uncovered))
+        self.result = PassageMatches(len(tables.uncovered))
 
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
@@ -65,43 +51,53 @@ class PassageSearch:
         else:
             picks = list_picks(words)
             starts = list(accumulate((pick["windows"] for pick in picks[:-1]), initial=0))
-            self._search(query, picks, starts, _Quotes(text, len(words)), without)
+            self._search(query, picks, starts, len(words), text, without)
 
     def by_hashes(self, query: str, hashes: bytes, without: int) -> None:
         """Stored hashes lack their places in the text, so they are taken as evenly spread: 2 in every 17 words."""
         values = widened(np.frombuffer(hashes, ENTRY)).tolist()
         picks = [{"hash": value, "place": CHOICES - 1, "windows": CHOICES} for value in values]
         starts = [at * (CHOICES + 1) // 2 for at in range(len(picks))]
-        self._search(query, picks, starts, _Quotes(None, starts[-1] + CHOICES - 1 + WINDOW), without)
+        self._search(query, picks, starts, starts[-1] + CHOICES - 1 + WINDOW, None, without)
 
     def refuse_short(self, query: str, words: int, source: str = "", record: int = 1) -> None:
         reason = f"too short to search for passages, which takes {WINDOW} words of main text; it has {words}"
         self.result.failures.append(Failure(query, source, record, reason))
 
     def _search(
-        self, query: str, picks: list[dict[str, int]], starts: list[int], quotes: _Quotes, without: int | None
+        self,
+        query: str,
+        picks: list[dict[str, int]],
+        starts: list[int],
+        words: int,
+        text: str | None,
+        without: int | None,
     ) -> None:
         tables, most = self._tables, self._most + (without is not None)
         spans, held = find_passages(picks, starts, tables.passage_runs, tables.retired, most)
-        if without is not None:
-            spans.pop(without, None)
+        placed = None if text is None else word_places(text, words)
+
+        @cache  # many pages may hold one passage
+        def quote(start: int, stop: int) -> Passage:
+            return Passage(placed and placed[0][placed[1].item(start, 0) : placed[1].item(stop - 1, 1)], stop - start)
+
         covered = {serial: sum(stop - start for start, stop in passages) for serial, passages in spans.items()}
-        for serial in sorted(covered, key=lambda serial: (-covered[serial], serial))[: self._top]:
-            if (share := covered[serial] / quotes.words) >= self._min_covered:
-                quoted = [quotes[span] for span in spans[serial]]
-                self._matches.append(PassageMatch(query, tables.id_of(serial), share, quoted))
+        for serial in sorted(covered.keys() - {without}, key=lambda serial: (-covered[serial], serial))[: self._top]:
+            if (share := covered[serial] / words) >= self._min_covered:
+                quoted = [quote(*span) for span in spans[serial]]
+                self.result.append(PassageMatch(query, tables.id_of(serial), share, quoted))
         if any(is_cut for *_, is_cut in held):
-            self.result.common += _common(query, held, quotes)
+            self.result.common += _common(query, held, words, quote)
 
 
-def _common(query: str, held: list[tuple[int, int, int, bool]], quotes: _Quotes) -> list[CommonPassage]:
+def _common(query: str, held: list[tuple[int, int, int, bool]], words: int, quote: Quoter) -> list[CommonPassage]:
     """The passages made of windows for which pages were left out."""
-    holders, cut = np.zeros(quotes.words, np.int64), np.zeros(quotes.words, np.bool_)
+    holders, cut = np.zeros(words, np.int64), np.zeros(words, np.bool_)
     for start, stop, pages, is_cut in held:
         holders[start:stop] += pages
         cut[start:stop] |= is_cut
     starts = np.flatnonzero(cut)
     return [
-        CommonPassage(query, quotes[int(part[0]), int(part[-1]) + WINDOW].text, int(holders[part].max()))
+        CommonPassage(query, quote(int(part[0]), int(part[-1]) + WINDOW).text, int(holders[part].max()))
         for part in np.split(starts, np.flatnonzero(np.diff(starts) > WINDOW) + 1)
     ]

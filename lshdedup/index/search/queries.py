@@ -3,27 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.search.files import Tables
 from lshdedup.index.store.rules import stored_rules
-from lshdedup.pages import Page
+from lshdedup.pages import Page, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.evidence.packing import pack
-from lshdedup.sketches.minhash import shorten, sketch_words
+from lshdedup.sketches.minhash import shorten, sketch_texts
+from lshdedup.sketches.pages import evidence_of_text
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.sources.source import valid_text
-from lshdedup.tokens import tokenise
 
 LIMITS, SETTINGS = Limits(), Settings()
 ONLY_MAIN = [0 if part == MAIN else NO_REGION for part in range(len(REGIONS))]
-ZERO = np.zeros(1, np.int64)
 NO_FIELDS = (None,) * 4
 
 Fields = tuple[str | None, str | Sequence[str] | None, str | None, str | None]  # those of ReadOptions before its limits
@@ -40,10 +36,8 @@ class Query(NamedTuple):
 
     @classmethod
     def of_text(cls, id: str, text: str) -> Self:
-        tokens = tokenise([text.encode("utf-8", "replace")])
-        evidence, _ = pack(tokens, ZERO, ZERO, [None])
-        words, keys, values, *_ = sketch_words(tokens.words, tokens.offsets, SETTINGS)
-        return cls(id, Signatures(shorten(values), keys, words), ONLY_MAIN, evidence, text)
+        words, keys, values, *_ = sketch_texts([raw_bytes(text)], SETTINGS)
+        return cls(id, Signatures(shorten(values), keys, words), ONLY_MAIN, evidence_of_text(text), text)
 
 
 def read_queries(

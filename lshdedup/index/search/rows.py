@@ -1,34 +1,12 @@
 """What a search returns."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from lshdedup.results import Failure, Rows
+from lshdedup.results import Failure, schema_of
 from lshdedup.settings import REGIONS
-
-MATCH_SCHEMA = pa.schema(
-    {
-        "query": pa.string(),
-        "id": pa.string(),
-        "similarity": pa.float64(),
-        "regions": pa.struct(dict.fromkeys(REGIONS, pa.float64())),
-        "verified": pa.string(),
-        "query_in_page": pa.float64(),
-    }
-)
-PASSAGE_MATCH_SCHEMA = pa.schema(
-    {
-        "query": pa.string(),
-        "id": pa.string(),
-        "covered": pa.float64(),
-        "passages": pa.list_(pa.struct({"text": pa.string(), "words": pa.int64()})),
-    }
-)
-Row = TypeVar("Row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,45 +41,26 @@ class CommonPassage(NamedTuple):
     pages: int  # roughly: pages that were lately replaced or removed may still count
 
 
-class _Found(Rows[Row]):
-    """Each query's matches, best first. The Arrow table takes longer to make than a search, so it waits until asked."""
+class Matches(list[Match]):
+    """Each query's matches, best first."""
 
-    _schema: ClassVar[pa.Schema]
-
-    def __init__(self, matches: list[Row], failures: list[Failure]) -> None:
-        self._matches = matches
-        self.failures = failures
-
-    @cached_property
-    def _table(self) -> pa.Table:
-        columns = {name: [getattr(match, name) for match in self._matches] for name in self._schema.names}
-        if "passages" in columns:
-            columns["passages"] = [list(map(asdict, passages)) for passages in columns["passages"]]
-        return pa.table(columns, self._schema)
-
-    def __len__(self) -> int:
-        return len(self._matches)
-
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self._matches)
-
-    def __getitem__(self, place: Any) -> Any:
-        return self._matches[place]
-
-
-class Matches(_Found[Match]):
-    _schema = MATCH_SCHEMA
-
-    def __init__(self, matches: list[Match], threshold: float) -> None:
-        super().__init__(matches, [])
+    def __init__(self, threshold: float) -> None:
         self.threshold = threshold
+        self.failures: list[Failure] = []
         self.unmatched: list[tuple[str, list[Match]]] = []  # queries, with their nearest pages if those were asked for
 
+    def to_arrow(self) -> pa.Table:
+        regions = pa.struct(dict.fromkeys(REGIONS, pa.float64()))
+        return pa.Table.from_pylist(list(map(asdict, self)), schema_of(Match, regions=regions))
 
-class PassageMatches(_Found[PassageMatch]):
-    _schema = PASSAGE_MATCH_SCHEMA
 
-    def __init__(self, matches: list[PassageMatch], uncovered: int) -> None:
-        super().__init__(matches, [])
+class PassageMatches(list[PassageMatch]):
+    """Each query's matches, most covered first."""
+
+    def __init__(self, uncovered: int) -> None:
         self.uncovered = uncovered  # pages that could not be searched, until their next visit or a migration
+        self.failures: list[Failure] = []
         self.common: list[CommonPassage] = []
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_pylist(list(map(asdict, self)), schema_of(PassageMatch))

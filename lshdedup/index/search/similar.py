@@ -20,7 +20,6 @@ from lshdedup.sketches.evidence.page import GUESS, HTML, PICTURE_WORDS
 from lshdedup.sources import Input
 
 SPARE_CANDIDATES = 50  # are compared beyond the number asked for, since their order is only a guess
-MOST_STRANGERS = 10  # once so many candidates have shared nothing, the rest came by chance too
 MOST_FALLBACKS = 10  # queries of one call
 MOST_AT_ONCE = 256  # pages whose evidence is read together
 LEAST_SURE_ESTIMATE = 3 / SIGNATURE_LENGTH  # three values agree by chance for one pair in a billion
@@ -36,8 +35,7 @@ class Search:
         self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
         self._finder = Finder(tables, threshold, top, region)
         self._fallback = Search(tables, 0, fallback, region) if fallback > 0 and threshold else None
-        self._rows: list[Match] = []
-        self._result = Matches(self._rows, threshold)
+        self._result = Matches(threshold)
 
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
@@ -56,29 +54,25 @@ class Search:
         return self._answer(Query(id, tables.signatures, regions.tolist(), evidence, serial=serial))
 
     def _answer(self, query: Query) -> Matches:
-        if matches := self._matches(query):
-            self._rows += matches
-        elif self._fallback and len(self._result.unmatched) < MOST_FALLBACKS:
-            self._result.unmatched.append((query.id, self._fallback._matches(query)))
-        else:
-            self._result.unmatched.append((query.id, []))
+        self._result += (matches := self._matches(query))
+        if not matches:
+            fallback = self._fallback if len(self._result.unmatched) < MOST_FALLBACKS else None
+            self._result.unmatched.append((query.id, fallback._matches(query) if fallback else []))
         return self._result
 
     def _matches(self, query: Query) -> list[Match]:
         own = query.regions[self._region]
         if own == NO_REGION or not query.signatures.words[own]:
             return []
-        serials, estimates = self._finder.candidates(query)
+        candidates, step = self._finder.candidates(query), min(self._top or MOST_AT_ONCE, MOST_AT_ONCE)
         found: list[tuple[float, int, float | None]] = []  # each page's similarity, serial and exact `query_in_page`
-        step, strangers = min(self._top or MOST_AT_ONCE, MOST_AT_ONCE), 0
-        for start in range(0, len(serials), step):
-            if self._top and (strangers >= MOST_STRANGERS or self._is_settled(found, start, estimates[start])):
+        for start in range(0, len(candidates), step):
+            if self._is_settled(found, start, candidates[start][1]):
                 break
-            some = serials[start : start + step].tolist()
+            some = dict(candidates[start : start + step])
             evidence = self._tables.evidence_of(some) if self._region == MAIN and query.evidence is not None else {}
-            for serial, estimate in zip(some, estimates[start : start + step].tolist(), strict=True):
+            for serial, estimate in some.items():
                 similarity, query_in_page = self._compared(query, serial, estimate, evidence.get(serial))
-                strangers += query_in_page == 0
                 if similarity > 0 and similarity >= self._threshold and serial != query.serial:
                     found.append((similarity, serial, query_in_page))
             if self._top:
@@ -86,10 +80,11 @@ class Search:
         return [self._row(query, *each) for each in sorted(found, key=_best_first)]
 
     def _is_settled(self, best: list[tuple[float, int, float | None]], tried: int, next_estimate: float) -> bool:
-        """Whether no candidate that is left is likely to join the best."""
-        if len(best) != self._top:
-            return False
-        return tried >= len(best) + SPARE_CANDIDATES or next_estimate < least_estimate(best[-1][0], True)
+        """Whether no candidate that is left is likely to join the best. Distant ones may have come by chance."""
+        is_full, tried_enough = len(best) == self._top, tried >= (self._top or math.inf) + SPARE_CANDIDATES
+        if not is_full:
+            return tried_enough and self._threshold < DISTANT
+        return tried_enough or next_estimate < least_estimate(best[-1][0], True)
 
     def _compared(
         self, query: Query, serial: int, estimate: float, page: Evidence | None

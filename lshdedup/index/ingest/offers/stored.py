@@ -28,7 +28,6 @@ from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.page import THIN_WORDS
 
-LOOK_SECONDS = 0.25  # between full checks of the search tables; a new commit is noticed at once
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 
 
@@ -49,7 +48,7 @@ class Stored:
         self._use(self._current.get())
 
     def refresh(self) -> None:
-        if (tables := self._current.get(LOOK_SECONDS)) is not self._tables:
+        if (tables := self._current.get()) is not self._tables:
             if tables.manifest.meta["epoch"] != self._tables.manifest.meta["epoch"]:
                 self._evidence.cache_clear()
                 for cache in (self._summaries, self._names, self._numbers):
@@ -126,8 +125,7 @@ class Stored:
         self._tables, self._kept = tables, KeptPages.of_tables(tables, self._threshold)
         self._has_added = bool(tables.unjudged.any())
         # As in `similar`, a lower threshold scans every page.
-        first = tables.manifest.banded if self._threshold >= BANDED_THRESHOLD else 0
-        self._scanned = first + np.flatnonzero(tables.unjudged[first:])
+        self._scanned = np.flatnonzero(tables.unjudged) if self._threshold < BANDED_THRESHOLD else np.empty(0, np.int64)
 
     def _read_evidence(self, serial: int) -> Evidence | None:
         if found := self._tables.evidence_of([serial]):
