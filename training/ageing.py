@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from html import escape, unescape
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from training.layouts import ALPHABETS, IDEOGRAPHS
 
 Rewrite = Callable[[str], str]
@@ -27,7 +27,7 @@ NEW_TAGS = {
     "figure": "photo",
     "figcaption": "caption",
 }
-TAG = re.compile(r'<(/?)([a-zA-Z][^\s>]*)((?: [^=>]+="[^"]*")*)>')  # as `normalise` writes one
+TAG = re.compile(r'<(/?)([a-zA-Z][^\s>]*)((?: [^=>]+="[^"]*")*)>')  # as `parse_html` writes one
 KEPT_ATTRIBUTE = re.compile(r' (?:style|hidden|href|src)="[^"]*"')
 NAMING_ATTRIBUTE = re.compile(r' (?:class|id)="([^"]*)"')
 WORD = re.compile(r"[^\W\d_]+")
@@ -40,7 +40,7 @@ def aged(html: str, main: str, pick: random.Random) -> tuple[str, str]:
     in_tables = pick.choice([0, 0, 0, 0.2, 0.6])  # the share of <div>s that become tables
     tags = dict.fromkeys(NEW_TAGS, "div") | {"h1": pick.choice(["h1", "h1", "h1", "h2", "div"])}
     paragraph = pick.choice(["p"] * 5 + ["div", "br", "br"])
-    parts = TAG.split(re.sub(r"<!.*?>", "", normalise(html).decode()))
+    parts = TAG.split(re.sub(r"<!.*?>", "", parse_html(html).decode()))
     written, end_tags = [], []
     for closes, tag, attributes, text in zip(*(parts[start::4] for start in range(1, 5)), strict=True):
         old = paragraph if tag == "p" else tags.get(tag, tag)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.html.outline import Outline
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.html.vocabulary import NOT_CHOSEN
 from lshdedup.regions.rules import Rules
@@ -24,7 +24,7 @@ class Example:
 
 
 def read_outline(html: str, rules: Rules = Rules()) -> Outline:  # noqa: B008
-    return scan(normalise(html, rules.everywhere))
+    return scan(parse_html(html, selectors=rules.everywhere))
 
 
 def label_by_selectors(name: str, kind: str, fold: int, html: str, main: str, leave_out: str = "") -> Example:

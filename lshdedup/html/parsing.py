@@ -1,5 +1,7 @@
 """Parse a page, and write it out again as regular markup."""
 
+from codecs import BOM_UTF8
+
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
@@ -12,21 +14,23 @@ from lshdedup.html.xhtml import as_html, may_be_xml
 from lshdedup.settings import MAIN
 
 
-def parse_html(content: bytes | str, content_type: str | None, url: str | None, selectors: Selectors) -> bytes:
-    """The page as regular markup."""
-    return normalise(_decoded(content, content_type, url), selectors, content_type)
+class NeedsTree(Exception):
+    """The page may cost so much that only a worker's limits can contain it."""
 
 
-def parse_without_tree(content: bytes | str, content_type: str | None, url: str | None) -> bytes | None:
-    """The same for a page without selectors, in linear time, or None if it needs a tree."""
-    return _without_tree(_decoded(content, content_type, url).encode("utf-8", "ignore"), content_type)
-
-
-def normalise(html: str, selectors: Selectors = NO_SELECTORS, content_type: str | None = None) -> bytes:
-    """The page as a browser builds it, with a mark on each element that a selector matches."""
-    page = html.encode("utf-8", "ignore")
+def parse_html(
+    content: bytes | str,
+    content_type: str | None = None,
+    url: str | None = None,
+    selectors: Selectors = NO_SELECTORS,
+    may_build_tree: bool = True,
+) -> bytes:
+    """The page as a browser builds it, as regular markup, with a mark on each element that a selector matches."""
+    page = _in_utf8(content, content_type, url)
     if selectors == NO_SELECTORS and (written := _without_tree(page, content_type)):
         return written
+    if not may_build_tree:
+        raise NeedsTree
     tree = build_tree(as_html(page, content_type))
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
@@ -41,13 +45,13 @@ def normalise(html: str, selectors: Selectors = NO_SELECTORS, content_type: str 
 
 
 def _without_tree(page: bytes, content_type: str | None) -> bytes | None:
-    """The markup of a page whose tree nothing would change."""
+    """In linear time, the markup of a page whose tree nothing would change."""
     is_xml = may_be_xml(page, content_type)
     written = write_directly(page, is_xml) or (is_xml and write_directly(as_html(page, content_type)))
     if not written:
         return None
     markup, noscripts = written
-    return None if any(browser.possible_content(each.decode()) for each in set(noscripts)) else markup
+    return None if noscripts and any(browser.possible_content(each.decode()) for each in set(noscripts)) else markup
 
 
 def build_tree(html: bytes) -> LexborHTMLParser:
@@ -67,9 +71,11 @@ def build_tree(html: bytes) -> LexborHTMLParser:
     return tree
 
 
-def _decoded(content: bytes | str, content_type: str | None, url: str | None) -> str:
-    if isinstance(content, bytes):
-        if content[-5:].lower() == b"<meta":  # frostwork 0.2.2 panics on this end; a browser drops an unfinished tag
-            content = content[:-5] + b"<p"
-        content = html_to_unicode(content_type, content, url=url or None)[1]
-    return content.removeprefix("\ufeff")
+def _in_utf8(content: bytes | str, content_type: str | None, url: str | None) -> bytes:
+    if isinstance(content, str):
+        return content.encode("utf-8", "ignore").removeprefix(BOM_UTF8)
+    if content[-5:].lower() == b"<meta":  # frostwork 0.2.2 panics on this end; a browser drops an unfinished tag
+        content = content[:-5] + b"<p"
+    encoding, text = html_to_unicode(content_type, content, url=url or None)
+    is_unchanged = encoding == "utf-8" and "\ufffd" not in text  # then encoding it again would be a waste
+    return (content.removeprefix(BOM_UTF8) if is_unchanged else text.encode()).removeprefix(BOM_UTF8)

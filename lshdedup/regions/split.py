@@ -17,6 +17,6 @@ class Split(NamedTuple):
     canonical_url: str  # resolved against any <base href>, and not yet against the page's URL
     guess: bool  # main is only a guess
     layout: Layout
-    is_main: NDArray[np.bool_]  # for each block
-    outline: Outline | None  # if it was asked for
+    is_main: NDArray[np.bool_]  # for each block. This and the next two are there if outlines were asked for
+    outline: Outline | None
     main_targets: NDArray[np.bool_]  # whether each of the outline's targets belongs to main

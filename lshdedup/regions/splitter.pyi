@@ -10,5 +10,6 @@ def split_markups(
     model: Model,
     with_outlines: bool,
     starting: Callable[[int], None],
+    all_regions: bool = True,
 ) -> list[Split | None]:
     """None for a page that needs more memory than there is. `starting` is told each page's place before its turn."""

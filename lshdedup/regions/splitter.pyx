@@ -30,15 +30,17 @@ from lshdedup.regions.split import Split
 cdef enum:
     LARGE_MARKUP = 1 << 19  # the buffers of a larger page are freed, so that they count against no other page's memory
 
+cdef object FLAG = np.dtype(np.bool_), ROLE = np.dtype(np.uint16), TARGET = np.dtype(np.int64)
 
-def split_markups(markups, ignored, model, bint with_outlines, starting):
+
+def split_markups(markups, ignored, model, bint with_outlines, starting, bint all_regions=True):
     cdef Model stages = model_of(model)
     cdef _Workspace workspace = _Workspace()
     splits = []
     for place, markup in enumerate(markups):
         starting(place)
         try:
-            split = _split(&workspace.buffers, markup, ignored[place], &stages, with_outlines)
+            split = _split(&workspace.buffers, markup, ignored[place], &stages, with_outlines, all_regions)
         except MemoryError:
             split = None
         if split is None or len(markup) > LARGE_MARKUP:
@@ -54,7 +56,7 @@ cdef class _Workspace:
         free_buffers(&self.buffers)
 
 
-cdef object _split(Buffers* buffers, bytes markup, ignored, const Model* model, bint with_outline):
+cdef object _split(Buffers* buffers, bytes markup, ignored, const Model* model, bint with_outline, bint all_regions):
     cdef Bytes source = bytes_of(markup)
     cdef Outline outline
     buffers.taken = 0
@@ -70,16 +72,16 @@ cdef object _split(Buffers* buffers, bytes markup, ignored, const Model* model, 
         guess = choose_main(buffers, &outline, wholes, model, is_main)
         zones = find_zones(buffers, &outline, is_main)
     return Split(
-        _region_texts(buffers, &outline, is_main, zones),
-        without_matches(_metadata(markup, &outline, IS_TITLE), ignored),
-        without_matches(_metadata(markup, &outline, IS_DESCRIPTION), ignored),
-        _metadata(markup, &outline, IS_ROBOTS),
-        resolved(_metadata(markup, &outline, IS_CANONICAL), _metadata(markup, &outline, IS_BASE)),
+        _region_texts(buffers, &outline, is_main, zones) if all_regions else _main_text(buffers, &outline, is_main),
+        _metadata(markup, &outline, IS_TITLE, ignored),
+        _metadata(markup, &outline, IS_DESCRIPTION, ignored),
+        _metadata(markup, &outline, IS_ROBOTS, ()),
+        resolved(_metadata(markup, &outline, IS_CANONICAL, ()), _metadata(markup, &outline, IS_BASE, ())),
         guess,
         _lay_out(buffers, source, &outline, is_main, zones, wholes),
-        _array(is_main, outline.block_count, np.bool_),
+        _array(is_main, outline.block_count, FLAG) if with_outline else (),
         arrays if with_outline else None,
-        _array(main_targets(buffers, &outline, is_main, zones), outline.target_count, np.bool_) if with_outline else (),
+        _array(main_targets(buffers, &outline, is_main, zones), outline.target_count, FLAG) if with_outline else (),
     )
 
 
@@ -90,14 +92,20 @@ cdef tuple _region_texts(Buffers* buffers, const Outline* outline, const uint8_t
     return tuple([text[: join_region(outline, regions, region, text)] for region in range(REGION_COUNT)])
 
 
-cdef str _metadata(bytes markup, const Outline* outline, int kind):
+cdef tuple _main_text(Buffers* buffers, const Outline* outline, const uint8_t* is_main):
+    cdef uint8_t* text = <uint8_t*>take(buffers, outline.text_size, 1)
+    return b"", b"", text[: join_region(outline, is_main, True, text)], b"", b""
+
+
+cdef str _metadata(bytes markup, const Outline* outline, int kind, ignored):
     """The first note of a kind, on one line. Rules for robots add up, so all of those are joined."""
     cdef Py_ssize_t row
     values = []
     for row in range(outline.note_count):
         if outline.notes[row].kind == kind and (kind == IS_ROBOTS or not values):
             values.append(markup[outline.notes[row].start : outline.notes[row].stop])
-    return " ".join(unescape(b", ".join(values).decode("utf-8", "replace")).split()) if values else ""
+    text = " ".join(unescape(b", ".join(values).decode("utf-8", "replace")).split()) if values else ""
+    return without_matches(text, ignored) if ignored else text
 
 
 cdef object _lay_out(
@@ -113,8 +121,8 @@ cdef object _lay_out(
         hash_count = hash_targets(markup, outline, is_main, zones, hashes)
     return Layout(
         text[: outline.text_size - 1],
-        _array(roles, outline.block_count * sizeof(uint16_t), np.uint16),
-        _array(hashes, hash_count * sizeof(int64_t), np.int64),
+        _array(roles, outline.block_count * sizeof(uint16_t), ROLE),
+        _array(hashes, hash_count * sizeof(int64_t), TARGET),
         outline.elements[0].says & SAYS_SCRIPTED != 0,
         declared_language(markup),
     )

@@ -14,6 +14,11 @@ from lshdedup.settings import REGIONS, Limits, Settings
 
 NO_REGION = -1
 
+# A shared integer tells the parent what a worker is doing: a page's place in the batch, or one of these.
+STARTING = -1
+BETWEEN_PAGES = -2
+PULSE_SECONDS = 0.02  # a worker also sends it a byte for so much processor time
+
 
 @dataclass(frozen=True)
 class Exclusion:
@@ -47,6 +52,10 @@ class Plan:
     @classmethod
     def for_index(cls, rules: Rules, limits: Limits, text: bool, passages: bool, pieces: bool = False) -> Self:
         return cls(rules, limits=limits, text=text, details=True, evidence=True, pieces=pieces, passages=passages)
+
+    def may_cost_much(self, record: Record) -> bool:
+        """Text takes linear time and memory, unless the user's patterns are tried on it."""
+        return record.kind == "html" or self.rules.has_patterns
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """From a batch of records to its sketches."""
 
 import hashlib
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,14 +23,13 @@ from lshdedup.tokens.forms import normalised
 ESTIMATED_WORDS = 300  # comparing the symbols of longer texts would add a quarter to the time of `--estimate`
 
 
-def sketch_records(
-    records: list[Record], plan: Plan, starting: Callable[[int], None] = lambda place: None, in_worker: bool = True
-) -> Sketches:
-    """Sketch pages in this process. `starting` hears each page's place before it is read, then the batch's length.
+def sketch_records(records: list[Record], plan: Plan, may_build_tree: bool = True) -> Sketches:
+    """Sketch pages in this process, with no limits."""
+    return replace(sketch_pages(read_batch(records, plan, lambda place: None, may_build_tree), plan), records=records)
 
-    Unless it is `in_worker`, a page that needs a tree raises NeedsWorker.
-    """
-    pages = read_batch(records, plan, starting, in_worker)
+
+def sketch_pages(pages: list[PageText], plan: Plan) -> Sketches:
+    """The result lacks their records, which a worker need not send back."""
     slots = np.full((len(pages), len(REGIONS)), NO_REGION, np.int32)
     regions: list[tuple[bytes, bool]] = []
     known: dict[tuple[bytes, bool], int] = {}
@@ -61,7 +60,7 @@ def sketch_records(
         for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
     ]
     return Sketches(
-        records=records,
+        records=[],
         errors=[page.error for page in pages],
         sha256=[page.sha256 for page in pages],
         body_sha256=[page.body_sha256 for page in pages],

@@ -7,8 +7,7 @@ from typing import Any
 
 from lshdedup.errors import PageError
 from lshdedup.html.addresses import resolved
-from lshdedup.html.parsing import parse_html, parse_without_tree
-from lshdedup.html.selectors import NO_SELECTORS
+from lshdedup.html.parsing import NeedsTree, parse_html
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.body import read_body
@@ -25,12 +24,9 @@ from lshdedup.sources import load
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
 
 
-class NeedsWorker(Exception):
-    """A page may cost so much that only a worker's limits can contain it."""
-
-
 @dataclass(slots=True)
 class PageText:
+    record: Record
     texts: Sequence[bytes] = (b"",) * len(REGIONS)
     error: str | None = None
     sha256: bytes | None = None
@@ -45,109 +41,101 @@ class PageText:
     is_html: bool = False
     guess: bool = False  # main is only a guess
     layout: Layout | None = None  # of HTML, and of a text with front matter
-    markup: bytes = b""  # of a page that is parsed and not yet split
 
 
-def read_batch(records: list[Record], plan: Plan, starting: Callable[[int], None], in_worker: bool) -> list[PageText]:
-    """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches."""
+def read_batch(
+    records: list[Record], plan: Plan, starting: Callable[[int], None], in_worker: bool = True
+) -> list[PageText]:
+    """Parse many pages and then split them all, which is faster as each step's code stays in the processor's caches.
+
+    `starting` is told a page's place before any work on it. Outside a worker, a page may raise NeedsTree.
+    """
     pages: list[PageText] = []
+    parsed: dict[int, bytes] = {}  # by their places, those that are not yet split
     held = 0
     for place, record in enumerate(records):
         starting(place)
-        pages.append(_read(record, plan, in_worker))
-        held += len(pages[-1].markup)
+        pages.append(page := PageText(record))
+        if markup := _read(page, plan, in_worker):
+            parsed[place], held = markup, held + len(markup)
         if held > HELD_MARKUP or (held and len(pages) == len(records)):
-            _split_pages(pages, records, plan, starting)
-            held = 0
-    starting(len(records))
+            _split_pages(pages, parsed, plan, starting)
+            parsed, held = {}, 0
     return pages
 
 
-def _read(record: Record, plan: Plan, in_worker: bool) -> PageText:
-    if record.kind == "error":
-        return PageText(error=record.error)
+def _read(page: PageText, plan: Plan, in_worker: bool) -> bytes:
+    """Returns the markup of HTML. Any other page is then complete."""
+    record, markup = page.record, b""
     try:
         content = load(record, plan.limits)
-        page = _parse(content, record, plan, in_worker) if record.kind == "html" else _read_text(content, record, plan)
+        if record.kind != "html":
+            _read_text(page, content, plan)
+        elif in_worker or len(content) <= record.size:
+            markup = parse_html(content, record.content_type, record.url, plan.rules.selectors(record.site), in_worker)
+        else:  # the file has grown
+            raise NeedsTree
+        page.sha256 = content_hash(content) if plan.digests else None
+        return markup
     except PageError as error:
-        return PageText(error=str(error))
+        page.error = str(error)
     except MemoryError:
-        return _no_memory(plan.limits)
-    if plan.digests:
-        page.sha256 = content_hash(content)
-    return page
+        page.error = _no_memory(plan.limits)
+    return b""
 
 
-def _parse(content: bytes | str, record: Record, plan: Plan, in_worker: bool) -> PageText:
-    """Outside a worker it takes linear time, since it builds no tree."""
-    selectors = plan.rules.selectors(record.site)
-    if in_worker:
-        return PageText(markup=parse_html(content, record.content_type, record.url, selectors))
-    is_small = selectors == NO_SELECTORS and len(content) <= record.size  # a file may have grown
-    if not is_small or not (markup := parse_without_tree(content, record.content_type, record.url)):
-        raise NeedsWorker
-    return PageText(markup=markup)
-
-
-def _split_pages(pages: list[PageText], records: list[Record], plan: Plan, starting: Callable[[int], None]) -> None:
-    """Replace each page that is parsed and not yet split. `starting` is told a page's place before any work on it."""
-    places = [place for place, page in enumerate(pages) if page.markup]
+def _split_pages(pages: list[PageText], parsed: dict[int, bytes], plan: Plan, starting: Callable[[int], None]) -> None:
+    places = list(parsed)
     splits = split_markups(
-        [pages[place].markup for place in places],
-        [plan.rules.patterns(records[place].site) for place in places],
+        list(parsed.values()),
+        [plan.rules.patterns(pages[place].record.site) for place in places],
         shipped_model(),
         plan.details or plan.markdown,
         lambda number: starting(places[number]),
+        plan.all_regions,
     )
     for place, split in zip(places, splits, strict=True):
         starting(place)
         try:
-            pages[place] = _finished(pages[place], split, records[place], plan) if split else _no_memory(plan.limits)
+            if split is None:
+                raise MemoryError
+            _finish(pages[place], parsed[place], split, plan)
         except MemoryError:
-            pages[place] = _no_memory(plan.limits)
+            pages[place] = PageText(pages[place].record, error=_no_memory(plan.limits))
 
 
-def _finished(parsed: PageText, split: Split, record: Record, plan: Plan) -> PageText:
-    details, markdown, pieces = "", "", split.layout.text
+def _finish(page: PageText, markup: bytes, split: Split, plan: Plan) -> None:
+    record, pieces = page.record, split.layout.text
+    page.texts, page.title, page.description, robots, canonical_url, page.guess, page.layout, *_ = split
+    page.is_html = True
+    page.robots = f"{robots}, {record.robots}".strip(", ") if record.robots else robots
+    page.canonical_url = resolved(canonical_url, record.url) or record.canonical_url
     if split.outline and plan.details:
         ignored = plan.rules.patterns(record.site)
-        details = read_details(parsed.markup, split.outline, split.main_targets, record.url, ignored)
+        page.details = read_details(markup, split.outline, split.main_targets, record.url, ignored)
     if split.outline and plan.markdown:
-        pieces = markdown_pieces(parsed.markup, split.outline)
-        markdown = joined_markdown(pieces, split.is_main)
-    return PageText(
-        split.texts,
-        sha256=parsed.sha256,
-        title=split.title,
-        description=split.description,
-        robots=f"{split.robots}, {record.robots}".strip(", ") if record.robots else split.robots,
-        canonical_url=resolved(split.canonical_url, record.url) or record.canonical_url,
-        details=details,
-        markdown=markdown,
-        pieces=pieces if plan.pieces else b"",
-        is_html=True,
-        guess=split.guess,
-        layout=split.layout,
-    )
+        pieces = markdown_pieces(markup, split.outline)
+        page.markdown = joined_markdown(pieces, split.is_main)
+    page.pieces = pieces if plan.pieces else b""
 
 
-def _no_memory(limits: Limits) -> PageText:
-    return PageText(error=f"parsing needs more than {format_size(limits.page_memory)} of memory (--page-memory)")
+def _no_memory(limits: Limits) -> str:
+    return f"parsing needs more than {format_size(limits.page_memory)} of memory (--page-memory)"
 
 
-def _read_text(content: bytes | str, record: Record, plan: Plan) -> PageText:
+def _read_text(page: PageText, content: bytes | str, plan: Plan) -> None:
+    record = page.record
     body = read_body(content, record.content_type)
     ignored = plan.rules.patterns(record.site)
     text = without_matches(body.text, ignored)
     data = text.encode("utf-8", "replace")
-    page = PageText((b"", b"", b"" if text.isspace() else data, b"", b""))
-    page.robots, page.canonical_url = record.robots, record.canonical_url
     if plan.digests:
         page.body_sha256 = hashlib.sha256(body.text.encode("utf-8", "replace") if ignored else data).digest()
     if body.front_matter:
         page.title, page.description = (without_matches(body.field(key), ignored) for key in ("title", "description"))
         page.layout = lay_out_document((without_matches(each, ignored) for each in _values(body.front_matter)), data)
-    return page
+    page.robots, page.canonical_url = record.robots, record.canonical_url
+    page.texts = (b"", b"", b"" if text.isspace() else data, b"", b"")
 
 
 def _values(front_matter: dict[str, Any]) -> Iterator[str]:

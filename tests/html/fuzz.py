@@ -6,7 +6,7 @@ from pathlib import Path
 import atheris
 
 from lshdedup.html.one_pass import find_signs, write_directly
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.markdown import markdown_pieces
 from tests.html.soups import table_soup, tag_soup
 from tests.html.test_mutants import assert_sound
@@ -30,7 +30,7 @@ def sow(corpus):
     for seed in range(100):
         for soup in (tag_soup, table_soup):
             (corpus / f"{soup.__name__}-{seed}").write_text(soup(seed))
-            (corpus / f"{soup.__name__}-{seed}-regular").write_bytes(normalise(soup(seed)))
+            (corpus / f"{soup.__name__}-{seed}-regular").write_bytes(parse_html(soup(seed)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from tests.html.soups import table_soup, tag_soup
 
@@ -46,7 +46,7 @@ def assert_sound(markup):
 
 def test_mutants_of_regular_markup():
     chance = random.Random(0)
-    pages = [normalise(soup(seed)) for seed in range(40) for soup in (tag_soup, table_soup)]
+    pages = [parse_html(soup(seed)) for seed in range(40) for soup in (tag_soup, table_soup)]
     for _ in range(3000):
         assert_sound(mutant(pages, chance))
 

@@ -4,7 +4,7 @@ from html import unescape
 
 import pytest
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.html.selectors import TARGETS
 from lshdedup.html.vocabulary import IGNORED
@@ -16,7 +16,7 @@ from tests.regions.varied import varied_page
 
 def assert_same_scan(html, targets):
     selectors = tuple(tuple(css for css in targets if targets[css] == target) for target in range(len(TARGETS)))
-    markup, slow = normalise(html, selectors), Scan(html, targets)
+    markup, slow = parse_html(html, selectors=selectors), Scan(html, targets)
     elements, blocks, names, text, notes, *_ = scan(markup)
     rows = {None: 0} | {element: row for row, element in enumerate(slow.elements)}
     fields = elements[["parent", "traits", "says", "chosen", "images", "names_start", "names_stop"]].tolist()

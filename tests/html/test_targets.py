@@ -1,12 +1,12 @@
 """What a page's visible content points to."""
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.html.vocabulary import ALT_TARGET, LINK_TARGET, MEDIA_TARGET, REFRESH_TARGET
 
 
 def targets_of(html):
-    markup = normalise(html)
+    markup = parse_html(html)
     return [(kind, block, markup[start:stop].decode()) for kind, block, _, start, stop in scan(markup).targets.tolist()]
 
 

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from lshdedup import LshdedupError, Page, dedup, fingerprint
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from tests.html.soups import table_soup, tag_soup
@@ -24,7 +24,7 @@ SIGNS += ["&amp;", "&#35;", "<b>", "<!--", "<1@a.b>", "[x]"]
 
 
 def markdown(html):
-    markup = normalise(f"<main>{html}</main>")
+    markup = parse_html(f"<main>{html}</main>")
     outline = scan(markup)
     return joined_markdown(markdown_pieces(markup, outline), np.ones(len(outline.blocks), bool))
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.markdown.pieces import markdown_pieces, unpacked
 from tests.html.soups import table_soup, tag_soup
@@ -24,7 +24,7 @@ def pieces_of(markup):
 def test_mutants_of_regular_markup():
     chance = random.Random(0)
     marked = "<ol start=3><li>katex $a<b$ \\(c\\)<blockquote><b>山<code>`d|</code></b>_e_ &amp;f; <i>[x]: 1. ~g~</i>"
-    pages = [normalise(marked * 3 + soup(seed)) for seed in range(20) for soup in (tag_soup, table_soup)]
+    pages = [parse_html(marked * 3 + soup(seed)) for seed in range(20) for soup in (tag_soup, table_soup)]
     for _ in range(2000):
         pieces_of(mutant(pages, chance))
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.regions.model import Model, shipped_model
 from lshdedup.regions.roles import END
 from lshdedup.regions.splitter import split_markups
@@ -33,7 +33,7 @@ PIECES = [
 
 def mutant(seed):
     chance = random.Random(seed)
-    markup = bytearray(normalise(varied_page(seed % 40)))
+    markup = bytearray(parse_html(varied_page(seed % 40)))
     for _ in range(chance.choice([0, 1, 5, 40])):
         at = chance.randrange(len(markup) + 1)
         markup[at : at + chance.choice([0, 1, 30])] = chance.choice([*PIECES, chance.randbytes(2)])
@@ -41,7 +41,7 @@ def mutant(seed):
 
 
 def split_all(markups, model=None, patterns=(), starting=lambda place: None):
-    return split_markups(markups, [patterns] * len(markups), model or shipped_model(), False, starting)
+    return split_markups(markups, [patterns] * len(markups), model or shipped_model(), True, starting)
 
 
 def plain(split):
@@ -60,7 +60,7 @@ def test_a_page_is_split_in_a_batch_as_it_is_alone():
 
 
 def test_patterns_may_leave_no_block():
-    [split] = split_all([normalise(varied_page(0))], patterns=(re.compile(".+"),))
+    [split] = split_all([parse_html(varied_page(0))], patterns=(re.compile(".+"),))
     assert (split.texts, split.layout.text) == ((b"",) * 5, b"")
 
 

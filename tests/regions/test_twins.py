@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lshdedup.html.parsing import normalise
+from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
 from lshdedup.regions.model import shipped_model
 from tests.html.slow_scanner import Scan
@@ -44,7 +44,7 @@ def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
     for number, html in enumerate(
         [*map(varied_page, range(16)), *map(tag_soup, range(40)), "<p>...</p>", marked_page()]
     ):
-        outline, slow = scan(normalise(html)), Scan(html)
+        outline, slow = scan(parse_html(html)), Scan(html)
         # As in use, where the frame's blocks are set aside, some elements are left without a block.
         kept = [row for row in range(len(outline.blocks)) if row % 7 != 6]
         outline = outline._replace(blocks=outline.blocks[kept])

@@ -58,11 +58,12 @@ def _sketch_here(batch: list[Record], plan: Plan) -> Sketches | None:
     """Text, and a little HTML that needs no tree, take linear time unless the user's patterns are tried on them."""
     if plan.rules.has_patterns or sum(record.size for record in batch if record.kind == "html") > SMALL_BYTES:
         return None
-    from lshdedup.sketches import pages, reading  # a parent whose workers do all the reading never loads these
+    from lshdedup.html.parsing import NeedsTree  # a parent whose workers do all the reading never loads these
+    from lshdedup.sketches.pages import sketch_records
 
     try:
-        return _emptied(pages.sketch_records(batch, plan, in_worker=False), batch)
-    except reading.NeedsWorker:
+        return _emptied(sketch_records(batch, plan, may_build_tree=False), batch)
+    except NeedsTree:
         return None
 
 

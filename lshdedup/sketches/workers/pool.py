@@ -3,39 +3,38 @@
 import atexit
 import mmap
 import os
+import pickle
+import select
 import signal
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Pipe
 from typing import Self
 
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
-from lshdedup.settings import Limits, format_size
-from lshdedup.sketches.batch import Plan, Sketches
+from lshdedup.settings import format_size
+from lshdedup.sketches.batch import BETWEEN_PAGES, PULSE_SECONDS, STARTING, Plan, Sketches
 
 # A fresh interpreter that never imports the user's script, which therefore needs no `__main__` guard.
 BOOT = """import gc, sys
 gc.set_threshold(100_000)
 sys.path[:] = sys.argv[4:]
-from lshdedup.sketches.workers.child import serve
-serve(*sys.argv[1:4])"""
+from lshdedup.sketches.worker_process import serve
+serve(*map(int, sys.argv[1:4]))"""
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Without these, glibc returns each page's tree to the system and faults the memory in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
 }
-WATCH_SECONDS = 0.5
-
-# A shared integer tells the parent what the worker is doing: a page's place in the batch, or one of these.
-STARTING = -1
-BETWEEN_PAGES = -2
-STATE_BYTES = 8
+WATCH_SECONDS = 0.1
+PATIENCE = 0.5  # further seconds for a worker that gets no processor time, as on a busy machine
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,12 @@ class Death:
 class Worker:
     def __init__(self) -> None:
         self.used = False
-        self.channel, theirs = Pipe()
-        self._pulse, beating = Pipe()  # the worker writes a byte here for each moment of processor time
-        with theirs, beating, tempfile.TemporaryFile() as shared:
-            shared.write(STARTING.to_bytes(STATE_BYTES, sys.byteorder, signed=True))
-            shared.flush()
-            self.state = memoryview(mmap.mmap(shared.fileno(), STATE_BYTES)).cast("q")
+        self._socket, theirs = socket.socketpair()
+        self._channel = self._socket.makefile("rb")  # from which pickle reads arrays with no copy
+        self._pulse, beating = socket.socketpair()
+        with theirs, beating, tempfile.TemporaryFile(buffering=0) as shared:
+            shared.write(struct.pack("q", STARTING))
+            self.state = memoryview(mmap.mmap(shared.fileno(), 0)).cast("q")
             handles = theirs.fileno(), shared.fileno(), beating.fileno()
             self.process = subprocess.Popen(
                 [sys.executable, "-c", BOOT, *map(str, handles), *map(str, sys.path)],
@@ -68,16 +67,16 @@ class Worker:
             )
 
     def sketch(self, batch: list[Record], plan: Plan) -> Sketches | Death:
-        folder, hung = os.getcwd(), False
-        with suppress(EOFError, OSError):  # the worker died, between messages or within one
-            self.channel.send((folder, plan, batch))
-            if not (hung := self._hangs(plan.limits)):
-                sketches: Sketches = self.channel.recv()
+        folder, is_late = os.getcwd(), False
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # the worker died, between messages or within one
+            self._socket.sendall(pickle.dumps((folder, plan, batch)))
+            if not (is_late := self._takes_too_long(batch, plan)):
+                sketches: Sketches = pickle.load(self._channel)
                 return sketches
         self.stop()
         status, limits = self.process.returncode, plan.limits
         page = self.state[0] if self.state[0] >= 0 else None
-        if hung or status == -signal.SIGPROF:
+        if is_late:
             work = "parsing and matching ignore_text take" if plan.rules.has_patterns else "parsing takes"
             return Death(f"{work} more than {limits.page_seconds:g} seconds (--page-seconds)", page, True)
         ending = signal.strsignal(-status) if status < 0 else f"status {status}"
@@ -89,22 +88,30 @@ class Worker:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
-        self.channel.close()
-        self._pulse.close()
+        for each in (self._channel, self._socket, self._pulse):
+            each.close()
 
-    def _hangs(self, limits: Limits) -> bool:
-        """Wait for the answer. A busy page is stopped by the worker's own timer; this catches one that is blocked."""
-        state, blocked = self.state[0], 0.0
-        while not self.channel.poll(WATCH_SECONDS):
-            moving = self._has_worked() or self.state[0] != state or self.state[0] == STARTING
-            state, blocked = self.state[0], 0.0 if moving else blocked + WATCH_SECONDS
-            if blocked > 1.5 * limits.page_seconds:
+    def _takes_too_long(self, batch: list[Record], plan: Plan) -> bool:
+        """Wait for the answer, unless one page uses up its processor time or the worker is blocked for longer still."""
+        answers = select.poll()
+        answers.register(self._socket, select.POLLIN)
+        state, busy, blocked = STARTING, 0.0, 0.0
+        while not answers.poll(1000 * WATCH_SECONDS):
+            worked = self._seconds_worked()
+            if self.state[0] != state or state == STARTING:
+                state, busy, blocked = self.state[0], 0.0, 0.0
+                continue
+            busy, blocked = busy + worked, 0.0 if worked else blocked + WATCH_SECONDS
+            is_timed = state != BETWEEN_PAGES and plan.may_cost_much(batch[state])
+            if (is_timed and busy > plan.limits.page_seconds) or blocked > 1.5 * plan.limits.page_seconds + PATIENCE:
                 return True
         return False
 
-    def _has_worked(self) -> bool:
-        """Whether the worker has had the processor since this was last asked."""
-        return self._pulse.poll() and bool(os.read(self._pulse.fileno(), 2**20))
+    def _seconds_worked(self) -> float:
+        """The worker's processor time since this was last asked."""
+        with suppress(BlockingIOError):
+            return PULSE_SECONDS * len(self._pulse.recv(2**20, socket.MSG_DONTWAIT))
+        return 0.0
 
 
 _idle: list[Worker] = []  # kept between jobs, since starting one is slow; each leaves when long unused
