@@ -7,9 +7,7 @@ from libc.stdlib cimport free, malloc
 
 from lshdedup.html.direct.kinds cimport VOID
 from lshdedup.html.direct.names cimport Names, fill_names, kind_of, name_of
-from lshdedup.html.direct.reading cimport (
-    FORMULA_SIGN, MOST_PAGE_BYTES, NOSCRIPT_SIGN, TEMPLATE_SIGN, buffer_size, signs_in, write_page,
-)
+from lshdedup.html.direct.reading cimport FORMULA_SIGN, NOSCRIPT_SIGN, TEMPLATE_SIGN, buffer_size, signs_in, write_page
 from lshdedup.html.direct.writer cimport Writer
 from lshdedup.spans cimport Bytes, bytes_of
 
@@ -26,8 +24,6 @@ def write_directly(bytes html not None, bint may_be_xml=False):
     cdef Writer writer
     cdef Py_ssize_t row
     cdef bint is_written
-    if page.size > MOST_PAGE_BYTES:
-        return None
     cdef uint8_t* buffer = <uint8_t*>malloc(buffer_size(page))
     if not buffer:
         raise MemoryError

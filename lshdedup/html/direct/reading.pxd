@@ -18,9 +18,6 @@ cdef extern from "html/signs.h" nogil:
     enum: NOSCRIPT_SIGN, TEMPLATE_SIGN, FORMULA_SIGN
     int signs_in(const uint8_t* page, Py_ssize_t size)
 
-cdef enum:
-    MOST_PAGE_BYTES = 4 << 20  # of a page that is written directly, since its buffer counts against its memory
-
 
 cdef inline Py_ssize_t buffer_size(Bytes page) noexcept nogil:
     """Room for markup of three times the page's size, and for a copy of the page. Most of it is never touched."""
