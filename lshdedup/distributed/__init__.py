@@ -1,11 +1,11 @@
 """`dedup` on a Ray cluster. The stages of matching/ run as tasks, which meet in files on shared storage."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from importlib.util import find_spec
 
 from lshdedup import storage
 from lshdedup.distributed.cluster import Cluster
-from lshdedup.distributed.driver import run_stages
+from lshdedup.distributed.driver import Driver
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
@@ -30,7 +30,14 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
 
             check_other_indexes(job, kept=[])
         job.progress("Starting Ray" if address == "local" else "Joining the cluster", 0, None)
-        return run_stages(job, inputs, output, scratch, Cluster(address, job.workers, stack))
+        driver = Driver(job, inputs, Cluster(address, job.workers, stack), scratch)
+        driver.read()
+        decisions = driver.match()
+        if output:
+            driver.write(output, decisions)
+        with suppress(OSError, LshdedupError):  # the result stands all the same
+            storage.remove(driver.folder)
+        return decisions
 
 
 def _check_options(job: Job, address: str) -> None:

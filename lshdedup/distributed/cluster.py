@@ -13,7 +13,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from lshdedup.distributed.exchange import Receipt
+from lshdedup.distributed.tasks import Receipt
 from lshdedup.errors import LshdedupError
 from lshdedup.scratch import Scratch
 

@@ -13,8 +13,7 @@ from typing import Any
 
 import ray
 
-from lshdedup.distributed.exchange import Receipt
-from lshdedup.distributed.tasks import StorageError
+from lshdedup.distributed.tasks import Receipt, StorageError
 from lshdedup.errors import LshdedupError
 
 RETRIES = 5

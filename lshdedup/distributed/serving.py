@@ -1,100 +1,103 @@
-"""Bringing pages to the task that compares them: one stage asks, the parts serve, and the next stage gathers."""
+"""Bringing pages to the task that compares them: one stage asks, the parts serve, and the next stage gathers.
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+A part keeps two channels, since few stages need the larger: `pages`, with their signatures, and `evidence`.
+"""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.distributed import channels
-from lshdedup.distributed.channels import EVIDENCE, PAGES, SERVED, VALUES, Channel, part_of, with_columns
 from lshdedup.distributed.tasks import Task
-from lshdedup.matching.corpus import Corpus, take_rows
+from lshdedup.matching.corpus import PART_ROWS, Corpus, Part, take_rows
 from lshdedup.matching.groups import Groups
-from lshdedup.results import spilled
+from lshdedup.matching.mains import PROFILE
+
+STORED = ("pages", "evidence")  # they last until a stage writes them anew; other channels are read once
 
 
-class Gathered(NamedTuple):
-    corpus: Corpus
-    numbers: NDArray[np.int64]  # of its pages, ascending
+def with_columns(table: pa.Table, **columns: NDArray[Any] | pa.ChunkedArray) -> pa.Table:
+    return pa.table([*table.columns, *columns.values()], [*table.column_names, *columns])
 
-    def rows(self, groups: Groups) -> Groups:
-        return Groups(np.searchsorted(self.numbers, groups.members), groups.offsets)
 
-    def pages(self, groups: Groups) -> Groups:
-        return Groups(self.numbers[groups.members], groups.offsets)
+def matrix_column(matrix: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def matrix_of(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    return np.array(pc.list_flatten(column)).reshape(-1, column.type.list_size)
+
+
+def groups_table(groups: Groups) -> pa.Table:
+    return pa.table({"members": pa.LargeListArray.from_arrays(groups.offsets, groups.members)})
+
+
+def groups_of(table: pa.Table) -> Groups:
+    return Groups.of_sizes(
+        np.array(pc.list_flatten(table["members"])), np.array(pc.list_value_length(table["members"]))
+    )
+
+
+def store(task: Task, part: Part) -> None:
+    profiles = matrix_column(part.profiles[:, None].view(np.uint64))
+    task.send("pages", with_columns(part.pages, values=matrix_column(part.values), profiles=profiles), task.number)
+    evidence = pa.LargeListArray.from_arrays(np.append(0, part.lengths.cumsum()), part.evidence)
+    task.send("evidence", pa.table({"evidence": evidence}), task.number)
+
+
+def whole(task: Task, pages: pa.Table, evidence: pa.Table | None = None) -> pa.Table:
+    """This part's pages with their numbers and evidence."""
+    column = pa.nulls(len(pages), pa.large_list(pa.int64())) if evidence is None else evidence["evidence"]
+    return with_columns(pages, page=task.first + np.arange(len(pages)), evidence=column)
+
+
+def gather(task: Task, served: pa.Table) -> tuple[Corpus, NDArray[np.int64]]:
+    """Some whole pages as a corpus, and their numbers, which ascend."""
+    corpus = task.job.corpus(task.scratch.path / "corpus")
+    for batch in served.to_batches():
+        evidence = batch["evidence"].flatten().to_numpy(), batch["evidence"].value_lengths().fill_null(0).to_numpy()
+        corpus.append(Part(batch, matrix_of(batch["values"]), matrix_of(batch["profiles"]).view(PROFILE), *evidence))
+    return corpus, served["page"].to_numpy()
 
 
 def ask(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64] | int) -> None:
     """Have each page served to the range that `to` names for it."""
-    pages, to = np.divmod(_distinct(pages * task.run.ranges + to), task.run.ranges)
-    task.send_home(channels.WANTED, pa.table({"page": pages, "task": to}))
+    task.send_home("wanted", pa.table(_distinct(task, pages, to), ["page", "receiver"]))
 
 
-def serve(task: Task, with_evidence: bool = True) -> None:
-    """Answer what was asked of this part. Copies go without evidence, since their original's serves for them."""
-    first, ranges = task.run.starts[task.number], task.run.ranges
-    wanted, copies = task.inbox.table(channels.WANTED), task.inbox.table(channels.WANTED_COPIES)
-    if not len(wanted) and not len(copies):
-        return
-    pages, named = task.inbox.table(PAGES), wanted["page"].to_numpy() - first
-    pairs = np.concatenate([named * ranges + wanted["task"].to_numpy(), _copies(pages, copies, ranges)])
-    rows, to = np.divmod(_distinct(pairs), ranges)
-    is_needed, is_named = np.zeros((2, len(pages)), np.bool_)
-    is_needed[rows] = is_named[named] = True
-
-    def picked(table: pa.Table) -> pa.Table:
-        own = table["page"].to_numpy() - first
-        places = np.flatnonzero(is_needed[own])
-        evidence = table["evidence"].take(pa.array(places, mask=~is_named[own[places]]))
-        return with_columns(take_rows(table.drop_columns("evidence"), places), evidence=evidence)
-
-    tables = (picked(table).select(SERVED.schema.names) for table in _whole(task, pages, with_evidence))
-    task.outbox.send(SERVED, spilled(tables, SERVED.schema), to, np.cumsum(is_needed)[rows] - 1)
+def hand_on(task: Task, channel: str, groups: Groups, to: NDArray[np.int64]) -> None:
+    """Send each set of pages to a range, and have its pages served there."""
+    task.send(channel, groups_table(groups), to)
+    ask(task, groups.members, np.repeat(to, groups.sizes))
 
 
-def gather(task: Task, channel: Channel = SERVED) -> Gathered:
-    return _gather(task, task.inbox.stream(channel))
+def serve_signatures(task: Task, wanted: pa.Table, pages: pa.Table) -> None:
+    send_pages(task, whole(task, pages), wanted)
 
 
-def own_pages(task: Task) -> Gathered:
-    """All the pages of this part."""
-    tables = _whole(task, task.inbox.table(PAGES), with_evidence=True)
-    return _gather(task, (batch for table in tables for batch in table.to_batches()))
+def serve_evidence(task: Task, wanted: pa.Table, pages: pa.Table, evidence: pa.Table) -> None:
+    send_pages(task, whole(task, pages, evidence), wanted)
 
 
-def _whole(task: Task, pages: pa.Table, with_evidence: bool) -> Iterator[pa.Table]:
-    """This part's pages with their values, numbers and evidence, some at a time."""
-    values, start = task.inbox.table(VALUES), 0
-    numbers = task.run.starts[task.number] + np.arange(len(pages))
-    pages = with_columns(pages, values=values["values"], profiles=values["profiles"], page=numbers)
-    nothing = ({"evidence": pa.nulls(len(batch), EVIDENCE.schema.types[0])} for batch in values.to_batches())
-    for batch in task.inbox.stream(EVIDENCE) if with_evidence else nothing:
-        yield with_columns(pages.slice(start, len(batch["evidence"])), evidence=batch["evidence"])
-        start += len(batch["evidence"])
+def serve_copies(task: Task, wanted: pa.Table, wanted_copies: pa.Table, pages: pa.Table, evidence: pa.Table) -> None:
+    """Copies go without evidence, since their original's serves for them."""
+    pages = whole(task, pages, evidence)
+    copies = pages.select(["copy_key", "page"]).join(wanted_copies, "copy_key", join_type="inner", use_threads=False)
+    send_pages(task, pages, wanted, copies.drop_columns("copy_key"))
 
 
-def _gather(task: Task, batches: Iterable[pa.RecordBatch]) -> Gathered:
-    corpus, numbers = task.job.corpus(task.scratch.path / "corpus"), [np.empty(0, np.int64)]
-    for batch in batches:
-        corpus.append(part_of(batch))
-        numbers.append(batch["page"].to_numpy())
-    return Gathered(corpus, np.concatenate(numbers))
+def send_pages(task: Task, pages: pa.Table, wanted: pa.Table, *without_evidence: pa.Table) -> None:
+    """Send each `page` of these tables to its `receiver`, from all the whole pages of this part."""
+    numbers, to = _distinct(task, *map(np.array, pa.concat_tables([wanted, *without_evidence]).columns))
+    needs_evidence = np.isin(numbers, wanted["page"])
+    for start in range(0, len(numbers) + 1, PART_ROWS):
+        some = take_rows(pages, numbers[span := slice(start, start + PART_ROWS)] - task.first)
+        evidence = pc.if_else(needs_evidence[span], some["evidence"], None)
+        task.send("served", with_columns(some.drop_columns("evidence"), evidence=evidence), to[span])
 
 
-def _distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-    numbers = np.sort(numbers)  # np.unique hashes, which is several times as slow
-    return numbers[np.diff(numbers, prepend=-1) != 0]
-
-
-def _copies(pages: pa.Table, wanted: pa.Table, ranges: int) -> NDArray[np.int64]:
-    """`row * ranges + task` for each page with a copy key that a task wants."""
-    if not len(wanted):
-        return np.empty(0, np.int64)
-    wanted = wanted.sort_by("copy_key")
-    keys, sought = pages["copy_key"].to_numpy(), wanted["copy_key"].to_numpy()
-    places = np.searchsorted(sought, keys).clip(max=len(sought) - 1)
-    rows = np.flatnonzero((sought[places] == keys) & (pages["words"].to_numpy() > 0))
-    pairs: NDArray[np.int64] = rows * ranges + wanted["task"].to_numpy()[places[rows]]
-    return pairs
+def _distinct(task: Task, pages: NDArray[np.int64], to: NDArray[np.int64] | int) -> list[NDArray[np.int64]]:
+    pairs = np.sort(pages * task.run.ranges + to)  # np.unique hashes, which is several times as slow
+    return list(np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], task.run.ranges))

@@ -5,20 +5,19 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
-import orjson
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed.channels import CARRIED, REVISIONS, STORED, TEXTS, whole_batch
-from lshdedup.distributed.exchange import Receipt
+from lshdedup.distributed.serving import gather, store, whole
 from lshdedup.distributed.tasks import Task
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.texts import text_batch, write_texts
+from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sketches.workers import sketch_stream
@@ -33,24 +32,21 @@ SMALLEST_SHARD = 2**20
 FILE_BYTES = 4096  # what opening a file is worth
 
 
-def cut(sources: Sequence[Source]) -> list[slice]:
-    """The shards. They depend on the files alone, so a run can resume on another cluster."""
-    ends = np.cumsum([FILE_BYTES + (source.size or 0) for source in sources])
-    shards: list[slice] = []
-    start = 0
-    while start < len(sources):
-        limit = (ends[start - 1] if start else 0) + math.isqrt(int(ends[-1]) * SMALLEST_SHARD)
-        shards.append(slice(start, max(start + 1, int(np.searchsorted(ends, limit, "right")))))
-        start = shards[-1].stop
-    return shards
+def cut(sources: Sequence[Source]) -> list[Sequence[Source]]:
+    """One shard or more. They depend on the files alone, so a run can resume on another cluster."""
+    ends, starts = np.cumsum([0, *(FILE_BYTES + (source.size or 0) for source in sources)]), [0]
+    while starts[-1] < max(1, len(sources)):
+        limit = ends[starts[-1]] + math.isqrt(int(ends[-1]) * SMALLEST_SHARD)
+        starts.append(max(starts[-1] + 1, int(np.searchsorted(ends, limit, "right")) - 1))
+    return [sources[start:stop] for start, stop in pairwise(starts)]
 
 
-def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
+def read_shard(task: Task, *, sources: Sequence[Source], alone: bool) -> None:
     """`alone` says that the run has no other source."""
-    job, counts = task.job, task.counts
+    job, counts, carried = task.job, task.counts, pa.schema([])
     _check_seen(sources)
     originals = _originals(task.run.folder, task.run.archives, job.options.limits)
-    counts |= {"pages": 0, "skipped": 0, "bytes": 0, "html": 0, "naming": 0, "revisits": -originals.revisits}
+    originals.revisits = 0
 
     def pages() -> Iterator[Record]:
         for source in sources:
@@ -62,57 +58,42 @@ def read_shard(task: Task, sources: Sequence[Source], alone: bool) -> None:
             except NoPages as error:
                 raise refusal_of(source, error) from None
 
-    carried = pa.schema([])
+    store(task, Part.none())
+    task.send("texts", SPOOL_SCHEMA.empty_table(), task.number)
     with closing(sketch_stream(pages(), job.plan(), workers=1)) as stream:
         for sketches in stream:
-            part = Part.of_sketches(sketches)
+            store(task, part := Part.of_sketches(sketches))
             counts["bytes"] += int(part.pages["size"].to_numpy().sum())
             counts["html"] += int(part.profiles["is_html"].sum())
             counts["naming"] += sum(map(bool, sketches.canonical_urls))
-            batch = whole_batch(part)
-            for channel in STORED:
-                task.outbox.append(channel, batch)
             if job.main_text:
-                task.outbox.append(TEXTS, texts := text_batch(sketches))
+                task.send("texts", pa.table(texts := text_batch(sketches)), task.number)
                 carried = joined([carried, *schemas_in(texts["cells"])])
-    if carried.names:
-        task.outbox.append(CARRIED, pa.record_batch([[carried.serialize().to_pybytes()]], CARRIED.schema))
-    counts["revisits"] += originals.revisits
+    task.send("carried", pa.table({"schema": [carried.serialize().to_pybytes()]}), 0)
+    counts["revisits"] = originals.revisits
 
 
-def write_shard(task: Task, staging: str, rewrites: Sequence[Rewrite]) -> None:
+def write_shard(task: Task, *, staging: str, rewrites: Sequence[Rewrite]) -> None:
     _check_shared(staging)
     _check_seen([each.source for each in rewrites])
     for each in rewrites:
         rewrite(each, task.job.options)
 
 
-def write_shard_texts(task: Task, staging: str, sizes: pa.ChunkedArray, carried: pa.Schema) -> None:
+def send_revisions(task: Task, pages: pa.Table, evidence: pa.Table) -> None:
+    """From a part to its shards."""
+    revised = revisions(gather(task, whole(task, pages, evidence))[0])
+    numbers, starts = task.first + revised["row"].to_numpy(), np.array(task.run.shard_starts)
+    shards = np.searchsorted(starts, numbers, "right") - 1
+    task.send("revised", revised.set_column(0, "row", [numbers - starts[shards]]), shards)
+
+
+def write_shard_texts(
+    task: Task, texts: pa.Table, revised: pa.Table, *, staging: str, sizes: pa.ChunkedArray, carried: pa.Schema
+) -> None:
     _check_shared(staging)
     destination = storage.join(staging, f"pages-{task.number:05}.parquet")
-    write_texts(task.inbox.stream(TEXTS), sizes, task.inbox.table(REVISIONS), carried, task.job.markdown, destination)
-
-
-def save_receipt(folder: str, shard: int, receipt: Receipt) -> None:
-    with storage.open_write(storage.join(folder, f"finished/{shard}")) as file:
-        file.write(orjson.dumps(receipt, option=orjson.OPT_SERIALIZE_NUMPY))
-
-
-def finished_shards(folder: str) -> dict[int, Receipt]:
-    """What earlier runs of this job left, where it is whole."""
-    entries = {entry.path.removeprefix(f"{folder}/"): entry for entry in storage.walk(folder)}
-    receipts = {}
-    for name, entry in entries.items():
-        if name.startswith("finished/"):
-            try:
-                with storage.open_read(entry.path) as file:
-                    receipt = Receipt(**orjson.loads(file.read()))
-            except orjson.JSONDecodeError:  # cut off by the kill
-                continue
-            if receipt.written == (entries[receipt.file].size if receipt.file in entries else 0):
-                receipt.sections = {channel: np.array(spans) for channel, spans in receipt.sections.items()}
-                receipts[int(name.removeprefix("finished/"))] = receipt
-    return receipts
+    write_texts(texts.to_batches(), sizes, revised, carried, task.job.markdown, destination)
 
 
 @lru_cache(maxsize=1)

@@ -59,6 +59,11 @@ class Part(NamedTuple):
     lengths: NDArray[np.int64]  # (n) of each page's evidence
 
     @classmethod
+    def none(cls) -> Self:
+        columns = dict.fromkeys([*PAGE_SCHEMA.names, "guard", "robots"], ())
+        return cls.of_columns(columns, np.empty((0, SIGNATURE_LENGTH), np.uint16))
+
+    @classmethod
     def of_sketches(cls, sketches: Sketches) -> Self:
         has_main = sketches.slots[:, MAIN] != NO_REGION
         slots = sketches.slots[has_main, MAIN]

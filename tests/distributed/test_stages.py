@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import LshdedupError, Page, dedup
-from lshdedup.distributed import driver, exchange, shards
+from lshdedup.distributed import exchange, shards, tasks
 from lshdedup.sources import Inputs
 from tests.distributed.corpus import crowd, files_of, write_mixture, write_texts
 from tests.matching.test_guarantees import family_texts
@@ -73,8 +73,9 @@ def test_rows_equal_those_of_one_machine(tmp_path_factory, seed, threshold, keep
     texts = family_texts(seed, 120)
     folder = write_texts(tmp_path_factory.mktemp("texts"), texts + texts[50:53] * 40, 7, seed)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driver, "MEMORY_FOR_A_PAGE", 2**31 // task_pages)
-        patch.setattr(exchange, "SECTION_BYTES", 20 * task_pages + 4000)
+        patch.setattr(tasks, "MEMORY_FOR_A_PAGE", 2**31 // task_pages)
+        for module in (exchange, tasks):
+            patch.setattr(module, "SECTION_BYTES", 20 * task_pages + 4000)
         patch.setattr("lshdedup.sketches.workers.BATCH_PAGES", 11)
         same_as_local(folder, threshold=threshold, keep=keep, estimate=estimate, prefer="p1*")
 
@@ -137,19 +138,19 @@ def test_a_crowd_is_compared_in_slices_all_over_the_cluster(tmp_path, monkeypatc
     monkeypatch.setattr("lshdedup.matching.groups.SLICE", 40)
     rows = same_as_local(write_texts(tmp_path / "in", crowd(1500), 8), threshold=0.9)
     assert rows.summary.dropped > 200 and rows.summary.partial > 0
-    slices = stages()["link slices"]
+    slices = stages()["link_slices"]
     assert slices["most"] < slices["read"] / 2.5
 
 
 def test_copies_of_a_page_that_is_itself_dropped_are_shared_out(tmp_path, monkeypatch, stages):
     """The page is like two kept ones, of which the likelier ranks among its copies."""
-    monkeypatch.setattr(driver, "MEMORY_FOR_A_PAGE", 2**31 // 250)
+    monkeypatch.setattr(tasks, "MEMORY_FOR_A_PAGE", 2**31 // 250)
     texts = [W("c", 0, 200), *[W("c", 18, 218)] * 1000, W("c", 30, 230), *[W("c", 18, 218)] * 1000]
     for number in range(21):
         save(tmp_path / f"in/{number:02}.jsonl", jsonl({"text": text} for text in texts[100 * number :][:100]))
     rows = same_as_local("in", keep="first")
     assert [cluster.duplicates for cluster in rows.summary.largest] == [1000, 1000]
-    assert stages()["decide"]["most"] < stages()["decide"]["read"] / 4
+    assert stages()["decide_components"]["most"] < stages()["decide_components"]["read"] / 4
 
 
 def test_what_passes_through_the_driver_does_not_grow_with_the_pages(tmp_path, cluster, monkeypatch):
@@ -180,7 +181,7 @@ def interrupted(cluster, tmp_path, after):
     cluster.before, cluster.calls = lambda call: None, []
 
 
-@pytest.mark.parametrize("damaged", ["finished", "read"])
+@pytest.mark.parametrize("damaged", ["finished", "read_shard"])
 def test_a_run_resumes_from_the_shards_that_are_whole(tmp_path, cluster, damaged):
     interrupted(cluster, tmp_path, after=3)
     cut_off = next(tmp_path.glob(f"scratch/*/{damaged}/*"))
@@ -200,7 +201,7 @@ def test_a_run_does_not_resume_on_changed_files(tmp_path, cluster):
 def test_a_killed_writer_leaves_no_draft_in_the_output(tmp_path, cluster):
     def litter(call):
         if call[0] is shards.write_shard:
-            save(tmp_path / call[4] / ".lshdedup-0123.partial", b"half")
+            save(tmp_path / call[3]["staging"] / ".lshdedup-0123.partial", b"half")
 
     cluster.before = litter
     dedup(write_texts(tmp_path / "in", ["a", "a"], 1), ray="local", out="out")
