@@ -142,7 +142,7 @@ def test_a_failed_commit_is_reported_and_loses_nothing(index, monkeypatch):
     with index.writer() as writer:
         with monkeypatch.context() as patch:
             failures = []
-            patch.setattr("lshdedup.index.search.building.sync", full)
+            patch.setattr("lshdedup.index.search.building.merge_runs", full)
             writer.offer(Page("a", text=text(1)))
             wait_until(lambda: failures)
             with pytest.raises(LshdedupError, match="free some disk space"):

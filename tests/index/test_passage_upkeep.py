@@ -76,7 +76,7 @@ def test_earlier_pages_gain_them_on_a_visit_or_from_migrate(index, cli):
     assert found(index, [0]) == (["p0", "copy"], 0)
 
 
-@pytest.mark.parametrize("step", ["building.sync", "freshness.publish"])
+@pytest.mark.parametrize("step", ["building.merge_runs", "freshness.publish"])
 @pytest.mark.parametrize("backfill", [False, True])
 def test_a_write_that_stops_before_or_after_its_commit(index, monkeypatch, step, backfill):
     index.add(texts(range(2 if backfill else 1)))
@@ -105,7 +105,7 @@ def test_a_damaged_run_is_built_again(index):
 
 
 def test_full_runs_stay_apart(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.index.search.run_building.LARGEST_RUN", 70_000)  # a page takes 14 KB, and a directory 16
+    monkeypatch.setattr("lshdedup.index.search.run_building.LARGEST_RUN", 70_000)  # a page takes 14 KB
     for number in range(4):
         index.add(Page(f"p{number}", text=f"{text(number)} {W('more', 0, 20_000)}"))
     assert len(list(index.path.glob("search/passages-*"))) == 2

@@ -50,7 +50,7 @@ def assert_finishes(index, stored):
     ("step", "call"),
     [
         ("lshdedup.index.store.database.write_settings", 1),  # while the index is made
-        ("lshdedup.index.search.building.sync", 8),  # the tables have grown, and the transaction is open
+        ("lshdedup.index.search.building.merge_runs", 2),  # the tables have grown, and the transaction is open
         ("lshdedup.index.search.freshness.publish", 3),  # committed, and searches have not been told
     ],
 )

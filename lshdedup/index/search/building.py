@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
-from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep, sync
+from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep
 from lshdedup.index.search.kept import KeptPages, kept_shape
 from lshdedup.index.search.run_building import merge_runs, new_bands, new_passages
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
@@ -40,7 +40,6 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
 
 
 def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str], more_to_come: bool) -> Manifest:
-    synced = {file.name: file.size for file in manifest.files if file.modified}
     for file in manifest.columns.values():
         append(folder, file, [])
     regions, versions, kept = (_length(manifest, name) for name in ("sketches", "pages", "kept"))
@@ -72,9 +71,6 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     for kind, runs in new_runs.items():
         manifest.runs[kind] += [append(folder, new_file(kind), parts) for parts in runs]
     merge_runs(folder, manifest, more_to_come)
-    for file in manifest.files:
-        if synced.get(file.name) != file.size:
-            sync(folder, file)
     return manifest
 
 

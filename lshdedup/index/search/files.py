@@ -122,8 +122,9 @@ def checked(numbers: NDArray[Any], count: int) -> NDArray[Any]:
     return numbers
 
 
-def publish(folder: Path, manifest: Manifest) -> None:
+def publish(folder: Path, manifest: Manifest, stamp: list[int]) -> None:
     """Replace the manifest in one step, then delete what it does not list. Readers keep the files that they mapped."""
+    manifest.stamp = stamp
     text = json.dumps(asdict(manifest)).encode()
     draft = folder / f"{MANIFEST}.draft"
     draft.write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
@@ -138,21 +139,19 @@ def sweep(folder: Path, listed: Iterable[File]) -> None:
 
 
 def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> File:
+    """The pieces are on the disk when it returns."""
     with open(folder / file.name, "ab") as out:
-        if out.tell() > file.size:  # left by a write that was never committed
-            out.truncate(file.size)
+        if out.tell() > (size := file.size):  # left by a write that was never committed
+            out.truncate(size)
         for piece in pieces:
             data = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
             file.size += out.write(data)
             file.checksum = zlib.crc32(data, file.checksum)
         out.flush()
+        if file.size > size:
+            os.fsync(out.fileno())
         file.modified = os.fstat(out.fileno()).st_mtime_ns
     return file
-
-
-def sync(folder: Path, file: File) -> None:
-    with open(folder / file.name, "ab") as out:
-        os.fsync(out.fileno())
 
 
 def _map(folder: Path, file: File) -> mmap.mmap | bytes:

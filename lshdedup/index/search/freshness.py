@@ -35,8 +35,7 @@ def writing(store: Store, more_to_come: bool = False) -> Iterator["Database"]:
             with store.write() as db:
                 yield db
                 manifest = build(db, folder, read_manifest(folder), more_to_come)
-            manifest.stamp = store.stamp()
-            publish(folder, manifest)
+            publish(folder, manifest, store.stamp())
         except OSError as error:
             raise store.unusable(error.strerror or str(error)) from error
 
@@ -64,8 +63,7 @@ def catch_up(store: Store, db: "Database") -> Tables:
     if store.writable:
         with suppress(OSError):  # a full disk is read like a read-only one
             manifest = build(db, folder, read_manifest(folder))
-            manifest.stamp = store.stamp()
-            publish(folder, manifest)
+            publish(folder, manifest, store.stamp())
             return Tables(folder, manifest)
     meta, found = read_meta(db), read_manifest(folder)
     if found and all(found.meta[name] == meta[name] for name in ("epoch", "history")):
