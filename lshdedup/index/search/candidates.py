@@ -25,6 +25,7 @@ SCANS_TO_PAY_FOR_A_RUN = 64
 CROWD = 1000  # of a larger bucket, a search for the nearest few reads only so many pages
 SCANNED = 4096  # pages around the best hit
 LONG_QUERY = 300  # words; no page that is too short for a passage is over 0.05 like such a query
+CHANCE = 0.99 / SIGNATURE_LENGTH  # one value agrees with one stranger in 500, which must not crowd out a shared pick
 PICKED = 2 / 17  # the share of a text's shingles that the passage runs hold
 
 Serials = NDArray[np.int64]
@@ -53,7 +54,7 @@ class Finder:
         serials = np.append(np.fromiter(shared, np.int64), others) if shared else others
         regions = tables.pages[:, self._region][serials]
         estimates = query.signatures.estimates([own], tables.signatures, regions)
-        likelihood = estimates * ((estimates >= self._least) & ~tables.retired[serials])
+        likelihood = (estimates - CHANCE) * ((estimates >= self._least) & ~tables.retired[serials])
         if hits := len(shared):
             counts, other_words = np.fromiter(shared.values(), np.int64), tables.signatures.words[regions[:hits]]
             likelihood[:hits] = _pooled(estimates[:hits], counts, words, other_words)
