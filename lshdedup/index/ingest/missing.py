@@ -14,7 +14,7 @@ SUSPICIOUS = 0.5  # if more of a site is missing, the crawl was probably cut off
 
 
 class Coverage:
-    """Which sites a run saw and when, and whether it may have missed pages of theirs. Make it before the run."""
+    """Which sites a run saw and when, and whether it may have missed pages of theirs."""
 
     def __init__(self, store: Store, at: int, max_gone: float | None) -> None:
         self.in_doubt = False  # part of an input was unreadable, and any page may have stood there
@@ -25,10 +25,11 @@ class Coverage:
         self._answered: list[str] = []  # a redirect or a server error is no page, but no proof of absence either
         self._failing: set[str] = set()
         self._with_pages: set[str] = set()
-        with store.read() as db:
-            self._pages_before = count_by_site(db)
+        self._pages_before: dict[str, int] = {}
 
     def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        with self._store.read() as db:
+            self._pages_before = count_by_site(db)
         for record in records:
             self.in_doubt |= record.hides_pages
             if record.kind == "skipped" and record.url:
@@ -44,7 +45,7 @@ class Coverage:
 
     def missing(self, visited: pa.ChunkedArray) -> list[Record]:
         """A `gone` for each live page of those sites that was not visited, and has not been seen since."""
-        if self.in_doubt:
+        if self.in_doubt or not self._sites:
             return []
         answered = pa.chunked_array([*visited.chunks, pa.array(self._answered, pa.string())])
         # A crawler that meets only failures, and perhaps a 404 for robots.txt, has no links to follow.

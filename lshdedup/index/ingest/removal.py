@@ -18,12 +18,10 @@ from lshdedup.index.store.regions import drop_unused_regions
 from lshdedup.index.store.shards import forget_files
 from lshdedup.index.store.versions import delete_versions, load_versions, retire, serials_of
 from lshdedup.index.store.visits import delete_visits
-from lshdedup.results import Rows
+from lshdedup.results import Rows, schema_of
 from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.source import valid_text
-
-REMOVAL_SCHEMA = pa.schema({"id": pa.string(), "removed": pa.bool_(), "versions": pa.int64()})
 
 
 def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
@@ -44,7 +42,7 @@ def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
             with writing(store) as db:
                 counts = _delete(db, wanted)
     columns = [wanted, [id in counts for id in wanted], [counts[id] for id in wanted]]
-    return Rows(Removal, pa.table(columns, REMOVAL_SCHEMA))
+    return Rows(Removal, pa.table(columns, schema_of(Removal)))
 
 
 def _delete(db: Database, ids: list[str]) -> Counter[str]:

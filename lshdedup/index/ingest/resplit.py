@@ -18,9 +18,8 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.batching import batched
-from lshdedup.index.ingest.captures import Capture
 from lshdedup.index.ingest.evidence import evidence_of
-from lshdedup.index.ingest.timeline import name_minor_change
+from lshdedup.index.ingest.timeline import Capture, name_minor_change
 from lshdedup.index.store.details import read_details
 from lshdedup.index.store.pages import StoredRegion, read_regions
 from lshdedup.index.store.versions import Version

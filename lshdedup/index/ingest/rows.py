@@ -1,38 +1,14 @@
 """What adding and removing pages return."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from lshdedup.results import Failure, Rows
-
-Change = Literal[
-    "new",
-    "unchanged",
-    "cosmetic",
-    "template",
-    "metadata",
-    "content",
-    "gone",
-    "moved",
-    "unreachable",
-    "rebased",
-    "error",
-]
-ADDITION_SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "change": pa.string(),
-        "regions": pa.list_(pa.string()),
-        "similarity": pa.float64(),
-        "reason": pa.string(),
-        "location": pa.string(),
-    }
-)
+from lshdedup.index.store.history import Change
+from lshdedup.results import Failure, Rows, schema_of
 
 
 def answer(status: int) -> str:
@@ -48,6 +24,9 @@ class Addition:
     similarity: float | None  # of main, to the version before
     reason: str | None  # for an error, or a page that was unreachable
     location: str | None = None  # for a page that moved or redirects
+
+
+ADDITION_SCHEMA = schema_of(Addition)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,18 +55,13 @@ class Additions(Rows[Addition]):
     """A row for each page in the order read, then one for each page that `complete` found missing."""
 
     def __init__(
-        self,
-        table: pa.Table,
-        failures: list[Failure],
-        skipped: int,
-        incomplete: bool,
-        vanished: Sequence[Vanished] = (),
+        self, table: pa.Table, failures: list[Failure], skipped: int, incomplete: bool, vanished: list[Vanished]
     ) -> None:
         super().__init__(Addition, table)
         self.failures = failures
         self.skipped = skipped  # files and records that are not pages
         self.incomplete = incomplete  # `complete` was not applied, since an unreadable input may hold any page
-        self.vanished = list(vanished)
+        self.vanished = vanished
 
     @cached_property
     def counts(self) -> Counter[str]:

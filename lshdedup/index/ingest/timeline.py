@@ -1,15 +1,16 @@
-"""Placing a capture in its page's history, and naming what changed."""
+"""Placing captures in their pages' histories, in whatever order they come, and naming what changed."""
 
 from bisect import bisect_right
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
-from lshdedup.index.ingest.captures import Capture
-from lshdedup.index.ingest.rows import Change
-from lshdedup.index.store.history import NOTABLE
+from lshdedup.index.store.history import NOTABLE, Change
+from lshdedup.index.store.outages import Outage
 from lshdedup.index.store.summaries import Summary
-from lshdedup.index.store.versions import UNSAVED, Version
+from lshdedup.index.store.versions import PAGE_KINDS, UNSAVED, Version
 from lshdedup.settings import MAIN
 
 Content = TypeVar("Content", Version, Summary)
@@ -19,32 +20,52 @@ _answer = attrgetter("sha256", "headers", "location")  # equal for two visits th
 _first_seen = attrgetter("first_seen")
 
 
+@dataclass(slots=True, eq=False)
+class Capture(Version):
+    """A visit to one URL, on its way to becoming a version, an outage or nothing."""
+
+    timed: bool = False  # its time is its own or the user's word, and not the clock's
+    watched: bool = False  # it counts even if the index knows no such page
+    status: int | None = None  # of an answer that left the page unreachable
+    error: str | None = None  # why it could not be read
+    known: int | None = None  # the serial number of a stored version with the same bytes
+    evidence: bytes = b""  # as it is stored
+    shown: bytes = b""  # the text of all its blocks, if the index has pages that other rules have split
+    holder: Version | None = None  # once it is placed, the version that holds it: itself, if it is a new one
+
+
 class Timelines:
-    """The recent versions of some pages, and what must be written once captures have been placed among them."""
+    """The recent versions and outages of some pages. Place each capture, and then `settle` once."""
 
-    def __init__(self, stored: list[Version]) -> None:
-        self.pages: dict[str, list[Version]] = {}
-        for version in stored:
-            self.pages.setdefault(version.id, []).append(version)
+    def __init__(self, versions: list[Version], outages: list[Outage]) -> None:
         self.added: list[Version] = []
-        self.seen: set[Version] = set()  # only `last_seen` moved
-        self.moved: set[Version] = set()  # their place in the history, or their predecessor, changed
-        self.before: dict[Version, Version] = {}  # the pairs whose similarities are to be measured
+        self.altered: set[str] = set()  # the pages that gained a version, or saw one earlier than was known
+        self.steps: dict[Version, Version] = {}  # each page that was compared, with the version before it
+        self.outages = outages  # new ones are appended
+        self._versions: dict[str, list[Version]] = defaultdict(list)
+        self._outages: dict[str, list[Outage]] = defaultdict(list)
+        for version in versions:
+            self._versions[version.id].append(version)
+        for outage in outages:
+            self._outages[outage.id].append(outage)
 
-    def passed(self, capture: Version) -> Version | None:
+    def passed(self, capture: Capture) -> Version | None:
         """The version in which the page had these bytes, if a record from elsewhere has replaced them since."""
-        if capture.kind is None or not self.pages.get(capture.id):
+        if capture.kind is None or not self._versions[capture.id]:
             return None
-        *earlier, last = self.pages[capture.id]
+        *earlier, last = self._versions[capture.id]
         replaced = last.sha256 != capture.sha256 and (last.path, last.record) != (capture.path, capture.record)
         return next((each for each in reversed(earlier) if replaced and each.sha256 == capture.sha256), None)
 
-    def place(self, capture: Capture) -> Version | None:
-        """The version that holds the capture: itself if it is a new one, or None for an unknown page that is not there.
+    def place(self, capture: Capture) -> None:
+        """A visit that reached its URL ends the outage before it. One without a time of its own follows all others."""
+        capture.holder = self._holder(capture, self._versions[capture.id])
+        for outage in self._outages.get(capture.id, ()):
+            at = capture.first_seen if capture.timed else max(capture.first_seen, outage.last_seen)
+            if outage.last_seen <= at and (outage.ended is None or (capture.timed and at < outage.ended)):
+                outage.ended = at
 
-        A capture without a time of its own always follows the others, whatever the clock says.
-        """
-        history = self.pages.setdefault(capture.id, [])
+    def _holder(self, capture: Capture, history: list[Version]) -> Version | None:
         last = history[-1] if history else capture
         reread = capture.sha256 == last.sha256 and capture.rules != last.rules and capture.first_seen >= last.first_seen
         if reread or not capture.timed:
@@ -52,63 +73,70 @@ class Timelines:
         at = capture.first_seen
         place = bisect_right(history, at, key=_first_seen)
         before = history[place - 1] if place else None
-        after = history[place] if place < len(history) else None
-
         if before is None and capture.kind is None and not capture.watched:
             return None
         if before and _answer(before) == _answer(capture) and not reread:
-            if at > before.last_seen:
-                before.last_seen = at
-                self.seen.add(before)
+            before.last_seen = max(at, before.last_seen)
             return before
+        self.altered.add(capture.id)
         if before and at < before.last_seen:
             # Other bytes in the middle of a version's span cut it in two. The stored row becomes the later part,
             # so a row that has left the searches never returns to them.
-            earlier = replace(before, serial=UNSAVED, last_seen=before.first_seen, latest=False)
-            if before in self.before:
-                self.before[earlier] = self.before[before]
+            history.insert(place - 1, replace(before, serial=UNSAVED, last_seen=before.first_seen))
+            self.added.append(history[place - 1])
             before.first_seen, before.arrival = before.last_seen, None
-            history.insert(place - 1, earlier)
-            self.added.append(earlier)
-            before, after = earlier, before
-        elif after and _answer(after) == _answer(capture):
-            after.first_seen = at
-            self.moved.add(after)
-            return after
-
+        elif place < len(history) and _answer(history[place]) == _answer(capture):
+            history[place].first_seen = at
+            return history[place]
         history.insert(place, capture)
         self.added.append(capture)
-        self._classify(capture, before)
-        if after:
-            capture.latest = False
-            was_notable = after.change in NOTABLE
-            self._classify(after, capture)
-            if after.change in NOTABLE and not was_notable:
-                after.arrival = None  # cursors have passed it by, and must meet it again
-        elif before:
-            before.latest = False
-            self.moved.add(before)
-        for number, version in enumerate(history[place:], before.version + 1 if before else 1):
-            version.version = number
-            self.moved.add(version)
         return capture
+
+    def place_failure(self, visit: Capture, status: int) -> None:
+        """Failures in a row make one outage, so that it is listed once. That of a URL which nobody watches is none."""
+        at, history, outages = visit.first_seen, self._versions[visit.id], self._outages[visit.id]
+        standing = next((version for version in reversed(history) if version.first_seen <= at), None)
+        if not (visit.watched or (standing and standing.kind in PAGE_KINDS)):
+            return
+        visit.change = "unreachable"
+        reached = (time for version in history for time in (version.first_seen, version.last_seen) if time > at)
+        ended = min(reached, default=None)
+        nearest = [*(each for each in reversed(outages) if each.first_seen <= at), *outages]
+        outage = next((each for each in nearest if _belongs(each, at, ended)), None)
+        if outage and outage.last_seen <= at and _is_news(visit, outage):
+            outage.ended, outage = at, None
+        if outage is None:
+            title = standing.title if standing else None
+            outages.append(outage := Outage(visit.id, visit.site, title, status, visit.location, at, at, ended))
+            self.outages.append(outage)
+        outage.first_seen, outage.last_seen = min(at, outage.first_seen), max(at, outage.last_seen)
+
+    def settle(self) -> None:
+        """Number the versions of each altered page, and name the change on either side of each capture."""
+        for history in map(self._versions.__getitem__, self.altered):
+            if isinstance(history[0], Capture):
+                self._classify(history[0], None)
+            for before, version in pairwise(history):
+                before.latest, version.version = False, before.version + 1
+                if isinstance(before, Capture) or isinstance(version, Capture):
+                    was_notable = version.change in NOTABLE
+                    self._classify(version, before)
+                    if version.change in NOTABLE and not was_notable:
+                        version.arrival = None  # cursors have passed it by, and must meet it again
 
     def _classify(self, version: Version, before: Version | None) -> None:
         version.changed, version.similarities = 0, None
-        self.before.pop(version, None)
         if version.kind is None:
             version.change = "gone" if version.location is None else "moved"
-            return
-        if before is None or before.kind is None:
+        elif before is None or before.kind is None:
             version.change = "new"
-            return
-        if "file" in (before.kind, version.kind):
+        elif "file" in (before.kind, version.kind):
             version.change = "metadata" if (version.kind, version.sha256) == (before.kind, before.sha256) else "content"
-            return
-        self.before[version] = before
-        pairs = enumerate(zip(before.regions, version.regions, strict=True))
-        version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
-        version.change = name_change(before, version)
+        else:
+            self.steps[version] = before
+            pairs = enumerate(zip(before.regions, version.regions, strict=True))
+            version.changed = sum(1 << place for place, (old, new) in pairs if old != new)
+            version.change = name_change(before, version)
 
 
 def name_change(before: Content, after: Content) -> Change:
@@ -127,3 +155,17 @@ def name_minor_change(before: Content, after: Content, frame_changed: bool) -> C
     if _metadata(after) != _metadata(before):
         return "metadata"
     return "template" if frame_changed else "cosmetic"
+
+
+def _is_news(visit: Capture, outage: Outage) -> bool:
+    """A redirect and an error are two outages. A login's address often differs each time, so by default it is one."""
+    if visit.watched:
+        return visit.location != outage.location
+    return (visit.location is None) != (outage.location is None)
+
+
+def _belongs(outage: Outage, at: int, next_reached: int | None) -> bool:
+    """Whether no visit is known to have reached the page between an outage and a failure at this time."""
+    if at < outage.first_seen:
+        return next_reached is None or next_reached > outage.first_seen
+    return at <= outage.last_seen or outage.ended is None or at < outage.ended

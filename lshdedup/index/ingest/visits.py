@@ -1,21 +1,21 @@
-"""A batch of visits: gathered outside the database, then written in one transaction."""
+"""Visits to pages: gathered outside the database, then written in one transaction."""
 
 import json
 import time
+from array import array
 from collections import deque
+from collections.abc import Iterator
 from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
-from numpy.typing import NDArray
 
 from lshdedup import storage
-from lshdedup.index.ingest.captures import Capture, without_retried
-from lshdedup.index.ingest.outages import Outages
 from lshdedup.index.ingest.resplit import judge_resplit
 from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
-from lshdedup.index.ingest.timeline import Timelines
+from lshdedup.index.ingest.timeline import Capture, Timelines
+from lshdedup.index.store import versions
 from lshdedup.index.store.details import NewDetails
 from lshdedup.index.store.evidence import write_evidence
 from lshdedup.index.store.history import next_arrival
@@ -24,18 +24,7 @@ from lshdedup.index.store.meta import next_generation, read_meta, write_meta
 from lshdedup.index.store.outages import Outage, load_outages, save_outages
 from lshdedup.index.store.regions import NewRegions, read_sketches, signatures_of
 from lshdedup.index.store.rules import rules_version
-from lshdedup.index.store.versions import (
-    CONTENT,
-    PLACE_IN_HISTORY,
-    UNSAVED,
-    Version,
-    headers_key,
-    insert_versions,
-    load_versions,
-    recent_serials,
-    retire,
-    update_versions,
-)
+from lshdedup.index.store.versions import Version, headers_key, load_versions
 from lshdedup.index.store.visits import forget_failures, save_failures
 from lshdedup.matching.similarity import estimate_pairs
 from lshdedup.pages import Record, content_hash
@@ -49,6 +38,7 @@ from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
 
 MOVED = (301, 308)
+RETRY_MICROSECONDS = 120 * 10**6
 REGION_NAMES = [[name for place, name in enumerate(REGIONS) if mask >> place & 1] for mask in range(2 ** len(REGIONS))]
 
 
@@ -62,43 +52,27 @@ def lasting_path(source: str) -> str | None:
 
 
 class Visits:
-    """Rows come out in the order in which visits were put. `at` is the time of those without one of their own.
+    """Rows come out in the order in which visits were put. `at` is the user's time for those without their own.
 
-    With `judged`, new versions do not count as kept until the caller records so. After `write`, `serials` names the
-    version that holds each page of the sketches, or is UNSAVED.
+    With `judged`, new versions do not count as kept until the caller records so.
     """
 
     def __init__(
-        self,
-        rules: Rules,
-        options: ReadOptions,
-        keep_text: bool = False,
-        at: int | None = None,
-        timed: bool = False,
-        *,
-        judged: bool = False,
+        self, rules: Rules, options: ReadOptions, keep_text: bool = False, at: int | None = None, judged: bool = False
     ) -> None:
-        self.serials: list[int] = []
-        self._evidence_size, self.judged = 0, judged
-        self._filled: list[Capture] = []
-        self.at = now() if at is None else at
+        self.at, self.judged = now() if at is None else at, judged
+        self.serials = array("i")  # of the version that holds each sketched page once it is written, or UNSAVED
         self.failures: list[Failure] = []
         self.skipped = 0  # records that are no pages, and tell nothing of a known one
-        self._timed = timed  # `at` is the user's word, and not the clock's
-        self._rules = rules
+        self.written = 0
+        self._rules, self._options, self._timed = rules, options, at is not None
         named = {name: getattr(options, name) for name in ("html_field", "text_field", "id_field", "base_url")}
-        self._options = json.dumps(named)
-        self._regions = NewRegions(keep_text)
-        self._details = NewDetails()
+        self._read_options = json.dumps(named)
+        self._source, self._path, self._dated = "", lasting_path(""), True
+        self._regions, self._details, self._evidence_size = NewRegions(keep_text), NewDetails(), 0
         self._captures: list[Capture] = []
         self._expected: deque[Capture] = deque()
-        self._parsed: list[Capture] = []
-        self._slots: list[NDArray[np.int32]] = []  # of the parsed, as places in `_regions`
-        self._by_time, self._every_url = options.by_time, options.every_url
-        self._source, self._path, self._dated = "", lasting_path(""), True
-
-    def __len__(self) -> int:
-        return len(self._captures)
+        self._sketched: list[Capture] = []  # until they are written, their regions are places in `_regions`
 
     @property
     def size(self) -> int:
@@ -116,7 +90,7 @@ class Visits:
             self.skipped += 1
             return
         capture = self._capture(record)
-        capture.watched = self._every_url or (record.cut and record.is_page)
+        capture.watched = self._options.every_url or (record.cut and record.is_page)
         if record.kind == "file" and not record.status:
             capture.kind, capture.size, capture.sha256 = record.kind, record.size, content_hash(record.content or b"")
             capture.headers, capture.robots = headers_key(record), record.robots
@@ -134,126 +108,148 @@ class Visits:
         self._expected.append(self._capture(record))
 
     def fill(self, sketches: Sketches) -> None:
-        self._slots.append(self._regions.gather(sketches)[[error is None for error in sketches.errors]])
-        guards, captures = sketches.guards.tolist(), [self._expected.popleft() for _ in sketches.records]
-        self._filled += captures
+        regions, guards = self._regions.gather(sketches).tolist(), sketches.guards.tolist()
         packed = shorten_evidence(sketches.evidence, sketches.spans)
         self._evidence_size += sum(map(len, packed)) + sum(map(len, sketches.pieces))
-        for place, (record, capture) in enumerate(zip(sketches.records, captures, strict=True)):
+        for place, record in enumerate(sketches.records):
+            self._sketched.append(capture := self._expected.popleft())
             if (error := sketches.errors[place]) is not None:
                 capture.error = error
                 self.failures.append(Failure(record.id, record.source, record.record, error))
                 continue
             capture.kind, capture.size, capture.guard = record.kind, record.size, guards[place]
             capture.sha256, capture.headers = sketches.sha256[place], headers_key(record)
-            capture.rules = rules_version(self._rules, record.kind, record.site)
+            capture.rules, capture.regions = rules_version(self._rules, record.kind, record.site), regions[place]
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
             capture.evidence, capture.shown = packed[place], b"" if sketches.markdown[place] else sketches.pieces[place]
             capture.details = self._details.gather(sketches.details[place])
-            self._parsed.append(capture)
 
     def _capture(self, record: Record) -> Capture:
         if record.source != self._source:
             self._source, self._path = record.source, lasting_path(record.source)
             # A keep rule may go by a file's last change, but that is not when it was visited.
-            self._dated = not self._by_time or record.source in ("", "-") or format_of(record.source) in DUMPS
+            self._dated = not self._options.by_time or self._path is None or format_of(record.source) in DUMPS
         at = self.at if record.at is None or not self._dated else record.at
-        capture = Capture(
-            record.id, at, at, record.url, record.site, record.source, self._path, record.record, self._options
-        )
-        capture.timed = self._timed or (record.at is not None and self._dated)
-        self._captures.append(capture)
-        return capture
+        origin = record.url, record.site, record.source, self._path, record.record, self._read_options
+        timed = self._timed or (record.at is not None and self._dated)
+        self._captures.append(Capture(record.id, at, at, *origin, timed=timed))
+        return self._captures[-1]
 
-    def write(self, db: Database, repeats: int = 0, began: int = 0) -> pa.Table:
-        """Store the visits, and return a row for each but the 404s and other such answers of unknown pages.
+    def write(self, db: Database, stored_before: int = 0, began: int = 0) -> pa.Table:
+        """Store the visits since the last call. Each gets a row, except the 404s and the like of unknown pages.
 
-        The first `repeats` of them were stored before, by a run over the same files that `began` at that time.
+        The very first visits may have been `stored_before`, by a run over the same files that `began` at that time.
         """
-        if not self._captures:
+        if not (captures := self._captures):
             return ADDITION_SCHEMA.empty_table()
-        if self._parsed:
-            numbers = np.append(self._regions.store(db), np.int32(NO_REGION))
-            columns = numbers[np.concatenate(self._slots)].T.tolist()
-            for capture, regions in zip(self._parsed, zip(*columns, strict=True), strict=True):
-                capture.regions = regions
-            self._details.store(db)
-        earliest = min(capture.first_seen for capture in self._captures)
-        since = min(earliest, began) - 1 if repeats else earliest
-        ids = [capture.id for capture in self._captures]
-        stored = load_versions(db, recent_serials(db, ids, since))
-        self._copy_known(db, stored)
+        numbers = np.append(self._regions.store(db), NO_REGION)  # one more, so that NO_REGION maps to itself
+        places = np.array([capture.regions for capture in self._sketched], np.int32)
+        for capture, regions in zip(self._sketched, numbers[places].tolist(), strict=True):
+            capture.regions = regions
+        self._details.store(db)
+        repeats = captures[: max(0, stored_before - self.written)]
+        timelines = _store(db, captures, repeats, began)
+        forget_failures(db, captures, self.at)
+        save_failures(db, {capture: capture.error for capture in captures if capture.error is not None})
+        self.serials.extend((each.holder or each).serial for each in self._sketched)
+        write_evidence(db, {(each.holder or each).serial: each.evidence for each in self._sketched if each.evidence})
+        # A dropped page that is read by other rules must not come back as an added one.
+        heirs = {old.serial: new.serial for new, old in timelines.steps.items() if new.change == "rebased"}
+        added = [version.serial for version in timelines.added]
+        mark_judged(db, added if self.judged else [heirs[old] for old in judged_among(db, list(heirs)).tolist()])
 
-        were_live = [version for version in stored if version.latest and version.kind]
-        timelines, outages = Timelines(stored), Outages(load_outages(db, ids, since))
-        for capture in self._captures[:repeats]:
-            if holder := timelines.passed(capture):
-                capture.holder, capture.settled = holder, True
-        unreachable = set()
-        for capture in sorted(without_retried(self._captures), key=attrgetter("first_seen")):
-            if capture.status:
-                if outages.failed(capture, capture.status, timelines.pages.get(capture.id, [])):
-                    unreachable.add(capture)
-            elif not capture.settled and capture.error is None:
-                capture.holder = timelines.place(capture)
-                outages.reached(capture)
-        _measure_changes(db, list(timelines.before.items()))
-        judge_resplit(db, timelines.before)
-        _number_arrivals(db, timelines, outages)
-        save_outages(db, outages.touched)
-        _save(db, timelines, [version.serial for version in were_live if not version.latest])
-        forget_failures(db, self._captures, self.at)
-        save_failures(db, {capture: capture.error for capture in self._captures if capture.error is not None})
-        self.serials = [(each.holder or each).serial for each in self._filled]
-        write_evidence(db, {(each.holder or each).serial: each.evidence for each in self._filled if each.evidence})
-        mark_judged(db, [version.serial for version in timelines.added] if self.judged else _heirs(db, timelines))
-        return self._rows(unreachable)
-
-    def _copy_known(self, db: Database, stored: list[Version]) -> None:
-        known = [(capture, capture.known) for capture in self._captures if capture.known is not None]
-        originals = {version.serial: version for version in stored}
-        # Another writer may have been here since the bytes were recognised.
-        missing = list({serial for _, serial in known} - originals.keys())
-        originals |= {version.serial: version for version in load_versions(db, missing)}
-        for capture, serial in known:
-            if original := originals.get(serial):
-                for name in CONTENT:
-                    setattr(capture, name, getattr(original, name))
-            else:
-                capture.settled = True  # it was unchanged, and has since been removed
-
-    def _rows(self, unreachable: set[Capture]) -> pa.Table:
-        rows: list[tuple[str, str, list[str], float | None, str | None, str | None]] = []
-        for capture in self._captures:
-            location = capture.location or None
-            if capture.error is not None:
-                rows.append((capture.id, "error", [], None, capture.error, None))
-            elif capture.status and capture in unreachable:
-                rows.append((capture.id, "unreachable", [], None, f"it answered {answer(capture.status)}", location))
-            elif capture.holder is capture:
-                similarity = capture.similarities[MAIN] if capture.similarities else None
-                rows.append((capture.id, capture.change, REGION_NAMES[capture.changed], similarity, None, location))
-            elif capture.settled or capture.kind:
-                rows.append((capture.id, "unchanged", [], 1.0, None, None))
-            elif capture.holder:
-                rows.append((capture.id, capture.holder.change, [], None, None, location))
-            elif capture.status or capture.location is not None:
-                self.skipped += 1
+        self.written += len(captures)
+        self._captures, self._sketched = [], []
+        self._regions, self._details, self._evidence_size = NewRegions(self._regions.keep_text), NewDetails(), 0
+        rows = list(self._rows(captures))
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
 
+    def _rows(self, captures: list[Capture]) -> Iterator[tuple[object, ...]]:
+        for each in captures:
+            location = each.location or None
+            if each.error is not None:
+                yield each.id, "error", [], None, each.error, None
+            elif each.status and each.change == "unreachable":
+                yield each.id, each.change, [], None, f"it answered {answer(each.status)}", location
+            elif each.holder is each:
+                similarity = each.similarities[MAIN] if each.similarities else None
+                yield each.id, each.change, REGION_NAMES[each.changed], similarity, None, location
+            elif each.kind or each.known is not None:
+                yield each.id, "unchanged", [], 1.0, None, None
+            elif each.holder:
+                yield each.id, each.holder.change, [], None, None, location
+            elif each.status or each.location is not None:
+                self.skipped += 1
 
-def _heirs(db: Database, timelines: Timelines) -> list[int]:
-    """The versions that are a judged one, read by other rules. A dropped page must not come back as an added one."""
-    heirs = {old.serial: new.serial for new, old in timelines.before.items() if new.change == "rebased"}
-    return [heirs[serial] for serial in judged_among(db, list(heirs)).tolist()]
+
+def _store(db: Database, captures: list[Capture], repeats: list[Capture], began: int) -> Timelines:
+    """Load the pages' recent histories, place the captures in them, and save them."""
+    ids, earliest = [capture.id for capture in captures], min(capture.first_seen for capture in captures)
+    since = min(earliest, began) - 1 if repeats else earliest
+    stored = load_versions(db, versions.recent_serials(db, ids, since))
+    were_live = [version for version in stored if version.latest and version.kind]
+    timelines = Timelines(stored, load_outages(db, ids, since))
+    removed = _copy_known(db, captures, stored)
+    for capture in repeats:
+        capture.holder = timelines.passed(capture)
+    for capture in sorted(_without_retried(captures), key=attrgetter("first_seen")):
+        if capture.status:
+            timelines.place_failure(capture, capture.status)
+        elif capture.holder is None and capture.error is None and capture.known not in removed:
+            timelines.place(capture)
+    timelines.settle()
+    _measure_changes(db, timelines.steps)
+    judge_resplit(db, timelines.steps)
+
+    moved = sorted((version for version in stored if version.id in timelines.altered), key=attrgetter("serial"))
+    changes: list[Version | Outage] = [*timelines.added, *moved, *timelines.outages]
+    if unlisted := sorted((each for each in changes if each.arrival is None), key=attrgetter("first_seen")):
+        for arrival, change in enumerate(unlisted, next_arrival(db)):
+            change.arrival = arrival
+        write_meta(db, next_arrival=arrival + 1)
+    save_outages(db, timelines.outages)
+    versions.update_versions(db, moved, versions.PLACE_IN_HISTORY)
+    versions.update_versions(db, [each for each in stored if each.id not in timelines.altered], ("last_seen",))
+    if timelines.altered:
+        versions.retire(db, [version.serial for version in were_live if not version.latest], next_generation(db))
+        first = int(read_meta(db)["next_serial"])
+        for serial, version in enumerate(timelines.added, first):
+            version.serial = serial
+        versions.insert_versions(db, timelines.added)
+        write_meta(db, next_serial=first + len(timelines.added))
+    return timelines
 
 
-def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None:
+def _copy_known(db: Database, captures: list[Capture], stored: list[Version]) -> set[int]:
+    """Give unparsed captures the content of their `known` versions. Returns those that another writer has removed."""
+    originals: dict[int | None, Version] = {version.serial: version for version in stored}
+    others = {capture.known for capture in captures if capture.known is not None and capture.known not in originals}
+    originals |= {version.serial: version for version in load_versions(db, list(others))}
+    for capture in captures:
+        if original := originals.get(capture.known):
+            for name in versions.CONTENT:
+                setattr(capture, name, getattr(original, name))
+    return others.difference(originals)
+
+
+def _without_retried(captures: list[Capture]) -> list[Capture]:
+    """Leave out each failure or redirect that the same crawl got past at once, by a retry or by taking a cookie."""
+    reached: dict[tuple[str, str], int] = {}
+    kept = []
+    for capture in reversed(captures):
+        place = capture.source, capture.id
+        if capture.kind:
+            reached[place] = capture.first_seen
+        is_detour = not capture.kind and (capture.status or capture.location)
+        if not (is_detour and place in reached and 0 <= reached[place] - capture.first_seen <= RETRY_MICROSECONDS):
+            kept.append(capture)
+    return kept[::-1]
+
+
+def _measure_changes(db: Database, steps: dict[Version, Version]) -> None:
     """Set the similarity of each region of each version to the one before it. An equal or empty one needs no sketch."""
-    if not pairs:
-        return
-    new, old = (np.array([pair[side].regions for pair in pairs], np.int32) for side in (0, 1))
+    new, old = (np.array([version.regions for version in side], np.int32) for side in (steps, steps.values()))
     similarities = (new == old).astype(np.float64)
     differing = (new != old) & (new != NO_REGION) & (old != NO_REGION)
     if differing.any():
@@ -263,30 +259,5 @@ def _measure_changes(db: Database, pairs: list[tuple[Version, Version]]) -> None
         values = signatures_of(table["signature"].combine_chunks()).copy()
         estimates = estimate_pairs(values, keys.astype(np.uint64), words.astype(np.uint64), a, b)
         similarities[differing] = np.where(unsigned[a] | unsigned[b], np.nan, estimates)
-    for (version, _), row in zip(pairs, similarities.tolist(), strict=True):
+    for version, row in zip(steps, similarities.tolist(), strict=True):
         version.similarities = [None if value != value else value for value in row]
-
-
-def _number_arrivals(db: Database, timelines: Timelines, outages: Outages) -> None:
-    """Put the changes that no cursor has met at the end of the cursors' order."""
-    judged_again = sorted((each for each in timelines.moved if each.serial != UNSAVED), key=attrgetter("serial"))
-    changes: list[Version | Outage] = [*timelines.added, *judged_again, *outages.touched]
-    if fresh := sorted((each for each in changes if each.arrival is None), key=attrgetter("first_seen")):
-        first = next_arrival(db)
-        for arrival, change in enumerate(fresh, first):
-            change.arrival = arrival
-        write_meta(db, next_arrival=first + len(fresh))
-
-
-def _save(db: Database, timelines: Timelines, replaced: list[int]) -> None:
-    moved = [version for version in timelines.moved if version.serial != UNSAVED]
-    seen = [version for version in timelines.seen - timelines.moved if version.serial != UNSAVED]
-    update_versions(db, moved, PLACE_IN_HISTORY)
-    update_versions(db, seen, ("last_seen",))
-    if timelines.added or moved:
-        retire(db, replaced, next_generation(db))
-        first = int(read_meta(db)["next_serial"])
-        for serial, version in enumerate(timelines.added, first):
-            version.serial = serial
-        insert_versions(db, timelines.added)
-        write_meta(db, next_serial=first + len(timelines.added))
