@@ -8,7 +8,8 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.details import read_details
-from lshdedup.index.store.pages import StoredRegion
+from lshdedup.index.store.history import read_versions
+from lshdedup.index.store.pages import read_regions
 from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.settings import REGIONS
 
@@ -44,36 +45,36 @@ def changed_regions(row: Row) -> list[str]:
     return [name for bit, name in enumerate(REGIONS) if row["changed"] >> bit & 1]
 
 
-def region_diffs(row: Row, before: Row | None, regions: dict[int, StoredRegion]) -> list[RegionDiff]:
-    """For the changed regions whose text was kept on both sides."""
-    diffs = []
-    for name in changed_regions(row):
-        old, new = (regions[side[name]].text if side and side[name] is not None else "" for side in (before, row))
-        if old is not None and new is not None:
-            diffs.append(RegionDiff(name, word_diff(old, new)))
-    return diffs
-
-
-def field_edits(db: Database, steps: Sequence[Step]) -> list[list[FieldEdit]]:
-    """For each step, the metadata and then the details that changed."""
-    keys = [_changed_details(*step) for step in steps]
-    details = read_details(db, (key for pair in keys for key in pair))
-    edits = []
-    for (row, before), pair in zip(steps, keys, strict=True):
-        found = []
+def differences(db: Database, steps: Sequence[Step]) -> Iterator[tuple[list[RegionDiff], list[FieldEdit]]]:
+    """For each step: the changed regions whose text was kept on both sides, then the metadata and the details."""
+    pairs = [(row, before) for row, before in steps if before and before["kind"] and row["kind"]]
+    regions = read_regions(db, (side[name] for pair in pairs for name in changed_regions(pair[0]) for side in pair))
+    details = read_details(db, (side["details"] for pair in pairs if _details_differ(*pair) for side in pair))
+    for row, before in steps:
+        diffs, edits = [], []
         if before and before["kind"] and row["kind"]:
+            for name in changed_regions(row):
+                old, new = ("" if side[name] is None else regions[side[name]].text for side in (before, row))
+                if old is not None and new is not None:
+                    diffs.append(RegionDiff(name, word_diff(old, new)))
             values = ((name, before[name] or None, row[name] or None) for name in METADATA)
-            found = [FieldEdit(name, old, new) for name, old, new in values if old != new]
-        edits.append([*found, *_detail_edits(*(details[key] for key in pair))] if pair else found)
-    return edits
+            edits = [FieldEdit(name, old, new) for name, old, new in values if old != new]
+            if _details_differ(row, before):
+                edits += _detail_edits(details[before["details"]], details[row["details"]])
+        yield diffs, edits
 
 
-def as_text(diffs: list[RegionDiff], edits: list[FieldEdit]) -> str:
-    """A line for each, with main first, such as `main: costs [-7-]{+8+} euros`."""
-    parts = [(diff.region, diff.pieces) for diff in diffs if diff.region == "main"]
-    parts += [(edit.field, edit.pieces) for edit in edits]
-    parts += [(diff.region, diff.pieces) for diff in diffs if diff.region != "main"]
-    return "\n".join(f"{name}: {' '.join(_marked(pieces).split())}" for name, pieces in parts)
+def diff_texts(db: Database, changes: list[Row]) -> Iterator[str]:
+    """For each id and version, a line for each difference with main first, such as `main: costs [-7-]{+8+} euros`."""
+    later = [(row["id"], row["version"]) for row in changes if (row["version"] or 0) > 1]  # an outage has no version
+    stored = read_versions(db, later + [(id, number - 1) for id, number in later]) if later else {}
+    steps = [(stored[id, number], stored[id, number - 1]) for id, number in later]
+    found = dict(zip(later, differences(db, steps), strict=True))
+    for row in changes:
+        diffs, edits = found.get((row["id"], row["version"]), ([], []))
+        parts = [(edit.field, edit.pieces) for edit in edits] + [(diff.region, diff.pieces) for diff in diffs]
+        parts.sort(key=lambda part: part[0] != "main")
+        yield "\n".join(f"{name}: {' '.join(_marked(pieces).split())}" for name, pieces in parts)
 
 
 def _marked(pieces: list[Piece]) -> str:
@@ -85,31 +86,23 @@ def _marked(pieces: list[Piece]) -> str:
     return "".join(text)
 
 
-def _changed_details(row: Row, before: Row | None) -> tuple[int, ...]:
-    """Their old and new key, or nothing. Details that were read by different rules cannot be compared."""
-    if before is None or before["rules"] != row["rules"]:
-        return ()
-    old, new = before["details"], row["details"]
-    return () if None in (old, new) or old == new else (old, new)
+def _details_differ(row: Row, before: Row) -> bool:
+    """Details that were never read, or were read by different rules, cannot be compared."""
+    return before["rules"] == row["rules"] and len({before["details"], row["details"]} - {None}) == 2
 
 
 def _detail_edits(old_lines: str, new_lines: str) -> Iterator[FieldEdit]:
-    before, after = _by_kind(old_lines), _by_kind(new_lines)
-    for kind in before | after:
-        old, new = before[kind], after[kind]
+    sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, lines in enumerate((old_lines, new_lines)):
+        for line in filter(None, lines.split("\n")):
+            kind, _, value = line.partition("\t")
+            sides[kind][side].append(value)
+    for kind, (old, new) in sides.items():
         removed, added = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
         if not removed and not added:  # at most their order differs, as when two prices swap
-            yield from (FieldEdit(kind, a, b) for a, b in zip(old, new, strict=True) if a != b)
-        elif len(removed) == len(added):
-            yield from (FieldEdit(kind, a, b) for a, b in zip(removed, added, strict=True))
+            removed, added = old, new
+        if len(removed) == len(added):
+            yield from (FieldEdit(kind, a, b) for a, b in zip(removed, added, strict=True) if a != b)
         else:
             yield from (FieldEdit(kind, value, None) for value in removed)
             yield from (FieldEdit(kind, None, value) for value in added)
-
-
-def _by_kind(lines: str) -> defaultdict[str, list[str]]:
-    values = defaultdict(list)
-    for line in filter(None, lines.split("\n")):
-        kind, _, value = line.partition("\t")
-        values[kind].append(value)
-    return values

@@ -1,19 +1,19 @@
 """One page's versions, each with its fingerprint and what changed since the one before."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 
-from lshdedup.changes.edits import METADATA, FieldEdit, RegionDiff, Row, changed_regions, field_edits, region_diffs
+from lshdedup.changes.edits import METADATA, FieldEdit, RegionDiff, changed_regions, differences
 from lshdedup.changes.recent import stored_time
 from lshdedup.errors import UnknownPageError
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.history import read_history
-from lshdedup.index.store.pages import StoredPage, StoredRegion, page_of, read_regions
+from lshdedup.index.store.pages import StoredPage, page_of, read_regions
 from lshdedup.matching.comparing.diffs import Piece
-from lshdedup.results import Rows
+from lshdedup.results import Rows, schema_of
 from lshdedup.settings import REGIONS
 
 
@@ -35,65 +35,42 @@ class Version:
     location: str | None  # for a page that moved
 
 
-TIME = pa.timestamp("us", "UTC")
-PIECE = pa.struct({"kind": pa.string(), "text": pa.string()})
-SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "at": TIME,
-        "change": pa.string(),
-        "regions": pa.list_(pa.string()),
-        "similarity": pa.float64(),
-        "last_seen": TIME,
-        "fingerprint": pa.string(),
-        **dict.fromkeys(METADATA, pa.string()),
-        "diffs": pa.list_(pa.struct({"region": pa.string(), "pieces": pa.list_(PIECE)})),
-        "edits": pa.list_(pa.struct(dict.fromkeys(("field", "old", "new"), pa.string()))),
-        "location": pa.string(),
-    }
-)
-
-
 def page_history(store: Store, id: str, since: datetime | str | None = None) -> Rows[Version]:
     """Most recent first."""
-    versions = _read(store, id, stored_time(since) or datetime.min, None)[0]
-    return Rows(_typed, pa.Table.from_pylist(list(map(asdict, versions)), SCHEMA))
+    versions = page_with_history(store, id, None, stored_time(since) or datetime.min)[1]
+    schema = schema_of(Version, **dict.fromkeys(("at", "last_seen"), pa.timestamp("us", "UTC")))
+    return Rows(_typed, pa.Table.from_pylist(list(map(asdict, versions)), schema))
 
 
-def page_with_history(store: Store, id: str, limit: int) -> tuple[StoredPage, list[Version], int]:
+def page_with_history(
+    store: Store, id: str, limit: int | None, start: datetime = datetime.min
+) -> tuple[StoredPage, list[Version], int]:
     """A page, its latest versions, and how many it has."""
-    versions, stored, regions = _read(store, id, datetime.min, limit)
-    return page_of(stored[-1], regions), versions, len(stored)
-
-
-def _read(
-    store: Store, id: str, start: datetime, limit: int | None
-) -> tuple[list[Version], list[Row], dict[int, StoredRegion]]:
     with store.read() as db:
         if not (stored := read_history(db, id.encode("utf-8", "replace").decode())):
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
         steps = [step for step in zip(stored, [None, *stored], strict=False) if step[0]["first_seen"] >= start]
         steps = steps[::-1][:limit]
-        regions = read_regions(db, {row[name] for step in steps for row in step if row for name in REGIONS})
-        edits = field_edits(db, steps)
-    return [_version(*step, regions, own) for step, own in zip(steps, edits, strict=True)], stored, regions
-
-
-def _version(row: Row, before: Row | None, regions: dict[int, StoredRegion], edits: list[FieldEdit]) -> Version:
-    is_sketched = all(regions[row[name]].values is not None for name in REGIONS if row[name] in regions)
-    return Version(
-        id=row["id"],
-        at=row["first_seen"].replace(tzinfo=UTC),
-        change=row["change"],
-        regions=changed_regions(row),
-        similarity=row["main_similarity"],
-        last_seen=row["last_seen"].replace(tzinfo=UTC),
-        fingerprint=page_of(row, regions).fingerprint if is_sketched else None,
-        **{name: row[name] for name in METADATA},
-        diffs=region_diffs(row, before, regions),
-        edits=edits,
-        location=row["location"] or None,
-    )
+        regions = read_regions(db, (row[name] for row, _ in steps for name in REGIONS))
+        found = list(differences(db, steps))
+    versions = []
+    for (row, _), (diffs, edits) in zip(steps, found, strict=True):
+        page = page_of(row, regions)
+        is_sketched = all(region.values is not None for region in page.regions.values())
+        versions.append(
+            Version(
+                **{name: row[name] for name in ("id", "change", *METADATA)},
+                at=page.at,
+                regions=changed_regions(row),
+                similarity=row["main_similarity"],
+                last_seen=page.last_seen,
+                fingerprint=page.fingerprint if is_sketched else None,
+                diffs=diffs,
+                edits=edits,
+                location=row["location"] or None,
+            )
+        )
+    return page_of(stored[-1], regions), versions, len(stored)
 
 
 def _typed(diffs: list[dict[str, Any]], edits: list[dict[str, Any]], **fields: Any) -> Version:

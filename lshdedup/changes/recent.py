@@ -10,12 +10,11 @@ from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.history import read_changes, read_versions
+from lshdedup.index.store.history import read_changes
 from lshdedup.results import Rows
 from lshdedup.sources.times import parse_time, to_datetime
 
 DIFFS_AT_ONCE = 512  # so that only so many pages' texts are in memory
-WITHOUT_DIFF = ("new", "gone", "moved", "unreachable")
 UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 AGO = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(UNITS)}])")
 
@@ -52,27 +51,12 @@ def as_rows(db: Database, found: pa.Table, diff: bool) -> Rows[Change]:
     """From what `read_changes` returns."""
     table = found.drop_columns(["version", "arrival"])
     if diff:
-        parts = found.select(["id", "version", "change"]).to_batches(DIFFS_AT_ONCE)
-        table = table.append_column("diff", pa.chunked_array([_diffs(db, part) for part in parts], pa.string()))
+        from lshdedup.changes.edits import diff_texts
+
+        parts = found.select(["id", "version"]).to_batches(DIFFS_AT_ONCE)
+        texts = [pa.array(diff_texts(db, part.to_pylist()), pa.string()) for part in parts]
+        table = table.append_column("diff", pa.chunked_array(texts, pa.string()))
     return Rows(Change, table)
-
-
-def _diffs(db: Database, changes: pa.RecordBatch) -> list[str]:
-    from lshdedup.changes.edits import as_text, changed_regions, field_edits, region_diffs
-    from lshdedup.index.store.pages import read_regions
-
-    listed = changes.to_pylist()
-    edited = [(row["id"], row["version"]) for row in listed if row["change"] not in WITHOUT_DIFF]
-    if not edited:
-        return [""] * len(listed)
-    stored = read_versions(db, edited + [(id, number - 1) for id, number in edited])
-    steps = [(stored[id, number], stored[id, number - 1]) for id, number in edited]
-    regions = read_regions(db, {row[name] for step in steps for name in changed_regions(step[0]) for row in step})
-    texts = {
-        version: as_text(region_diffs(*step, regions), edits)
-        for version, step, edits in zip(edited, steps, field_edits(db, steps), strict=True)
-    }
-    return [texts.get((row["id"], row["version"]), "") for row in listed]
 
 
 def stored_time(time: datetime | str | None) -> datetime | None:

@@ -1,7 +1,7 @@
 """Finding a redesign in the revisits of one site's pages."""
 
 from bisect import bisect_left
-from collections import Counter, deque
+from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -32,44 +32,29 @@ def latest_redesign(revisits: Sequence[Revisit], since: datetime | None) -> Rede
     last_seen = sorted({visit.id: visit.at for visit in revisits}.values())
     last_replaced = sorted({visit.id: visit.at for visit in revisits if visit.replaced}.values())
     redesign = None
-    window = _Window()
+    window: list[Revisit] = []
+    pages, replaced = OrderedDict[str, datetime](), OrderedDict[str, datetime]()  # the window's, by their last visit
     for at, visits in groupby(revisits, lambda visit: visit.at):
         for visit in visits:
             if redesign and visit.replaced and visit.before < redesign.began:
                 redesign.recrawled = True  # the known redesign reaching one more page is no sign of another
-            else:
-                window.add(visit)
+                continue
+            window.append(visit)
+            for times in (pages, replaced) if visit.replaced else (pages,):
+                times[visit.id] = at
+                times.move_to_end(visit.id)
         start = since if since and since <= at else max(at, datetime.min + WINDOW) - WINDOW
-        window.drop_before(start)
+        for times in (pages, replaced):
+            while times and next(iter(times.values())) < start:
+                times.popitem(last=False)
         # Only a version's last unchanged visit is stored, so an old window has lost most of its votes against.
         # Those pages were seen later still, and so the majority must also hold over everything since.
         upheld = 2 * _count_from(last_replaced, start) > _count_from(last_seen, start)
-        if upheld and len(window.pages) >= LEAST_PAGES and 2 * len(window.replaced) > len(window.pages):
-            redesign = Redesign(next(visit.at for visit in window.visits if visit.replaced), at)
-            window = _Window()
+        if upheld and len(pages) >= LEAST_PAGES and 2 * len(replaced) > len(pages):
+            redesign = Redesign(next(visit.at for visit in window if visit.replaced and visit.at >= start), at)
+            window, pages, replaced = [], OrderedDict(), OrderedDict()
     return redesign
 
 
 def _count_from(times: list[datetime], start: datetime) -> int:
     return len(times) - bisect_left(times, start)
-
-
-class _Window:
-    def __init__(self) -> None:
-        self.visits: deque[Revisit] = deque()
-        self.pages: Counter[str] = Counter()
-        self.replaced: Counter[str] = Counter()
-
-    def add(self, visit: Revisit) -> None:
-        self.visits.append(visit)
-        self._count(visit, 1)
-
-    def drop_before(self, start: datetime) -> None:
-        while self.visits and self.visits[0].at < start:
-            self._count(self.visits.popleft(), -1)
-
-    def _count(self, visit: Revisit, step: int) -> None:
-        for counts in (self.pages, self.replaced) if visit.replaced else (self.pages,):
-            counts[visit.id] += step
-            if not counts[visit.id]:
-                del counts[visit.id]

@@ -7,7 +7,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
-from lshdedup.index.store.history import NOTABLE, Change
+from lshdedup.index.ingest.rows import Change
+from lshdedup.index.store.history import NOTABLE
 from lshdedup.index.store.outages import Outage
 from lshdedup.index.store.summaries import Summary
 from lshdedup.index.store.versions import PAGE_KINDS, UNSAVED, Version

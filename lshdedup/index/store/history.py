@@ -1,7 +1,7 @@
 """Reading what changed: on all pages, or on one; and how far each cursor has read."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
@@ -11,11 +11,10 @@ from lshdedup.index.store.outages import LOCATION, TITLE
 from lshdedup.settings import REGIONS
 from lshdedup.sql import fetch_table
 
-Change = Literal[
-    Literal["new", "unchanged", "cosmetic", "template", "metadata", "content"],
-    Literal["gone", "moved", "unreachable", "rebased", "error"],
-]
-CHANGES: tuple[str, ...] = get_args(Change)
+CHANGES = (
+    *("new", "unchanged", "cosmetic", "template", "metadata", "content"),
+    *("gone", "moved", "unreachable", "rebased", "error"),
+)
 EDITS = ("new", "gone", "moved", "content", "metadata")
 NOTABLE = (*EDITS, "unreachable")
 

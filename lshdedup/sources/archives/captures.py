@@ -4,17 +4,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from lshdedup.errors import LshdedupError, PageError
+from lshdedup.errors import PageError
 from lshdedup.pages import Kind, Record
-from lshdedup.sources.archives.directives import canonical_link, robots_rules
 from lshdedup.sources.archives.frames import Frame, read_frames
-from lshdedup.sources.archives.responses import WHOLE_PAGE, Response, decode_body, is_cut, parse_response
-from lshdedup.sources.archives.revisits import Originals, record_type, target_of
+from lshdedup.sources.archives.responses import (
+    WHOLE_PAGE,
+    Response,
+    canonical_link,
+    decode_body,
+    is_cut,
+    parse_response,
+    robots_rules,
+)
+from lshdedup.sources.archives.revisits import Originals, time_of
 from lshdedup.sources.columns import failed
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.files import begins_as_html
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large
-from lshdedup.sources.times import parse_time
 
 CAPTURES = (b"response", b"resource", b"conversion", b"revisit")
 PAGE_SCHEMES = ("http:", "https:", "file:", "ftp:")  # crawlers file their own logs under metadata: and urn:
@@ -30,15 +36,14 @@ ACCIDENTS = (b"time", b"disconnect")  # of the causes in WARC-Truncated; a limit
 def read_archive(source: Source, stream: Stream, options: ReadOptions, originals: Originals) -> Iterator[Record]:
     for frame in read_frames(stream, options.limits):
         record = source.entry(frame.number, "skipped")
-        originals.revisits += record_type(frame.fields) == b"revisit"
-        if url := target_of(frame.fields).decode("utf-8", "backslashreplace"):
+        originals.revisits += frame.type == b"revisit"
+        if url := frame.uri().decode("utf-8", "backslashreplace"):
             record.id = record.url = url
             record.site = host_of(url) or record.site
         if frame.problem:
             failed(record, frame.problem, hides_pages=True)
-        elif record_type(frame.fields) in CAPTURES and (url.lower().startswith(PAGE_SCHEMES) or ":" not in url):
-            with suppress(LshdedupError):
-                record.at = parse_time(frame.fields.get(b"warc-date", b"").decode("latin-1"))
+        elif frame.type in CAPTURES and (url.lower().startswith(PAGE_SCHEMES) or ":" not in url):
+            record.at = time_of(frame.fields.get(b"warc-date"))
             try:
                 _read_capture(record, frame, options, originals)
             except PageError as error:
@@ -48,11 +53,11 @@ def read_archive(source: Source, stream: Stream, options: ReadOptions, originals
 
 def _read_capture(record: Record, frame: Frame, options: ReadOptions, originals: Originals) -> None:
     response = _response(frame)
-    revisit = record.revisit = record_type(frame.fields) == b"revisit"
+    revisit = record.revisit = frame.type == b"revisit"
     if response.status not in WHOLE_PAGE and not (revisit and response.status == NOT_MODIFIED):
         _note_answer(record, response)
         return
-    if _media_type(response) not in (*PAGE_TYPES, *VAGUE_TYPES) and not options.every_url:
+    if response.media_type not in (*PAGE_TYPES, *VAGUE_TYPES) and not options.every_url:
         record.status = response.status
         return
     headers = response.fields
@@ -73,7 +78,7 @@ def _read_capture(record: Record, frame: Frame, options: ReadOptions, originals:
 
 
 def _read_body(record: Record, frame: Frame, response: Response, options: ReadOptions) -> None:
-    media_type, truncated = _media_type(response), frame.fields.get(b"warc-truncated")
+    media_type, truncated = response.media_type, frame.fields.get(b"warc-truncated")
     record.cut = truncated is not None or (frame.whole and is_cut(response))
     if record.cut and (truncated is None or truncated in ACCIDENTS):
         record.status = response.status
@@ -110,11 +115,7 @@ def _note_answer(record: Record, response: Response) -> None:
 
 def _response(frame: Frame) -> Response:
     """A record without HTTP in it counts as a plain 200 of the record's own type."""
-    if record_type(frame.fields) in (b"response", b"revisit") and (response := parse_response(frame.block)):
+    if frame.type in (b"response", b"revisit") and (response := parse_response(frame.block)):
         return response
     content_type = frame.fields.get(b"content-type")
     return Response(200, {b"content-type": content_type} if content_type and frame.block else {}, frame.block)
-
-
-def _media_type(response: Response) -> bytes:
-    return response.fields.get(b"content-type", b"").replace(b",", b";").partition(b";")[0].strip().lower()

@@ -1,8 +1,10 @@
-"""An HTTP response as an archive holds it, and its body as a browser would see it."""
+"""An HTTP response as an archive holds it: what its headers say, and its body as a browser would see it."""
 
 import io
 import re
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from lshdedup.errors import PageError
 from lshdedup.settings import Limits
@@ -17,12 +19,20 @@ LONG_LINE = re.compile(rb"\n[^\n]{2000}[^\n]*")  # cookies and security policies
 CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
 MOST_CODINGS = 4
 WHOLE_PAGE = (200, 201, 202, 203)
+# A name before a colon is a crawler's, unless it is that of a rule with a value.
+CRAWLER = re.compile(r"(?:^|,)\s*(?!max-|unavailable_after)([a-z][\w-]*)\s*:", re.IGNORECASE)
+LINK = re.compile(r'<([^<>]*)>((?:[^,"<\n]|"[^"\n]*")*+)')
+CANONICAL = re.compile(r""";\s*rel\s*=\s*(?:["'][^"';]*?\b)?canonical\b""", re.IGNORECASE)
 
 
 class Response(NamedTuple):
     status: int
     fields: Fields
     body: bytes  # as it was sent
+
+    @property
+    def media_type(self) -> bytes:
+        return self.fields.get(b"content-type", b"").replace(b",", b";").partition(b";")[0].strip().lower()
 
 
 def parse_response(block: bytes) -> Response | None:
@@ -39,6 +49,25 @@ def parse_response(block: bytes) -> Response | None:
         except OSError:
             raise PageError("the HTTP header is too long") from None
     return None
+
+
+def robots_rules(fields: Fields) -> str:
+    """The rules of `X-Robots-Tag` that are meant for all crawlers or for Google's."""
+    rules = []
+    for line in fields.get(b"x-robots-tag", b"").decode("latin-1").splitlines():
+        for_all, *named = CRAWLER.split(line)
+        rules.append(for_all)
+        rules += [rule for name, rule in zip(named[::2], named[1::2], strict=True) if name.lower() == "googlebot"]
+    return ", ".join(filter(None, map(str.strip, rules)))
+
+
+def canonical_link(fields: Fields, url: str | None) -> str:
+    """The first canonical URL in `Link`, or ""."""
+    for target, parameters in LINK.findall(fields.get(b"link", b"").decode("utf-8", "backslashreplace")):
+        if CANONICAL.search(parameters):
+            with suppress(ValueError):  # it is no URL
+                return str(urljoin(url or "", target.strip()))
+    return ""
 
 
 def is_cut(response: Response) -> bool:

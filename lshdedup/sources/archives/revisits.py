@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import Limits
-from lshdedup.sources.archives.frames import Fields, Frame, read_frames
+from lshdedup.sources.archives.frames import Frame, read_frames
 from lshdedup.sources.archives.responses import STATUS, WHOLE_PAGE
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.source import Place, Source
@@ -29,6 +29,7 @@ SCHEMA = """
     CREATE TABLE offered (key BLOB, at INT, revisit INT, source TEXT, record INT, PRIMARY KEY (key, at, revisit));
     CREATE TABLE captures (source TEXT, record INT, frame BLOB, PRIMARY KEY (source, record));
 """
+OFFER = "INSERT OR {} INTO offered SELECT ?1, ?2, ?3, ?4, ?5 FROM wanted WHERE key = ?1 AND at >= ?2 LIMIT 1"
 BEST_MATCH = """
     SELECT offered.source, offered.record FROM wanted JOIN offered USING (key)
     WHERE (wanted.source, wanted.record) = (?1, ?2) AND (offered.source, offered.record) != (?1, ?2)
@@ -73,91 +74,58 @@ class Originals:
         try:
             database.executescript(SCHEMA)
             for path, frame in self._frames(b"revisit"):
-                rows = [(*key, rank, path, frame.number) for rank, key in enumerate(_wanted_keys(frame.fields))]
+                rows = [(*key, rank, path, frame.number) for rank, key in enumerate(_wanted_keys(frame))]
                 database.executemany("INSERT INTO wanted VALUES (?, ?, ?, ?, ?)", rows)
-            self._collect(database)
+            for path, frame in self._frames(b"revisit", b"response", b"resource"):
+                place, revisit, taken = (path, frame.number), frame.type == b"revisit", 0
+                for key, at in () if frame.problem else _offered_keys(frame):
+                    offer = OFFER.format("IGNORE" if at == NAMED else "REPLACE")
+                    taken += database.execute(offer, (key, at, revisit, *place)).rowcount
+                if taken and not revisit:
+                    database.execute("INSERT INTO captures VALUES (?, ?, ?)", (*place, pickle.dumps(frame)))
         except sqlite3.OperationalError as error:
             raise LshdedupError(f"Cannot keep track of revisits ({error}); free space in TMPDIR.") from error
         return database
-
-    def _collect(self, database: Any) -> None:
-        """Until each revisit has its first choice. A URL's last capture is known only at the end."""
-        (missing,) = database.execute("SELECT count(DISTINCT key) FROM wanted WHERE rank = 0").fetchone()
-        for path, frame in self._frames(b"revisit", b"response", b"resource") if missing else ():
-            revisit, needed = record_type(frame.fields) == b"revisit", False
-            for key, at in () if frame.problem else _offered_keys(frame, revisit):
-                (rank,) = database.execute(
-                    "SELECT min(rank) FROM wanted WHERE key = ? AND at >= ?", (key, at)
-                ).fetchone()
-                verb, offer = "IGNORE" if at == NAMED else "REPLACE", (key, at, revisit, path, frame.number)
-                if (
-                    rank is not None
-                    and database.execute(f"INSERT OR {verb} INTO offered VALUES (?,?,?,?,?)", offer).rowcount
-                ):
-                    needed = not revisit
-                    missing -= needed and rank == 0 and at == NAMED
-            if needed:
-                database.execute("INSERT INTO captures VALUES (?, ?, ?)", (path, frame.number, pickle.dumps(frame)))
-            if not missing:
-                return
 
     def _frames(self, *types: bytes) -> Iterator[tuple[str, Frame]]:
         for source in self._sources:
             if source.format == "archive" and (source.size is not None or source.spool):
                 with suppress(OSError), source.open() as file:  # reading it for its pages reports the failure
                     frames = read_frames(Stream(file), self._limits)
-                    yield from ((source.path, frame) for frame in frames if record_type(frame.fields) in types)
+                    yield from ((source.path, frame) for frame in frames if frame.type in types)
 
 
-def record_type(fields: Fields) -> bytes:
-    return fields.get(b"warc-type", b"").lower()
-
-
-def target_of(fields: Fields, name: bytes = b"warc-target-uri") -> bytes:
-    value = fields.get(name, b"")
-    return value[1:-1] if value.startswith(b"<") and value.endswith(b">") else value  # as wget writes it
-
-
-def _is_unmodified(fields: Fields) -> bool:
-    return b"/server-not-modified" in fields.get(b"warc-profile", b"").lower()
-
-
-def _wanted_keys(fields: Fields) -> list[tuple[bytes, int]]:
+def _wanted_keys(frame: Frame) -> list[tuple[bytes, int]]:
     """The ways in which a revisit names its capture, the surest first."""
-    identity, digest = target_of(fields, b"warc-refers-to"), fields.get(b"warc-payload-digest", b"").lower()
-    if _is_unmodified(fields):
-        digest = b""  # it is often that of the answer's empty body, which any empty answer shares
-    url = target_of(fields, b"warc-refers-to-target-uri") or target_of(fields)
-    when = _second(fields.get(b"warc-refers-to-date", b""))
-    ways = [(identity,), (url, when, digest), (url, digest), (digest,), (url, when)]
-    keys = [(b" ".join(parts), NAMED) for parts in ways if all(parts)]
-    if _is_unmodified(fields) and not when:
-        keys.append((b"history " + target_of(fields), _time(fields.get(b"warc-date", b"")) or NAMED - 1))
+    url, date = frame.uri(b"warc-refers-to-target-uri") or frame.uri(), frame.fields.get(b"warc-refers-to-date", b"")
+    # The digest of "not modified" is often that of the answer's empty body, which any empty answer shares.
+    digest = b"" if _is_unmodified(frame) else frame.fields.get(b"warc-payload-digest", b"")
+    keys = _names(frame.uri(b"warc-refers-to"), url, date, digest, by_digest=True)
+    if _is_unmodified(frame) and not date:
+        keys.append((b"history " + frame.uri(), time_of(frame.fields.get(b"warc-date")) or NAMED - 1))
     return keys
 
 
-def _offered_keys(frame: Frame, revisit: bool) -> list[tuple[bytes, int]]:
-    fields = frame.fields
-    identity, digest = target_of(fields, b"warc-record-id"), fields.get(b"warc-payload-digest", b"").lower()
-    url, date = target_of(fields), fields.get(b"warc-date", b"")
-    ways = [
-        (identity,),
-        (url, when := _second(date), digest),
-        (url, when),
-        *([] if revisit else [(url, digest), (digest,)]),
-    ]
-    keys = [(b" ".join(parts), NAMED) for parts in ways if all(parts)]
+def _offered_keys(frame: Frame) -> list[tuple[bytes, int]]:
+    date, digest = frame.fields.get(b"warc-date", b""), frame.fields.get(b"warc-payload-digest", b"")
+    keys = _names(frame.uri(b"warc-record-id"), frame.uri(), date, digest, by_digest=frame.type != b"revisit")
     status = STATUS.match(frame.block)  # a server that says "not modified" cannot mean an error page or a redirect
-    if not _is_unmodified(fields) and (not status or int(status[1]) in (100, *WHOLE_PAGE)):
-        keys.append((b"history " + url, _time(date) or 0))
+    if not _is_unmodified(frame) and (not status or int(status[1]) in (100, *WHOLE_PAGE)):
+        keys.append((b"history " + frame.uri(), time_of(date) or 0))
     return keys
 
 
-def _time(date: bytes) -> int | None:
+def _names(identity: bytes, url: bytes, date: bytes, digest: bytes, by_digest: bool) -> list[tuple[bytes, int]]:
+    second, digest = b"%d" % (at // 10**6) if (at := time_of(date)) else date, digest.lower()
+    ways = [(identity,), (url, second, digest), *([(url, digest), (digest,)] if by_digest else []), (url, second)]
+    return [(b" ".join(parts), NAMED) for parts in ways if all(parts)]
+
+
+def _is_unmodified(frame: Frame) -> bool:
+    return b"/server-not-modified" in frame.fields.get(b"warc-profile", b"").lower()
+
+
+def time_of(date: bytes | None) -> int | None:
     with suppress(LshdedupError):
-        return parse_time(date.decode("latin-1"))
+        return parse_time(date.decode("latin-1")) if date else None
     return None
-
-
-def _second(date: bytes) -> bytes:
-    return b"%d" % (at // 10**6) if date and (at := _time(date)) else date

@@ -20,12 +20,12 @@ from lshdedup.index.ingest.offers.rivals import (
     mains_of,
 )
 from lshdedup.index.ingest.offers.stored import Stored
-from lshdedup.index.ingest.rows import Offer
+from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.search.siblings import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.history import EDITS, Change
+from lshdedup.index.store.history import EDITS
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
 from lshdedup.index.store.summaries import Summary
