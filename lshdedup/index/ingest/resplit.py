@@ -23,7 +23,7 @@ from lshdedup.index.ingest.timeline import Capture, name_minor_change
 from lshdedup.index.store.details import read_details
 from lshdedup.index.store.pages import StoredRegion, read_regions
 from lshdedup.index.store.versions import Version
-from lshdedup.regions.roles import END, FOLDED
+from lshdedup.regions.roles import END, FOLDED, FOLLOWS
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence
@@ -55,13 +55,9 @@ class Block(NamedTuple):
 
 def judge_resplit(db: Database, steps: dict[Version, Version]) -> None:
     """Name the change of each capture again, if the version before it, in `steps`, was split by other rules."""
-    pairs = [
-        (old, new)
-        for new, old in steps.items()
-        if isinstance(new, Capture) and new.kind == old.kind == "html"
-        if new.rules != old.rules and new.sha256 != old.sha256
-    ]
-    for batch in batched(pairs, lambda pair: 0, 1, PAGES_AT_ONCE):
+    pairs = ((old, new) for new, old in steps.items() if isinstance(new, Capture) and new.kind == old.kind == "html")
+    resplit = ((old, new) for old, new in pairs if new.rules != old.rules and new.sha256 != old.sha256)
+    for batch in batched(resplit, lambda pair: 1, PAGES_AT_ONCE):
         evidence = evidence_of(db, [old.serial for old, _ in batch if old.serial >= 0])
         regions = read_regions(db, (each for old, _ in batch for each in old.regions if each != NO_REGION))
         details = read_details(db, (version.details or 0 for pair in batch for version in pair))
@@ -123,7 +119,7 @@ def _hashed_blocks(evidence: Evidence) -> list[Block]:
 
 def _lines(text: str, role: int) -> list[Block]:
     lines = (_without_item_marks(line).split() for line in re.split("[\0\n]", CENTS.sub(r".\1\2", text)))
-    return [Block(" ".join(words), role, words) for words in lines if words]
+    return [Block(" ".join(words), role | FOLLOWS, words) for words in lines if words]
 
 
 def _without_item_marks(line: str) -> str:
@@ -162,15 +158,23 @@ def _same_main(before: list[Block], after: list[Block]) -> bool:
 
 
 def _equal_but_for_line_numbers(old: list[Block], new: list[Word]) -> bool:
-    """Line numbers count up from a 1 that opens a block. The code may hold numbers too, so each reading is followed."""
+    """Line numbers count up from a 1 that opens a block, and may jump from the start of one block to that of the next.
+
+    The code may hold numbers too, so each reading is followed.
+    """
     numbers, readings = _numbers(), {(0, 0)}  # how many new words each has matched, and its last line number
+    opening = None  # the number with which the block before began
     for block in old:
-        for at, word in enumerate(word for word in block.words if word != CARET):
+        words = [word for word in block.words if word != CARET]
+        is_row_of_figures = block.role & FOLLOWS and len(words) > 1 and all(word in numbers for word in words)
+        for at, word in enumerate(words):
             matched = {(place + 1, line) for place, line in readings if new[place : place + 1] == [word]}
-            if number := numbers.get(word):
-                goes_on = {place for place, line in readings if number == line + 1 > 1 or (number, at) == (1, 0)}
-                matched = set(sorted(matched | {(place, number) for place in goes_on})[-MOST_READINGS:])
-            readings = matched
+            if not is_row_of_figures and (number := numbers.get(word)):
+                for place, line in readings:
+                    if number == line + 1 > 1 or (at == 0 and (number == 1 or number > line == opening)):
+                        matched.add((place, number))
+            readings = set(sorted(matched)[-MOST_READINGS:])
+        opening = numbers.get(words[0]) if words else None
     return any(place == len(new) for place, _ in readings)
 
 

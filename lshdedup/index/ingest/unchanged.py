@@ -6,7 +6,7 @@ from lshdedup.batching import batched
 from lshdedup.errors import PageError
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.rules import rules_version
-from lshdedup.index.store.versions import headers_key
+from lshdedup.index.store.versions import PAGE_KINDS, headers_key
 from lshdedup.index.store.visits import StoredBytes, recent_bytes
 from lshdedup.pages import Record, content_hash
 from lshdedup.sketches.batch import Plan
@@ -26,12 +26,12 @@ def find_unchanged(
     """
     for chunk in batched(records, _held_bytes, LOOKUP_BYTES, min(LOOKUP_PAGES, store.memory >> 13), LOOKUP_SECONDS):
         known = {}
-        if pages := [record for record in chunk if record.kind in ("html", "text")]:
+        if pages := [record for record in chunk if record.kind in PAGE_KINDS]:
             since = min(began if page.at is None else page.at for page in pages) - 1
             with store.read() as db:
                 known = recent_bytes(db, [page.id for page in pages], since, plan.text)
         for record in chunk:
-            versions = known.get(record.id)
+            versions = known.get(record.id) if record.kind in PAGE_KINDS else None
             yield record, _same_bytes(record, versions, plan) if versions else None
 
 
@@ -40,8 +40,6 @@ def _held_bytes(record: Record) -> int:
 
 
 def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int | None:
-    if record.kind not in ("html", "text"):
-        return None
     if record.content is None and all(version.size != record.size for version in versions):
         return None  # without opening the file
     try:
