@@ -19,7 +19,7 @@ ORDER = """
 """.split()  # noqa: SIM905
 INDEX_ORDER = ["__init__", "store", "search", "ingest", "clusters", "migration"]
 # These run SQL on a run's own tables, in a database that holds no index.
-SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "index/clusters/added.py", "sources/archives/revisits.py"}
+SQL_ELSEWHERE = {"sql.py", "matching/ranking.py", "sources/archives/revisits.py"}
 CYTHON_IMPORT = re.compile(r"^ *(from [\w.]+ )?c?import (\([^)]*\)|.+)", re.MULTILINE)
 
 

@@ -2,10 +2,9 @@
 
 import codecs
 import os
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from lshdedup.errors import LshdedupError, PageError
-from lshdedup.index.store.ledger import signatures_of
 from lshdedup.ledger.visible import looks_like_html
 from lshdedup.pages import Page, Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
@@ -14,18 +13,8 @@ from lshdedup.sources import load
 from lshdedup.sources.formats import format_of
 
 
-@dataclass(frozen=True)
-class Post:
-    """The columns of an entry that come from its file, and what kind of file that is."""
-
-    body: str
-    body_sha256: str
-    normalization: int
-    signature: bytes
-    title: str | None
-    tags: list[str]
-    author: str | None
-    date: str | None
+class Post(NamedTuple):
+    columns: dict[str, Any]  # those of an entry that come from its file
     html: bool
 
 
@@ -46,18 +35,13 @@ def read_post(file: str | os.PathLike[str] | Page) -> Post:
     if "\0" in body.text:
         raise LshdedupError(f"{record.id} holds NUL bytes, so it is not text; save it as Markdown in UTF-8.")
     fields = {name.lower(): value for name, value in body.front_matter.items()}
-    text = _storable(body.text)
-    return Post(
-        body=text,
-        body_sha256=content_hash(text).hex(),
-        normalization=Settings().normalization,
-        signature=signatures_of([text])[0],
-        title=", ".join(_strings(fields.get("title"))) or None,
-        tags=_tags(fields.get("tags")),
-        author=", ".join(_strings(fields.get("author"))) or None,
-        date=", ".join(_strings(fields.get("date"))) or None,
-        html=named == "html" or (named != "text" and looks_like_html(text)),
-    )
+    text, tags = _storable(body.text), fields.get("tags")
+    columns: dict[str, Any] = {
+        name: ", ".join(_strings(fields.get(name))) or None for name in ("title", "author", "date")
+    }
+    columns["tags"] = _strings(tags.split(",") if isinstance(tags, str) else tags)  # `tags: a, b` is common too
+    columns |= {"body": text, "body_sha256": content_hash(text).hex(), "normalization": Settings().normalization}
+    return Post(columns, named == "html" or (named != "text" and looks_like_html(text)))
 
 
 def _decode(content: bytes | str) -> str:
@@ -70,11 +54,6 @@ def _decode(content: bytes | str) -> str:
     except UnicodeDecodeError as error:
         cause = f"it is not text in {encoding.upper()} at byte {error.start + 1:,}"
         raise PageError(f"{cause}; save the file as UTF-8") from None
-
-
-def _tags(value: object) -> list[str]:
-    """Both `tags: [a, b]` and `tags: a, b` are common."""
-    return _strings(value.split(",") if isinstance(value, str) else value)
 
 
 def _strings(value: object) -> list[str]:

@@ -1,25 +1,21 @@
 """Claiming bodies and moving entries. Each request is one transaction, and requests queue."""
 
 import os
-from dataclasses import replace
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import put_entry, read_entries, read_moves, update_entry
-from lshdedup.ledger.bodies import Post, read_post
-from lshdedup.ledger.resemblance import complete_visible, similar_entries, similar_pages, store_visible
+from lshdedup.index.store.ledger import read_entries, read_moves, save_entry
+from lshdedup.ledger.bodies import read_post
+from lshdedup.ledger.resemblance import sign_entries, similar_entries, similar_pages
 from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
 from lshdedup.ledger.states import EDITABLE, check_state, objection
-from lshdedup.ledger.visible import visible_texts
+from lshdedup.ledger.visible import forms_of
 from lshdedup.pages import Page
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Database
 
 
 class Ledger:
@@ -45,18 +41,18 @@ class Ledger:
         id = _check_name("id", file.id if id is None and isinstance(file, Page) else id)
         owner = _check_name("owner", owner)
         threshold = check_threshold(threshold)
-        post = read_post(file)
-        rules = self._store.rules if post.html and self._store.exists() else Rules()
-        [seen] = visible_texts([(post.body, post.html)], rules)
-        if seen.error:
-            raise LshdedupError(f"{id} cannot be claimed: {seen.error}.")
-        post = replace(post, title=post.title or seen.title or None)
-        published = {} if against is None else similar_pages(Store(against), post, threshold)
+        columns, html = read_post(file)
+        rules = self._store.rules if html and self._store.exists() else Rules()
+        forms = forms_of(columns["body"], html, rules)
+        if forms.seen.error:
+            raise LshdedupError(f"{id} cannot be claimed: {forms.seen.error}.")
+        published = {} if against is None else similar_pages(Store(against), columns["body"], html, threshold)
         with self._store.write() as db:
-            complete_visible(db)
-            own, holder = _find(db, id), _holder(db, post.body_sha256)
-            entries = similar_entries(db, id, post, seen, threshold)
-            similar = [*(entry for entry in entries if not holder or entry.id != holder.id), *published]
+            own = next(iter(Rows(Entry, read_entries(db, id=id))), None)
+            holders = Rows(Entry, read_entries(db, body_sha256=columns["body_sha256"]))
+            holder = next((entry for entry in holders if entry.state != "cancelled"), None)
+            entries = similar_entries(db, forms, threshold)
+            similar = [*(entry for entry in entries if entry.id not in (id, holder and holder.id)), *published]
             similar.sort(key=lambda entry: (-entry.similarity, entry.id))
             refusal = _refusal(own, holder, owner)
             if not refusal and refuse_similar and similar:
@@ -64,8 +60,9 @@ class Ledger:
                 refusal = nearest, f"{_described(nearest)} is {similar[0].similarity:.3f} alike."
             if refusal:
                 return Claim(**vars(refusal[0]), accepted=False, reason=refusal[1], similar=similar)
-            _enter(db, id, owner, post, own)
-            store_visible(db, [id], [seen])
+            columns["title"] = columns["title"] or forms.seen.title or None
+            save_entry(db, id, owner=owner, state="draft" if own and own.state == "draft" else "queued", **columns)
+            sign_entries(db, {id: forms})
             return Claim(**vars(_get(db, id)), accepted=True, reason=None, similar=similar)
 
     def set(self, id: str, state: str, from_state: str | None = None) -> Outcome:
@@ -78,7 +75,7 @@ class Ledger:
             entry = _get(db, id)
             if reason := objection(id, entry.state, state, from_state):
                 return Outcome(**vars(entry), accepted=False, reason=reason)
-            update_entry(db, id, state=state)
+            save_entry(db, id, state=state)
             return Outcome(**vars(_get(db, id)), accepted=True, reason=None)
 
     def list(self, state: str | None = None, owner: str | None = None) -> Rows[Entry]:
@@ -117,33 +114,10 @@ def _described(entry: Entry) -> str:
     return f"{entry.id} ({', '.join(filter(None, (entry.owner, entry.state)))})"
 
 
-def _enter(db: "Database", id: str, owner: str, post: Post, before: Entry | None) -> None:
-    now = datetime.now(UTC)
-    row = vars(post) | {
-        "id": id,
-        "owner": owner,
-        "state": "draft" if before and before.state == "draft" else "queued",
-        "claimed_at": before.claimed_at if before else now,
-        "updated_at": now,
-    }
-    del row["html"]
-    put_entry(db, row, before.state if before else None)
-
-
-def _find(db: "Database", id: str) -> Entry | None:
-    return next(iter(Rows(Entry, read_entries(db, id=id))), None)
-
-
-def _holder(db: "Database", body_sha256: str) -> Entry | None:
-    entries = Rows(Entry, read_entries(db, body_sha256=body_sha256))
-    return next((entry for entry in entries if entry.state != "cancelled"), None)
-
-
-def _get(db: "Database", id: str) -> Entry:
-    entry = _find(db, _check_name("id", id))
-    if entry is None:
+def _get(db: Database, id: str) -> Entry:
+    if not (entries := Rows(Entry, read_entries(db, id=_check_name("id", id)))):
         raise LshdedupError(f"The ledger has no entry {id!r}; `lshdedup ledger list` shows those that it has.")
-    return entry
+    return entries[0]
 
 
 def _check_name(what: str, name: str | None) -> str:

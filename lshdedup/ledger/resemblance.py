@@ -1,113 +1,92 @@
 """Finding the entries, and the pages of an index, that `dedup` would take for twins of a post."""
 
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from duckdb import DuckDBPyConnection as Database
 
+from lshdedup.batching import batched
 from lshdedup.index.ingest.evidence import evidence_of
+from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.queries import NO_FIELDS
+from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import bodies_without_text, put_texts, read_bodies, read_signatures, signatures_of
+from lshdedup.index.store.ledger import (
+    read_bodies,
+    read_signatures,
+    save_signatures,
+)
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
 from lshdedup.index.store.rules import stored_rules
-from lshdedup.ledger.bodies import Post
 from lshdedup.ledger.rows import Entry, SimilarEntry
 from lshdedup.ledger.states import PUBLISHED
-from lshdedup.ledger.visible import Visible, looks_like_html, visible_texts
+from lshdedup.ledger.visible import Forms, forms_of, looks_like_html
 from lshdedup.matching.verdict.pairs import judge
 from lshdedup.pages import Page
-from lshdedup.settings import MAIN, SIGNATURE_LENGTH
+from lshdedup.settings import MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.pages import evidence_of_text
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Database
-
+SIGNED_BYTES = 2**22  # of the bodies that get their signatures together
 MARGIN = 0.2  # 4.5 standard errors of the estimate at its worst, so that chance hides no match
 
 
-def similar_entries(db: "Database", id: str, post: Post, seen: Visible, threshold: float) -> list[SimilarEntry]:
-    """The twins among the other entries. Signatures choose the candidates.
-
-    Two Markdown posts are compared by their bodies. If either is HTML, both count as a reader sees them.
-    """
-    signatures = post.signature, signatures_of([seen.text])[0]
-    others = [row for row in read_signatures(db, id, seen.html) if signatures[row[1]]]
-    own = _values([signatures[visible] for _, visible, _ in others])
-    estimates = (_values([signature for _, _, signature in others]) == own).mean(axis=1)
-    candidates = [others[row][0] for row in np.flatnonzero(estimates >= threshold - MARGIN)]
-    rules, as_written, found = stored_rules(read_meta(db)["rules"]), evidence_of_text(post.body), []
-    for other, owner, state, html, body in read_bodies(db, candidates):
-        if html or seen.html:
-            similarity = _twin_similarity(seen.evidence, visible_texts([(body, html)], rules)[0].evidence, threshold)
-        else:
-            similarity = _twin_similarity(as_written, evidence_of_text(body), threshold)
-        if similarity:
-            found.append(SimilarEntry(other, owner, state, similarity))
+def similar_entries(db: Database, own: Forms, threshold: float) -> list[SimilarEntry]:
+    """The twins among the entries. Either signature makes a candidate."""
+    rules, entries = stored_rules(read_meta(db)["rules"]), read_signatures(db)
+    if unsigned := [id for id, _, seen in entries if seen is None]:  # they are of format 1, or have been migrated
+        for rows in batched(read_bodies(db, unsigned), lambda row: len(row[-1]), SIGNED_BYTES):
+            sign_entries(db, {id: forms_of(body, looks_like_html(body), rules) for id, *_, body in rows})
+        entries = read_signatures(db)
+    pairs = [_signatures(own), *(entry[1:] for entry in entries)]
+    packed = b"".join((each or b"").ljust(2 * SIGNATURE_LENGTH, b"\0") for pair in pairs for each in pair)
+    values = np.frombuffer(packed, np.uint16).reshape(-1, 2, SIGNATURE_LENGTH)
+    estimates = ((values[1:] == values[0]) & (values[0] > 0)).mean(axis=2).max(axis=1)
+    found, candidates = [], [entries[row][0] for row in np.flatnonzero(estimates >= threshold - MARGIN)]
+    for id, owner, state, html, body in read_bodies(db, candidates):
+        other = forms_of(body, html, rules)
+        first, second = (own.written, other.written) if own.written and other.written else (own.seen, other.seen)
+        if similarity := _twin_similarity(first.evidence, second.evidence, threshold):
+            found.append(SimilarEntry(id, owner, state, similarity))
     return found
 
 
-def similar_pages(archive: Store, post: Post, threshold: float) -> dict[SimilarEntry, Entry]:
-    """The twins among the pages of an index, each also in the form that a refusal describes."""
-    from lshdedup.index.search.freshness import CurrentTables
-    from lshdedup.index.search.queries import NO_FIELDS
-    from lshdedup.index.search.similar import Search
+def sign_entries(db: Database, entries: dict[str, Forms]) -> None:
+    save_signatures(db, [(id, forms.written is None, *_signatures(forms)) for id, forms in entries.items()])
 
-    current = CurrentTables(archive)
-    [seen] = visible_texts([(post.body, post.html)], current.rules)
-    forms = {seen.text: seen.evidence}
-    if not post.html:  # the archive may hold HTML or Markdown
-        forms[post.body] = evidence_of_text(post.body)
-    tables = current.get()
-    search = Search(tables, max(threshold - MARGIN, threshold / 2), None, MAIN)
+
+def similar_pages(archive: Store, body: str, html: bool, threshold: float) -> dict[SimilarEntry, Entry]:
+    """The twins among the pages of an index, each also in the form that a refusal describes."""
+    tables = CurrentTables(archive).get()
     best: dict[str, float] = {}
-    for text, own in forms.items():
-        matches = {tables.find_serial(m.id) or 0: m for m in search.by_inputs(Page("_", text=text), NO_FIELDS, None, 1)}
+    for own in filter(None, forms_of(body, html, stored_rules(tables.manifest.meta["rules"]))):  # it may hold either
+        search = Search(tables, max(threshold - MARGIN, threshold / 2), None, MAIN)
+        found = search.by_inputs(Page("_", text=own.text), NO_FIELDS, None, 1)
+        matches = {tables.find_serial(match.id) or 0: match for match in found}
         with archive.read() as db:
             evidence = evidence_of(db, list(matches))
         for serial, match in matches.items():
             if serial in evidence:
-                best[match.id] = max(_twin_similarity(own, evidence[serial], threshold), best.get(match.id, 0))
+                best[match.id] = max(_twin_similarity(own.evidence, evidence[serial], threshold), best.get(match.id, 0))
             elif match.similarity == 1:  # the same words
                 best[match.id] = 1.0
             elif match.similarity >= threshold:
                 advice = "lshdedup: %s looks alike, and has no evidence to confirm that; run `lshdedup migrate %s`."
                 logging.getLogger("lshdedup").warning(advice, match.id, archive.name)
     pages = read_pages(archive, (id for id, similarity in best.items() if similarity))
-    return {
-        SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page, post.normalization) for id, page in pages.items()
-    }
+    return {SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page) for id, page in pages.items()}
+
+
+def _signatures(forms: Forms) -> tuple[bytes, bytes]:
+    return forms.written.signature if forms.written else b"", forms.seen.signature
 
 
 def _twin_similarity(first: Evidence, second: Evidence, threshold: float) -> float:
     """0 unless the pages are twins."""
-    if not len(first) or not len(second):
-        return 0
-    verdict = judge(first, second, threshold, False)
-    return verdict.similarity if verdict.similarity >= threshold and not verdict.rule else 0
+    verdict = judge(first, second, threshold, False) if len(first) and len(second) else None
+    return verdict.similarity if verdict and verdict.similarity >= threshold and not verdict.rule else 0
 
 
-def _as_entry(page: StoredPage, normalization: int) -> Entry:
-    sha256 = (page.sha256 or b"").hex()
-    return Entry(
-        page.id, "", PUBLISHED, page.title or None, sha256, normalization, [], None, None, page.at, page.last_seen
-    )
-
-
-def store_visible(db: "Database", ids: list[str], seen: list[Visible]) -> None:
-    """Keep the signature of what a reader sees of these entries."""
-    put_texts(db, ids, [each.html for each in seen], signatures_of([each.text for each in seen]))
-
-
-def complete_visible(db: "Database") -> None:
-    """Entries lack that signature after an upgrade from format 1, and after a migration to other settings."""
-    while bodies := bodies_without_text(db):
-        rules = stored_rules(read_meta(db)["rules"])
-        seen = visible_texts([(body, looks_like_html(body)) for _, body in bodies], rules)
-        store_visible(db, [id for id, _ in bodies], seen)
-
-
-def _values(signatures: list[bytes]) -> NDArray[np.uint16]:
-    return np.frombuffer(b"".join(signatures), np.uint16).reshape(-1, SIGNATURE_LENGTH)
+def _as_entry(page: StoredPage) -> Entry:
+    hashed = (page.sha256 or b"").hex(), Settings().normalization
+    return Entry(page.id, "", PUBLISHED, page.title or None, *hashed, [], None, None, page.at, page.last_seen)

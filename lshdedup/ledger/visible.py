@@ -1,16 +1,15 @@
 """What a reader sees of a body, so that a post is recognised whether it comes as Markdown or as HTML."""
 
 import re
-from collections.abc import Iterator, Sequence
 from html import unescape
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.pages import evidence_of_text
-from lshdedup.sketches.workers import sketch_stream
+from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.workers import sketch_page
 
 TAG = r"</?[a-z][a-z0-9-]*+(?:\s[^<>]*+)?/?>"
 HTML_START = re.compile(rf"\s*(?:(?P<document><!doctype\s+html|<html[\s>])|<!--|<\?xml|{TAG})", re.IGNORECASE)
@@ -31,12 +30,19 @@ UNSEEN_MARKDOWN = re.compile(
 )
 
 
-class Visible(NamedTuple):
-    html: bool
+class Reading(NamedTuple):
     text: str
+    signature: bytes  # empty without words
     evidence: Evidence
-    title: str = ""  # of HTML
-    error: str | None = None  # why HTML could not be read
+    title: str
+    error: str | None
+
+
+class Forms(NamedTuple):
+    """Two Markdown posts are compared as they were written. If either is HTML, both count as a reader sees them."""
+
+    written: Reading | None  # None for HTML
+    seen: Reading  # the main text of HTML, or Markdown without its link targets and tags
 
 
 def looks_like_html(body: str) -> bool:
@@ -45,20 +51,14 @@ def looks_like_html(body: str) -> bool:
     return bool(start and (start["document"] or body.rstrip().endswith(">")))
 
 
-def visible_texts(bodies: Sequence[tuple[str, bool]], rules: Rules) -> list[Visible]:
-    """For each body and whether it is HTML: the main text of HTML, or Markdown without its link targets and tags."""
-    pages = iter(list(_main_texts([body for body, html in bodies if html], rules)))
-    return [next(pages) if html else _without_markdown(body) for body, html in bodies]
+def forms_of(body: str, html: bool, rules: Rules) -> Forms:
+    if html:
+        return Forms(None, _read("html", body, rules))
+    return Forms(_read("text", body, Rules()), _read("text", unescape(UNSEEN_MARKDOWN.sub("", body)), Rules()))
 
 
-def _without_markdown(body: str) -> Visible:
-    text = unescape(UNSEEN_MARKDOWN.sub("", body))
-    return Visible(False, text, evidence_of_text(text))
-
-
-def _main_texts(pages: list[str], rules: Rules) -> Iterator[Visible]:
-    records = (Record("", "", number, "html", page, len(page)) for number, page in enumerate(pages, 1))
-    for batch in sketch_stream(records, Plan(rules, all_regions=False, digests=False, text=True, evidence=True), 1):
-        for place in range(len(batch)):
-            evidence = batch.evidence[slice(*batch.spans[place])]
-            yield Visible(True, batch.texts_of(place)["main"], evidence, batch.titles[place], batch.errors[place])
+def _read(kind: Literal["html", "text"], content: str, rules: Rules) -> Reading:
+    plan = Plan(rules, all_regions=False, digests=False, text=True, evidence=True)
+    page = sketch_page(Record("", "", 1, kind, content, len(content)), plan)
+    signature = shorten(page.signatures).tobytes() if page.words.any() else b""
+    return Reading(page.texts_of(0)["main"], signature, page.evidence, page.titles[0], page.errors[0])

@@ -18,7 +18,7 @@ def found(index, numbers):
 
 def forget_passages():
     """Leave the index as an upgrade from format 1 does."""
-    sql("DELETE FROM store.passages")
+    sql("DELETE FROM store.passages; DELETE FROM store.evidence")
     shutil.rmtree("index/search")
 
 
@@ -69,7 +69,8 @@ def test_earlier_pages_gain_them_on_a_visit_or_from_migrate(index, cli):
     assert found(index, range(4)) == (["p0", "copy"], 3)
     assert index.migrate(dry_run=True).pages == 2 and index.info().uncovered == 3
     migration = index.migrate()
-    assert (migration.pages, [page.id for page in migration.waiting], migration.changed) == (2, ["p1"], [])
+    lacking_evidence = ["copy", "p1", "short"]
+    assert (migration.pages, [page.id for page in migration.waiting], migration.changed) == (2, lacking_evidence, [])
     assert found(index, range(4)) == (["p0", "copy", "p2", "p3"], 1)
     assert (index.info().uncovered, index.info().versions) == (1, 6)
     index.remove("p1")
@@ -81,7 +82,7 @@ def test_earlier_pages_gain_them_on_a_visit_or_from_migrate(index, cli):
 def test_a_write_that_stops_before_or_after_its_commit(index, monkeypatch, step, backfill):
     index.add(texts(range(2 if backfill else 1)))
     if backfill:
-        sql("DELETE FROM store.passages WHERE region = 1")
+        sql("DELETE FROM store.passages WHERE region = 1; DELETE FROM store.evidence WHERE serial = 1")
         shutil.rmtree("index/search")
     assert found(index, range(2)) == (["p0"], backfill)
 

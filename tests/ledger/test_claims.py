@@ -1,4 +1,5 @@
 import hashlib
+from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -18,7 +19,7 @@ def sha(text):
 
 
 def post(text):
-    return read_post(Page("post", text=text))
+    return SimpleNamespace(**read_post(Page("post", text=text)).columns)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lshdedup import Index, Page
-from lshdedup.ledger.visible import looks_like_html, visible_texts
+from lshdedup.ledger.visible import forms_of, looks_like_html
 from lshdedup.regions.rules import Rules
 from tests.changes.site import html
 from tests.texts import W, jaccard
@@ -58,7 +58,7 @@ def test_html_without_a_name_is_told_from_markdown():
 
 def test_unclosed_markdown_stays_as_it_is():
     body = "![ ](<a [ " * 20_000
-    assert visible_texts([(body.replace("![", "["), False)], Rules())[0].text == body.replace("![", "[")
+    assert forms_of(body.replace("![", "["), False, Rules()).seen.text == body.replace("![", "[")
 
 
 def test_the_pages_of_an_archive_are_listed_and_refuse_on_request(ledger, cli, tmp_path):

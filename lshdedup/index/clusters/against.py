@@ -1,171 +1,150 @@
 """Matching a run's pages with those that an index keeps. Time follows the run, and not the index."""
 
-from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.clusters.added import lasting_paths, linked_pages, own_pages
+from lshdedup.batching import batched
+from lshdedup.index.clusters.added import in_lots, linked_pages
+from lshdedup.index.clusters.identity import own_added_pages, own_kept_pages
 from lshdedup.index.clusters.stored import append_stored
-from lshdedup.index.clusters.twins import Twins, are_twins, find_twins
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.kept import KeptPages
+from lshdedup.index.search.kept import Candidates, KeptPages
 from lshdedup.index.search.siblings import siblings_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.kept import read_kept
-from lshdedup.index.store.scans import live_pages_among
+from lshdedup.index.store.scans import live_pages
 from lshdedup.index.store.shards import Horizon
-from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.clustering import best_twins
+from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import Outside
+from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
+from lshdedup.matching.rows import TWIN
+from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
-from lshdedup.sources.formats import format_of
-from lshdedup.sources.reading import DUMPS
 from lshdedup.sql import connect
 
 SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed
+PAIRS_AT_ONCE = 2**21
+# A row for each page that has a twin, or else a lookalike and its rule, with that partner's names and number.
+NO_PARTNERS = pa.schema(
+    {"id": pa.string(), "source": pa.string(), "record": pa.int64(), "url": pa.string()}
+    | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8(), "number": pa.int64()}
+).empty_table()
 
-
-class Found(NamedTuple):
-    outside: Outside
-    added: NDArray[np.int32]  # the serial numbers of the twins that `add` stored
+Rows = NDArray[np.int64]
+Read = Callable[[Database, Rows], pa.Table]  # those of the pages with these numbers that still count, by number
 
 
 class Against:
     """An index as it is now, and a corpus that no template has changed yet. `clustering` ranks the added pages."""
 
     def __init__(self, store: Store, corpus: Corpus, clustering: Clustering) -> None:
-        self._store, self._corpus, self._clustering = store, corpus, replace(clustering, prefer=())
+        self._store, self._corpus, self._clustering = store, corpus, clustering
         self._tables = tables = CurrentTables(store).get()
         self._kept = KeptPages.of_tables(tables, clustering.threshold)
         if SPARSE * len(corpus) < len(tables.kept):
             tables.expect_few_reads()
-        self._pinned = np.zeros(len(corpus), np.bool_)
+        with store.read() as db:
+            self._without_evidence = count_without_evidence(db)
+        self._pinned, self._partial = np.zeros((2, len(corpus)), np.bool_)
         self.now = Horizon(int(tables.manifest.meta.get("next_turn", 0)), len(tables.pages), len(tables.judged))
+        self.added_twins = np.empty(0, np.int32)  # the serial numbers of the twins that `add` stored
 
-    def search(self, horizon: Horizon) -> Found:
+    def search(self, horizon: Horizon) -> Outside:
         """Among the pages that counted as kept at that point."""
-        self._pinned[:] = False
-        rows = _compared(self._corpus)
-        kept = self._kept_twins(self._corpus, rows, horizon)
-        added, serials = self._added_twins(rows, horizon)
-        partners = pa.concat_tables([kept.table, added.table])
-        is_twin, rows = are_twins(partners), partners["row"].to_numpy()
+        pages = self._corpus.pages
+        rows = np.flatnonzero(pc.and_(pc.greater(pages["words"], 0), pages["excluded_by"].is_null()).to_numpy())
+        kept = self._partners(self._corpus, rows, self._kept, self._read_kept_but_own, horizon.turns)
+        partners = pa.concat_tables([kept, self._added_partners(rows, horizon)])
+        is_twin, rows = partners["rule"].to_numpy() == 0, partners["row"].to_numpy()
         order = np.lexsort((-partners["similarity"].to_numpy(), ~is_twin, rows))
         best = order[np.unique(rows[order], return_index=True)[1]]
-        with self._store.read() as db:
-            without_evidence = count_without_evidence(db)
-        outside = Outside(
-            pinned=self._pinned.copy(),
-            matches=partners.take(best[is_twin[best] & ~self._pinned[rows[best]]]),
-            partial=np.concatenate([kept.partial, added.partial]),
-            lookalikes=partners.take(best[~is_twin[best]]),
-            without_evidence=without_evidence,
+        twins, lookalikes = (
+            partners.take(best[(is_twin & ~self._pinned[rows])[best]]),
+            partners.take(best[~is_twin[best]]),
         )
-        return Found(outside, serials)
+        return Outside(self._pinned, twins, np.flatnonzero(self._partial), lookalikes, self._without_evidence)
 
-    def _kept_twins(self, corpus: Corpus, rows: NDArray[np.int64], horizon: Horizon) -> Twins:
-        def fetch(numbers: NDArray[np.int64], into: Corpus) -> NDArray[np.int64]:
-            with self._store.read() as db:
-                pages = read_kept(db, numbers)
-                if corpus is self._corpus:
-                    pages = self._without_own(pages)
-                append_stored(db, self._tables, pages, into)
-            self._append_siblings(pages["serial"].to_numpy(), into)
-            return np.asarray(pages["number"].to_numpy(), np.int64)
+    def _read_kept_but_own(self, db: Database, numbers: Rows) -> pa.Table:
+        own = own_kept_pages(kept := read_kept(db, number=numbers), self._corpus)
+        self._pinned[list(own.values())] = True
+        return kept.filter(~np.isin(kept["number"], list(own)))
 
-        return find_twins(corpus, rows, self._kept, fetch, self._clustering, horizon.turns)
-
-    def _append_siblings(self, serials: NDArray[np.int32], into: Corpus) -> None:
-        if len(siblings := siblings_of(self._tables, serials)):
-            self._append_live(siblings, into)
-
-    def _append_live(self, serials: NDArray[np.int64], into: Corpus) -> pa.Table:
-        with self._store.read() as db:
-            append_stored(db, self._tables, pages := live_pages_among(db, serials), into)
-        return pages
-
-    def _without_own(self, kept: pa.Table) -> pa.Table:
-        """A page that was kept without an output exists only in its source, and is never dropped for itself.
-
-        A dump may have been replaced by the next shard, so a page in it is itself only if its bytes are the same too.
-        """
-        if kept["path"].null_count == len(kept):
-            return kept
-        places, contents = self._places, self._corpus.mains().profiles["content"]
-        run = pa.table({"path": places["path"], "name": _names(places), "row": np.arange(len(places))})
-        same = kept.select(["number", "path", "content", "source"]).append_column("name", _names(kept))
-        same = same.join(run, ["path", "name"], join_type="inner")
-        pinned: dict[int, int] = {}  # by the number of the kept page
-        for page in same.sort_by("row").to_pylist():
-            if page["content"] == contents.item(page["row"]) or format_of(page["source"]) not in DUMPS:
-                pinned.setdefault(page["number"], page["row"])
-        self._pinned[list(pinned.values())] = True
-        return kept.filter(pc.invert(pc.is_in(kept["number"], pa.array(pinned, pa.int32()))))
-
-    def _added_twins(self, rows: NDArray[np.int64], horizon: Horizon) -> tuple[Twins, NDArray[np.int32]]:
+    def _added_partners(self, rows: Rows, horizon: Horizon) -> pa.Table:
         """Which added pages are kept never depends on the run, so two shards cannot each be dropped for the other."""
-        corpus, clustering = self._corpus, self._clustering
-        added = ~self._tables.retired
+        corpus, options, added = self._corpus, self._clustering, ~self._tables.retired
         added[self._tables.judged[: horizon.judged]] = added[horizon.serials :] = False
-        if not added.any() or not len(linked := linked_pages(self._tables, added, corpus, rows, clustering.threshold)):
-            return Twins.none(), np.empty(0, np.int32)
+        if not added.any() or not len(linked := linked_pages(self._tables, added, corpus, rows, options.threshold)):
+            return NO_PARTNERS
         with Scratch(corpus.folder) as scratch:
-            stored = Corpus(scratch.path / "added", corpus.exact, words_only=corpus.words_only)
-            pages = self._append_live(linked, stored)
-            serials = pages["serial"].to_numpy()
-            self._append_siblings(serials, stored)
-            kept = self._cluster(stored, len(pages), horizon, scratch)
-            own, in_run = own_pages(pages, self._places, clustering, scratch.path / "spill")
+            with self._store.read() as db:
+                stored = self._load(db, pages := live_pages(db, linked), scratch)
+            with connect(options.memory, options.workers, scratch.path / "spill") as db:
+                order = rank(db, find_named(db, stored.pages, options), options)
+                own, in_run = own_added_pages(db, pages, corpus.pages)
+            order = order[order < len(pages)]
+            read: Read = lambda db, numbers: read_kept(db, number=numbers)  # noqa: E731
+            earlier = self._partners(stored, np.sort(order), self._kept, read, horizon.turns)  # kept pages go first
+            order = order[~np.isin(order, earlier["row"].filter(pc.equal(earlier["rule"], 0)))]
+            stored.revised = with_second_opinion(mains := stored.mains(), options.memory, scratch).revised
+            kept = order[~match(stored, order, 0, options, scratch, silent).has_twin[order]]
             self._pinned[in_run[np.isin(own, kept) & (in_run >= 0)]] = True
-            targets = kept[~np.isin(kept, own)]
+            kept = kept[~np.isin(kept, own)]
+            among = KeptPages.of_arrays(mains.values[kept], mains.profiles[kept], options.threshold)
+        pages = pages.take(kept).append_column("number", [np.arange(len(kept))])
+        partners = self._partners(corpus, rows, among, lambda db, numbers: pages.take(numbers), None)
+        self.added_twins = pages["serial"].take(partners["number"].filter(pc.equal(partners["rule"], 0))).to_numpy()
+        return partners
 
-            def fetch(numbers: NDArray[np.int64], into: Corpus) -> NDArray[np.int64]:
-                for part in stored.parts(targets[numbers]):
-                    into.append(part)
-                self._append_siblings(serials[targets[numbers]], into)
-                return numbers
+    def _partners(self, corpus: Corpus, rows: Rows, among: KeptPages, read: Read, turns: int | None) -> pa.Table:
+        """Candidates are confirmed in few lots, since the pages of each are read from the database."""
+        mains, least = corpus.mains(), float(least_estimate(self._clustering.threshold, corpus.exact))
 
-            mains = stored.mains()
-            among = KeptPages.of_arrays(mains.values[targets], mains.profiles[targets], clustering.threshold)
-            twins = find_twins(corpus, rows, among, fetch, clustering, None)
-        return twins, serials[targets[twins.table["number"].to_numpy()[are_twins(twins.table)]]]
+        def candidates(some: Rows) -> Candidates:
+            found = among.candidates(mains.values[some], mains.profiles[some], least, turns)
+            if corpus is self._corpus:
+                self._partial[some[found.partial]] = True
+            return found._replace(queries=some[found.queries])
 
-    def _cluster(self, added: Corpus, count: int, horizon: Horizon, scratch: Scratch) -> NDArray[np.int64]:
-        """Those of the first `count` rows that stay, best first. The pages that runs have kept go before them all."""
-        clustering = self._clustering
-        with connect(clustering.memory, clustering.workers, scratch.path / "spill") as db:
-            order = rank(db, find_named(db, added.pages, clustering), clustering)
-        order = order[order < count]
-        earlier = self._kept_twins(added, np.sort(order), horizon).table
-        order = order[~np.isin(order, earlier["row"].to_numpy()[are_twins(earlier)])]
-        added.revised = with_second_opinion(added.mains(), clustering.memory, scratch).revised
-        return order[~match(added, order, 0, clustering, scratch, silent).has_twin[order]]
+        found = (each for each in map(candidates, in_lots(rows) if len(among.rows) else ()) if len(each.pages))
+        lots = batched(found, lambda each: len(each.pages), PAIRS_AT_ONCE)
+        pairs = (Candidates(*map(np.concatenate, zip(*lot, strict=True))) for lot in lots)
+        return pa.concat_tables([NO_PARTNERS, *(self._confirm(corpus, each, among, read) for each in pairs)])
 
-    @cached_property
-    def _places(self) -> pa.Table:
-        pages = self._corpus.pages
-        return pages.select(["id", "source", "record"]).append_column("path", lasting_paths(pages["source"]))
+    def _confirm(self, corpus: Corpus, pairs: Candidates, among: KeptPages, read: Read) -> pa.Table:
+        with Scratch(corpus.folder) as scratch:
+            with self._store.read() as db:
+                both = self._load(db, pages := read(db, np.unique(pairs.pages)), scratch)
+            numbers = pages["number"].to_numpy().astype(np.int64)
+            fetched = np.isin(pairs.pages, numbers)
+            rows, queries = np.unique(pairs.queries[fetched], return_inverse=True)
+            rivals, ranks = np.searchsorted(numbers, pairs.pages[fetched]), np.zeros(len(both), np.int64)
+            ranks[: len(numbers)] = among.rows["turn"][numbers] << 32 | numbers
+            other_html = np.setdiff1d(np.flatnonzero(corpus.mains().profiles["is_html"]), rows)  # for their templates
+            for part in corpus.parts(np.concatenate([rows, other_html])):
+                both.append(part)
+            mains = with_second_opinion(both.mains(), self._clustering.memory, scratch)
+            matches = Matches.none(len(both) - len(ranks), scratch)
+            best_twins(mains, ranks, queries, rivals, pairs.estimates[fetched], self._clustering.threshold, matches)
+            found = np.flatnonzero(matches.partner != NO_PAGE)
+            names = take_rows(both.pages.select(TWIN), matches.partner[found]).columns
+            verdicts = (column[found] for column in (matches.similarity, matches.how, matches.rule))
+            return pa.table([*names, rows[found], *verdicts, numbers[matches.partner[found]]], NO_PARTNERS.schema)
 
-
-def _compared(corpus: Corpus) -> NDArray[np.int64]:
-    pages = corpus.pages
-    return np.flatnonzero(pc.and_(pc.greater(pages["words"], 0), pages["excluded_by"].is_null()).to_numpy())
-
-
-def names_in_source(pages: pa.Table) -> list[str]:
-    """Each page's id without its source's name, which depends on how that was typed."""
-    return list(map(str.removeprefix, pages["id"].to_pylist(), pages["source"].to_pylist()))
-
-
-def _names(pages: pa.Table) -> pa.Array:
-    return pa.array(names_in_source(pages), pa.string())
+    def _load(self, db: Database, pages: pa.Table, scratch: Scratch) -> Corpus:
+        """These stored pages, and after them others that serve only to learn templates from."""
+        corpus = Corpus(scratch.path / "stored", self._corpus.exact, words_only=self._corpus.words_only)
+        for some in (pages, live_pages(db, siblings_of(self._tables, pages["serial"]))):
+            append_stored(db, self._tables, some, corpus, self._without_evidence > 0)
+        return corpus

@@ -20,14 +20,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.index.clusters.added import lasting_paths
-from lshdedup.index.clusters.against import Against, names_in_source
-from lshdedup.index.clusters.twins import Twins
+from lshdedup.index.clusters.against import NO_PARTNERS, Against
+from lshdedup.index.clusters.identity import lasting_paths, names_in_source
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.kept import keep, kept_in_turn, kept_pages, mark_judged, next_turn, withdraw
-from lshdedup.index.store.meta import next_generation, write_meta
+from lshdedup.index.store.kept import keep, mark_judged, read_kept, withdraw
+from lshdedup.index.store.meta import take_numbers, write_meta
 from lshdedup.index.store.shards import (
     Shard,
     count_shards_from,
@@ -73,13 +72,13 @@ def check_other_indexes(job: Job, kept: ArrayLike) -> None:
     """An index that a run does not write to cannot learn of it, so the run must keep all that it counts in `--out`."""
     out = storage.resolve(storage.normalise(str(job.out)))
     origin = origin_of(out)
-    for index in filter(None, (job.against, origin and origin.index)):
+    for index in filter(None, (job.against, origin.index if origin else None)):
         store = Store(storage.native(index))
         if not store.file.is_file() or (job.index and store.path.resolve() == Path(job.index).resolve()):
             continue
         with store.read() as db:
-            shard = find_writer(db, out, origin and origin.digest)
-            if shard and not np.isin(kept_in_turn(db, shard.turn)["content"].to_numpy(), kept).all():
+            shard = find_writer(db, out, origin.digest if origin else None)
+            if shard and not np.isin(read_kept(db, turn=[shard.turn])["content"].to_numpy(), kept).all():
                 raise LshdedupError(
                     f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
                     "give another --out, or name that index in --index too."
@@ -90,7 +89,7 @@ class _Earlier(NamedTuple):
     """A finished shard."""
 
     shard: Shard
-    kept: pa.Table  # the number, id, source, record and content of each page that it kept
+    kept: pa.Table  # its rows of `store.kept`
     reliance: dict[str, NDArray[np.uint64]]  # who dropped pages for which of those contents
 
 
@@ -110,7 +109,7 @@ class ShardRun:
         self._shard = _describe(job, inputs, corpus.pages, rules)
         self._overwrites = self._shard.out is not None and holds_result(self._shard.out)
         self._added_twins = np.empty(0, np.int32)
-        self._outside = Outside(np.zeros(len(corpus), np.bool_), *Twins.none())
+        self._outside = Outside(np.zeros(len(corpus), np.bool_), NO_PARTNERS, np.empty(0, np.int64))
         self._void = np.empty(0, np.int64)  # the numbers of searched pages that nothing may be dropped for
         self._fed = self._searched = self._recall(job.index)
         if not searches_its_own_index(job):
@@ -138,12 +137,14 @@ class ShardRun:
         assert job.index is not None and self._profiles is not None
         store, kept, serials = self._store(job.index), _kept(decisions), np.array(holders, np.int32)
         rows = np.flatnonzero(kept)
-        names = take_rows(self._pages.select(["id", "url", "source", "record", "sha256"]), rows)
-        paths = lasting_paths(names["source"]) if job.out is None else None
-        pages = kept_pages(names, serials[rows], self._profiles[rows], paths)
+        names = take_rows(self._pages.select(["id", "url", "source", "record"]), rows)
+        names, profiles = (
+            names.append_column("path", lasting_paths(names)) if job.out is None else names,
+            self._profiles[rows],
+        )
         # An added page that stands for a copy of itself in this run must go on counting.
         judged = serials[(serials >= 0) & (kept | ~np.isin(serials, self._added_twins))]
-        twins = self._outside.matches if searches_its_own_index(job) else Twins.none().table
+        twins = self._outside.matches if searches_its_own_index(job) else NO_PARTNERS
         reasons = take_rows(decisions.to_arrow().select(["reason"]), twins["row"].to_numpy())["reason"]
         twins = twins.filter(pc.equal(reasons, IN_INDEX))
         if own:
@@ -153,17 +154,19 @@ class ShardRun:
             with writing(store) as db:
                 if not own and shard.seen and count_shards_from(db, shard.seen.turns):
                     warn("lshdedup: another shard finished during this one, so both may have kept the same pages.")
-                turn = own.shard.turn if own else next_turn(db)
-                before, same = kept_in_turn(db, turn), ["record", "content"]
+                turn = own.shard.turn if own else take_numbers(db, "turn")
+                before = read_kept(db, turn=[turn])
                 repeats = own and (own.shard.digest, own.shard.rules) == (shard.digest, shard.rules)
-                if not (repeats and before.select(same).to_pydict() == pages.select(same).to_pydict()):
-                    withdraw(db, before["number"].to_numpy())
-                    keep(db, turn, pages)
+                same_pages = (
+                    np.array_equal(before["content"], profiles["content"]) and before["record"] == names["record"]
+                )
+                if not (repeats and same_pages):
+                    withdraw(db, before["number"])
+                    keep(db, turn, serials[rows], profiles, **dict(zip(names.column_names, names.columns, strict=True)))
                     write_meta(db, kept_threshold=job.threshold)
-                    next_generation(db)
                 if self._overwrites and last and last is not own:
-                    withdraw(db, last.kept["number"].to_numpy())
-                    save_reliance(db, last.shard.turn, Twins.none().table)
+                    withdraw(db, last.kept["number"])
+                    save_reliance(db, last.shard.turn, NO_PARTNERS)
                 mark_judged(db, judged)
                 save_reliance(db, turn, twins)
                 save_shard(db, replace(shard, turn=turn))
@@ -222,10 +225,10 @@ class ShardRun:
     def _search(self, store: Store, corpus: Corpus) -> None:
         job, feeds, (own, last) = self._job, searches_its_own_index(self._job), self._searched
         job.progress("Searching the index", 0, None)
-        index = Against(store, corpus, replace(job, keep="first") if feeds else job)  # what it held before must win
+        index = Against(store, corpus, replace(job, prefer=(), keep="first" if feeds else job.keep))  # earlier ones win
         horizon = index.now if own is None else own.shard.seen or index.now._replace(turns=own.shard.turn)
-        found = index.search(horizon)
-        self._outside, twins = found.outside, found.outside.matches
+        self._outside = index.search(horizon)
+        twins = self._outside.matches
         if last and last is not own:
             in_last = twins.filter(np.isin(twins["number"], last.kept["number"]))
             in_last = in_last.filter(pc.is_in(in_last["id"], last.kept["id"]))  # added pages have numbers of their own
@@ -238,7 +241,7 @@ class ShardRun:
                     job.out,
                 )
         if feeds:
-            self._shard, self._added_twins = replace(self._shard, seen=horizon), found.added
+            self._shard, self._added_twins = replace(self._shard, seen=horizon), index.added_twins
 
     def _themselves(self, twins: pa.Table, last: Shard) -> pa.Table:
         """The twins that are the very page that matches them. Their output is gone, and may have been deleted.
@@ -257,10 +260,10 @@ class ShardRun:
         run = self._shard
         origin = origin_of(str(run.out)) if self._overwrites else None
         with self._store(index).read() as db:
-            last = find_writer(db, run.out, origin and origin.digest)
+            last = find_writer(db, run.out, origin.digest if origin else None)
             own = _repeated(find_shards(db, run.digest), run) or (last if self._overwrites else None)
             earlier = {
-                shard: _Earlier(shard, kept_in_turn(db, shard.turn), find_reliance(db, shard.turn))
+                shard: _Earlier(shard, read_kept(db, turn=[shard.turn]), find_reliance(db, shard.turn))
                 for shard in {own, last}
                 if shard
             }

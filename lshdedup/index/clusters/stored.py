@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
-from numpy.typing import NDArray
 
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
-from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.scans import choose_readings, live_pages, main_texts, save_clustering
 from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part, contents_of
 from lshdedup.matching.decisions import decide
@@ -31,14 +28,11 @@ from lshdedup.sketches.batch import NO_REGION
 EVIDENCE_ROWS = 4096  # pages whose evidence is in memory at once
 
 
-class Origins(NamedTuple):
-    serials: NDArray[np.int32]  # (n) of the corpus's pages
-    generation: int
+def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus, texts: bool) -> None:
+    """`pages` has the `reading`, main and guard of stored versions, and what else is known of them.
 
-
-def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus) -> None:
-    """`pages` has the `reading`, main and guard of stored versions, and what else is known of them."""
-    some_lack_evidence = len(pages) and count_without_evidence(db)
+    With `texts`, pages that have evidence get the key by which they meet the index's pages that have none.
+    """
     for batch in filter(len, pages.combine_chunks().to_batches(EVIDENCE_ROWS)):
         main, serials = batch["main"].to_numpy(), batch["reading"].to_numpy()
         held = main != NO_REGION
@@ -51,41 +45,38 @@ def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus)
         columns.setdefault("content", contents_of(columns["sha256"]))
         known = evidence_of(db, serials)
         evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
-        if some_lack_evidence or not all(map(len, compress(evidence, held))):
-            texts = {row[0]: text_key(*row[1:]) for row in main_texts(db, serials)}
-            columns["text"] = [texts.get(serial, 0) for serial in serials.tolist()]
+        if texts or len(known) < held.sum():
+            text_keys = {row[0]: text_key(*row[1:]) for row in main_texts(db, serials)}
+            columns["text"] = [text_keys.get(serial, 0) for serial in serials.tolist()]
         corpus.append(Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence)))))
 
 
 @contextmanager
 def stored_corpus(
     store: Store, progress: Progress = silent, words_only: bool = False
-) -> Iterator[tuple[Corpus, Origins]]:
+) -> Iterator[tuple[Corpus, Tables]]:
     """The live pages in their order of arrival. The database is open only while they are copied."""
     with Scratch() as scratch:
-        serials = [np.empty(0, np.int32)]
+        corpus = Corpus(scratch.path, exact=True, words_only=words_only)
         with store.read() as db:
-            tables, meta = catch_up(store, db), read_meta(db)
-            corpus, total = Corpus(scratch.path, exact=True, words_only=words_only), int(meta["next_serial"])
+            tables, texts = catch_up(store, db), count_without_evidence(db) > 0
             choose_readings(db)
-            for start in range(0, total, 2 * BATCH_ROWS):
-                progress("Reading the index", start, total)
-                pages = live_pages(db, start, start + 2 * BATCH_ROWS)
-                serials.append(pages["serial"].to_numpy().copy())
-                append_stored(db, tables, pages, corpus)
+            for start in range(0, len(live := np.flatnonzero(~tables.retired)), 2 * BATCH_ROWS):
+                progress("Reading the index", start, len(live))
+                append_stored(db, tables, live_pages(db, live[start : start + 2 * BATCH_ROWS], True), corpus, texts)
         corpus.revised = with_second_opinion(corpus.mains(), store.memory, scratch).revised
-        yield corpus, Origins(np.concatenate(serials), int(meta["generation"]))
+        yield corpus, tables
 
 
 def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisions:
     """Decide, and store the result for the `duplicates` view if the index can be written."""
-    with stored_corpus(store, progress, clustering.words_only) as (corpus, (serials, generation)):
+    with stored_corpus(store, progress, clustering.words_only) as (corpus, tables):
         decisions = decide(corpus, clustering, progress=progress)
     if store.writable:
-        canonicals = canonical_rows(decisions)
+        serials, canonicals = np.flatnonzero(~tables.retired), canonical_rows(decisions)
         dropped = np.flatnonzero(canonicals >= 0)
         pairs = {"serial": serials[dropped], "canonical": serials[canonicals[dropped]]}
-        similarity = decisions.to_arrow()["similarity"].drop_null()
+        similarity, generation = decisions.to_arrow()["similarity"].drop_null(), int(tables.manifest.meta["generation"])
         with writing(store) as db:
             save_clustering(db, generation, clustering.threshold, clustering.keep, **pairs, similarity=similarity)
     return decisions

@@ -3,10 +3,13 @@
 import numpy as np
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.evidence import KeptText, Serials, read_evidence, read_kept_texts
+from lshdedup.index.store.evidence import has_texts, read_evidence
+from lshdedup.index.store.pages import read_regions
+from lshdedup.index.store.versions import Numbers, Version, load_versions
 from lshdedup.regions import roles as r
 from lshdedup.regions.layout import Layout, lay_out_document
 from lshdedup.settings import MAIN
+from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence, laid_out_text
 from lshdedup.sketches.evidence.packing import pack, restore_evidence
 from lshdedup.sketches.evidence.page import HTML, LEAD_WORDS
@@ -15,27 +18,27 @@ from lshdedup.tokens import tokenise
 ZONES = (r.NAMED, r.EDGE, r.IN_MAIN, r.NAMED, r.EDGE)  # of each region; a header or an aside may be the content's own
 
 
-def evidence_of(db: Database, serials: Serials) -> dict[int, Evidence]:
+def evidence_of(db: Database, serials: Numbers) -> dict[int, Evidence]:
     """For those of these versions that can be compared exactly."""
     found = {serial: restore_evidence(packed) for serial, packed in read_evidence(db, serials).items()}
-    if kept := read_kept_texts(db, np.setdiff1d(serials, list(found))):
-        layouts = list(map(_layout, kept))
-        texts = [
-            laid_out_text(page.title, layout) if layout else page.texts[MAIN].encode()
-            for page, layout in zip(kept, layouts, strict=True)
-        ]
-        flags = np.array([HTML * page.is_html for page in kept], np.int64)
-        evidence, offsets = pack(tokenise(texts), np.arange(len(kept)), flags, layouts)
-        found.update(zip((page.serial for page in kept), np.split(evidence, offsets[1:-1]), strict=True))
+    lacking = np.setdiff1d(serials, list(found)).astype(np.int32)
+    versions = load_versions(db, lacking) if len(lacking) and has_texts(db) else []
+    regions = read_regions(db, (number for each in versions for number in each.regions if number != NO_REGION))
+    for page in versions:
+        texts = [regions[number].text or "" if number in regions else "" for number in page.regions]
+        if texts[MAIN] and not page.guard:  # text cannot replace a guard
+            layout, flags = _layout(page, texts), np.array([HTML * (page.kind == "html")])
+            text = laid_out_text(page.title or "", layout) if layout else texts[MAIN].encode()
+            found[page.serial] = pack(tokenise([text]), np.zeros(1, np.int64), flags, [layout])[0]
     return found
 
 
-def _layout(page: KeptText) -> Layout | None:
+def _layout(page: Version, texts: list[str]) -> Layout | None:
     """Text has lost its headings, links and pictures. A short first line of main is taken for its headline."""
-    if not page.is_html:
-        return lay_out_document([page.title], page.texts[MAIN].encode()) if page.title else None
+    if page.kind != "html":
+        return lay_out_document([page.title], texts[MAIN].encode()) if page.title else None
     blocks, roles = [], []
-    for text, zone in zip(page.texts, ZONES, strict=True):
+    for text, zone in zip(texts, ZONES, strict=True):
         lines = text.encode().replace(r.END, b" ").split(b"\n") if text else []
         opens = zone == r.IN_MAIN and len(lines) > 1 and len(lines[0].split()) < LEAD_WORDS
         blocks += lines

@@ -28,15 +28,13 @@ from lshdedup.sketches.evidence.packing import restore_evidence
 
 FOLDER = "search"
 MANIFEST = "manifest"
-LAYOUT = 11
+LAYOUT = 12
 ALWAYS_CHECKED_BYTES = 2**20
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
 # A hash of a version's id, where that id ends in `ids`, and the first 8 bytes of its SHA-256.
 NAME = np.dtype([("lookup", np.uint64), ("end", np.uint64), ("content", np.uint64)])
-KEPT = np.dtype(
-    [("main", np.int64), ("turn", np.int64), *((name, np.uint64) for name in ("guard", "label", "content"))]
-)
+KEPT = np.dtype({"names": ["main", "turn", "serial", "guard", "label", "content"], "formats": 3 * ["i8"] + 3 * ["u8"]})
 
 # Each column's type and the shape of a row. Regions stand at their numbers, and versions at their serial numbers.
 COLUMNS: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {

@@ -35,18 +35,9 @@ class NewDetails:
         """Insert those that are not stored yet."""
         if self._lines:
             query = "INSERT INTO store.details FROM given ANTI JOIN store.details USING (key)"
-            run(
-                db,
-                query,
-                key=pa.array(self._lines, pa.uint64()),
-                lines=pa.array(self._lines.values(), pa.large_string()),
-            )
+            keys, lines = pa.array(self._lines, pa.uint64()), pa.array(self._lines.values(), pa.large_string())
+            run(db, query, key=keys, lines=lines)
 
 
 def read_details(db: Database, keys: Iterable[int]) -> dict[int, str]:
     return {NO_DETAILS: ""} | dict(rows_among(db, "key, lines", "store.details", "key", set(keys) - {NO_DETAILS}))
-
-
-def drop_unused_details(db: Database, among: Iterable[int | None]) -> None:
-    unused = "SELECT key FROM given ANTI JOIN store.versions ON details = key"
-    run(db, f"DELETE FROM store.details WHERE key IN ({unused})", key=pa.array(among, pa.uint64()))

@@ -7,9 +7,8 @@ commit and hold the space twice. Pages that arrive together are compressed toget
 import os
 import uuid
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,24 +19,14 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
-from lshdedup.index.store.versions import count_live
-from lshdedup.settings import MAIN, REGIONS
-from lshdedup.sql import delete_among, fetch_table, rows_among, run
+from lshdedup.index.store.versions import HAS_TEXT, Numbers, count_live
+from lshdedup.sql import fetch_table, rows_among, run
 
 PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
 BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
 BUNDLES = "SELECT place, bytes, checksum, list(serial) FROM {} GROUP BY ALL ORDER BY place"
-
-Serials = Sequence[int] | NDArray[np.integer]
-
-
-class KeptText(NamedTuple):
-    serial: int
-    is_html: bool
-    title: str
-    texts: list[str]  # of each region
 
 
 def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
@@ -50,21 +39,11 @@ def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
     _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
 
 
-def read_evidence(db: Database, serials: Serials) -> dict[int, bytes]:
+def read_evidence(db: Database, serials: Numbers) -> dict[int, bytes]:
     """That of those of these versions that have any."""
     query = BUNDLES.format("store.evidence SEMI JOIN given USING (serial)")
     bundles, file = run(db, query, serial=pa.array(serials, pa.int32())), _file(db)[0]
     return dict(read_bundles(file, bundles)) if file else {}
-
-
-def read_kept_texts(db: Database, serials: Serials) -> list[KeptText]:
-    """Those of these versions whose main text was kept, and that have no guard, which text cannot replace."""
-    if not len(serials) or not has_texts(db):
-        return []
-    columns = f"serial, kind = 'html', coalesce(title, ''), [{', '.join(REGIONS)}]"
-    versions = rows_among(db, columns, "(FROM store.versions WHERE guard = 0)", "serial", map(int, serials))
-    texts = dict(rows_among(db, "region, text", "store.texts", "region", (n for row in versions for n in row[-1])))
-    return [KeptText._make((*row[:3], [texts.get(n, "") for n in row[3]])) for row in versions if row[3][MAIN] in texts]
 
 
 def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:
@@ -88,24 +67,24 @@ def has_texts(db: Database) -> bool:
     return bool(db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall())
 
 
-def lacks_evidence(db: Database) -> str:
-    """A condition on a row of store.versions. It holds for pages of earlier releases, and if the file is lost."""
-    stored = "SELECT serial FROM store.evidence" + ("" if _file(db)[0] else " LIMIT 0")
-    return f"(main IS NOT NULL AND serial NOT IN ({stored}))"
+def has_evidence(db: Database, among: str = "") -> str:
+    """A condition on a row of store.versions. It fails for pages of earlier releases, and if the file is lost."""
+    return f"(main IS NULL OR serial IN (SELECT serial FROM store.evidence {among if _file(db)[0] else 'LIMIT 0'}))"
+
+
+def is_complete(db: Database, with_text: bool) -> str:
+    """The same for a version in `given`, if reading its bytes again would add nothing to what is stored."""
+    return f"({has_evidence(db, 'SEMI JOIN given USING (serial)')} AND {HAS_TEXT if with_text else 'true'})"
 
 
 def cannot_be_compared(db: Database) -> str:
-    """The same, for a version whose kept text cannot stand in for its evidence either."""
-    return f"({lacks_evidence(db)} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
+    """The condition that a version has neither evidence nor kept text to stand in for it."""
+    return f"(NOT {has_evidence(db)} AND (guard <> 0 OR main NOT IN (SELECT region FROM store.texts)))"
 
 
 def count_without_evidence(db: Database) -> int:
     """The live pages that are twins only of their copies, until they are read again."""
     return count_live(db, cannot_be_compared(db))
-
-
-def delete_evidence(db: Database, serials: Serials) -> None:
-    delete_among(db, "store.evidence", serial=serials)
 
 
 def rewrite_evidence(db: Database) -> None:

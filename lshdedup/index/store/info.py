@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.passages import count_uncovered
+from lshdedup.index.store.passages import lacks_passages
 from lshdedup.index.store.versions import LIVE, count_waiting
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import Settings
@@ -34,9 +34,9 @@ def describe(store: Store) -> Info:
     with store.read() as db:
         meta = read_meta(db)
         counts = f"count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*)"
-        [(pages, gone, versions)] = db.execute(f"SELECT {counts} FROM store.versions").fetchall()
+        query = f"SELECT {counts}, count(*) FILTER ({LIVE} AND {lacks_passages(db)}) FROM store.versions"
+        [(pages, gone, versions, uncovered)] = db.execute(query).fetchall()
         waiting = count_waiting(db, Rules.from_json(meta["rules"]))
-        uncovered = count_uncovered(db)
     size = 0
     for file in store.path.rglob("*"):
         with suppress(FileNotFoundError):  # a writer may be replacing it

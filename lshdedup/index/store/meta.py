@@ -21,6 +21,13 @@ def write_meta(db: "Database", **values: object) -> None:
     db.execute("INSERT INTO store.meta SELECT unnest(?), unnest(?)", [names, [str(values[name]) for name in names]])
 
 
+def take_numbers(db: "Database", kind: str, count: int = 1) -> int:
+    """Give out the next numbers of a kind, such as `serial`, and return the first."""
+    first = int(read_meta(db).get(f"next_{kind}", 0))
+    write_meta(db, **{f"next_{kind}": first + count})
+    return first
+
+
 def keeps_passages(meta: dict[str, str]) -> bool:
     """Whether the index stores what `passages` needs. One in format 1 will, from its first write."""
     return meta.get("passages", "yes") == "yes"

@@ -1,68 +1,34 @@
 """What a migration asks of the database: which pages are outdated, and what became of them."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.evidence import cannot_be_compared
-from lshdedup.index.store.passages import uncovered_sql
+from lshdedup.index.store.passages import lacks_passages
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.versions import HAS_TEXT, LIVE
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
-from lshdedup.sql import rows_among, run
+from lshdedup.sql import run
 
-STALE = "stale"  # no rules have this version, so `add` reads the page again
-BATCH_BYTES = 32 * 2**20
-BATCH_ROWS = 20_000
+BATCH_BYTES, BATCH_ROWS = 32 * 2**20, 20_000
 
 
-class Outdated(NamedTuple):
-    """A page's latest version."""
-
-    serial: int
-    id: str
-    url: str | None
-    site: str
-    last_seen: int
-    sha256: bytes
-    path: str | None
-    record: int
-    read_options: str
-    is_text: bool
-    text_kept: bool
-    is_kept: bool  # by a run or an offer
-
-
-def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool) -> list[Outdated]:
-    """Those read by other rules, those that need more than their kept text, and texts to normalise."""
+def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool) -> list[tuple[int, bool, bool]]:
+    """The serial number of each, whether its text was kept, and whether it needs more than that text."""
     kinds = db.execute(f"SELECT DISTINCT kind, site FROM store.versions WHERE {LIVE}").fetchall()
     columns = [kind for kind, _ in kinds], [site for _, site in kinds], [rules_version(rules, *pair) for pair in kinds]
     kind, site, current = (pa.array(column, pa.string()) for column in columns)
     query = f"""
-        SELECT
-            serial, id, url, site, epoch_us(last_seen), sha256, path, record, read_options,
-            kind = 'text', kept AND worded,
-            serial IN (SELECT serial FROM store.kept)
-        FROM (SELECT *, {HAS_TEXT} AS kept, coalesce({", ".join(REGIONS)}) IS NOT NULL AS worded FROM store.versions)
-        JOIN given USING (kind, site)
-        WHERE {LIVE} AND (rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text')
-            OR ({uncovered_sql(db)} AND main NOT IN (SELECT region FROM store.texts)) OR {cannot_be_compared(db)})
+        SELECT serial, kept AND coalesce({", ".join(REGIONS)}) IS NOT NULL,
+            rules <> current OR ({resketch} AND NOT kept) OR ({renormalise} AND kind = 'text') OR incomparable AS unread
+        FROM (SELECT *, {HAS_TEXT} AS kept, {cannot_be_compared(db)} AS incomparable FROM store.versions)
+        JOIN given USING (kind, site) WHERE {LIVE} AND (unread OR {resketch} OR {lacks_passages(db)})
     """
-    return list(map(Outdated._make, run(db, query, kind=kind, site=site, current=current)))
-
-
-def superseded(db: Database, pages: list[Outdated]) -> set[str]:
-    """The pages that another writer replaced or removed while they were being read."""
-    live = rows_among(db, "id", f"(FROM store.versions WHERE {LIVE})", "serial", (page.serial for page in pages))
-    return {page.id for page in pages} - {id for (id,) in live}
-
-
-def mark_stale(db: Database, pages: Iterable[Outdated]) -> None:
-    serials = pa.array([page.serial for page in pages], pa.int32())
-    run(db, "UPDATE store.versions SET rules = ? WHERE serial IN (FROM given)", STALE, serial=serials)
+    return run(db, query, kind=kind, site=site, current=current)
 
 
 def keep_source_names(db: Database, first_serial: int) -> None:
@@ -98,22 +64,11 @@ def drop_sketches(db: Database) -> None:
 
 
 def kept_texts(db: Database, unhashed: bool = False) -> Iterator[list[tuple[int, str]]]:
-    """By region: all of them, or only the mains of live pages that lack their passages."""
-    mains = f"SELECT main FROM store.versions WHERE {LIVE} AND {uncovered_sql(db)}"
-    return _batches(db, "store.texts", "region", "text", f"region IN ({mains})" if unhashed else "true")
-
-
-def ledger_bodies(db: Database) -> Iterator[list[tuple[str, str]]]:
-    return _batches(db, "ledger_entries", "id", "body")
-
-
-def _batches(db: Database, table: str, key: str, text: str, wanted: str = "true") -> Iterator[list[tuple[Any, str]]]:
-    """A table's texts, a bounded amount at a time. No result stays open, so the caller may write in between."""
-    batches = db.execute(f"""
-        SELECT list({key}) FROM (
-            SELECT {key}, sum(strlen({text}) + {BATCH_BYTES // BATCH_ROWS}) OVER (ORDER BY {key}) AS bytes
-            FROM {table} WHERE {wanted}
-        ) GROUP BY bytes // {BATCH_BYTES} ORDER BY min({key})
-    """).fetchall()
-    for (keys,) in batches:
-        yield run(db, f"SELECT {key}, {text} FROM {table} SEMI JOIN given USING ({key})", **{key: keys})
+    """By region, in batches between which the caller may write: all, or the live mains that lack their passages."""
+    wanted = (
+        f"region IN (SELECT main FROM store.versions WHERE {LIVE} AND {lacks_passages(db)})" if unhashed else "true"
+    )
+    size = f"sum(strlen(text) + {BATCH_BYTES // BATCH_ROWS}) OVER (ORDER BY region)"
+    texts = f"SELECT region, {size} // {BATCH_BYTES} AS batch FROM store.texts WHERE {wanted}"
+    for (regions,) in run(db, f"SELECT list(region) FROM ({texts}) GROUP BY batch ORDER BY batch"):
+        yield run(db, "SELECT region, text FROM store.texts SEMI JOIN given USING (region)", region=regions)

@@ -18,11 +18,7 @@ from lshdedup.settings import REGIONS
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
-from lshdedup.sources.times import to_datetime
 from lshdedup.sql import rows_among, run
-
-SOURCE_COLUMNS = ("path", "record", "read_options", "size", "sha256")
-PAGE_COLUMNS = ("id", "url", "site", "title", "first_seen", "last_seen", "kind", "details", *SOURCE_COLUMNS, *REGIONS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +54,8 @@ class StoredPage:
 def read_pages(store: Store, ids: Iterable[str]) -> dict[str, StoredPage]:
     wanted = set(map(valid_text, ids))
     with store.read() as db:
-        hashed = db.execute("SELECT md5_number_lower(unnest(?::VARCHAR[]))", [list(wanted)]).fetchall()
-        lookups = [lookup for (lookup,) in hashed]
-        found = rows_among(db, ", ".join(PAGE_COLUMNS), "(FROM store.versions WHERE latest)", "lookup", lookups)
-        rows = [dict(zip(PAGE_COLUMNS, row, strict=True)) for row in found]
-        regions = read_regions(db, (row[name] for row in rows for name in REGIONS))
-    return {row["id"]: page_of(row, regions) for row in rows if row["id"] in wanted}
+        pages = _pages(db, "(FROM store.versions WHERE latest)", serials_of(db, wanted).to_pylist())
+    return {page.id: page for page in pages.values() if page.id in wanted}
 
 
 def read_kept_pages(store: Store, places: Iterable[tuple[str, str, int]]) -> dict[tuple[str, str, int], StoredPage]:
@@ -73,10 +65,14 @@ def read_kept_pages(store: Store, places: Iterable[tuple[str, str, int]]) -> dic
         query = "SELECT id, source, record, serial FROM store.kept SEMI JOIN given USING (id) ORDER BY number DESC"
         kept = run(db, query, id=pa.array({id for id, _, _ in wanted}, pa.string()))
         serials = {row[:3]: row[3] for row in kept if row[:3] in wanted}
-        found = rows_among(db, ", ".join(["serial", *PAGE_COLUMNS]), "store.versions", "serial", serials.values())
-        rows = {serial: dict(zip(PAGE_COLUMNS, row, strict=True)) for serial, *row in found}
-        regions = read_regions(db, (row[name] for row in rows.values() for name in REGIONS))
-    return {place: page_of(rows[serial], regions) for place, serial in serials.items()}
+        pages = _pages(db, "store.versions", serials.values())
+    return {place: pages[serial] for place, serial in serials.items()}
+
+
+def _pages(db: Database, table: str, serials: Iterable[int]) -> dict[int, StoredPage]:
+    rows = [row for (row,) in rows_among(db, "page", f"{table} page", "serial", serials)]
+    regions = read_regions(db, (row[name] for row in rows for name in REGIONS))
+    return {row["serial"]: page_of(row, regions) for row in rows}
 
 
 def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
@@ -115,8 +111,8 @@ def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredP
 def read_open_outages(store: Store, id: str) -> list[tuple[datetime, int]]:
     """The start and status of the outage that a page is in, if it is in one."""
     with store.read() as db:
-        query = "SELECT epoch_us(first_seen), status FROM store.outages WHERE id = ? AND ended IS NULL"
-        return [(to_datetime(start), status) for start, status in db.execute(query, [id]).fetchall()]
+        query = "SELECT first_seen, status FROM store.outages WHERE id = ? AND ended IS NULL"
+        return [(start.replace(tzinfo=UTC), status) for start, status in db.execute(query, [id]).fetchall()]
 
 
 def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, str]]:
@@ -124,7 +120,7 @@ def read_names(store: Store, ids: Sequence[str]) -> list[tuple[str, str | None, 
     wanted = set(map(valid_text, ids))
     with store.read() as db:
         query = "SELECT id, url, coalesce(title, '') FROM store.versions SEMI JOIN given USING (serial) WHERE latest"
-        return [row for row in run(db, query, serial=serials_of(db, list(wanted))) if row[0] in wanted]
+        return [row for row in run(db, query, serial=serials_of(db, wanted)) if row[0] in wanted]
 
 
 def id_with_url(store: Store, urls: list[str]) -> str | None:

@@ -1,20 +1,18 @@
 """Regions are stored once for each digest, and versions refer to them by number."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
-from lshdedup.index.store.passages import NewPassages
-from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Settings
+from lshdedup.index.store.passages import save_passages
+from lshdedup.settings import SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.minhash import permutations, shorten
-from lshdedup.sql import delete_among, fetch_array, fetch_table, run
+from lshdedup.sql import fetch_array, fetch_table, run
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
 # A region without a signature gets values that match nothing.
@@ -31,80 +29,59 @@ def signatures_of(column: pa.Array) -> NDArray[np.uint16]:
     return values[packed.offset : packed.offset + len(packed)]
 
 
-@dataclass
 class NewRegions:
-    """The distinct regions of several batches, gathered outside the database."""
+    """The regions of several batches, gathered outside the database. Equal ones are found when they are stored."""
 
-    keep_text: bool
-    _size: int = 0
-    places: dict[bytes, int] = field(default_factory=dict)
-    batches: list[pa.RecordBatch] = field(default_factory=list)
-    passages: NewPassages = field(default_factory=NewPassages)
-
-    @property
-    def size(self) -> int:
-        return self._size + self.passages.size
+    def __init__(self, keep_text: bool) -> None:
+        self.size, self._count, self._keep_text = 0, 0, keep_text
+        self._batches: list[pa.RecordBatch] = []
 
     def gather(self, sketches: Sketches) -> NDArray[np.int32]:
         """(n, 5) the place here of each region of each of the batch's pages, or NO_REGION."""
-        start, used = len(self.places), np.unique(sketches.slots[sketches.slots != NO_REGION])
-        places = np.full(len(sketches.digests) + 1, NO_REGION, np.int32)  # one more, so that NO_REGION maps to itself
-        places[used] = [self.places.setdefault(sketches.digests[slot], len(self.places)) for slot in used.tolist()]
-        distinct, firsts = np.unique(places, return_index=True)
-        fresh = firsts[distinct >= start]
-        if len(fresh):
-            values = shorten(sketches.signatures[fresh]).astype("<u2", copy=False)
-            batch = pa.record_batch(
-                {
-                    "place": places[fresh],
-                    "digest": pa.array(sketches.digests, pa.binary()).take(fresh),
-                    "words": sketches.words[fresh],
-                    "key": sketches.keys[fresh],
-                    "signature": pa.Array.from_buffers(SIGNATURE, len(fresh), [None, pa.py_buffer(values)]),
-                }
-            )
-            if self.keep_text:
-                batch = batch.append_column("text", pa.array(sketches.texts, pa.large_string()).take(fresh))
-            self.batches.append(batch)
-            self._size += batch.nbytes
-        self.passages.gather(sketches, places[:-1])
-        return places[sketches.slots]
+        slots, count = sketches.slots, len(sketches.words)
+        values = pa.py_buffer(shorten(sketches.signatures).astype("<u2", copy=False))
+        hashes = pa.py_buffer(sketches.passage_offsets), pa.py_buffer(sketches.passages)
+        columns = {
+            "digest": pa.array(sketches.digests, pa.binary()),
+            "words": sketches.words,
+            "key": sketches.keys,
+            "signature": pa.Array.from_buffers(SIGNATURE, count, [None, values]),
+            "hashes": pa.Array.from_buffers(pa.large_binary(), count, [None, *hashes]),
+            "text": pa.array(sketches.texts, pa.large_string()) if self._keep_text else pa.nulls(count),
+        }
+        used, first = np.unique(slots[slots != NO_REGION]), self._count
+        self._batches.append(pa.record_batch(columns).take(used))
+        self.size, self._count = self.size + self._batches[-1].nbytes, first + len(used)
+        return np.where(slots == NO_REGION, NO_REGION, first + np.searchsorted(used, slots)).astype(np.int32)
 
     def store(self, db: Database) -> NDArray[np.int32]:
         """Insert those that are not stored yet. Returns the region number for each place."""
-        numbers = np.full(len(self.places), NO_REGION, np.int32)
-        if not self.places:
-            return numbers
-        table = pa.Table.from_batches(self.batches)
-        meta = read_meta(db)
+        table, meta = pa.Table.from_batches(self._batches), read_meta(db)
         _check_permutations(db, meta)
-        unsigned = self._find(db, table, numbers)
-        new = np.flatnonzero(numbers == NO_REGION)
-        first = int(meta["next_region"])
-        numbers[new] = np.arange(first, first + len(new))
-        sketches = {"region": numbers} | {name: table[name] for name in ("words", "key", "signature")}
+        query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
+        stored = read_sketches(db, fetch_array(db, query, digest=table["digest"]))
+        digests = table["digest"].combine_chunks().dictionary_encode()
+        found = stored["region"].take(pc.index_in(digests.dictionary, stored["digest"]))
+        numbers, first = found.fill_null(NO_REGION).to_numpy().copy(), int(meta["next_region"])
+        numbers[numbers == NO_REGION] = first + np.arange(found.null_count)
+        regions: NDArray[np.int32] = numbers[digests.indices.to_numpy()]
+
+        distinct = table.drop_columns("hashes").append_column("region", [regions])
+        distinct = distinct.take(np.unique(regions, return_index=True)[1])
+        sketches = {name: distinct[name] for name in ("region", "digest", "words", "key", "signature")}
         columns = "region, md5_number_lower(digest), digest, words, key, signature"
-        query = f"INSERT INTO store.regions SELECT {columns} FROM given WHERE region >= {first}"
-        run(db, query, digest=table["digest"], **sketches)
-        if unsigned:
+        run(db, f"INSERT INTO store.regions SELECT {columns} FROM given WHERE region >= {first}", **sketches)
+        if stored["unsigned"].to_numpy().any():
             sign_regions(db, **sketches)
             mark_rewritten(db)
-        if self.keep_text:
+        if self._keep_text:
             query = "INSERT INTO store.texts FROM given ANTI JOIN store.texts USING (region)"
-            run(db, query, region=numbers, text=table["text"])
-        self.passages.store(db, numbers, first)
-        write_meta(db, next_region=first + len(new))
-        return numbers
-
-    def _find(self, db: Database, table: pa.Table, numbers: NDArray[np.int32]) -> bool:
-        """Fill in the numbers of the stored ones, and tell whether any of those lacks its signature."""
-        query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
-        if not len(alike := fetch_array(db, query, digest=table["digest"])):
-            return False
-        query = "SELECT digest, region, signature IS NULL FROM store.regions SEMI JOIN given USING (region)"
-        found = [row for row in run(db, query, region=alike) if row[0] in self.places]
-        numbers[[self.places[digest] for digest, _, _ in found]] = [region for _, region, _ in found]
-        return any(unsigned for _, _, unsigned in found)
+            run(db, query, region=distinct["region"], text=distinct["text"])
+        if len(mains := np.flatnonzero(pc.binary_length(table["hashes"]))):
+            hashed, firsts = np.unique(regions[mains], return_index=True)
+            save_passages(db, hashed, table["hashes"].take(mains[firsts]))
+        write_meta(db, next_region=first + found.null_count)
+        return regions
 
 
 def _check_permutations(db: Database, meta: dict[str, str]) -> None:
@@ -115,14 +92,6 @@ def _check_permutations(db: Database, meta: dict[str, str]) -> None:
         raise LshdedupError("The index was made with other MinHash permutations; add its pages to a new index.")
 
 
-def drop_unused_regions(db: Database, among: Iterable[int]) -> None:
-    """Delete those of these regions, with their texts and hashes, that no version refers to."""
-    used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
-    unused = fetch_array(db, f"FROM given ANTI JOIN ({used}) USING (region)", region=pa.array(among, pa.int32()))
-    for table in ("regions", "texts", "passages"):
-        delete_among(db, f"store.{table}", region=unused)
-
-
 def sign_regions(db: Database, **columns: object) -> None:
     """Give those regions that lack a signature the columns words, key and signature."""
     changes = "words = given.words, key = given.key, signature = given.signature"
@@ -131,6 +100,6 @@ def sign_regions(db: Database, **columns: object) -> None:
 
 
 def read_sketches(db: Database, regions: NDArray[np.int32]) -> pa.Table:
-    """The region, key, words and signature of these regions in order, and whether each is `unsigned`."""
-    select = f"SELECT {SKETCH_COLUMNS}, r.signature IS NULL AS unsigned FROM store.regions r"
+    """The region, key, words and signature of these regions in order, their digests, and which are `unsigned`."""
+    select = f"SELECT {SKETCH_COLUMNS}, digest, r.signature IS NULL AS unsigned FROM store.regions r"
     return fetch_table(db, f"{select} SEMI JOIN given USING (region) ORDER BY region", region=regions)

@@ -5,17 +5,12 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.store.evidence import lacks_evidence
+from lshdedup.index.store.evidence import has_evidence
 from lshdedup.index.store.regions import SKETCH_COLUMNS
-from lshdedup.index.store.versions import LIVE
+from lshdedup.index.store.versions import LIVE, Numbers
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import fetch_array, fetch_table, run
-
-PAGE_COLUMNS = f"""
-    id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, guard, false AS revisit,
-    false AS cut, title, serial, serial AS reading, path, coalesce(main, {NO_REGION}) AS main
-"""
 
 
 def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader:
@@ -32,35 +27,31 @@ def live_regions(db: Database, start: int, stop: int) -> pa.Table:
 
 
 def choose_readings(db: Database) -> None:
-    """For `live_pages`. Equal bytes may have been read by other models, and all count as the newest reading."""
+    """For `live_pages` with `chosen`. Equal bytes that several models have read all count as the newest reading."""
     db.execute(f"""
         CREATE OR REPLACE TEMPORARY TABLE readings AS
-        SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (NOT lacking, serial)) AS newest
-        FROM (SELECT *, {lacks_evidence(db)} AS lacking FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
-        GROUP BY sha256 HAVING count(DISTINCT (rules, lacking)) > 1
+        SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (whole, serial)) AS newest
+        FROM (SELECT *, {has_evidence(db)} AS whole FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
+        GROUP BY sha256 HAVING count(DISTINCT (rules, whole)) > 1
     """)
 
 
-def live_pages(db: Database, start: int, stop: int) -> pa.Table:
-    """What matching needs to know of the same versions. `reading` is the version whose main and evidence count."""
-    return db.sql(f"""
-        SELECT page.* REPLACE (coalesce(newest.main, main) AS main, coalesce(newest.guard, guard) AS guard,
-            coalesce(newest.serial, serial) AS reading)
-        FROM (SELECT {PAGE_COLUMNS} FROM store.versions WHERE serial >= {start} AND serial < {stop} AND {LIVE}) page
-        LEFT JOIN readings USING (sha256) ORDER BY serial
-    """).to_arrow_table()
+def live_pages(db: Database, serials: Numbers, chosen: bool = False) -> pa.Table:
+    """What matching needs of those of these versions that are live. `reading` is the version whose evidence counts."""
+    readings, newest = ("LEFT JOIN readings USING (sha256)", "newest") if chosen else ("", "v")
+    query = f"""
+        SELECT id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, title, path,
+            serial, coalesce({newest}.serial, serial) AS reading, coalesce({newest}.guard, guard) AS guard,
+            coalesce({newest}.main, main, {NO_REGION}) AS main, false AS revisit, false AS cut
+        FROM store.versions v SEMI JOIN given USING (serial) {readings} WHERE {LIVE} ORDER BY serial
+    """
+    return fetch_table(db, query, serial=pa.array(serials, pa.int32()))
 
 
 def main_texts(db: Database, serials: NDArray[np.int32]) -> list[tuple[int, bytes, str, int]]:
     """The serial, the digest of main, the title and the guard of these versions."""
     versions = "store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main"
     return run(db, f"SELECT serial, digest, coalesce(title, ''), guard FROM {versions}", serial=serials)
-
-
-def live_pages_among(db: Database, serials: NDArray[np.int64]) -> pa.Table:
-    """What matching needs to know of those of these versions that are live."""
-    query = f"SELECT {PAGE_COLUMNS} FROM store.versions SEMI JOIN given USING (serial) WHERE {LIVE} ORDER BY serial"
-    return fetch_table(db, query, serial=serials.astype(np.int32))
 
 
 def logged_since(db: Database, log: str, generation: int) -> NDArray[np.int32]:

@@ -1,6 +1,5 @@
 """The runs of `dedup --index` whose output was completed."""
 
-from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
@@ -90,8 +89,3 @@ def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
 
 def count_shards_from(db: Database, turn: int) -> int:
     return int(db.execute("SELECT count(*) FROM store.shards WHERE turn >= ?", [turn]).fetchall()[0][0])
-
-
-def forget_files(db: Database, paths: Iterable[str | None]) -> None:
-    """The path of a page file is as telling as its id."""
-    run(db, "UPDATE store.shards SET file = NULL WHERE file IN (FROM given)", file=pa.array(paths, pa.string()))

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
+from typing import TypeAlias
 
+import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
 
 from lshdedup.index.store.rules import rules_version
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import delete_among, fetch_table, run
+from lshdedup.sql import fetch_table, run
 
+Numbers: TypeAlias = Sequence[int] | NDArray[np.integer] | pa.ChunkedArray
 UNSAVED = -1
 NO_REGIONS = (NO_REGION,) * len(REGIONS)
 PAGE_KINDS = ("html", "text")
@@ -94,11 +98,10 @@ def headers_key(record: Record) -> bytes | None:
     return content_hash(f"{record.robots}\n{record.canonical_url}")[:HEADERS_BYTES]
 
 
-def serials_of(db: Database, ids: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:
+def serials_of(db: Database, ids: Iterable[str]) -> pa.ChunkedArray:
     """The serial numbers of these pages' versions. Where ids' hashes collide, it holds a few others too."""
     query = "SELECT serial FROM store.versions WHERE lookup IN (SELECT md5_number_lower(id) FROM given)"
-    column = ids if isinstance(ids, pa.ChunkedArray) else pa.array(ids, pa.large_string())
-    return fetch_table(db, query, id=column)["serial"]
+    return fetch_table(db, query, id=pa.array(ids, pa.large_string()))["serial"]
 
 
 def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedArray:
@@ -111,7 +114,7 @@ def recent_serials(db: Database, ids: Sequence[str], since: int) -> pa.ChunkedAr
     return fetch_table(db, query, serial=serials)["serial"] if len(serials) else serials
 
 
-def load_versions(db: Database, serials: Sequence[int] | pa.ChunkedArray) -> list[Version]:
+def load_versions(db: Database, serials: Numbers) -> list[Version]:
     """In each page's order of time."""
     query = f"SELECT {', '.join(_READ.values())} FROM store.versions v SEMI JOIN given USING (serial) ORDER BY version"
     return [Version(*row) for row in run(db, query, serial=serials)] if len(serials) else []
@@ -131,7 +134,7 @@ def update_versions(db: Database, versions: Sequence[Version], names: Sequence[s
         run(db, query, **_columns(versions, ("serial", *names)))
 
 
-def retire(db: Database, serials: Sequence[int] | pa.ChunkedArray, generation: int) -> None:
+def retire(db: Database, serials: Numbers, generation: int) -> None:
     """Take versions out of the searches."""
     if len(serials):
         run(db, "INSERT INTO store.retired SELECT ?, serial FROM given", generation, serial=serials)
@@ -143,10 +146,6 @@ def _columns(versions: Sequence[Version], names: Iterable[str]) -> dict[str, pa.
 
 def _expressions(names: Iterable[str]) -> list[tuple[str, str]]:
     return [pair for name in names for pair in _WRITE[name].items()]
-
-
-def delete_versions(db: Database, versions: Sequence[Version]) -> None:
-    delete_among(db, "store.versions", serial=[version.serial for version in versions])
 
 
 def count_waiting(db: Database, rules: Rules) -> int:

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.evidence import lacks_evidence
-from lshdedup.index.store.passages import lacking_passages
-from lshdedup.index.store.versions import HAS_TEXT, HEADERS, Version, recent_serials
+from lshdedup.index.store.evidence import is_complete
+from lshdedup.index.store.versions import HEADERS, Version, recent_serials
 from lshdedup.pages import Record
 from lshdedup.sql import run, shown
 
@@ -24,22 +23,14 @@ class StoredBytes(NamedTuple):
 
 
 def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
-    """The bytes that each page has had since a time, latest first.
-
-    Versions that lack their passages or their evidence are left out, and with `with_text` those that lack their text.
-    """
+    """The bytes that each page has had since a time, latest first, but for those that need reading again."""
     query = f"""
-        SELECT id, main, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
-        WHERE kind IS NOT NULL AND NOT {lacks_evidence(db)} AND {HAS_TEXT if with_text else "true"}
-        ORDER BY version DESC
+        SELECT id, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
+        WHERE kind IS NOT NULL AND {is_complete(db, with_text)} ORDER BY version DESC
     """
     known: dict[str, list[StoredBytes]] = {}
-    if len(serials := recent_serials(db, ids, since)):
-        rows = run(db, query, serial=serials)
-        lacking = set(lacking_passages(db, [row[1] for row in rows]).tolist())
-        for row in rows:
-            if row[1] not in lacking:
-                known.setdefault(row[0], []).append(StoredBytes._make(row[2:]))
+    for row in run(db, query, serial=recent_serials(db, ids, since)):
+        known.setdefault(row[0], []).append(StoredBytes._make(row[1:]))
     return known
 
 

@@ -3,93 +3,55 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lshdedup.index.ingest.offers.rivals import Compared
 from lshdedup.index.ingest.visits import now
 from lshdedup.index.search.band_lookup import Signatures
-from lshdedup.index.search.bands import Shape
 from lshdedup.index.search.files import KEPT
+from lshdedup.index.search.queries import Query
 from lshdedup.index.store.details import details_key
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.summaries import Summary
 from lshdedup.matching.mains import content_key
 from lshdedup.pages import Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
-from lshdedup.settings import MAIN, REGIONS
+from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.page import read_headers
-from lshdedup.sketches.minhash import shorten, sketch_texts
-from lshdedup.sketches.pages import evidence_of_text, region_digest
+from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.workers import sketch_page
 
 
 class Offered:
-    """A plain text has no `sketches` yet: most of their cost is the same for one text as for many, so they wait.
-
-    `main` has one signature, of so many `words`. `guard`, `label` and `content` are as in matching/mains.pxd.
-    """
+    """A plain text has no `sketches` yet: most of their cost is the same for one text as for many, so they wait."""
 
     def __init__(self, record: Record, plan: Plan) -> None:
-        self.record, self._rules = record, plan.rules
+        self.record, self._plan, self.sha256 = record, plan, content_hash(record.content or "")
+        self.rules = rules_version(plan.rules, record.kind, record.site)
         self.sketches: Sketches | None = None
-        self.error: str | None = None
-        self.words = self.guard = self.label = 0
-        self.sha256 = content_hash(record.content or "")
-        self.content = content_key(self.sha256)
         body = read_body(record.content or "") if record.kind == "text" and not plan.rules.has_patterns else None
         if body and not body.front_matter:
-            self._text = body.text
-            words, keys, signatures, _, _ = sketch_texts([raw_bytes(body.text)], plan.settings)
-            self.main, self.words = Signatures(shorten(signatures), keys, words), words.item()
-            return
-        sketches = self.sketches = sketch_page(record, plan)
-        self.error, main = sketches.errors[0], sketches.slots.item(0, MAIN)
-        if main != NO_REGION:
-            row, self.words = slice(main, main + 1), sketches.words.item(main)
-            self.main = Signatures(shorten(sketches.signatures[row]), sketches.keys[row], sketches.words[row])
-            self.guard = sketches.guards.item(0)
-            self.label = read_headers(self.evidence, np.array([len(self.evidence)]))["title"].item()
+            query = Query.of_text(record.id, body.text)
+            signatures, main, evidence, guard, label = query.signatures, 0, query.evidence, 0, 0
+        else:
+            self.sketches = page = sketch_page(record, plan)
+            signatures, main = Signatures(shorten(page.signatures), page.keys, page.words), page.slots.item(0, MAIN)
+            evidence, guard = page.evidence, page.guards.item(0)
+            label = read_headers(evidence, np.array([len(evidence)]))["title"].item()
+        assert evidence is not None
+        self.compared = Compared(record.id, signatures, main, evidence, guard, content_key(self.sha256))
+        self.kept_row = np.array([(main, 0, 0, guard, label, self.compared.content)], KEPT)
+        self.label, self.has_words = label, main != NO_REGION and signatures.words.item(main) > 0
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        return self.sketches.evidence if self.sketches else evidence_of_text(self._text)
-
-    def compared(self, with_text: bool = False) -> Compared:
-        text = self.summary.text_key if with_text else 0
-        return Compared(self.record.id, self.main, 0, self.evidence, self.guard, self.content, text)
-
-    @cached_property
-    def frame(self) -> set[bytes]:
-        """The digests of its regions other than main."""
-        return {digest for part, digest in enumerate(self.summary.regions) if digest and part != MAIN}
-
-    def kept_keys(self, shape: Shape) -> NDArray[np.uint64]:
-        row = np.array([(0, 0, self.guard, self.label, self.content)], KEPT)
-        return self.main.kept_keys([0], row, *shape).ravel()
-
-    def estimate(self, others: Signatures, region: int, content: int) -> float:
-        """Its similarity to a page with this main and content."""
-        return 1.0 if content == self.content else self.main.estimate(0, others, region)
+    def estimate(self, others: Signatures, main: int, guard: int, content: int) -> float:
+        """Its similarity to a page with this main, guard and content."""
+        own = self.compared
+        return 1.0 if content == own.content else own.signatures.estimate(own.main, others, main) * (guard == own.guard)
 
     @cached_property
     def summary(self) -> Summary:
-        record, sketches = self.record, self.sketches
-        at = now() if record.at is None else record.at
-        if sketches is None:
-            regions: list[bytes | None] = [None] * len(REGIONS)
-            regions[MAIN] = None if self._text.isspace() else region_digest(raw_bytes(self._text), False)
-            return Summary(at, self.sha256, "", regions, details_key(b""), "", "", "", "", 0)
-        return Summary(
-            at,
-            self.sha256,
-            rules_version(self._rules, record.kind, record.site),
-            [None if slot == NO_REGION else sketches.digests[slot] for slot in sketches.slots[0].tolist()],
-            details_key(raw_bytes(sketches.details[0])),
-            sketches.titles[0],
-            sketches.descriptions[0],
-            sketches.robots[0],
-            sketches.canonical_urls[0],
-            sketches.guards.item(0),
-        )
+        page = self.sketches = self.sketches or sketch_page(self.record, self._plan)
+        regions = [None if slot == NO_REGION else page.digests[slot] for slot in page.slots[0].tolist()]
+        at, details = now() if self.record.at is None else self.record.at, details_key(raw_bytes(page.details[0]))
+        shown = page.titles[0], page.descriptions[0], page.robots[0], page.canonical_urls[0]
+        return Summary(regions, self.record.id, at, self.sha256, self.rules, details, *shown, self.compared.guard)

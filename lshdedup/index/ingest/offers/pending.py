@@ -2,102 +2,71 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from operator import attrgetter
 
 import numpy as np
-import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.index.ingest.offers.offered import Offered
-from lshdedup.index.ingest.offers.rivals import PENDING, Candidate, Compared
+from lshdedup.index.ingest.offers.rivals import PENDING, Candidate
 from lshdedup.index.ingest.visits import Visits
+from lshdedup.index.search.files import KEPT
+from lshdedup.index.search.freshness import writing
 from lshdedup.index.search.kept import MOST_SCANNED
-from lshdedup.index.store.kept import KEPT_SCHEMA, keep, next_turn
-from lshdedup.index.store.summaries import Summary
+from lshdedup.index.store.database import Store
+from lshdedup.index.store.kept import keep
+from lshdedup.index.store.meta import take_numbers, write_meta
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sketches.workers import in_batches
 from lshdedup.sources import ReadOptions
 
-PAGE_BYTES = 4000  # roughly what a page takes in memory until it is written, besides its content
 PARTS_AT_ONCE = 128  # the sketches of single pages are joined, since gathering one costs as much as many
 
 
 class Pending:
     def __init__(self) -> None:
         self.size = 0
-        self._visits: list[Offered | tuple[Record, int]] = []  # the latter with a stored version of the same bytes
-        self._latest: dict[str, Offered] = {}
-        self._kept: list[Offered] = []
-        self._buckets: dict[int, tuple[int, ...]] = {}  # places in `_kept`
-
-    def __len__(self) -> int:
-        return len(self._visits)
-
-    def __contains__(self, id: str) -> bool:
-        return id in self._latest
-
-    def summary_of(self, id: str) -> Summary:
-        return self._latest[id].summary
-
-    def put(self, page: Offered, latest: bool) -> None:
-        self._visits.append(page)
-        self.size += PAGE_BYTES + 4 * page.record.size
-        if latest:
-            self._latest[page.record.id] = page
-
-    def put_known(self, record: Record, serial: int) -> None:
-        record.content = None
-        self._visits.append((record, serial))
-        self.size += PAGE_BYTES
+        self.visits: list[Offered | tuple[Record, int]] = []  # the latter with a stored version of the same bytes
+        self.latest: dict[str, Offered] = {}
+        self.kept: list[Offered] = []
+        self._buckets: dict[int, tuple[int, ...]] = {}  # places in `kept`
 
     def keep(self, page: Offered, keys: NDArray[np.uint64]) -> None:
-        buckets, own = self._buckets, (len(self._kept),)
-        entries: dict[int, tuple[int, ...]] = dict.fromkeys(keys.tolist(), own)
-        for key in buckets.keys() & entries:
-            entries[key] = (buckets[key] + own)[:MOST_SCANNED]
-        buckets.update(entries)
-        self._kept.append(page)
+        buckets, own = self._buckets, (len(self.kept),)
+        buckets.update({key: (buckets[key] + own)[:MOST_SCANNED] if key in buckets else own for key in keys.tolist()})
+        self.kept.append(page)
 
-    def candidates(self, page: Offered, keys: NDArray[np.uint64], least: float) -> Iterator[Candidate]:
+    def candidates(self, page: Offered, keys: NDArray[np.uint64]) -> Iterator[Candidate]:
         for place in set().union(*filter(None, map(self._buckets.get, keys.tolist()))):
-            other = self._kept[place]
-            guess = page.estimate(other.main, 0, other.content)
-            if guess >= least and other.guard == page.guard:
-                yield Candidate(guess, other.label == page.label, PENDING, place)
+            other, same_label = self.kept[place].compared, self.kept[place].label == page.label
+            yield page.estimate(other.signatures, other.main, other.guard, other.content), same_label, PENDING + place
 
-    def rival(self, place: int) -> Compared:
-        return self._kept[place].compared()
-
-    def gather(self, plan: Plan) -> Visits:
-        """The work of a commit that needs no database. Nothing here is used up, so a failed commit can be repeated."""
-        visits = Visits(plan.rules, ReadOptions(), plan.text, judged=True)
-        for each in self._visits:
+    def write(self, store: Store, plan: Plan, threshold: float) -> str:
+        """Returns the change that the last page made. Nothing here is used up, so a failed commit can be repeated."""
+        visits, offered = Visits(plan.rules, ReadOptions(), plan.text, judged=True), []
+        for each in self.visits:
             if isinstance(each, Offered):
                 visits.expect(each.record)
+                offered.append(each)
             else:
                 visits.put_known(*each)
         parts: list[Sketches] = []
-        for is_sketched, run in groupby(self._offered(), lambda page: page.sketches is not None):
+        for is_sketched, pages in groupby(offered, lambda page: page.sketches is not None):
             if is_sketched:
-                parts += filter(None, (page.sketches for page in run))
+                parts += filter(None, (page.sketches for page in pages))
             else:
-                parts += (sketch_records(batch, plan) for batch in in_batches(page.record for page in run))
+                parts += (sketch_records(batch, plan) for batch in in_batches(page.record for page in pages))
         for start in range(0, len(parts), PARTS_AT_ONCE):
             visits.fill(Sketches.joined(parts[start : start + PARTS_AT_ONCE]))
-        return visits
-
-    def record_kept(self, db: Database, visits: Visits) -> None:
-        """Once the visits are written."""
-        serials, pages = dict(zip(self._offered(), visits.serials, strict=True)), self._kept
-        records = [page.record for page in pages]
-        columns = {name: list(map(attrgetter(name), records)) for name in ("id", "url", "source", "record")}
-        columns |= {name: list(map(attrgetter(name), pages)) for name in ("guard", "label", "content")}
-        columns |= {"serial": [serials[page] for page in pages], "path": [None] * len(pages)}
-        if pages:
-            keep(db, next_turn(db), pa.table(columns, KEPT_SCHEMA))
-
-    def _offered(self) -> Iterator[Offered]:
-        return (each for each in self._visits if isinstance(each, Offered))
+        with writing(store) as db:
+            change = str(visits.write(db)["change"][-1])
+            write_meta(db, kept_threshold=threshold, offered_turns=(turn := take_numbers(db, "turn")))
+            if kept := self.kept:
+                serials = dict(zip(offered, visits.serials, strict=True))
+                names = {
+                    name: [getattr(each.record, name) for each in kept] for name in ("id", "url", "source", "record")
+                }
+                rows = np.frombuffer(b"".join(page.kept_row.tobytes() for page in kept), KEPT)
+                keep(db, turn, [serials[page] for page in kept], rows, **names)
+        return change

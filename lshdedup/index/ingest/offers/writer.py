@@ -1,11 +1,12 @@
 """The writer that `Index.writer` returns."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, count
-from typing import NamedTuple, Self
+from typing import Self, cast
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.ingest.offers.offered import Offered
@@ -16,39 +17,35 @@ from lshdedup.index.ingest.offers.rivals import (
     Candidate,
     Compared,
     choose_twin,
-    likeliest_first,
     mains_of,
 )
 from lshdedup.index.ingest.offers.stored import Stored
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
-from lshdedup.index.search.freshness import writing
-from lshdedup.index.search.siblings import MOST_SIBLINGS
+from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.siblings import MOST_SIBLINGS, siblings_of
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.history import EDITS
-from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
+from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
+from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import MOST_CONFIRMED
+from lshdedup.matching.rows import advice_without_evidence
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.pages import Page, Record, content_hash
 from lshdedup.scratch import Scratch
-from lshdedup.settings import Limits
+from lshdedup.settings import MAIN, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.memory import page_record
 
 COMMIT_SECONDS = 1.2  # after the first page that waits for a commit
-MOST_BYTES = 128 * 2**20
+MOST_BYTES, PAGE_BYTES = 128 * 2**20, 4000  # of all the pages that wait, and of each besides its content
 RECENT_PAGES = 128  # of HTML, which stay in memory so that their templates can be learnt
-
-
-class _Twin(NamedTuple):
-    id: str
-    similarity: float
-    candidate: Candidate
 
 
 class PageWriter:
@@ -58,11 +55,13 @@ class PageWriter:
         store.create()
         with store.read() as db:
             meta = read_meta(db)
-        rules, passages = stored_rules(meta["rules"]), keeps_passages(meta)
-        self._plan = Plan.for_index(rules, limits, keep_text, passages, pieces=True)
+            if lacking := count_without_evidence(db):
+                logging.getLogger("lshdedup").warning("lshdedup: %s", advice_without_evidence(lacking))
+        self._plan = Plan.for_index(stored_rules(meta["rules"]), limits, keep_text, keeps_passages(meta), pieces=True)
         self._store, self._options = store, ReadOptions(limits=limits)
         self._threshold, self._least, self._shape = threshold, least_estimate(threshold, True), choose_bands(threshold)
-        self._stored, self._pending = Stored(store, self._plan, threshold), Pending()
+        self._shared, self._tables = SharedStore(store), CurrentTables(store)
+        self._stored, self._pending = Stored(self._shared, self._tables.get(), threshold, keep_text), Pending()
         self._recent: deque[Offered] = deque(maxlen=RECENT_PAGES)
         self._numbers = count(1)
         self._lock = threading.Lock()
@@ -104,82 +103,83 @@ class PageWriter:
         if self._closed:
             raise LshdedupError("This writer is closed; get another from Index.writer().")
         # Pages without a timer are those whose commit failed. Trying again here lets the caller hear of it.
-        if self._pending.size >= MOST_BYTES or (self._pending and self._timer is None):
+        if self._pending.size >= MOST_BYTES or (self._pending.visits and self._timer is None):
             self._commit()
-        self._stored.refresh()
+        if (tables := self._tables.get()) is not self._stored.tables:
+            self._stored.use(tables)
 
     def _offer_unparsed(self, record: Record) -> Offer | None:
         """A kept page that comes again with the same bytes is its own twin."""
-        serial = None if record.id in self._pending else self._stored.serial_of(record.id)
-        if serial is None or (before := self._stored.summary_of(serial)) is None or before.is_incomplete:
+        serial = None if record.id in self._pending.latest else self._stored.tables.find_serial(record.id)
+        if serial is None or (before := self._stored.summary_of(serial)) is None or _precedes(record, before):
             return None
         own = content_hash(record.content or ""), rules_version(self._plan.rules, record.kind, record.site)
-        if own != (before.sha256, before.rules) or _precedes(record, before) or not self._stored.is_kept(serial):
+        if own != (before.sha256, before.rules) or not self._stored.is_kept(before):
             return None
-        self._start_timer()
-        self._pending.put_known(record, serial)
+        record.content = None
+        self._put((record, serial), 0)
         return Offer(record.id, "unchanged", "duplicate", record.id, 1.0, "exact")
 
     def _offer(self, page: Offered) -> Offer:
         id, pending, stored = page.record.id, self._pending, self._stored
-        if page.error is not None:
-            self._start_timer()
-            pending.put(page, latest=False)
-            return Offer(id, "error", "error", reason=page.error)
-
-        serial = None if id in pending else stored.serial_of(id)
-        before = pending.summary_of(id) if id in pending else None if serial is None else stored.summary_of(serial)
+        if page.sketches and (error := page.sketches.errors[0]) is not None:
+            self._put(page, 0)
+            return Offer(id, "error", "error", reason=error)
+        serial = None if id in pending.latest else stored.tables.find_serial(id)
+        before = pending.latest[id].summary if id in pending.latest else None
+        before = before if serial is None else stored.summary_of(serial)
         change: Change = "new"
         if before:
-            same = (before.sha256, before.rules) == (page.summary.sha256, page.summary.rules)
-            change = "unchanged" if same else name_change(before, page.summary)
+            is_same = (before.sha256, before.rules) == (page.sha256, page.rules)
+            change = "unchanged" if is_same else name_change(before, page.summary)
         twin = None
-        if page.words:
-            keys = page.kept_keys(self._shape)
-            candidates = chain(stored.candidates(page, keys, self._least), pending.candidates(page, keys, self._least))
-            twin = self._find_twin(page, candidates)
+        if page.has_words:
+            keys = page.compared.signatures.kept_keys([page.compared.main], page.kept_row, *self._shape).ravel()
+            twin = self._find_twin(page, chain(stored.candidates(page, keys), pending.candidates(page, keys)))
             if page.record.kind == "html":
                 self._recent.append(page)
             # A version of `add` counts only while it is live, so the one that replaces it must stand in for it.
-            if twin is None or (
-                (twin.candidate.kind, twin.candidate.number) == (ADDED, serial) and change != "unchanged"
-            ):
+            if twin is None or (serial is not None and twin[2] == ADDED + serial and change != "unchanged"):
                 pending.keep(page, keys)
-        self._start_timer()
-        pending.put(page, latest=True)
+        self._put(page, page.record.size)
+        pending.latest[id] = page
         # Only the stored history tells what an early visit follows, and whether other rules alone made a change.
-        if before and (_precedes(page.record, before) or (change in EDITS and before.rules != page.summary.rules)):
-            change = self._commit() or change
+        if before and (_precedes(page.record, before) or (change in EDITS and before.rules != page.rules)):
+            change = cast(Change, self._commit())
         if twin:
-            return Offer(id, change, "duplicate", twin.id, twin.similarity, "exact")
-        return Offer(id, change, "unique" if page.words else "empty")
+            return Offer(id, change, "duplicate", *twin[:2], "exact")
+        return Offer(id, change, "unique" if page.has_words else "empty")
 
-    def _find_twin(self, page: Offered, candidates: Iterable[Candidate]) -> _Twin | None:
-        likeliest = sorted(candidates, key=likeliest_first)[:MOST_CONFIRMED]
-        loaded = {each: rival for each in likeliest if (rival := self._rival(each))}
-        if not loaded:
+    def _find_twin(self, page: Offered, candidates: Iterable[Candidate]) -> tuple[str, float, int] | None:
+        """Its id, similarity and rank."""
+        likely = sorted((each for each in candidates if each[0] >= self._least), key=lambda c: (-c[0], not c[1], c[2]))
+        if not (loaded := {each: rival for each in likely[:MOST_CONFIRMED] if (rival := self._rival(each[2]))}):
             return None
-        tried, rivals = list(loaded), list(loaded.values())
-        pages = [*rivals, page.compared(with_text=any(rival.text for rival in rivals))]
-        found = choose_twin(mains_of(pages), tried, self._threshold)
-        if found and page.record.kind == "html" and rivals[found[0]].content != page.content:
+        tried, rivals, own = list(loaded), list(loaded.values()), page.compared
+        if any(rival.text for rival in rivals):
+            own = own._replace(text=page.summary.text_key)
+        found = choose_twin(mains_of([*rivals, own]), tried, self._threshold)
+        if found and page.record.kind == "html" and rivals[found[0]].content != own.content:
             with Scratch() as scratch:
-                mains = mains_of(pages + self._siblings(page, rivals[found[0]]))
+                mains = mains_of([*rivals, own, *self._siblings(page, rivals[found[0]])])
                 found = choose_twin(with_second_opinion(mains, self._store.memory, scratch), tried, self._threshold)
-        return found and _Twin(rivals[found[0]].id, found[1], tried[found[0]])
+        return found and (rivals[found[0]].id, found[1], tried[found[0]][2])
+
+    def _rival(self, rank: int) -> Compared | None:
+        return self._pending.kept[rank - PENDING].compared if PENDING <= rank < ADDED else self._stored.rival(rank)
 
     def _siblings(self, page: Offered, twin: Compared) -> list[Compared]:
-        """Pages that may show that all the two share is their site's template."""
-        recent = [each.compared() for each in self._recent if each.frame & page.frame]
-        return recent[-MOST_SIBLINGS:] + ([] if twin.serial is None else self._stored.siblings(twin.serial))
+        """Pages that may show that all the two share is their site's template. Neighbours are often too alike."""
+        frame = {digest for part, digest in enumerate(page.summary.regions) if digest and part != MAIN}
+        recent = [each.compared for each in self._recent if not frame.isdisjoint(each.summary.regions)]
+        serials = [] if twin.serial is None else siblings_of(self._stored.tables, [twin.serial]).tolist()
+        stored = filter(None, (self._stored.rival(ADDED + serial) for serial in serials))
+        return [*recent[:: -(len(recent) // MOST_SIBLINGS or 1)], *stored]
 
-    def _rival(self, candidate: Candidate) -> Compared | None:
-        if candidate.kind == PENDING:
-            return self._pending.rival(candidate.number)
-        return self._stored.rival(candidate)
-
-    def _start_timer(self) -> None:
-        """Its thread is no daemon, so a program that forgets to close the writer still commits before it ends."""
+    def _put(self, visit: Offered | tuple[Record, int], size: int) -> None:
+        """The timer is no daemon, so a program that forgets to close the writer still commits before it ends."""
+        self._pending.visits.append(visit)
+        self._pending.size += PAGE_BYTES + 4 * size
         if self._timer is None:
             self._timer = threading.Timer(COMMIT_SECONDS, self._commit_when_due)
             self._timer.daemon = False
@@ -190,21 +190,14 @@ class PageWriter:
             if self._timer is threading.current_thread():
                 self._commit()
 
-    def _commit(self) -> Change | None:
+    def _commit(self) -> str | None:
         """Returns the change that the last page made."""
         if self._timer:
             self._timer.cancel()
         self._timer = None
-        self._stored.let_go()
-        if not self._pending:
-            return None
-        visits = self._pending.gather(self._plan)
-        with writing(self._store) as db:
-            rows = visits.write(db)
-            write_meta(db, kept_threshold=self._threshold, offered_turns=read_meta(db).get("next_turn", 0))
-            self._pending.record_kept(db, visits)
+        self._shared.let_go()
+        change = self._pending.write(self._store, self._plan, self._threshold) if self._pending.visits else None
         self._pending = Pending()
-        change: Change = rows["change"][-1].as_py()
         return change
 
 
