@@ -33,7 +33,7 @@ class NewRegions:
     """The regions of several batches, gathered outside the database. Equal ones are found when they are stored."""
 
     def __init__(self, keep_text: bool) -> None:
-        self.size, self._count, self._keep_text = 0, 0, keep_text
+        self.size, self._count, self.keep_text = 0, 0, keep_text
         self._batches: list[pa.RecordBatch] = []
 
     def gather(self, sketches: Sketches) -> NDArray[np.int32]:
@@ -47,7 +47,7 @@ class NewRegions:
             "key": sketches.keys,
             "signature": pa.Array.from_buffers(SIGNATURE, count, [None, values]),
             "hashes": pa.Array.from_buffers(pa.large_binary(), count, [None, *hashes]),
-            "text": pa.array(sketches.texts, pa.large_string()) if self._keep_text else pa.nulls(count),
+            "text": pa.array(sketches.texts, pa.large_string()) if self.keep_text else pa.nulls(count),
         }
         used, first = np.unique(slots[slots != NO_REGION]), self._count
         self._batches.append(pa.record_batch(columns).take(used))
@@ -74,7 +74,7 @@ class NewRegions:
         if stored["unsigned"].to_numpy().any():
             sign_regions(db, **sketches)
             mark_rewritten(db)
-        if self._keep_text:
+        if self.keep_text:
             query = "INSERT INTO store.texts FROM given ANTI JOIN store.texts USING (region)"
             run(db, query, region=distinct["region"], text=distinct["text"])
         if len(mains := np.flatnonzero(pc.binary_length(table["hashes"]))):
