@@ -14,24 +14,14 @@ if TYPE_CHECKING:
     from lshdedup.settings import Limits
 
 __all__ = ["Index", "Limits", "LshdedupError", "Page", "compare", "dedup", "evaluate", "fingerprint"]
-
-# Loaded on first use, so that `lshdedup --help` and the workers import only what they need.
-_MODULES = {
-    "Index": "api.index",
-    "Limits": "settings",
-    "LshdedupError": "errors",
-    "Page": "pages",
-    "compare": "api.compare",
-    "dedup": "api.dedup",
-    "evaluate": "api.evaluate",
-    "fingerprint": "api.fingerprint",
-}
+_HOMES = {"Limits": "settings", "LshdedupError": "errors", "Page": "pages"}  # the rest have a module each in api/
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    """Load a name on first use, so that `lshdedup --help` and the workers import only what they need."""
+    if name not in __all__:
         raise AttributeError(f"module 'lshdedup' has no attribute {name!r}")
-    return getattr(import_module(f"lshdedup.{_MODULES[name]}"), name)
+    return getattr(import_module("lshdedup." + _HOMES.get(name, f"api.{name.lower()}")), name)
 
 
 def __dir__() -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from lshdedup.errors import LshdedupError
 
 Kind = Literal["html", "text", "file", "error", "gone", "skipped"]
+UTF8_TEXT = "text/x-row; charset=utf-8"  # the content type of a row's text that lshdedup has encoded itself
 
 
 @dataclass(frozen=True)

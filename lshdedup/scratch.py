@@ -2,16 +2,15 @@
 
 import fcntl
 import os
-import shutil
 import tempfile
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from lshdedup import storage
 from lshdedup.errors import LshdedupError
 
 IN_MEMORY_BYTES = 32 * 2**20
@@ -25,12 +24,14 @@ class Scratch:
     If the process is killed, the next `Scratch` that this user makes in the same place removes it.
     """
 
-    def __init__(self, parent: str | Path | None = None) -> None:
-        parent = os.fspath(tempfile.gettempdir() if parent is None else parent)
-        if parent != parent.encode(errors="replace").decode():  # DuckDB and Arrow take no other paths
+    def __init__(self, parent: str | Path | None = None, prefix: str = PREFIX) -> None:
+        parent = Path(tempfile.gettempdir() if parent is None else parent)
+        if prefix == PREFIX and os.fsencode(parent).decode(errors="ignore") != str(parent):  # for DuckDB and Arrow
             raise LshdedupError(f"The path of the scratch folder {parent} is not UTF-8; name another folder.")
-        _sweep(parent)
-        self.path = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+        for folder in parent.glob(f"{prefix}*"):
+            with suppress(OSError):  # it has no claim, or its job lives
+                _remove_if_dead(folder)
+        self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
         self._claim = open(self.path / CLAIM, "wb", buffering=0)  # noqa: SIM115
         with suppress(OSError):  # without a lock, the claim names no machine and the folder is never swept
             fcntl.flock(self._claim, fcntl.LOCK_EX)
@@ -59,7 +60,6 @@ class Scratch:
             return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
 
 
-@cache
 def _names_of_machine() -> list[bytes]:
     """Its host name, which outlasts a restart, and the id of its kernel's boot, which its containers share."""
     names = [os.fsencode(os.uname().nodename)]
@@ -68,16 +68,8 @@ def _names_of_machine() -> list[bytes]:
     return names
 
 
-def _sweep(parent: str) -> None:
-    """Remove what this user's dead jobs left. Another machine's folders stay, since its locks may not show here."""
-    with suppress(OSError):
-        for name in os.listdir(parent):
-            if name.startswith(PREFIX):
-                with suppress(OSError):  # it has no claim, or its job lives
-                    _remove_if_dead(Path(parent, name))
-
-
 def _remove_if_dead(folder: Path) -> None:
+    """Another machine's folders stay, since its locks may not show here."""
     if folder.is_symlink() or folder.lstat().st_uid != os.geteuid():
         return
     with open(folder / CLAIM, "r+b") as claim:
@@ -90,8 +82,5 @@ def _remove(folder: Path) -> None:
     """The claim goes last, so that a removal which is cut short can be finished."""
     with suppress(OSError):
         for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == CLAIM):
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry, ignore_errors=True)
-            else:
-                entry.unlink(missing_ok=True)
+            storage.discard(storage.normalise(entry))
         folder.rmdir()

@@ -8,7 +8,6 @@ import io
 import os
 import posixpath
 import re
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -25,7 +24,7 @@ ESCAPED = re.compile(r"\\x(5c|[89a-f][0-9a-f])")
 REMOTE_BUFFER = 8 * 2**20  # each read of an object is a request
 # pyarrow uploads parts of 10 MiB, and S3 takes 10,000 of them. The margin is for a file that grows as it is written.
 LARGEST_OBJECT = 90 * 2**30
-READ_STEP, COPY_STEP = 2**18, 64 * 2**20
+READ_STEP, COPY_STEP = 2**16, 64 * 2**20
 
 
 class Entry(NamedTuple):
@@ -74,7 +73,7 @@ def resolve(path: str) -> str:
 
 
 def join(folder: str, name: str) -> str:
-    return name if folder == "." else posixpath.join(folder, name)
+    return name if folder == "." else f"{folder.removesuffix('/')}/{name}"
 
 
 def contains(folder: str, path: str) -> bool:
@@ -119,57 +118,27 @@ def describe(path: str) -> Entry | None:
         raise LshdedupError(f"{path} is not a valid path: {error}.") from error
 
 
-def walk(folder: str) -> Iterator[Entry]:
-    """All below a folder, in no order. Its folders are entered and not listed, except links, which are only listed."""
-    if is_remote(folder):
-        yield from (entry for entry in _list_remote(folder, recursive=True) if entry.kind == "file")
-        return
-    waiting = [folder]
-    while waiting:
-        current = waiting.pop()
-        try:
-            for entry in children(current):
-                if entry.kind == "folder" and not entry.link:
-                    waiting.append(entry.path)
-                else:
-                    yield entry
-        except OSError as error:
-            yield Entry(current, "unreadable", error=explain(error))
+def walk(folder: str, deep: bool = True) -> list[Entry]:
+    """What is in a folder, in no order. If `deep`, its folders are entered instead of listed, unless they are links."""
+    try:
+        if is_remote(folder):
+            from pyarrow.fs import FileSelector
+
+            system, key = filesystem(folder)
+            found = system.get_file_info(FileSelector(key, allow_not_found=True, recursive=deep))
+            return [_remote_entry(info) for info in found if info.is_file or not deep]
+        return list(_walk_local(folder, deep))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise LshdedupError(f"Cannot list {folder}: {explain(error)}.") from error
 
 
-def children(folder: str) -> Iterator[Entry]:
-    if is_remote(folder):
-        yield from _list_remote(folder, recursive=False)
-        return
-    prefix = join(folder, "")
-    with os.scandir(native(folder)) as found:
-        for child in found:
-            path = prefix + _escape(child.name)
-            try:
-                yield _local_entry(path, child.stat(), child.is_symlink())
-            except OSError as error:
-                yield Entry(path, "unreadable", link=child.is_symlink(), error=explain(error))
-
-
-def open_read(path: str) -> BinaryIO:
+def open_read(path: str, buffered: bool = True) -> BinaryIO:
     if not is_remote(path):
-        return open(native(path), "rb")
+        return open(native(path), "rb") if buffered else io.FileIO(native(path))
     system, key = filesystem(path)
     return cast(BinaryIO, io.BufferedReader(system.open_input_file(key), REMOTE_BUFFER))
-
-
-def read_start(path: str, most: int, listed_size: int) -> bytes:
-    """Up to `most` bytes of a file. A local one that still has the size it was listed with takes three system calls."""
-    if not is_remote(path) and listed_size < most:
-        handle = os.open(native(path), os.O_RDONLY)
-        try:
-            content = os.read(handle, listed_size + 1)
-        finally:
-            os.close(handle)
-        if len(content) == listed_size:
-            return content
-    with open_read(path) as file:
-        return read_up_to(file, most)
 
 
 def read_up_to(file: BinaryIO, most: int) -> bytes:
@@ -181,33 +150,39 @@ def read_up_to(file: BinaryIO, most: int) -> bytes:
     return b"".join(pieces)
 
 
-def open_write(path: str) -> BinaryIO:
-    """Start a file, and the folders above it. Use `publish` where others may be looking."""
+@contextmanager
+def open_write(path: str) -> Iterator[BinaryIO]:
+    """Write a file, and the folders above it. A failure leaves no part of it. Use `publish` where others may look."""
     if is_remote(path):
         system, key = filesystem(path)
-        return cast(BinaryIO, system.open_output_stream(key, compression=None))
+        file = system.open_output_stream(key, compression=None)
+    else:
+        if not os.path.isdir(folder := os.path.dirname(native(path)) or "."):
+            os.makedirs(folder, exist_ok=True)
+        file = open(native(path), "wb")  # noqa: SIM115
     try:
-        return open(native(path), "wb")
-    except FileNotFoundError:
-        os.makedirs(os.path.dirname(native(path)), exist_ok=True)
-        return open(native(path), "wb")
+        with file:
+            yield file
+    except BaseException:
+        discard(path)  # pyarrow cannot abandon an upload, so closing has made an object of the part
+        raise
 
 
 @contextmanager
 def publish(path: str) -> Iterator[BinaryIO]:
     """Write a file that appears whole, in place of any other, or not at all."""
-    draft = _partial_in(posixpath.dirname(path))
-    if is_remote(path) and not describe(path):
-        draft = path  # an object appears only once it is closed, and moving it would be a copy
-    try:
-        with open_write(draft) as file:
-            yield file
-        if draft != path:
+    is_new_object = is_remote(path) and not describe(path)  # which appears only once it is closed
+    draft = path if is_new_object else partial_in(posixpath.dirname(path))
+    with open_write(draft) as file:
+        yield file
+        if not is_new_object:
+            file.close()
             move(draft, path)
-    except BaseException:
-        with suppress(OSError, LshdedupError):
-            remove(draft)
-        raise
+
+
+def partial_in(folder: str) -> str:
+    """A new, hidden name."""
+    return posixpath.join(folder, f".lshdedup-{os.urandom(6).hex()}.partial")
 
 
 def sync_folder(folder: os.PathLike[str]) -> None:
@@ -219,27 +194,20 @@ def sync_folder(folder: os.PathLike[str]) -> None:
         os.close(handle)
 
 
-def try_writing(folder: str) -> None:
-    """Raises OSError now, and not after hours of work. A bucket tells in no other way whether it may be written to."""
-    open_write(trial := _partial_in(folder)).close()
-    with suppress(OSError, LshdedupError):
-        remove(trial)
-
-
 def move(path: str, destination: str) -> None:
+    """A file or a whole folder. In a bucket, that is a copy of each object."""
     if not is_remote(path):
         os.replace(native(path), native(destination))
         return
     system, key = filesystem(path)
-    if system.get_file_info(key).is_file:
+    for name in [path] if system.get_file_info(key).is_file else [entry.path for entry in walk(path)]:
+        target = destination + name.removeprefix(path)
         try:
-            system.copy_file(key, destination.removeprefix(S3))
+            system.copy_file(name.removeprefix(S3), target.removeprefix(S3))
         except OSError:  # Amazon copies no more than 5 GiB in one request, and pyarrow knows no other way to ask
-            _upload_again(path, destination)
-        system.delete_file(key)
-        return
-    for entry in walk(path):
-        move(entry.path, destination + entry.path.removeprefix(path))
+            with open_read(name) as file, open_write(target) as copy:
+                while copy.write(file.read(COPY_STEP)):
+                    copy.flush()  # or parts would pile up in memory, where reading is the faster
     remove(path)
 
 
@@ -255,28 +223,16 @@ def remove(path: str) -> None:
         os.unlink(local)
 
 
-def _upload_again(path: str, destination: str) -> None:
-    with open_read(path) as file:
-        copy = open_write(destination)
-        try:
-            with copy:
-                while data := file.read(COPY_STEP):
-                    copy.write(data)
-                    copy.flush()  # or parts would pile up in memory, where reading is the faster
-        except BaseException:
-            with suppress(OSError, LshdedupError):
-                remove(destination)  # pyarrow cannot abandon an upload, so closing has made an object of the part
-            raise
+def discard(path: str) -> None:
+    """As `remove`, for what does no harm if it stays."""
+    with suppress(OSError, LshdedupError):
+        remove(path)
 
 
 def _escape(name: str) -> str:
     if name.isascii() and "\\" not in name:
         return name
     return TO_ESCAPE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", name)
-
-
-def _partial_in(folder: str) -> str:
-    return posixpath.join(folder, f".lshdedup-{secrets.token_hex(6)}.partial")
 
 
 def _is_anonymous() -> bool:
@@ -288,9 +244,24 @@ def _s3(bucket: str, endpoint: str | None, region: str | None, anonymous: bool, 
     """A connection. `identity` is only there so that new credentials get a new one."""
     from pyarrow import fs
 
-    if endpoint:
-        return fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1", anonymous=anonymous)
-    return fs.S3FileSystem(region=region or fs.resolve_s3_region(bucket), anonymous=anonymous)
+    region = region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket))
+    return fs.S3FileSystem(endpoint_override=endpoint, region=region, anonymous=anonymous)
+
+
+def _walk_local(folder: str, deep: bool) -> Iterator[Entry]:
+    def children(parent: str) -> list[tuple[str, os.DirEntry[str]]]:
+        return [(join(parent, _escape(child.name)), child) for child in os.scandir(native(parent))]
+
+    waiting = children(folder)
+    while waiting:
+        path, child = waiting.pop()
+        try:
+            if deep and child.is_dir(follow_symlinks=False):
+                waiting += children(path)
+            else:
+                yield _local_entry(path, child.stat(), child.is_symlink())
+        except OSError as error:
+            yield Entry(path, "unreadable", link=child.is_symlink(), error=explain(error))
 
 
 def _local_entry(path: str, status: os.stat_result, link: bool) -> Entry:
@@ -300,17 +271,4 @@ def _local_entry(path: str, status: os.stat_result, link: bool) -> Entry:
 
 
 def _remote_entry(info: Any) -> Entry:
-    if info.is_file:
-        return Entry(S3 + info.path, "file", info.size, info.mtime_ns or 0)
-    return Entry(S3 + info.path, "folder")
-
-
-def _list_remote(folder: str, recursive: bool) -> list[Entry]:
-    from pyarrow import fs
-
-    system, key = filesystem(folder)
-    try:
-        found = system.get_file_info(fs.FileSelector(key, allow_not_found=True, recursive=recursive))
-    except OSError as error:
-        raise LshdedupError(f"Cannot list {folder}: {explain(error)}.") from error
-    return [_remote_entry(info) for info in found]
+    return Entry(S3 + info.path, "file" if info.is_file else "folder", info.size or 0, info.mtime_ns or 0)

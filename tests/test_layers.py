@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
-    errors batching progress machine settings pages scratch results storage sql arrays spans vectors
+    errors batching progress machine settings pages storage scratch results sql arrays spans vectors
     tokens sources html regions markdown sketches matching evaluation outputs
     index changes ledger web distributed
     api __init__ cli __main__

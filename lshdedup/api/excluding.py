@@ -97,7 +97,7 @@ def _choices(run: ReadOptions, field: str | Sequence[str] | None) -> list[ReadOp
 
 def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iterator[Record]:
     paths, held = _split(texts)
-    sources = list(chain.from_iterable(list_sources(paths)))
+    sources = list_sources(paths)
     plain = ReadOptions(limits=choices[0].limits)
     originals = Originals(sources, plain.limits)
     for source in sources:

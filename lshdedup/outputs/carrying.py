@@ -24,12 +24,13 @@ def packed_cells(records: Sequence[Record]) -> pa.Array:
     packed: list[bytes | None] = []
     for _, group in groupby((record.cells for record in records), key=_run_of):
         run = list(group)
-        sink = None
-        if run[0] is not None:
-            batch = _from_dicts(run) if isinstance(run[0], dict) else _from_arrow(run[0][0].slice(run[0][1], len(run)))
-            with pa.ipc.new_stream(sink := pa.BufferOutputStream(), batch.schema) as stream:
-                stream.write_batch(batch)
-        packed += [None if sink is None else sink.getvalue().to_pybytes(), *[None] * (len(run) - 1)]
+        if isinstance(run[0], tuple):
+            batch = _from_arrow(run[0][0].slice(run[0][1], len(run)))
+        else:
+            batch = _from_dicts(run) if run[0] else pa.record_batch({"": pa.nulls(len(run))}).select([])
+        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), batch.schema) as stream:
+            stream.write_batch(batch)
+        packed += [sink.getvalue().to_pybytes(), *[None] * (len(run) - 1)]
     return pa.array(packed, pa.large_binary())
 
 
@@ -61,16 +62,8 @@ def as_written(carried: pa.Schema, taken: Sequence[str]) -> pa.Schema:
 def unpacked_cells(packed: pa.Array, carried: pa.Schema) -> list[pa.Array]:
     """A column for each of `carried`, with a value for each row."""
     schema = pa.schema({field.name: storable(field.type) for field in carried})
-    parts, done = [], 0
-
-    def nulls(count: int) -> pa.RecordBatch:
-        return pa.record_batch([pa.nulls(count, field.type) for field in schema], schema)
-
-    for place in packed.is_valid().to_numpy(zero_copy_only=False).nonzero()[0].tolist():
-        run = pa.ipc.open_stream(packed[place].as_buffer()).read_next_batch()
-        parts += [nulls(place - done), conformed(run, schema)]
-        done = place + len(run)
-    return list(pa.concat_batches([*parts, nulls(len(packed) - done)]).columns)
+    runs = (pa.ipc.open_stream(each.as_buffer()).read_next_batch() for each in packed.drop_null())
+    return list(pa.concat_batches([conformed(run, schema) for run in runs]).columns) if schema else []
 
 
 def _run_of(cells: Any) -> object:

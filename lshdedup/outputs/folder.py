@@ -2,15 +2,12 @@
 
 import tempfile
 import threading
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from lshdedup import storage
@@ -52,24 +49,20 @@ class Output:
         self._layout = [] if job.main_text else lay_out(inputs.sources)
         check_sizes(self._name, [source for source, _ in self._layout])
         self._spared: set[Place] = set()
-        self._texts: Any = None
         self._carried = pa.schema([])
-        self._stack = ExitStack()
-        self._staging = self._stack.enter_context(closing(Staging(self._name, job.overwrite)))
-        self.staging = self._staging.path
+        self._texts: Any = None
         self.origin = origin_of(self._name) if job.overwrite else None  # stays, unless the run is a shard itself
-
-    def close(self) -> None:
-        self._stack.close()
+        self._staging = Staging(self._name, job.overwrite)
+        self.staging, self.close = self._staging.path, self._staging.close
 
     def add_texts(self, sketches: Sketches) -> None:
         """Hold a batch's main texts on disk until it is known which are kept. Batches come in the run's order."""
         batch = text_batch(sketches)
         self._carried = joined([self._carried, *schemas_in(batch["cells"])])
-        with writing(str(self._scratch or tempfile.gettempdir())):
+        with writing(str(self._scratch)):
             if self._texts is None:
                 spool = tempfile.TemporaryFile(buffering=0, dir=self._scratch)  # noqa: SIM115
-                self._spool = self._stack.enter_context(spool)
+                self._spool = self._staging.enter_context(spool)
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 self._texts = pa.ipc.new_stream(self._spool, SPOOL_SCHEMA, options=options)
             self._texts.write_batch(batch)
@@ -88,31 +81,34 @@ class Output:
     def tasks(self, decisions: Rows[Any]) -> list[Rewrite]:
         """What there is to write of each source."""
         check_sizes(self._name, [source for source, _ in self._layout if source.spool])
-        dropped: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        dropped: dict[str, bytearray] = defaultdict(bytearray)
         for batch in decisions.to_arrow().select(["status", "source", "record"]).to_batches(ROWS):
             rows = batch.filter(is_dropped(batch["status"]))
             for path, number in zip(rows["source"].to_pylist(), rows["record"].to_pylist(), strict=True):
-                dropped[path].append(number)
+                dropped[path] += bytes(max(0, number + 1 - len(dropped[path])))
+                dropped[path][number] = 1
         self._spare_originals(dropped)
         return [
-            Rewrite(source, dropped.get(source.path, ()), storage.join(self.staging, name))
+            Rewrite(source, bytes(dropped.pop(source.path, b"")), storage.join(self.staging, name))
             for source, name in self._layout
         ]
 
     def publish(self, decisions: Rows[Any]) -> None:
         table = decisions.to_arrow()
-        table = pa.Table.from_batches(map(self._note_spared, table.to_batches(ROWS)), table.schema)
+        if self._spared:
+            table = pa.Table.from_batches(map(self._note_spared, table.to_batches(ROWS)))
         with writing(self._name):
             if self._job.decisions is None:
                 write_decisions(table.replace_schema_metadata(self._notes()), storage.join(self.staging, DECISIONS))
             elif not self._job.main_text:  # files of main text bear a mark of their own
-                with storage.open_write(storage.join(self.staging, MARK)) as file:
-                    file.write(self._notes().get(ORIGIN, b""))
+                mark = f"{MARK}/{self.origin.note()}/{ORIGIN}" if self.origin else MARK
+                with storage.open_write(storage.join(self.staging, mark)):
+                    pass
             self._staging.publish()
         if self._job.decisions is not None:
             write_decisions(table, self._job.decisions)
 
-    def _notes(self) -> dict[bytes, bytes]:
+    def _notes(self) -> dict[str, str]:
         return {ORIGIN: self.origin.note()} if self.origin else {}
 
     def _held_texts(self) -> Iterable[pa.RecordBatch]:
@@ -122,27 +118,21 @@ class Output:
         self._spool.seek(0)
         return iter(pa.ipc.open_stream(self._spool))
 
-    def _spare_originals(self, dropped: dict[str, "array[int]"]) -> None:
+    def _spare_originals(self, dropped: dict[str, bytearray]) -> None:
         """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""
-        archives = {source.path for source in self._inputs.sources if source.format == "archive"}
-        gone = {path: np.sort(numbers) for path, numbers in dropped.items() if path in archives}
 
-        def is_gone(place: Place) -> bool:
-            numbers = gone.get(place[0], np.empty(0))
-            return place[1] in numbers[numbers.searchsorted(place[1]) :][:1] and place not in self._spared
+        def is_gone(path: str, number: int) -> bool:
+            return any(dropped[path][number : number + 1])
 
         spared, originals = -1, self._inputs.originals
-        while gone and originals.revisits and spared < len(self._spared):  # a spared record may be a revisit too
+        while dropped and originals.revisits and spared < len(self._spared):  # a spared record may be a revisit too
             spared = len(self._spared)
-            for revisit, original in originals.references():
-                if is_gone(original) and not is_gone(revisit):
-                    self._spared.add(original)
-        for path in {path for path, _ in self._spared}:
-            dropped[path] = array("q", (number for number in dropped[path] if (path, number) not in self._spared))
+            for revisit, (path, number) in originals.references():
+                if is_gone(path, number) and not is_gone(*revisit):
+                    self._spared.add((path, number))
+                    dropped[path][number] = 0
 
     def _note_spared(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        if not self._spared:
-            return batch
         rows = zip(*(batch[name].to_pylist() for name in ("source", "record", "reason")), strict=True)
         reasons = [SPARED if (path, number) in self._spared else reason for path, number, reason in rows]
         return batch.set_column(batch.schema.get_field_index("reason"), "reason", pa.array(reasons, pa.string()))

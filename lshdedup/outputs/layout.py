@@ -52,9 +52,7 @@ def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     above = {root: posixpath.relpath(path, common) for root, path in roots.items()}
     placed = [(source, storage.join(above[_root(source)], source.below)) for source in files]
     placed += [(source, _stream_name(source)) for source in sources if source.size is None]
-    placed = [
-        (each, name) for each, name in placed if name != MARK and not (name == DECISIONS and is_decisions(each.path))
-    ]
+    placed = [pair for pair in placed if not _marks_result(*pair)]
     taken = {DECISIONS}
     for source, name in placed:
         if name in taken or name.startswith(f"{DECISIONS}/"):
@@ -63,6 +61,10 @@ def lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
             raise LshdedupError(f"{source.path} has no safe place in the output; rename it.")
         taken.add(name)
     return placed
+
+
+def _marks_result(source: Source, name: str) -> bool:
+    return name.partition("/")[0] == MARK or (name == DECISIONS and is_decisions(source.path))
 
 
 def _root(source: Source) -> str:

@@ -1,13 +1,12 @@
 """Writing Parquet and Arrow in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import count, groupby
 from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.batching import batched
@@ -22,26 +21,29 @@ WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
 
 
 class Selection:
-    """The numbers of the records that stay, at a byte for each. `check` may raise to stop the work."""
+    """The numbers of the records that stay. `check` may raise to stop the work."""
 
-    def __init__(self, dropped: Sequence[int], check: Callable[[], None]) -> None:
-        self._keep = np.ones(max(dropped, default=0) + 1, bool)
-        self._keep[np.asarray(dropped, np.int64)] = False
-        self.check = check
+    def __init__(self, dropped: bytes, check: Callable[[], None]) -> None:
+        self._dropped, self.check = dropped, check
         self.complete = True  # until a part of the source cannot be unpacked
 
     def __contains__(self, number: Any) -> bool:
-        return number >= len(self._keep) or bool(self._keep[number])
+        self.check()
+        return number >= len(self._dropped) or not self._dropped[number]
 
     def among(self, batches: Batches) -> Iterator[pa.RecordBatch]:
         for first, batch in batches:
-            self.check()
             if isinstance(batch, str):
                 self.complete = False
                 continue
             for start in range(0, len(batch), BATCH_ROWS):  # a filter copies, and a batch may be a whole file
                 part = batch.slice(start, BATCH_ROWS)
-                yield from _select(part, self._keep[first + start : first + start + len(part)])
+                keep = [number in self for number in range(first + start, first + start + len(part))]
+                try:
+                    yield part if all(keep) else part.filter(pa.array(keep))
+                except pa.ArrowNotImplementedError:  # a few types can only be sliced
+                    rows = [part.slice(place, 1) for place, stays in enumerate(keep) if stays]
+                    yield pa.concat_batches([part[:0], *rows])
 
 
 def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], **settings: Any) -> None:
@@ -75,9 +77,14 @@ def write_files(path: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch],
 def rewrite_parquet(file: BinaryIO, kept: Selection, out: BinaryIO) -> None:
     """Keeps the schema, its metadata and the compression."""
     table = open_parquet(file)
-    int96 = [column.path.partition(".")[0] for column in table.schema if column.physical_type == "INT96"]
-    if int96 and _fit_nanoseconds(file, int96):
-        table = open_parquet(file, "ns")
+    if int96 := {column.path for column in table.schema if column.physical_type == "INT96"}:
+        with suppress(pa.ArrowInvalid):  # nanoseconds are exact, unless a year is out of their range
+            schema = open_parquet(file, "ns").schema_arrow
+            names = [name for name in schema.names if any(f"{path}.".startswith(f"{name}.") for path in int96)]
+            for _, batch in parquet_batches(table, names):
+                if not isinstance(batch, str):
+                    batch.cast(pa.schema(map(schema.field, batch.schema.names)))
+            table = open_parquet(file, "ns")
     codec = table.metadata.row_group(0).column(0).compression
     compression, rows = codec if codec in WRITABLE_CODECS else "none", kept.among(parquet_batches(table))
     write_batches(out, table.schema_arrow, rows, compression=compression, use_deprecated_int96_timestamps=bool(int96))
@@ -99,31 +106,3 @@ def write_frames(source: Source, kept: Selection, out: BinaryIO) -> None:
     if schemas and schemas[0].types == schema.types:
         schema = schema.with_metadata(schemas[0].metadata or {})  # by which pandas and datasets restore their types
     write_batches(out, schema, (conformed(batch, schema) for batch in kept.among(spooled_batches(source))))
-
-
-def _fit_nanoseconds(file: BinaryIO, names: list[str]) -> bool:
-    """Whether these INT96 columns hold only times that Arrow can count in nanoseconds. Microseconds hold any year."""
-
-    def fit(column: pa.Array) -> bool:
-        if pa.types.is_timestamp(column.type):
-            counts = column.drop_null().cast(pa.int64()).to_numpy()
-            return column.type.unit != "us" or bool((np.abs(counts) < 2**63 // 1000).all())
-        if pa.types.is_struct(column.type):
-            return all(map(fit, column.flatten()))
-        return not column.type.num_fields or fit(column.values)
-
-    table = open_parquet(file)
-    batches = parquet_batches(table, None if set(names) - set(table.schema_arrow.names) else list(dict.fromkeys(names)))
-    return all(isinstance(batch, str) or all(map(fit, batch.columns)) for _, batch in batches)
-
-
-def _select(batch: pa.RecordBatch, keep: NDArray[np.bool_]) -> list[pa.RecordBatch]:
-    """Rows past the end of `keep` are kept."""
-    if keep.all():
-        return [batch]
-    keep = np.pad(keep, (0, len(batch) - len(keep)), constant_values=True)
-    try:
-        return [batch.filter(pa.array(keep))]
-    except pa.ArrowNotImplementedError:  # a few types can only be sliced
-        edges = np.flatnonzero(np.diff(keep, prepend=False, append=False)).tolist()
-        return [batch[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -11,13 +12,14 @@ from typing import Any, BinaryIO
 import orjson
 
 from lshdedup import storage
+from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import Selection, rewrite_arrow, rewrite_parquet, write_frames
 from lshdedup.pages import Page
 from lshdedup.regions import body
 from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
-from lshdedup.sources.compression import Codec, Stream, compressor
+from lshdedup.sources.compression import Stream, compressor
 from lshdedup.sources.formats import IN_MEMORY, suffix_of
 from lshdedup.sources.lines import Lines
 from lshdedup.sources.memory import plain, spooled_pages
@@ -31,7 +33,7 @@ STEP = 2**20
 @dataclass(frozen=True, slots=True)
 class Rewrite:
     source: Source
-    dropped: Sequence[int]  # record numbers
+    dropped: bytes  # 1 at the number of each record that goes; it may end with the last of them
     destination: str
 
 
@@ -49,7 +51,7 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
             (_write_pages if source.format == "pages" else write_frames)(source, kept, out)
     elif source.format == "other" and (state := read_state(source)):
         write_state(state, task.destination)
-    elif source.size is not None and not len(task.dropped):
+    elif source.size is not None and 1 not in task.dropped:
         _copy(source, task.destination, check)
     elif source.format in DUMPS:
         with source.open() as file, storage.publish(task.destination) as out:
@@ -61,64 +63,33 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
             _copy(source, f"{task.destination}.damaged", check)
 
 
-class _Packer:
-    """Writes through the compressor that the input had, if any."""
-
-    def __init__(self, out: BinaryIO, codec: Codec | None, check: Callable[[], None]) -> None:
-        self._out, self._codec, self._check = out, codec, check
-        self._member: Any = None
-        self._waiting = bytearray()
-
-    def write(self, data: bytes) -> None:
-        self._waiting += data
-        if len(self._waiting) >= STEP:
-            self._pack()
-
-    def end_member(self) -> None:
-        self._pack()
-        if self._member:
-            self._out.write(self._member.flush())
-        self._member = None
-
-    def _pack(self) -> None:
-        self._check()
-        if self._codec and not self._member:
-            self._member = compressor(self._codec)
-        self._out.write(self._member.compress(self._waiting) if self._member else self._waiting)
-        self._waiting = bytearray()
-
-
 def _rewrite_stream(source: Source, stream: Stream, kept: Selection, out: BinaryIO, options: ReadOptions) -> None:
-    packer = _Packer(out, stream.codec if source.size is not None or suffix_of(source.path)[1] else None, kept.check)
-    if source.format == "archive":
-        _rewrite_archive(stream, kept, packer, options)
-    else:
-        lines = Lines(stream, source.format, options.limits)
-        if source.format == "jsonl" and jsonl.is_array(lines):
-            texts = arrays.with_only(lines, kept)
-        else:
-            pieces = delimited.split(lines, options) if source.format == "csv" else jsonl.split(lines)
-            texts = (lines.encode(text) for number, text, _, _ in pieces if number in kept)
-        for text in chain([lines.mark], texts):
-            packer.write(text)
-    packer.end_member()
-    kept.complete = not stream.lossy
-
-
-def _rewrite_archive(stream: Stream, kept: Selection, packer: _Packer, options: ReadOptions) -> None:
-    """Each record is compressed by itself, which replay tools need in order to seek."""
+    """It gets the input's compression. In an archive each record does by itself, so that replay tools can seek."""
+    codec = stream.codec if source.size is not None or suffix_of(source.path)[1] else None
+    member: Any = codec and compressor(codec)
     current = 0
 
-    def echo(number: int, data: bytes) -> None:
-        nonlocal current
+    def write(number: int, data: bytes) -> None:
+        nonlocal member, current
         if number in kept:
-            if current and number != current:
-                packer.end_member()
+            if codec and current not in (0, number):
+                out.write(member.flush())
+                member = compressor(codec)
             current = number
-            packer.write(data)
+            out.write(member.compress(data) if codec else data)
 
-    for _ in read_frames(stream, options.limits, echo):
-        pass
+    if source.format == "archive":
+        deque(read_frames(stream, options.limits, write), maxlen=0)
+    else:
+        lines = Lines(stream, source.format, options.limits)
+        is_csv = source.format == "csv"
+        pieces = delimited.split(lines, delimited.find_header(lines, options)) if is_csv else jsonl.split(lines)
+        texts: Iterable[Any] = (text for number, text, _ in pieces if number in kept)
+        texts = arrays.without_first_comma(texts) if not is_csv and arrays.START.match(lines.head) else texts
+        for some in batched(chain([lines.mark], map(lines.encode, texts)), len, STEP):
+            write(0, b"".join(some))
+    out.write(member.flush() if codec else b"")
+    kept.complete = not stream.lossy
 
 
 def _write_pages(source: Source, kept: Selection, out: BinaryIO) -> None:

@@ -1,22 +1,23 @@
-"""A folder that appears whole or not at all."""
+"""A folder that appears whole or not at all, and the marks by which it is known as a result."""
 
-import fcntl
 import os
 import posixpath
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
+from lshdedup.scratch import Scratch
 from lshdedup.sources.batches import FAILURES
 from lshdedup.sources.columnar import DECISIONS_MARK, TEXTS_MARK, open_parquet
 
 DECISIONS = "decisions.parquet"
 TEXTS = "pages.parquet"
-MARK = ".lshdedup-result"  # a file in a copy of the corpus whose decisions lie elsewhere
-ORIGIN = b"lshdedup.origin"  # the key in Parquet's metadata for what MARK would hold
+# In a copy of the corpus whose decisions lie elsewhere. polars loads no folder with any other file that is not
+# empty, so this is an empty file, or a folder in which the path of an empty file spells the origin.
+MARK = ".lshdedup-result"
+ORIGIN = "lshdedup.origin"  # that file's name, or else the key in Parquet's metadata
 DRAFT = ".lshdedup-draft-"
 
 
@@ -25,92 +26,68 @@ class Origin:
     """The shard whose pages a result holds. It goes with the folder, wherever that is moved."""
 
     digest: bytes
-    index: str
+    index: str  # an absolute path
 
-    def note(self) -> bytes:
-        return f"{self.digest.hex()} {self.index}".encode()
+    def note(self) -> str:
+        return self.digest.hex() + self.index
 
 
-class Staging:
-    """A hidden draft beside the destination, which one rename publishes.
+class Staging(ExitStack):
+    """A hidden draft beside the destination, which one rename publishes. Closing deletes the draft.
 
     A bucket, a mount point and the working folder cannot be replaced by a rename. There the draft lies inside, and
     its files move up one by one with decisions.parquet last: the result is whole once the decisions are there.
     """
 
     def __init__(self, out: str, overwrite: bool) -> None:
-        self._name, self._overwrite = out, overwrite
-        self.destination = storage.resolve(out)
-        self._lock: int | None = None
+        super().__init__()
+        self._name, self._overwrite, self._destination = out, overwrite, storage.resolve(out)
         with writing(out):
             self._check()
-            self._inside = not self._can_rename()
-            parent = self.destination if self._inside else posixpath.dirname(self.destination)
-            self._draft = storage.join(parent, DRAFT + secrets.token_hex(6))
-            self.path = storage.join(self._draft, "new")
+            self._inside = storage.is_remote(out) or _is_fixed(storage.native(self._destination))
             if storage.is_remote(out):
-                storage.try_writing(parent)
+                try_writing(out)
+                self._draft = storage.join(out, DRAFT + os.urandom(6).hex())
+                self.callback(storage.discard, self._draft)
             else:
-                os.makedirs(storage.native(self.path))
-                self._lock = _lock(self._draft)
-                self._sweep(parent)
+                parent = storage.native(self._destination if self._inside else posixpath.dirname(self._destination))
+                os.makedirs(parent, exist_ok=True)
+                draft = self.enter_context(Scratch(parent, DRAFT)).path
+                (draft / "new").mkdir()
+                draft.chmod(0o755)  # a cluster's tasks may run as another user
+                self._draft = storage.normalise(draft)
+            self.path = storage.join(self._draft, "new")
 
     def publish(self) -> None:
         old = self._check()  # again, since the run may have taken hours
         if self._inside:
             # The old mark goes first and the new one last, so a mixture never looks whole.
             for name in sorted(old, key=lambda name: name not in (DECISIONS, MARK)):
-                storage.remove(storage.join(self.destination, name))
-            for name in sorted(_names(self.path), key=lambda name: name in (DECISIONS, MARK)):
-                storage.move(storage.join(self.path, name), storage.join(self.destination, name))
-        elif not old:
+                storage.remove(storage.join(self._destination, name))
+            for name in sorted(names_in(self.path), key=lambda name: name in (DECISIONS, MARK)):
+                storage.move(storage.join(self.path, name), storage.join(self._destination, name))
+            return
+        aside = storage.join(self._draft, "old")
+        try:
             with suppress(FileNotFoundError):
-                self._sweep(self.destination)
-            storage.move(self.path, self.destination)
-        else:
-            aside = storage.join(self._draft, "old")
-            try:
-                storage.move(self.destination, aside)
-                storage.move(self.path, self.destination)
-            except BaseException:
-                if storage.describe(aside) and not storage.describe(self.destination):
-                    storage.move(aside, self.destination)
-                raise
-
-    def close(self) -> None:
-        with suppress(OSError, LshdedupError):
-            storage.remove(self._draft)
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
+                storage.move(self._destination, aside)
+            storage.move(self.path, self._destination)
+        finally:
+            if storage.describe(aside) and not storage.describe(self._destination):
+                storage.move(aside, self._destination)
 
     def _check(self) -> list[str]:
         """The names in the destination, if they may be replaced."""
-        entry = storage.describe(self.destination)
-        if entry and entry.kind != "folder":
+        if (entry := storage.describe(self._destination)) and entry.kind != "folder":
             raise LshdedupError(f"{self._name} is a file; give --out a new folder.")
-        names = _names(self.destination) if entry else []
-        if names and not _is_result(self.destination, names):
+        names = names_in(self._destination)
+        marks = (_metadata(storage.join(self._destination, name)) if name.startswith("pages") else {} for name in names)
+        is_result = MARK in names or is_decisions(storage.join(self._destination, DECISIONS))
+        if not (is_result or all(TEXTS_MARK.items() <= mark.items() for mark in marks)):
             raise LshdedupError(f"{self._name} holds files that are not a result of lshdedup; give --out a new folder.")
         if names and not self._overwrite:
             raise LshdedupError(f"{self._name} holds an earlier result; add --overwrite to replace it.")
         return names
-
-    def _can_rename(self) -> bool:
-        if storage.is_remote(self.destination):
-            return False
-        path = storage.native(self.destination)
-        if not os.path.isdir(path):
-            return True
-        return not os.path.ismount(path) and not os.path.samefile(path, ".") and os.access(f"{path}/..", os.W_OK)
-
-    def _sweep(self, parent: str) -> None:
-        """Delete the drafts of runs that were killed. A live run holds a lock on its own."""
-        for name in os.listdir(storage.native(parent)):
-            if name.startswith(DRAFT) and (lock := _lock(draft := storage.join(parent, name))) is not None:
-                with suppress(OSError):
-                    storage.remove(draft)
-                os.close(lock)
 
 
 @contextmanager
@@ -122,31 +99,34 @@ def writing(path: str) -> Iterator[None]:
         raise LshdedupError(f"Cannot write {path}: {cause}; check the path, its permissions and the space.") from error
 
 
-def holds_result(folder: str) -> bool:
-    """For a folder that `Staging` has accepted, and in which any file is therefore of a result."""
-    return bool(storage.describe(folder) and _names(folder))
+def try_writing(folder: str) -> None:
+    """Raises OSError now, and not after hours of work. A bucket tells in no other way whether it may be written to."""
+    with storage.open_write(trial := storage.partial_in(folder)):
+        pass
+    storage.discard(trial)
+
+
+def names_in(folder: str) -> list[str]:
+    """All but drafts. In a folder that `Staging` has accepted, they are those of a result."""
+    names = (posixpath.basename(entry.path) for entry in storage.walk(folder, deep=False))
+    return [name for name in names if not name.startswith(DRAFT)]
 
 
 def origin_of(folder: str) -> Origin | None:
     """It is noted in whichever file marks the folder as a result."""
-    note = (_metadata(storage.join(folder, DECISIONS)) or _metadata(storage.join(folder, TEXTS))).get(ORIGIN, b"")
-    with suppress(OSError), storage.open_read(storage.join(folder, MARK)) as file:
-        note = file.read(2**16)
+    notes = _metadata(storage.join(folder, DECISIONS)) or _metadata(storage.join(folder, TEXTS))
+    note = notes.get(ORIGIN.encode(), b"").decode(errors="replace")
+    for entry in storage.walk(mark := storage.join(folder, MARK)):
+        if entry.path.endswith(ORIGIN):
+            note = posixpath.dirname(entry.path.removeprefix(f"{mark}/"))
     with suppress(ValueError):
-        digest, index = note.decode().split(" ", 1)
-        return Origin(bytes.fromhex(digest), index)
+        digest, index = note.split("/", 1)
+        return Origin(bytes.fromhex(digest), f"/{index}")
     return None
 
 
 def is_decisions(path: str) -> bool:
     return DECISIONS_MARK.items() <= _metadata(path).items()
-
-
-def _is_result(folder: str, names: list[str]) -> bool:
-    if MARK in names or is_decisions(storage.join(folder, DECISIONS)):
-        return True
-    marks = (_metadata(storage.join(folder, name)) if name.startswith("pages") else {} for name in names)
-    return all(TEXTS_MARK.items() <= mark.items() for mark in marks)
 
 
 def _metadata(path: str) -> dict[bytes, bytes]:
@@ -155,18 +135,7 @@ def _metadata(path: str) -> dict[bytes, bytes]:
     return {}
 
 
-def _names(folder: str) -> list[str]:
-    names = (posixpath.basename(entry.path) for entry in storage.children(folder))
-    return [name for name in names if not name.startswith(DRAFT)]
-
-
-def _lock(folder: str) -> int | None:
-    descriptor = None
-    try:
-        descriptor = os.open(storage.native(folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        if descriptor is not None:
-            os.close(descriptor)
-        return None
-    return descriptor
+def _is_fixed(path: str) -> bool:
+    if not os.path.isdir(path):
+        return False
+    return os.path.ismount(path) or os.path.samefile(path, ".") or not os.access(f"{path}/..", os.W_OK)

@@ -16,7 +16,7 @@ import pyarrow as pa
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.parquet import write_batches
-from lshdedup.outputs.staging import writing
+from lshdedup.outputs.staging import try_writing, writing
 from lshdedup.sources.batches import FAILURES
 from lshdedup.sources.columnar import DECISIONS_MARK, open_parquet
 from lshdedup.sources.formats import suffix_of
@@ -48,7 +48,7 @@ def check_file_place(name: str) -> storage.Entry | None:
         raise LshdedupError(f"{name} is not a regular file; choose another name.")
     if storage.is_remote(name):
         with writing(name):
-            storage.try_writing(posixpath.dirname(name))
+            try_writing(posixpath.dirname(name))
     else:
         folder = next(filter(os.path.exists, Path(storage.native(name)).absolute().parents))
         if not (folder.is_dir() and os.access(folder, os.W_OK)):

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from lshdedup.pages import UTF8_TEXT
+
 FRONT_MATTER_LIMIT = 64 * 1024  # front matter of more characters counts as body, since YAML is slow to parse
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)(?:[ \t]*\n)*", re.DOTALL)
 
@@ -30,7 +32,18 @@ def read_body(content: bytes | str, content_type: str | None = None) -> Body:
     return Body(text.rstrip("\n") + "\n", front_matter or {})
 
 
+def plain_body(content: bytes | str, content_type: str | None) -> bytes | None:
+    """The text of `read_body` as UTF-8, if that needs no decoding: a row that has only its end to change."""
+    if isinstance(content, bytes) and content_type == UTF8_TEXT and b"\r" not in content:
+        start = content[:64].decode(errors="ignore")
+        if start.strip() and not start.startswith(("\ufeff", "---")):
+            return content.rstrip(b"\n") + b"\n"
+    return None
+
+
 def decode_text(content: bytes, content_type: str | None) -> str:
+    if content_type == UTF8_TEXT:
+        return content.decode("utf-8-sig")
     from frostwork.encoding import autodetect_encoding
     from w3lib.encoding import html_to_unicode, http_content_type_encoding
 

@@ -10,7 +10,7 @@ from lshdedup.html.addresses import resolved
 from lshdedup.html.parsing import NeedsTree, parse_html
 from lshdedup.markdown import joined_markdown, markdown_pieces
 from lshdedup.pages import Record, content_hash
-from lshdedup.regions.body import read_body
+from lshdedup.regions.body import plain_body, read_body
 from lshdedup.regions.details import read_details
 from lshdedup.regions.layout import Layout, lay_out_document
 from lshdedup.regions.model import shipped_model
@@ -125,8 +125,12 @@ def _no_memory(limits: Limits) -> str:
 
 def _read_text(page: PageText, content: bytes | str, plan: Plan) -> None:
     record = page.record
-    body = read_body(content, record.content_type)
     ignored = plan.rules.patterns(record.site)
+    if not ignored and (data := plain_body(content, record.content_type)):
+        page.texts = (b"", b"", data, b"", b"")
+        page.body_sha256 = hashlib.sha256(data).digest() if plan.digests else None
+        return
+    body = read_body(content, record.content_type)
     text = without_matches(body.text, ignored)
     data = text.encode("utf-8", "replace")
     if plan.digests:

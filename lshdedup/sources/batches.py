@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from lshdedup.pages import Record
-from lshdedup.sources.columns import as_label, find_columns, row_record
+from lshdedup.sources.cells import as_label
+from lshdedup.sources.columns import find_columns, row_record
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 
 BATCH_BYTES = 2 * 2**20

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lshdedup.errors import PageError
+from lshdedup.sources.source import valid_text
 
 # What holds the text in OpenAI's turns, in ShareGPT's, in a part of a turn, and in a call of a tool.
 TEXT_KEYS = ("content", "value", "text", "tool_calls", "function_call", "function", "arguments")
@@ -30,7 +31,32 @@ def field_in(cell: Any, keys: Sequence[str]) -> Any:
     return field_in(cell[key], keys[1:])
 
 
-def text_of(cell: Any, depth: int = 0) -> str:
+def joined_cells(row: Mapping[Any, Any], names: Sequence[Any], with_numbers: bool) -> str:
+    """The cells as the paragraphs of one text. A null is the same as CSV's empty cell. Raises PageError."""
+    parts = []
+    for name in names:
+        cell = row.get(name)
+        is_label = isinstance(cell, bytes) or cell != cell or (with_numbers and isinstance(cell, int | float))
+        try:
+            if not (is_label or isinstance(cell, str | list | None)):
+                keys = list(cell) if isinstance(cell, dict) else []
+                hint = f"; name one of its fields, such as {name}.{keys[0]}" if keys else ""
+                raise PageError(f"holds a value of type {type(cell).__name__}, not text{hint}")
+            parts.append(as_label(cell) if is_label else _text_of(cell))
+        except PageError as error:
+            raise PageError(f"column {name!r} {error}") from None
+    return "\n\n".join(filter(None, parts))
+
+
+def as_label(value: object) -> str:
+    if value is None or value != value:  # NaN is how data frames write a missing value
+        return ""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    return valid_text(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+
+
+def _text_of(cell: Any, depth: int = 0) -> str:
     """The texts in a list of strings or turns, in order, as paragraphs. Raises PageError."""
     if isinstance(cell, str | None):
         return cell or ""
@@ -40,4 +66,4 @@ def text_of(cell: Any, depth: int = 0) -> str:
         return ""  # a part such as a picture, or a turn that says nothing
     if not isinstance(cell, list | tuple) or depth > DEEPEST:
         raise PageError(f"holds a list with a value of type {type(cell).__name__}, not texts or turns of a chat")
-    return "\n\n".join(filter(None, (text_of(item, depth + 1) for item in cell)))
+    return "\n\n".join(filter(None, (_text_of(item, depth + 1) for item in cell)))

@@ -1,13 +1,14 @@
 """Which columns of a table hold what, and the record that a row makes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from lshdedup.errors import LshdedupError, PageError
-from lshdedup.pages import Kind, Record, raw_bytes
-from lshdedup.sources.cells import field_in, spelling_of, text_of
+from lshdedup.pages import UTF8_TEXT, Record, raw_bytes
+from lshdedup.sources.cells import as_label, field_in, joined_cells, spelling_of
 from lshdedup.sources.numbers import parse_number
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 from lshdedup.sources.times import parse_time
@@ -106,25 +107,24 @@ def missing_column(wanted: Iterable[str], names: list[str], option: str) -> NoPa
 class Layouts:
     """The columns of a table without a header, such as JSON Lines, where each row has keys of its own."""
 
-    def __init__(self, options: ReadOptions) -> None:
-        self.seen: dict[str, None] = {}  # the keys of the first rows
-        self._options = options
-        self._known: dict[tuple[Any, ...], Columns] = {}
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._options = source, options
+        self._seen: dict[str, None] = {}  # the keys of the first rows
         self._on_trial = True
+        self._columns_of = lru_cache(LAYOUTS)(self._find)
 
-    def columns_of(self, row: Iterable[Any]) -> Columns:
-        """Raises NoPages."""
-        if (columns := self._known.get(keys := tuple(row))) is None:
-            names = [key for key in keys if isinstance(key, str)]
-            if self._on_trial:
-                self.seen |= dict.fromkeys(names)
-            if len(self._known) == LAYOUTS:
-                self._known.clear()
-            columns = self._known[keys] = find_columns(names, self._options, one_row=True)
-        return columns
+    def record_of(self, number: int, row: Any, convert: Callable[[Any], Any] | None = None) -> Record:
+        """`convert` is applied to the cells that are used."""
+        try:
+            columns = self._columns_of(tuple(row))
+        except NoPages as error:
+            return self._source.entry(number, "error", str(error))
+        if convert:
+            row = {name: convert(row[name]) for name in (*columns.names, *columns.others)}
+        return row_record(self._source, number, row, columns, self._options)
 
     def on_trial(self, records: Iterator[Record], no_rows: NoPages | None = None) -> Iterator[Record]:
-        """The records that are being made with `columns_of`, once the first have shown all the columns.
+        """The records that `record_of` is making, once the first have shown all the columns.
 
         Raises NoPages if they do not, and `no_rows` if they are all errors without so much as a key.
         """
@@ -132,7 +132,10 @@ class Layouts:
         size, fault = 0, None
         for record in islice(records, TRIAL_ROWS):
             first.append(record)
-            fault = self._fault() if self.seen else no_rows
+            try:
+                fault = None if self._seen and find_columns(self._seen, self._options) else no_rows
+            except NoPages as error:
+                fault = error
             if not (fault or record.hides_pages) or (size := size + record.size) > TRIAL_BYTES:
                 break
         if fault:
@@ -140,12 +143,11 @@ class Layouts:
         self._on_trial = False
         return chain(first, records)
 
-    def _fault(self) -> NoPages | None:
-        try:
-            find_columns(self.seen, self._options)
-        except NoPages as error:
-            return error
-        return None
+    def _find(self, keys: tuple[Any, ...]) -> Columns:
+        names = [key for key in keys if isinstance(key, str)]
+        if self._on_trial:
+            self._seen |= dict.fromkeys(names)
+        return find_columns(names, self._options, one_row=True)
 
 
 def row_record(source: Source, number: int, row: dict[Any, Any], columns: Columns, options: ReadOptions) -> Record:
@@ -162,71 +164,38 @@ def row_record(source: Source, number: int, row: dict[Any, Any], columns: Column
     if not url:
         url = name if name.startswith(("http://", "https://")) else None
     site = (url and host_of(url)) or source.folder or source.path
-    kind: Kind = "html"
-    column = columns.html
-    content = row.get(column)
-    if not content and columns.texts:
-        kind, column = "text", columns.texts[0]
-        content = row.get(column)
-        if type(options.text_field) is tuple or type(content) is list:
-            column, content = _joined(row, columns.texts)
-    record = Record(name or url or f"{source.path}:{number}", source.path, number, kind, None, 0, None, url, site)
+    record = Record(name or url or f"{source.path}:{number}", source.path, number, "html", None, 0, None, url, site)
     if columns.others:
         record.cells = {other: row.get(other) for other in columns.others}
-    if columns.at and (at := row.get(columns.at)):
-        try:
+    try:
+        if column := columns.rank:
+            record.rank = parse_number(row.get(column))
+        if (column := columns.at) and (at := row.get(column)):
             record.at = parse_time(at)
-        except LshdedupError as error:
-            if options.by_time or columns.at == "at":
-                return failed(record, f"in column {columns.at!r}, {str(error).rstrip('.')}")
-    if columns.rank:
+    except LshdedupError as error:
+        if options.by_time or column in ("at", columns.rank):
+            return failed(record, f"in column {column!r}, {str(error).rstrip('.')}")
+    content, joins = row.get(column := columns.html), False
+    if not content and columns.texts:
+        record.kind, content, joins = "text", row.get(column := columns.texts[0]), type(options.text_field) is tuple
+    if joins or not isinstance(content, str | bytes):
         try:
-            record.rank = parse_number(row.get(columns.rank))
-        except LshdedupError as error:
-            return failed(record, f"in column {columns.rank!r}, {str(error).rstrip('.')}")
-    if not isinstance(content, str | bytes):
-        if isinstance(content, PageError):
-            return failed(record, f"column {column!r} {content}")
-        if content is not None and content == content:
-            return failed(record, f"column {column!r} {_no_text(content, column)}")
-        content = ""  # a null is the same as CSV's empty cell, and so is the NaN that stands for one in a data frame
-    record.size = len(content if content.isascii() else raw_bytes(content))
+            content = joined_cells(row, columns.texts if joins else [column], joins)
+        except PageError as error:
+            return failed(record, str(error))
+    if isinstance(content, str) and not content.isascii():
+        record.size = len(encoded := raw_bytes(content))
+        if record.kind == "text":  # words are read from UTF-8, so that is not made twice
+            content, record.content_type = encoded, UTF8_TEXT
+    else:
+        record.size = len(content)
     if record.size > options.limits.page_bytes:
         return failed(record, too_large(options.limits))
     record.content = content
     return record
 
 
-def _joined(row: dict[Any, Any], names: tuple[str, ...]) -> tuple[str | None, object]:
-    """The cells as the paragraphs of one text, or else the column and the fault of the first that is no text."""
-    parts = []
-    for name in names:
-        cell = row.get(name)
-        if isinstance(cell, list):
-            try:
-                cell = text_of(cell)
-            except PageError as error:
-                return name, error
-        if not isinstance(cell, str | bytes | int | float | None):  # the answer to a question may be a number
-            return name, cell
-        parts.append(cell if isinstance(cell, str) else as_label(cell))
-    return None, "\n\n".join(filter(None, parts))
-
-
-def _no_text(cell: object, column: str | None) -> str:
-    hint = f"; name one of its fields, such as {column}.{next(iter(cell))}" if cell and isinstance(cell, dict) else ""
-    return f"holds a value of type {type(cell).__name__}, not text{hint}"
-
-
 def failed(record: Record, reason: str, hides_pages: bool = False) -> Record:
     record.kind, record.content, record.error = "error", None, valid_text(reason)
     record.hides_pages = hides_pages or record.id == f"{record.source}:{record.record}"
     return record
-
-
-def as_label(value: object) -> str:
-    if value is None or value != value:  # NaN is how data frames write a missing value
-        return ""
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
-    return valid_text(str(int(value) if isinstance(value, float) and value.is_integer() else value))

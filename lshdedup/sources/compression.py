@@ -6,12 +6,15 @@ import lzma
 import re
 import sys
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
-from typing import Any, BinaryIO, Literal, NamedTuple
+from itertools import chain
+from typing import Any, BinaryIO, Literal
 
 from isal import igzip_lib, isal_zlib  # twice as fast as zlib, and one process unpacks for all the workers
+
+from lshdedup.sources.formats import looks_binary
 
 Codec = Literal["gzip", "zstd", "bzip2", "xz"]
 
@@ -24,14 +27,9 @@ READ = 2**16
 STEP = 2**18
 HEAD = 2**16
 SEARCH = 2**25
-IN_TEXT = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
 JSON_ROW = re.compile(rb"[\xef\xbb\xbf\s]*+\{.*\}\r?\n")
 STRAY_BYTES = "stray bytes follow the compressed data"
-
-
-class Damage(NamedTuple):
-    reason: str
-    lossy: bool  # some bytes of the file could not be unpacked
+CUT_OFF = "data is cut off"
 
 
 class Stream(io.BufferedReader):
@@ -42,12 +40,14 @@ class Stream(io.BufferedReader):
         piped = isinstance(file, io.BufferedReader) and not file.seekable()
         start = file.read(MAGIC_BYTES if piped else READ)
         self.codec = codec_of(start)
-        read = file.read1 if piped else file.read  # type: ignore[attr-defined]
-        self._pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else _pass(read, start))
-        self.head = self._pieces.look_ahead(HEAD, piped)
-        self.lossy = False
+        plain = chain([start], iter(partial(getattr(file, "read1" if piped else "read"), STEP), b""))
+        self._pieces = pieces = _Pieces(_unpack(file, start, self.codec) if self.codec else plain)
+        while len(pieces.held) < HEAD and not (piped and JSON_ROW.match(pieces.held)) and pieces.fetch():
+            pass
+        self.head = pieces.held[:HEAD]
+        self.lossy = False  # some bytes of the file could not be unpacked
         self._first_damage: str | None = None
-        super().__init__(self._pieces, STEP)
+        super().__init__(pieces, STEP)
 
     def close(self) -> None:
         """The file is its opener's to close, and a text wrapper that is let go must not end the stream."""
@@ -55,17 +55,16 @@ class Stream(io.BufferedReader):
     def resume(self) -> str | None:
         """After a short read: if damage was the cause, go past it and say what it was."""
         damage, self._pieces.damage = self._pieces.damage, None
-        self.lossy |= bool(damage and damage.lossy)
-        self._first_damage = self._first_damage or (damage and damage.reason)
-        return damage.reason if damage else None
+        self.lossy |= bool(damage and not damage.endswith(CUT_OFF))
+        self._first_damage = self._first_damage or damage
+        return damage
 
     def find_damage(self, to_the_end: bool = True) -> str | None:
         """The first damage so far or further on. What seemed to be the wrong content may have been its work."""
         size = 0
         while self.codec and not self._first_damage and (to_the_end or size < SEARCH) and self.read(STEP):
             size += STEP
-        self.resume()
-        return self._first_damage
+        return self._first_damage or self.resume()
 
 
 def codec_of(start: bytes) -> Codec | None:
@@ -74,14 +73,8 @@ def codec_of(start: bytes) -> Codec | None:
     return next((codec for codec, magic in MAGIC.items() if start.startswith(magic)), None)
 
 
-def looks_binary(content: bytes) -> bool:
-    return bool(content[:1024].translate(None, IN_TEXT)) and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
 def packed_with(content: bytes) -> str | None:
     """The compression of what should have been text, as when a server's answer was saved as it came."""
-    if not looks_binary(content):
-        return None
     if codec := codec_of(content):
         return codec
     for coding, name in (("deflate", "deflate"), ("br", "brotli")):
@@ -124,7 +117,7 @@ def compressor(codec: Codec) -> Any:
     return bz2.BZ2Compressor() if codec == "bzip2" else lzma.LZMACompressor()
 
 
-def decompressor(codec: Codec, dictionary: Any = None) -> tuple[Any, type[Exception]]:
+def _decompressor(codec: Codec, dictionary: Any = None) -> tuple[Any, type[Exception]]:
     """An object like `bz2.BZ2Decompressor` that reads one member, and the exception that it raises."""
     if codec == "gzip":
         return igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError  # type: ignore[return-value]
@@ -134,46 +127,28 @@ def decompressor(codec: Codec, dictionary: Any = None) -> tuple[Any, type[Except
 
 
 class _Pieces(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes | Damage]) -> None:
-        self._pieces = pieces
-        self._ahead: deque[bytes | Damage] = deque()
-        self.damage: Damage | None = None
+    """Bytes as a file. A str among them names damage, at which the file stops for as long as `damage` holds it."""
+
+    def __init__(self, pieces: Iterator[bytes | str]) -> None:
+        self._pieces, self.held = pieces, b""
+        self.damage: str | None = None
 
     def readable(self) -> bool:
         return True
 
-    def look_ahead(self, size: int, to_first_row: bool) -> bytes:
-        head = bytearray()
-        for piece in self._pieces:
-            self._ahead.append(piece)
-            if isinstance(piece, Damage):
-                break
-            head += piece
-            if len(head) >= size or (to_first_row and JSON_ROW.match(head)):
-                break
-        return bytes(head[:size])
+    def fetch(self) -> bool:
+        if isinstance(piece := self.damage or next(self._pieces, b""), str):
+            self.damage, piece = piece, b""
+        self.held += piece
+        return bool(piece)
 
     def readinto(self, buffer: Any) -> int:
-        if self.damage:
-            return 0
-        piece = self._ahead.popleft() if self._ahead else next(self._pieces, b"")
-        if isinstance(piece, Damage):
-            self.damage = piece
-            return 0
-        if len(piece) > len(buffer):
-            self._ahead.appendleft(piece[len(buffer) :])
-            piece = piece[: len(buffer)]
-        buffer[: len(piece)] = piece
-        return len(piece)
+        size = min(len(buffer), len(self.held)) if self.held or self.fetch() else 0
+        buffer[:size], self.held = self.held[:size], self.held[size:]
+        return size
 
 
-def _pass(read: Callable[[int], bytes], data: bytes) -> Iterator[bytes]:
-    while data:
-        yield data
-        data = read(STEP)
-
-
-def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damage]:
+def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | str]:
     """Member after member. Past a bad one, look for the next: in an archive, each record is a member."""
     dictionary = None
     if data.startswith(ZSTD_DICTIONARY) and (size := int.from_bytes(data[4:8], "little")) <= DICTIONARY_LIMIT:
@@ -187,28 +162,25 @@ def _unpack(file: BinaryIO, data: bytes, codec: Codec) -> Iterator[bytes | Damag
             data += file.read(READ)
         if codec_of(data) != codec and not MAGIC[codec].startswith(data):
             if healthy:
-                yield Damage(STRAY_BYTES, lossy=True)
+                yield STRAY_BYTES
             healthy, data = False, _find(file, data, MAGIC[codec])
             continue
-        member, failure = decompressor(codec, dictionary)
+        (member, failure), fed = _decompressor(codec, dictionary), data
         try:
             while not member.eof:
                 if member.needs_input and not data and not (data := file.read(READ)):
                     if healthy:
-                        yield Damage(f"the {codec} data is cut off", lossy=False)
+                        yield f"the {codec} {CUT_OFF}"
                     return
-                if member.needs_input:
-                    fed, data = data, b""
-                    piece = member.decompress(fed, STEP)
-                else:
-                    piece = member.decompress(b"", STEP)
+                fed = data or fed
+                piece, data = member.decompress(data, STEP), b""
                 if piece:
                     healthy = True
                     yield piece
             data = member.unused_data
         except failure as error:
             if healthy:
-                yield Damage(f"the {codec} data is damaged ({error})", lossy=True)
+                yield f"the {codec} data is damaged ({error})"
             healthy, data = False, _find(file, fed[1:], MAGIC[codec])
 
 

@@ -2,15 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from lshdedup.pages import Record
 from lshdedup.sources.columns import Columns, NoPages, failed, find_columns, row_record
 from lshdedup.sources.compression import Stream
-from lshdedup.sources.lines import Lines, Piece
+from lshdedup.sources.lines import Lines, Parts, Piece
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 
 DELIMITERS = ",\t;|"
@@ -25,49 +27,23 @@ class Header(NamedTuple):
     columns: Columns
 
 
-class _TooLong(Exception):
-    pass
+def split(lines: Lines, header: Header) -> Iterator[Piece]:
+    delimiter = header.delimiter
+    closed = re.compile(rf'(?: *+(?:"(?:[^"]++|"")*+"|(?!"))[^{delimiter}]*+(?:[{delimiter}]|\Z))*+')
 
+    def parts() -> Parts:
+        quoted = False  # a cell goes on in the next line
+        while line := lines.text.readline(lines.limit):
+            if '"' in line:
+                quoted = not closed.fullmatch(f'"{line}' if quoted else line)
+            yield line, not quoted and line.endswith(("\n", "\r"))
 
-def split(lines: Lines, options: ReadOptions) -> Iterator[Piece]:
-    header = _find_header(lines, options)
-    for _ in range(header.line + 1):
-        yield 0, lines.readline(lines.limit), None, None
-    held: list[str] = []  # the lines of the row that is being read
-    size = 0
+    def bare(text: str) -> str:
+        return text.strip(f'" \t\r\n\xa0\ufeff{delimiter}').replace('"', "")
 
-    def feed() -> str:
-        nonlocal size
-        held.append(line := lines.readline(lines.limit - size))
-        size += len(line)
-        if size >= lines.limit:
-            raise _TooLong
-        return line
-
-    # The csv module's limit is global. It is only ever raised, since rows are bounded here.
-    csv.field_size_limit(max(csv.field_size_limit(), lines.limit))
-    number, rows = 0, _reader(iter(feed, ""), header.delimiter)
-    while True:
-        held.clear()
-        size, cells, problem = 0, None, None
-        try:
-            cells = next(rows, None)
-        except csv.Error as error:
-            problem = f"a quote in the row is stray or never closed ({error})"
-        except _TooLong:
-            problem = lines.too_long
-        if size < lines.limit and not held[-1].endswith(("\n", "\r")):
-            problem = lines.resume() or problem
-            if cells is None and not problem:
-                return
-            rows = _reader(iter(feed, ""), header.delimiter)
-        if problem or (cells and any(map(str.strip, cells)) and cells != header.names):
-            number += 1
-            yield number, "".join(held), cells, problem
-        else:
-            yield 0, "".join(held), None, None
-        if problem is lines.too_long:
-            yield from _rest_of_row(lines, held)
+    top = [lines.text.readline(lines.limit) for _ in range(header.line + 1)]
+    no_rows = ("", bare(top[-1]))  # files that were joined repeat their header
+    return chain([(0, "".join(top), None)], lines.pieces(parts, lambda text: bare(text) not in no_rows))
 
 
 def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
@@ -76,37 +52,30 @@ def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[R
             yield source.entry(1, "error", damage)
         return
     lines = Lines(stream, "csv", options.limits)
-    _, delimiter, names, columns = _find_header(lines, options)
+    _, delimiter, names, columns = header = find_header(lines, options)
     places = [(name, names.index(name)) for name in (*columns.names, *columns.others)]
     needed = min((names.index(name) for name in columns.contents if name in names), default=0) + 1
-    for number, text, cells, problem in split(lines, options):
-        if not number:
-            continue
-        if problem:
-            yield source.entry(number, "error", problem)
+    # The csv module's limit is global. It is only ever raised, since rows are bounded here.
+    csv.field_size_limit(max(csv.field_size_limit(), lines.limit))
+    for number, text, problem in filter(itemgetter(0), split(lines, header)):
+        if problem or not (cells := _cells(text, delimiter)):
+            yield source.entry(number, "error", problem or "a quote in the row is stray or never closed")
             continue
         row = {name: cells[place] for name, place in places if place < len(cells)}
         if columns.id in row:
             row[columns.id] = row[columns.id].strip()
-        record = row_record(source, number, row, columns, options)
         if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
-            counts = f"the row has {len(cells)} cells and the header has {len(names)}"
-            failed(
-                record, f"{counts}; put quotes around text that holds {delimiter!r} or a line break", hides_pages=True
-            )
+            problem = f"the row has {len(cells)} cells and the header has {len(names)}"
+            problem += f"; put quotes around text that holds {delimiter!r} or a line break"
         elif ZEROS in text:
-            failed(record, "the row holds a run of zero bytes, as a damaged file does", hides_pages=True)
+            problem = "the row holds a run of zero bytes, as a damaged file does"
         elif valid_text(text) != text:
-            reason = f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8"
-            failed(record, reason, hides_pages=True)  # its id may be misread too
-        yield record
+            problem = f"the row is not in {lines.encoding}, as the file's start is; save the file as UTF-8"
+        record = row_record(source, number, row, columns, options)
+        yield failed(record, problem, hides_pages=True) if problem else record  # its id may be misread too
 
 
-def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-
-
-def _find_header(lines: Lines, options: ReadOptions) -> Header:
+def find_header(lines: Lines, options: ReadOptions) -> Header:
     """The first line that names a page column, in the widest reading of it.
 
     A row of data may have a cell that says "text" too. So a line must be wider than all above it and outside any
@@ -138,7 +107,7 @@ def _find_header(lines: Lines, options: ReadOptions) -> Header:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     try:
-        return next(_reader(iter([line]), delimiter))
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
         return []
 
@@ -151,12 +120,3 @@ def _width(names: list[str]) -> int:
 def _filled(names: list[str]) -> int:
     """A name that spans a group of columns leaves cells empty. The first counts even so, as a data frame's index."""
     return 1 + sum(bool(name.strip()) for name in names[1:]) if _width(names) else 0
-
-
-def _rest_of_row(lines: Lines, held: list[str]) -> Iterator[Piece]:
-    """Pass over a row too long to parse: it ends with the first line that leaves no quote open."""
-    line, quotes = held[-1], sum(line.count('"') for line in held)
-    while line and (quotes % 2 or not line.endswith(("\n", "\r"))):
-        line = lines.readline(2**20)
-        quotes += line.count('"')
-        yield 0, line, None, None

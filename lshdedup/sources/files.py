@@ -9,8 +9,7 @@ from lshdedup import storage
 from lshdedup.errors import PageError
 from lshdedup.pages import Record
 from lshdedup.settings import Limits
-from lshdedup.sources.compression import packed_with
-from lshdedup.sources.formats import format_of
+from lshdedup.sources.formats import format_of, looks_binary
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 
 SNIFF = 4096
@@ -25,6 +24,11 @@ HTML_START = re.compile(
 def begins_as_html(content: bytes) -> bool:
     head = content[:SNIFF]
     return bool(HTML_START.match(decode(head, detect_encoding(head, "utf-8"))))
+
+
+def is_unknown(source: Source) -> bool:
+    """Whether it is a file that neither its name nor its start shows to hold pages."""
+    return source.format == "other" and read_file(source, ReadOptions()).kind == "skipped"
 
 
 def read_file(source: Source, options: ReadOptions) -> Record:
@@ -60,11 +64,17 @@ def load(record: Record, limits: Limits) -> bytes | str:
     if record.content is not None:
         return record.content
     try:
-        content = storage.read_start(record.source, limits.page_bytes + 1, record.size)
+        with storage.open_read(record.source, buffered=False) as file:
+            content = file.read(min(record.size, limits.page_bytes) + 1)
+            if len(content) != record.size:  # it has changed since it was listed
+                content += storage.read_up_to(file, limits.page_bytes + 1 - len(content))
     except OSError as error:
         raise PageError(f"it cannot be read: {storage.explain(error)}") from error
     if len(content) > limits.page_bytes:
         raise PageError(too_large(limits))
-    if codec := packed_with(content):
-        raise PageError(f"the file is compressed with {codec}; unpack it")
+    if looks_binary(content):
+        from lshdedup.sources.compression import packed_with
+
+        if codec := packed_with(content):
+            raise PageError(f"the file is compressed with {codec}; unpack it")
     return content

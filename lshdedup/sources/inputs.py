@@ -16,9 +16,9 @@ from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.columns import NoPages
-from lshdedup.sources.files import read_file
+from lshdedup.sources.files import is_unknown
 from lshdedup.sources.formats import IN_MEMORY, TABLES, Format
-from lshdedup.sources.listing import list_sources
+from lshdedup.sources.listing import find_source, list_sources
 from lshdedup.sources.memory import is_column, is_frame
 from lshdedup.sources.reading import is_empty_dump, read_held, read_records, read_some
 from lshdedup.sources.source import STDIN, Place, ReadOptions, Source
@@ -51,15 +51,15 @@ class Inputs:
         formats = [_format(item) for item in items]
         try:
             self.paths = [_path(item) for item, format in zip(items, formats, strict=True) if not format]
-            listed = list_sources(self.paths)
+            listed: list[str | Source] = [*self.paths]
+            if format := next(filter(None, formats), None):
+                listed.insert(formats.index(format), Source("", None, format))
+            self.sources = list_sources(listed)
         except LshdedupError as error:
             if not is_column(inputs):
                 raise
             cause = textwrap.shorten(str(error), 200)
             raise LshdedupError(f"A single column is read as paths; for texts, give its table. {cause}") from error
-        if format := next(filter(None, formats), None):
-            listed.insert(formats.index(format), [Source("", None, format)])
-        self.sources = list(chain.from_iterable(listed))
         for place, source in enumerate(self.sources):
             if spool and source.size is None:
                 self.sources[place] = replace(source, spool=storage.normalise(spool / f"input-{place}"))
@@ -70,10 +70,9 @@ class Inputs:
         self._finished = 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()
-        self.empty_files: list[str] = []  # dumps of 0 bytes that the run passes over
-        self._check_formats()
-        self._check_columns()
-        if self.options.rank_field and self.sources and not self._has_table(items):
+        self._check()
+        tables = (source for source in self.sources if source.format in (*TABLES, "frames"))
+        if self.options.rank_field and self.sources and not (any(tables) or any(isinstance(x, Mapping) for x in items)):
             raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
 
     @property
@@ -122,49 +121,45 @@ class Inputs:
     def _watch(self, file: BinaryIO) -> None:
         self._file = file
 
-    def _check_formats(self) -> None:
+    def _check(self) -> None:
         """Refuse a run that has files and can read none. Beside others, a named or empty one gets a warning.
 
         Empty dumps with nothing else to read become errors, so that a failed download does not end with status 0.
         """
-
-        def is_unknown(source: Source) -> bool:
-            return source.format == "other" and read_file(source, self.options).kind == "skipped"
-
-        # A folder with nothing but a .gitkeep or a .DS_Store is empty.
-        files = [each for each in self.sources if each.folder is None or "/." not in f"/{each.below}"]
-        if files and all(each.format == "special" or is_unknown(each) for each in self.sources):
-            raise LshdedupError(f"No input is of a known format ({_some(files)}); lshdedup reads {FORMATS}.")
-        if named := [source for source in self.sources if source.folder is None and is_unknown(source)]:
-            logging.getLogger(__package__).warning("lshdedup: skipped for an unknown format: %s.", _some(named))
-        empty = list(filter(is_empty_dump, self.sources))
-        if empty and all(is_empty_dump(each) or each.format == "special" or is_unknown(each) for each in self.sources):
+        empty, refusals = list(filter(is_empty_dump, self.sources)), []
+        source = None
+        for source in (each for each in self.sources if not (each.format == "special" or is_unknown(each))):
+            if source.size is None or (source.format not in TABLES and not is_empty_dump(source)):
+                break
+            try:
+                first = next(read_records(source, self.options, self.originals, strict=True), None)
+                if first and first.kind != "skipped":
+                    break
+            except NoPages as error:
+                refusals.append(refusal_of(source, error))
+        else:
+            # A folder with nothing but a .gitkeep or a .DS_Store is empty.
+            files = [each for each in self.sources if each.folder is None or "/." not in f"/{each.below}"]
+            if files and source is None:
+                raise LshdedupError(f"No input is of a known format ({_some(files)}); lshdedup reads {FORMATS}.")
+            if refusals:
+                raise refusals[0]
             self.sources = [replace(each, error=EMPTY) if is_empty_dump(each) else each for each in self.sources]
-        elif empty:
-            self.empty_files = [source.path for source in empty]
-            logging.getLogger(__package__).warning("lshdedup: empty, and perhaps cut off: %s.", _some(empty))
+            empty = []
+        self.empty_files = [source.path for source in empty]  # dumps of 0 bytes that the run passes over
+        named = [source for source in self.sources if source.folder is None and is_unknown(source)]
+        for what, some in (("skipped for an unknown format", named), ("empty, and perhaps cut off", empty)):
+            if some:
+                logging.getLogger(__package__).warning("lshdedup: %s: %s.", what, _some(some))
 
-    def _has_table(self, items: list[Any]) -> bool:
-        has_dicts = any(isinstance(item, Mapping) for item in items)
-        return has_dicts or any(source.format in (*TABLES, "frames") for source in self.sources)
 
-    def _check_columns(self) -> None:
-        """Refuse a run with nothing but tables, if none has the right columns. In any other run, each is an error."""
-        if any(source.size is None or source.format in ("html", "text", "archive") for source in self.sources):
-            return
-        refusal = None
-        for source in self.sources:
-            if source.format in TABLES:
-                try:
-                    first = next(read_records(source, self.options, self.originals, strict=True), None)
-                except NoPages as error:
-                    refusal = refusal or refusal_of(source, error)
-                else:
-                    if first and first.kind != "skipped":
-                        return
-        others = (source for source in self.sources if source.format == "other")
-        if refusal and all(next(read_records(each, self.options, self.originals)).kind != "html" for each in others):
-            raise refusal
+def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record]:
+    """The records at these places, found by their paths alone. Those that are no longer there are left out."""
+    places, sources = list(places), []
+    for path in sorted({path for path, _ in places} - {"", STDIN}):
+        with suppress(LshdedupError):
+            sources += find_source(path)
+    yield from read_some(sources, places, options, Originals(sources, options.limits))
 
 
 def refusal_of(source: Source, error: NoPages) -> LshdedupError:
@@ -219,7 +214,5 @@ def _path(item: object) -> str:
     if not isinstance(item, str | os.PathLike):
         kind = type(item).__name__
         raise LshdedupError(f"An input of type {kind} cannot be read; give paths, tables, dicts or Page objects.")
-    if item == STDIN:
-        return STDIN
     path = storage.normalise(item)
-    return f"./{path}" if path == STDIN else path
+    return f"./{path}" if path == STDIN != item else path  # a file may be named "-"

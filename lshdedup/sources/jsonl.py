@@ -8,10 +8,10 @@ import orjson
 
 from lshdedup.pages import Record
 from lshdedup.sources import arrays
-from lshdedup.sources.columns import Layouts, NoPages, row_record
+from lshdedup.sources.columns import Layouts, NoPages
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.formats import suffix_of
-from lshdedup.sources.lines import Lines, Piece
+from lshdedup.sources.lines import Lines, Parts, Piece
 from lshdedup.sources.source import ReadOptions, Source
 
 NO_ROWS = "there is not one JSON object on each line, nor an array of them; pick the rows, as with jq -c '.data[]'"
@@ -22,75 +22,53 @@ class Document(NoPages):
     """JSON that is no table, whatever the columns are called."""
 
 
-def is_array(lines: Lines) -> bool:
-    return bool(arrays.START.match(lines.head.lstrip()))
-
-
 def split(lines: Lines) -> Iterator[Piece]:
-    readline, limit = lines.readline, lines.limit
-    ends: Any = b"\n" if lines.are_bytes else ("\n", "\r")
-    number = 0
-    while True:
-        line = readline(limit)
-        problem = None
-        if not line.endswith(ends):
-            problem = lines.too_long if len(line) == limit else lines.resume()
-            if not (line or problem):
-                return
-        if not problem and line.isspace():
-            yield 0, line, None, None
-            continue
-        number += 1
-        yield number, line, None, problem
-        while problem and len(line) == limit and not line.endswith(ends):
-            line = readline(limit)
-            yield 0, line, None, None
-        if problem and problem is not lines.too_long and line:
-            yield 0, "\n", None, None  # or the next row would be joined to the remains of this one
+    """Lines of UTF-8 stay bytes, which the parser takes as they are."""
+    if arrays.START.match(lines.head):
+        return lines.pieces(lambda: arrays.parts(lines.text), arrays.ELEMENT.search)
+    as_bytes = lines.encoding == "utf-8" and ("\n" in lines.head or "\r" not in lines.head)
+    file: Any = lines.stream if as_bytes else lines.text
+    ends = b"\n" if as_bytes else ("\n", "\r")
+
+    def parts() -> Parts:
+        while line := file.readline(lines.limit):
+            yield line, line.endswith(ends)
+
+    return lines.pieces(parts, lambda line: line and not line.isspace())
 
 
 def read_jsonl(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:
     lines = Lines(stream, "jsonl", options.limits)
     start, document = lines.head.lstrip(), suffix_of(source.path)[0] == "json"
     line = start.partition("\n")[0].rstrip()
-    if is_array(lines):
+    if is_array := bool(arrays.START.match(start)):
         if document and source.folder is not None and not options.names_a_column:
             raise NoPages(UNASKED)
-    elif line.startswith("[") and (document or not line.endswith("]")):
-        raise Document(NO_ROWS)
-    elif document and "\n" in start and line.endswith(("{", ",", "[")):
-        raise Document(NO_ROWS)  # though an inner line may look like a row
-    elif document and source.folder is not None and _is_manifest(start):
+    elif (line.startswith("[") and not line.endswith("]")) or (document and _is_document(start, line, source)):
         raise Document(NO_ROWS)
     no_rows = NoPages(NO_ROWS) if document or start.startswith(("[", "{\n", "{\r")) else None
     if start.startswith('{"') and line == start.rstrip() and not line.endswith("}"):
         no_rows = None  # it may be cut off in its first row, which must not pass for a file without pages
-    layouts = Layouts(options)
-    return layouts.on_trial(_records(source, lines, layouts, options), no_rows)
+    layouts = Layouts(source, options)
+
+    def record_of(number: int, text: Any, problem: str | None) -> Record:
+        row = problem or _parse(text := text.lstrip(arrays.BETWEEN) if is_array else text)
+        if isinstance(row, str):
+            return source.entry(number, "error", row)
+        record = layouts.record_of(number, row)
+        if len(record.id) > 19 and record.id[1:].isdigit() and float in map(type, row.values()):
+            return layouts.record_of(number, _parse_leniently(text))  # orjson rounds integers of over 64 bits
+        return record
+
+    return layouts.on_trial((record_of(*piece) for piece in split(lines) if piece[0]), no_rows)
 
 
-def _is_manifest(start: str) -> bool:
-    """One object that only lists things, as a dataset does its splits, is no page under any column's name."""
-    row = _parse(start)
+def _is_document(start: str, line: str, source: Source) -> bool:
+    """Though an inner line may look like a row. So is one object that only lists things, as a manifest does."""
+    if line.startswith("[") or ("\n" in start and line.endswith(("{", ",", "["))):
+        return True
+    row = source.folder is not None and _parse(start)
     return isinstance(row, dict) and all(isinstance(value, list | dict) for value in row.values())
-
-
-def _records(source: Source, lines: Lines, layouts: Layouts, options: ReadOptions) -> Iterator[Record]:
-    for number, text, _, problem in arrays.split(lines) if is_array(lines) else split(lines):
-        if not number:
-            continue
-        if isinstance(row := problem or _parse(text), str):
-            yield source.entry(number, "error", row)
-            continue
-        try:
-            columns = layouts.columns_of(row)
-        except NoPages as error:
-            yield source.entry(number, "error", str(error))
-            continue
-        record = row_record(source, number, row, columns, options)
-        if type(row.get(columns.id or "")) is float:  # orjson rounds integers of over 64 bits
-            record = row_record(source, number, _parse_leniently(text), columns, options)
-        yield record
 
 
 def _parse(text: bytes | str) -> dict[str, Any] | str:

@@ -1,50 +1,43 @@
 """From the paths that a user typed to the files of a run, each of them once."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from operator import itemgetter
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.sources.archives.wacz import list_members
-from lshdedup.sources.files import SNIFF, begins_as_html, read_file
+from lshdedup.sources.files import SNIFF, begins_as_html, is_unknown
 from lshdedup.sources.formats import format_of, suffix_of
 from lshdedup.sources.saved_datasets import without_caches
-from lshdedup.sources.source import STDIN, ReadOptions, Source
+from lshdedup.sources.source import STDIN, Source
 from lshdedup.storage import Entry
 
 PASTED_WORDS = 10  # an input of so many words is more likely a text than a path
 
 
-def list_sources(paths: list[str]) -> list[list[Source]]:
-    """The sources of each path, sorted by name.
+def list_sources(paths: Sequence[str | Source]) -> list[Source]:
+    """The sources of each path in turn, sorted by name.
 
     A file that two names lead to would be dropped as a copy of itself, and deleting that copy could delete the
     page. So only its first name counts, and a real name goes before a link.
     """
-    found = [_list(path) for path in paths]
+    found = [pair for path in paths for pair in (_list(path) if isinstance(path, str) else [(path, "")])]
     names: dict[str, Source] = {}
-    for source, real in sorted(chain.from_iterable(found), key=lambda pair: pair[0].link):
+    for source, real in sorted(found, key=lambda pair: pair[0].link):
         names.setdefault(real, source)
-    kept = [
-        [source for source, real in listed if names[real] is source or _is_linked_asset(source)] for listed in found
-    ]
-    seen: set[str] = set()
-    for listed in kept if len(kept) > 1 else ():  # overlapping folders list a linked asset twice
-        listed[:] = [source for source in listed if not source.link or storage.absolute(source.path) not in seen]
-        seen.update(storage.absolute(source.path) for source in listed if source.link)
-    return [[each for source in listed for each in _unpacked(source)] for listed in kept]
+    return [each for source, real in found if names[real] is source for each in _unpacked(source)]
 
 
-def find_source(path: str) -> Source | None:
+def find_source(path: str) -> list[Source]:
     """The source that had this path in an earlier run, if it is still there."""
     file = path
     while not (entry := storage.describe(file)):
         if ".wacz" not in (file := file.rpartition("/")[0]).lower():
-            return None
-    sources = _unpacked(source_of(entry)) if entry.kind == "file" else []
-    return next((source for source in sources if source.path == path), None)
+            return []
+    return [source for source in _unpacked(source_of(entry)) if source.path == path] if entry.kind == "file" else []
 
 
 def source_of(entry: Entry, folder: str | None = None) -> Source:
@@ -55,8 +48,8 @@ def source_of(entry: Entry, folder: str | None = None) -> Source:
         format = "special" if entry.link and format == "other" else "unreadable"  # a dead link, and not to a page
     elif entry.kind != "file":
         format = "special"
-    source = Source(entry.path, entry.size, format, entry.modified, folder, error=entry.error, link=entry.link)
-    if "?" in entry.path.rpartition("/")[2] and format not in ("html", "other", "special", "unreadable"):
+    source = Source(entry.path, entry.size, format, entry.modified, folder, None, entry.error, entry.link)
+    if format not in ("html", "other", "special", "unreadable") and "?" in entry.path.rpartition("/")[2]:
         # In a mirror's view.php?file=notes.txt, the suffix belongs to the query and says little.
         with suppress(OSError), source.open() as file:  # reading it for its pages reports the failure
             if begins_as_html(file.read(SNIFF)):
@@ -76,20 +69,19 @@ def _list(path: str) -> list[tuple[Source, str]]:
     entry = storage.describe(path)
     if entry is None:
         raise LshdedupError(f"{path} does not exist; check the path.")
-    real = storage.resolve(path)
     if entry.kind != "folder":
-        return [(source_of(entry), real)]
-    children = sorted(storage.walk(path))
-    if children and children[0].path == path:
-        raise LshdedupError(f"Cannot list {path}: {children[0].error}; check its permissions.")
+        return [(source_of(entry), storage.resolve(path))]
+    sources = without_caches([source_of(child, path) for child in sorted(storage.walk(path), key=itemgetter(0))])
+    real, start = storage.join(storage.resolve(path), ""), len(storage.join(path, ""))
     return [
-        (source, storage.resolve(source.path) if _is_linked_file(source) else storage.join(real, source.below))
-        for source in without_caches([source_of(child, path) for child in children])
+        (each, storage.resolve(each.path) if each.link and _may_hold_pages(each) else real + each.path[start:])
+        for each in sources
     ]
 
 
-def _is_linked_file(source: Source) -> bool:
-    return source.link and source.format not in ("special", "unreadable")
+def _may_hold_pages(source: Source) -> bool:
+    """A link to any other file does no harm, and `--out` should keep it."""
+    return source.format not in ("special", "unreadable") and not is_unknown(source)
 
 
 def _unpacked(source: Source) -> list[Source]:
@@ -103,8 +95,3 @@ def _unpacked(source: Source) -> list[Source]:
     except PageError as error:
         return [replace(source, error=str(error))]
     return [replace(source, path="/".join((source.path, *names)), size=size, member=names) for names, size in members]
-
-
-def _is_linked_asset(source: Source) -> bool:
-    """A link to a file that holds no page does no harm, and `--out` should keep it."""
-    return source.link and source.format == "other" and read_file(source, ReadOptions()).kind == "skipped"

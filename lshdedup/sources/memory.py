@@ -9,7 +9,7 @@ from typing import Any
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
-from lshdedup.sources.columns import Columns, Layouts, NoPages, row_record
+from lshdedup.sources.columns import Columns, Layouts, row_record
 from lshdedup.sources.source import ReadOptions, Source
 
 AS_HTML = Columns("page", (), "id", "url", "at")
@@ -37,8 +37,11 @@ def is_frame(item: object) -> bool:
 def read_pages(source: Source, rows: Iterable[Row] | None, options: ReadOptions) -> Iterator[Record]:
     """If the source has a spool, the rows are copied to it. Without rows, it is read."""
     rows = spooled_pages(source) if rows is None else _spool(rows, source.spool) if source.spool else rows
-    layouts = Layouts(options)
-    return layouts.on_trial(_record(source, number, row, layouts, options) for number, row in enumerate(rows, 1))
+    layouts = Layouts(source, options)
+    return layouts.on_trial(
+        page_record(row, number, options, source) if isinstance(row, Page) else layouts.record_of(number, row, plain)
+        for number, row in enumerate(rows, 1)
+    )
 
 
 def plain(value: Any) -> Any:
@@ -73,14 +76,3 @@ def page_record(page: Page, number: int, options: ReadOptions, source: Source = 
     return row_record(
         source, number, {"page": content, "id": page.id, "url": page.url, "at": page.at}, columns, options
     )
-
-
-def _record(source: Source, number: int, row: Row, layouts: Layouts, options: ReadOptions) -> Record:
-    if isinstance(row, Page):
-        return page_record(row, number, options, source)
-    try:
-        columns = layouts.columns_of(row)
-    except NoPages as error:
-        return source.entry(number, "error", str(error))
-    cells = {name: plain(row[name]) for name in (*columns.names, *columns.others)}
-    return row_record(source, number, cells, columns, options)

@@ -2,37 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
 from lshdedup import storage
-from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.sources.archives.captures import read_archive
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.archives.wacz import check_member
 from lshdedup.sources.columns import NoPages
-from lshdedup.sources.compression import Stream, looks_binary
+from lshdedup.sources.compression import Stream
 from lshdedup.sources.delimited import read_csv
 from lshdedup.sources.files import read_file
-from lshdedup.sources.formats import IN_MEMORY, TABLES, suffix_of
+from lshdedup.sources.formats import IN_MEMORY, TABLES, looks_binary, suffix_of
 from lshdedup.sources.jsonl import Document, read_jsonl
-from lshdedup.sources.listing import find_source
 from lshdedup.sources.memory import read_pages
-from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, may_be_asset
+from lshdedup.sources.source import Place, ReadOptions, Source, may_be_asset
 
 DUMPS = (*TABLES, "archive")
-
-
-def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record]:
-    """The records at these places, found by their paths alone. Those that are no longer there are left out."""
-    places, sources = list(places), []
-    for path in sorted({path for path, _ in places} - {"", STDIN}):
-        with suppress(LshdedupError):
-            if source := find_source(path):
-                sources.append(source)
-    yield from read_some(sources, places, options, Originals(sources, options.limits))
 
 
 def read_some(
@@ -58,25 +45,19 @@ def read_records(
     strict: bool = False,
 ) -> Iterator[Record]:
     """Whatever is wrong with a source becomes an `error` record, except that `strict` lets NoPages through."""
-    if source.format in IN_MEMORY:
-        yield from read_held(source, None, options)
-        return
-    if source.format not in DUMPS:
-        yield read_file(source, options)
-        return
-    if source.error:
-        yield source.entry(1, "error", source.error)
-        return
-    if is_empty_dump(source):
-        yield replace(source.entry(1, "skipped"), hides_pages=True)
-        return
     record = None
     try:
-        with source.open() as file:
-            opened(file)
-            for record in _read_dump(source, file, options, originals, strict):
-                yield record
-            if source.member:
+        if source.format in IN_MEMORY:
+            yield from read_held(source, None, options)
+        elif source.format not in DUMPS:
+            yield read_file(source, options)
+        elif source.error or is_empty_dump(source):
+            yield replace(source.entry(1, "error" if source.error else "skipped", source.error), hides_pages=True)
+        else:
+            with source.open() as file:
+                opened(file)
+                for record in _read_dump(source, file, options, originals, strict):
+                    yield record
                 check_member(file)
     except NoPages as error:
         if strict:
@@ -109,23 +90,19 @@ def _read_dump(
     if source.format in ("parquet", "arrow"):
         from lshdedup.sources.columnar import read_columnar
 
-        return read_columnar(source, file, options)
-    stream = Stream(file)
-    # Even nothing takes some bytes when it is compressed.
-    if suffix_of(source.path)[1] and not (stream.codec or stream.head):
-        return iter([source.entry(1, "error", "the compressed file is cut off before its first byte")])
-    if source.format == "archive":
-        return read_archive(source, stream, options, originals)
-    return _read_rows(source, stream, options, strict)
-
-
-def _read_rows(source: Source, stream: Stream, options: ReadOptions, strict: bool) -> Iterator[Record]:
-    """A damaged table must not pass for one that holds no pages, which may be skipped."""
+        yield from read_columnar(source, file, options)
+        return
+    stream, packed = Stream(file), suffix_of(source.path)[1]
     try:
-        yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
-    except NoPages as error:
+        if packed and not (stream.codec or stream.head):  # even nothing takes some bytes when it is compressed
+            yield source.entry(1, "error", "the compressed file is cut off before its first byte")
+        elif source.format == "archive":
+            yield from read_archive(source, stream, options, originals)
+        else:
+            yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
+    except NoPages as error:  # a damaged table must not pass for one that holds no pages, which may be skipped
         damage = stream.find_damage(to_the_end=may_be_asset(source) and not (strict or options.names_a_column))
-        if suffix_of(source.path)[1] and not stream.codec and not strict:
+        if packed and not stream.codec and not strict:
             damage = "the file is not compressed as its name says, and may be damaged"
         if not damage and not looks_binary(stream.head):
             raise

@@ -11,7 +11,6 @@ from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits, format_size
-from lshdedup.sources.archives.wacz import open_member
 from lshdedup.sources.formats import Format, suffix_of
 
 Place = tuple[str, int]  # a source's path and a record's number
@@ -49,7 +48,7 @@ class ReadOptions:
         return bool(self.html_field or self.text_field or self.id_field or self.rank_field)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is far slower to make
 class Source:
     path: str  # starts with the INPUT as typed; "-" for standard input, "" for what a program hands over
     size: int | None  # None for what can be read only once
@@ -77,6 +76,8 @@ class Source:
         if self.path == STDIN and not self.spool:
             return nullcontext(sys.stdin.buffer)
         if self.member:
+            from lshdedup.sources.archives.wacz import open_member
+
             return open_member(self.file, self.member)
         return storage.open_read(self.spool or self.path)
 

@@ -181,12 +181,13 @@ def test_texts_wait_in_the_scratch_folder(monkeypatch):
     assert folders and all(Path(folder).resolve().is_relative_to(Path("room").resolve()) for folder in folders)
 
 
+@pytest.mark.parametrize("index", [None, "seen"])
 @pytest.mark.parametrize("main_text", [False, True])
-def test_with_decisions_elsewhere_the_folder_loads_as_it_is(tmp_path, main_text):
+def test_with_decisions_elsewhere_the_folder_loads_as_it_is(tmp_path, main_text, index):
     save(Path("in/1.parquet"), parquet(ROWS[::2]))
     save(Path("in/2.parquet"), parquet(ROWS[1:2]))
     for overwrite in (False, True):
-        dedup("in", out="out", decisions="rows.parquet", main_text=main_text, overwrite=overwrite, workers=1)
+        dedup("in", out="out", decisions="rows.parquet", main_text=main_text, overwrite=overwrite, index=index)
     loaded = [
         pd.read_parquet("out")["text"],
         pl.read_parquet("out")["text"],

@@ -11,6 +11,7 @@ import pytest
 from lshdedup import LshdedupError, dedup
 from lshdedup.outputs.staging import Staging
 from lshdedup.outputs.tables import write_table
+from lshdedup.scratch import CLAIM
 from tests.sources.dumps import parquet, save
 
 
@@ -114,6 +115,7 @@ def test_an_input_that_changes_during_the_run_gives_no_output():
 
 def test_a_killed_runs_draft_is_cleared_away_and_a_live_ones_is_not():
     save(Path(".lshdedup-draft-0123/new/a.txt"), "left over")
+    save(Path(".lshdedup-draft-0123", CLAIM), os.uname().nodename)
     with closing(Staging("other", overwrite=False)) as live:
         run()
         assert Path(live.path).is_dir()

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from warcio.archiveiterator import ArchiveIterator
 
+from lshdedup.pages import UTF8_TEXT
 from lshdedup.settings import Limits
 from lshdedup.sources import Inputs, ReadOptions
 from tests.texts import W
@@ -24,6 +25,10 @@ except ImportError:
 
 DATE = "2024-05-01T10:00:00Z"
 SMALL = Limits(page_bytes=10_000)
+
+
+def text_of(record):
+    return record.content.decode() if record.content_type == UTF8_TEXT else record.content
 
 
 def read(*paths, **options):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lshdedup import dedup
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.sources import Inputs, ReadOptions, arrays
-from tests.sources.dumps import jsonl, kinds, read, save
+from tests.sources.dumps import jsonl, kinds, read, save, text_of
 
 TEXTS = st.text('[]{},:"\\ \né', max_size=8)
 ROWS = st.fixed_dictionaries({"text": TEXTS, "more": st.lists(st.dictionaries(TEXTS, TEXTS, max_size=2), max_size=2)})
@@ -20,8 +20,10 @@ ROWS = st.fixed_dictionaries({"text": TEXTS, "more": st.lists(st.dictionaries(TE
 def test_an_array_is_read_and_written_as_one_wherever_a_read_ends(tmp_path, monkeypatch, rows, indent, dropped):
     monkeypatch.setattr(arrays, "STEP", 3)
     inputs = Inputs(save(tmp_path / "t.json", json.dumps(rows, indent=indent, ensure_ascii=False)))
-    assert [record.content for record in inputs.records()] == [row["text"] for row in rows]
-    rewrite(Rewrite(inputs.sources[0], sorted(dropped), str(tmp_path / "out.json")), ReadOptions())
+    assert [text_of(record) for record in inputs.records()] == [row["text"] for row in rows]
+    rewrite(
+        Rewrite(inputs.sources[0], bytes(n in dropped for n in range(6)), str(tmp_path / "out.json")), ReadOptions()
+    )
     left = [row for number, row in enumerate(rows, 1) if number not in dropped]
     assert json.loads((tmp_path / "out.json").read_bytes()) == left
 

@@ -65,7 +65,7 @@ def test_mutated_files(tmp_path, name):
         dropped = found[1]
         if any(original == (dropped.source, dropped.record) for _, original in inputs.originals.references()):
             continue
-        rewrite(Rewrite(inputs.sources[0], [dropped.record], str(tmp_path / "out" / name)), ReadOptions())
+        rewrite(Rewrite(inputs.sources[0], bytes(dropped.record) + b"\1", str(tmp_path / "out" / name)), ReadOptions())
         expected = contents(found)
         del expected[1]
         assert contents(pages(Inputs(tmp_path / "out" / name).records())) == expected

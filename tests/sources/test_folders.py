@@ -161,6 +161,12 @@ def test_reading_again_leaves_out_what_is_gone():
     assert [record.content for record in read_again(places, ReadOptions())] == ["y"]
 
 
+def test_a_worker_loads_no_reader():
+    script = "import sys, lshdedup.sources.files; print(*sorted(name for name in sys.modules if 'sources.' in name))"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert loaded == [f"lshdedup.sources.{name}" for name in ("files", "formats", "source")]
+
+
 def test_folders_and_json_lines_load_no_heavy_library():
     save(Path("site/rows.jsonl"), jsonl([{"text": "x"}]))
     script = (

@@ -189,8 +189,8 @@ def test_sizes_are_bytes():
     assert dedup([{"text": "汉字"}], workers=1).summary.bytes == 6
 
 
-def test_a_command_loads_none_of_these_libraries(tmp_path):
+def test_a_command_loads_neither_polars_nor_datasets(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "lshdedup", "fingerprint", save(tmp_path / "a.txt", A)]
     imports = subprocess.run([*command, "--workers", "1"], capture_output=True, text=True, check=True).stderr
     assert " pyarrow.lib" in imports
-    assert not any(f" {name}." in imports for name in ("pandas", "polars", "datasets"))
+    assert not any(f" {name}." in imports for name in ("polars", "datasets"))  # pyarrow itself looks for pandas

@@ -5,15 +5,17 @@ import json
 import lzma
 import sys
 import tracemalloc
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import pyarrow as pa
 import pytest
 
+from lshdedup import fingerprint
 from lshdedup.errors import LshdedupError
 from lshdedup.sources import Inputs
 from lshdedup.sources.times import parse_time
-from tests.sources.dumps import SMALL, as_csv, jsonl, kinds, parquet, read, save, zstd
+from tests.sources.dumps import SMALL, as_csv, jsonl, kinds, parquet, read, save, text_of, zstd
 
 ROWS = [
     {"id": "a", "url": "https://a.test/1", "text": 'un café, "crème"; brûlée\nà côté'},
@@ -25,7 +27,7 @@ CSV, JSONL, ARRAY = as_csv(ROWS), jsonl(ROWS), json.dumps(ROWS, ensure_ascii=Fal
 
 
 def facts(records):
-    return [(record.record, record.id, record.site, record.content) for record in records]
+    return [(record.record, record.id, record.site, text_of(record)) for record in records]
 
 
 @pytest.fixture(params=WRITERS)
@@ -77,6 +79,15 @@ def test_untidy_files_read_as_clean_ones(tmp_path, name):
 
 def test_every_format_gives_the_same_records(table):
     assert facts(read(table(ROWS))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text", ["déjà vu\n\n", "\ufeffé", "é\r\nb", "\xa0\u2003" * 40, "---\ntitle: é\n---\nbody", " " * 70 + "é"]
+)
+def test_a_row_has_the_fingerprint_of_a_file_with_its_text(tmp_path, text):
+    paths = save(tmp_path / "t.jsonl", jsonl([{"text": text}])), save(tmp_path / "t.md", text.encode())
+    row, file = (asdict(each) | {"id": "", "source": ""} for each in fingerprint(paths, workers=1))
+    assert row == file
 
 
 def test_an_id_falls_back_to_the_url_and_then_the_place(table):

@@ -41,7 +41,7 @@ from lshdedup.matching.corpus import BATCH_ROWS, Corpus, contents_of, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import IN_INDEX, Decisions
-from lshdedup.outputs.staging import Origin, holds_result, origin_of
+from lshdedup.outputs.staging import Origin, names_in, origin_of
 from lshdedup.regions.rules import Rules
 from lshdedup.sources import Inputs
 
@@ -107,7 +107,7 @@ class ShardRun:
         self._job, self._pages, self._contents = job, corpus.pages, contents_of(corpus.pages["sha256"])
         self._profiles = np.array(corpus.mains().profiles) if job.index else None
         self._shard = _describe(job, inputs, corpus.pages, rules)
-        self._overwrites = self._shard.out is not None and holds_result(self._shard.out)
+        self._overwrites = self._shard.out is not None and bool(names_in(self._shard.out))
         self._added_twins = np.empty(0, np.int32)
         self._outside = Outside(np.zeros(len(corpus), np.bool_), NO_PARTNERS, np.empty(0, np.int64))
         self._void = np.empty(0, np.int64)  # the numbers of searched pages that nothing may be dropped for

@@ -9,7 +9,8 @@ from urllib.parse import urljoin
 from lshdedup.errors import PageError
 from lshdedup.settings import Limits
 from lshdedup.sources.archives.frames import HEADER_LIMIT, Fields, parse_headers
-from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, looks_binary, unpack_bare
+from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, unpack_bare
+from lshdedup.sources.formats import looks_binary
 from lshdedup.sources.source import too_large
 from lshdedup.storage import read_up_to
 

@@ -29,7 +29,8 @@ class Offered:
         self.record, self._plan, self.sha256 = record, plan, content_hash(record.content or "")
         self.rules = rules_version(plan.rules, record.kind, record.site)
         self.sketches: Sketches | None = None
-        body = read_body(record.content or "") if record.kind == "text" and not plan.rules.has_patterns else None
+        is_plain = record.kind == "text" and not plan.rules.has_patterns
+        body = read_body(record.content or "", record.content_type) if is_plain else None
         if body and not body.front_matter:
             query = Query.of_text(record.id, body.text)
             signatures, main, evidence, guard, label = query.signatures, 0, query.evidence, 0, 0
