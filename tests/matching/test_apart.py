@@ -53,6 +53,9 @@ def test_pages_that_merge(folder):
         ("2.4 GHz Antenna", "5.8 GHz Antenna"),
         ("J. Smith", "K. Smith"),
         ("Question 1. Name a river", "Question 1. Name a lake"),
+        ("3. Name a river", "3. Name a lake"),
+        ("3. Rivers", "4. 호수"),
+        ("1.17. Rivers", "2.1. Lakes"),
         ("Camera ZX410", "Camera ZX411"),
         ("Python 3.11 Tutorial", "Python 3.12 Tutorial"),
         ("Concert on 3 March 2026", "Concert on 4 March 2026"),
@@ -77,6 +80,8 @@ def test_another_headline_is_another_page(headlines, tag):
         ("Appendix B. Limits", "Appendix C. Limits"),
         ("Kapitola 5. Instalace", "Kapitola 6. Instalace"),
         ("3.12. Clone", "3.12. Klona"),
+        ("B.2. Limits", "B.2. Grenzen"),
+        ("5. Layer Groups", "5. 레이어 그룹"),
         ("Opening hours (updated 3 March 2026)", "Opening hours (updated 19 April 2026)"),
         ("Opening hours, as of 2026-03-03", "Opening hours, as of 2026-04-19"),
         ("Preise (Stand: 3.3.2026)", "Preise (Stand: 19.4.2026)"),
@@ -116,6 +121,20 @@ def test_the_page_with_the_replies_is_the_canonical():
     pages = site([f"<article><h1>Help</h1>{TEXT}</article><div id=comments>{each}</div>" for each in ("", replies)])
     assert drops(pages) == {"0": "1"}
     assert drops(pages, keep="first") == {}
+
+
+def test_products_that_show_each_other_as_teasers_are_a_series():
+    pictures = ["".join(f"<img src=/{name}.jpg>" for name in order) for order in ("abc", "bca", "cab")]
+    assert drops(site([f"<h1>Cold room</h1>{each}{TEXT}" for each in pictures])) == {}
+
+
+@pytest.mark.parametrize(("pictures", "dropped"), [(1, 1), (8, 0)])
+def test_a_page_whose_links_and_diagram_have_moved_is_no_gallery(pictures, dropped):
+    def main(folder):
+        links = "".join(f"<p>{w.words(f'line{at}', 8)} <a href=/{folder}{at}.html>more</a></p>" for at in range(8))
+        return "<h1>Kit</h1>" + "".join(f"<img src=/{folder}{at}.png>" for at in range(pictures)) + links
+
+    assert len(drops(site([main("a"), main("b")]))) == dropped
 
 
 def test_a_new_price_alone_is_the_same_product():

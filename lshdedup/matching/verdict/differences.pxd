@@ -12,7 +12,7 @@ from lshdedup.regions.roles cimport (
     NEAR, ZONE,
 )
 from lshdedup.sketches.evidence.page cimport (
-    ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page,
+    ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page, Target,
     block_key, chained, is_frame_text, target_key, words_in,
 )
 
@@ -23,6 +23,7 @@ cdef enum:
     EDIT_WORDS = 5  # what a long block beside the text counts for, if the other page has one much like it
     BURIED_WORDS = 800  # a change with so many shared words both before and after it is an edit, and no template's slot
     FILE_PICTURES = 8  # a document, a film or a sound counts as so many pictures, since it is seldom an illustration
+    RELINKED = 5  # so many other links under the same words show that a site has changed its addresses
     OUTERMOST_BLOCKS = 8  # at each end. They tell the frame, however many comments or items lie between
 
 cdef extern from *:
@@ -60,7 +61,9 @@ cdef struct Side:  # what one page has and the other lacks
     bint titles_the_page  # it is a piece of the title
     Py_ssize_t media  # pictures, players and files in and near main
     int media_host  # a hash of the first one's
+    Target lead  # the first of all that it shows there, its own or not; or zeros
     Py_ssize_t links  # in main
+    bint is_relinked  # those are nearly all its links, and far more than its media
     bint redirect
     bint only_link  # of a short notice
     bint placeholders  # its empty elements in and near main are not the other's
@@ -146,6 +149,8 @@ cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
     for at in range(view.page.target_count):
         role = view.page.targets[at].role
         all_links += role & IS_LINK != 0
+        if role & IS_MEDIA and role & ZONE <= NEAR and not side.lead.role:
+            side.lead = view.page.targets[at]
         if holders_of(view.theirs, target_key(view.page.targets[at])):
             continue
         side.links += role & IS_LINK != 0
@@ -154,6 +159,7 @@ cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
         if role & IS_MEDIA and role & ZONE <= NEAR:
             side.media_host = side.media_host if side.media else view.page.targets[at].host
             side.media += FILE_PICTURES if role & IS_LINK else 1
+    side.is_relinked = side.links >= max(<double>RELINKED, 0.75 * all_links, 1.5 * side.media)
     side.only_link = side.links == all_links == 1 and view.text.words < CAPTION_WORDS
 
 

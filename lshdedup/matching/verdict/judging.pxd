@@ -84,8 +84,7 @@ cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* 
     pair.b = find_differences(space, second, first, space.second, shingles)
     pair.words = min(space.first.words, space.second.words)
     pair.show_the_same = a.digest == b.digest
-    cdef bint are_one_section = a.flags >> SECTION_SHIFT == b.flags >> SECTION_SHIFT != 0
-    pair.headlines_agree = are_one_section or a.headlines == b.headlines != 0
+    pair.headlines_agree = are_one_section(a, b) or a.headlines == b.headlines != 0
     pair.titles_differ = given_and_different(a.title, b.title)
     pair.title_letters_agree = a.title_letters == b.title_letters
     pair.languages_differ = given_and_different(language_of(a), language_of(b))
@@ -93,6 +92,13 @@ cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* 
     pair.both_html = a.flags & b.flags & HTML != 0
     pair.both_scripted = a.flags & b.flags & SCRIPTED != 0
     return pair
+
+
+cdef inline bint are_one_section(const Header* a, const Header* b) noexcept nogil:
+    """A bare number such as "3." is too common to tell, unless the headlines are in different scripts."""
+    cdef int one = a.flags >> SECTION_SHIFT, other = b.flags >> SECTION_SHIFT
+    cdef bint is_bare = one % 64 < 2
+    return min(one, other) >= 64 and one ^ other == is_bare
 
 
 cdef inline uint16_t language_of(const Header* header) noexcept nogil:

@@ -129,13 +129,13 @@ cdef inline bint are_variants(const Pair* pair) noexcept nogil:
 cdef inline bint have_own_passages(const Pair* pair) noexcept nogil:
     """What each has of its own is a post, or opens its text, or weighs as much as the shorter text."""
     cdef bint open_otherwise = pair.slot.start < LEAD_WORDS and pair.slot.new_words >= ITEM_WORDS
-    cdef bint outweigh = min(weight_of(&pair.a), weight_of(&pair.b)) >= pair.words
+    cdef bint outweigh = min(weight_of(&pair.a), weight_of(&pair.b)) >= pair.words and not are_relinked(pair)
     return (has_post(&pair.a) and has_post(&pair.b)) or (open_otherwise and not pair.languages_differ) or outweigh
 
 
 cdef inline bint differ_where_content_may_be(const Pair* pair) noexcept nogil:
     """Main is a guess, and each has content of its own or one has a long passage."""
-    if not pair.main_is_guess:
+    if not pair.main_is_guess or are_relinked(pair):
         return False
     return (each_has_content(pair) and not is_edit(pair)) or max(pair.a.passage, pair.b.passage) >= POST_WORDS
 
@@ -152,7 +152,11 @@ cdef inline bint would_lose_replies(const Pair* pair) noexcept nogil:
 cdef inline bint may_be_of_a_series(const Pair* pair) noexcept nogil:
     """Each has a picture of its own, or words of its own in one place."""
     cdef Py_ssize_t enough = PAGE_SLOT_WORDS if pair.both_html else <int>TEXT_SLOT_WORDS
-    return have_other_pictures(pair) or (pair.slot.new_words >= enough and not pair.languages_differ)
+    cdef bint lead_otherwise = pair.a.lead.hash != pair.b.lead.hash and pair.a.lead.host == pair.b.lead.host
+    cdef bint show_the_same_media = pair.a.media == pair.b.media == 0  # as where each has the others among its teasers
+    if have_other_pictures(pair) or (lead_otherwise and show_the_same_media):
+        return True
+    return pair.slot.new_words >= enough and not pair.languages_differ
 
 
 # What the rules ask of a pair
@@ -169,8 +173,15 @@ cdef inline bint is_renamed(const Pair* pair) noexcept nogil:
 
 
 cdef inline bint are_editions(const Pair* pair) noexcept nogil:
-    """Whether they are one long text in the frames of two languages."""
-    return pair.languages_differ and pair.words >= EDITION_WORDS and not each_has_media(pair)
+    """Whether they are one text in the frames of two languages: a long one, or one under its own headline."""
+    cdef bint is_one_text = pair.words >= EDITION_WORDS or (pair.headlines_agree and share_name(pair))
+    return pair.languages_differ and is_one_text and not each_has_media(pair)
+
+
+cdef inline bint are_relinked(const Pair* pair) noexcept nogil:
+    """Whether one text under one title has moved, so that its pictures have other addresses like its links."""
+    cdef bint say_the_same = pair.a.changed == pair.b.changed == 0 and pair.a.beside + pair.b.beside < <double>ITEM_WORDS
+    return pair.a.is_relinked and pair.b.is_relinked and say_the_same and not pair.titles_differ
 
 
 cdef inline bint each_has_media(const Pair* pair) noexcept nogil:

@@ -15,7 +15,7 @@ cpdef enum:  # a header's flags
     SCRIPTED = 4  # scripts may show more than the markup does
     SHORTENED = 8  # it comes from an index: only the words of main are there, each as `short_word` gives it
     LANGUAGE_SHIFT = 4  # 16 bits above the flags hold the language that the page declares, or 0
-    SECTION_SHIFT = 20  # and the other 12 a hash of the section number of its first headline, or 0
+    SECTION_SHIFT = 20  # and the other 12 the `section_number` (names.py) of its first headline, or 0
 
 cpdef enum:  # what a block's role (regions/roles.pxd) gains here
     OWN = 64  # it is part of the text that is compared: main, unless a template says otherwise
