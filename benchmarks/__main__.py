@@ -8,7 +8,7 @@ from benchmarks.pages import page_parser
 
 # Each part, with the options that it takes. Those with the largest inputs come last.
 PARTS = {
-    "pages": "wcxb rounds resume",
+    "pages": "wcxb shop rounds resume",
     "text": "rounds resume",
     "formats": "rounds resume",
     "crowds": "rounds resume",
@@ -32,20 +32,14 @@ parser.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=f"s
 parser.add_argument("--citations", metavar="PATH", help="a folder of labelled records, for the part thresholds")
 parser.add_argument("--sites", metavar="PATH", help="a folder of labelled sites, for the part rules")
 options = parser.parse_args()
-given = {
-    "wcxb": [f"--wcxb={options.wcxb}"] if options.wcxb else [],
-    "citations": [f"--citations={options.citations}"] if options.citations else [],
-    "sites": [f"--sites={options.sites}"] if options.sites else [],
-    "rounds": [f"--rounds={options.rounds}"],
-    "resume": ["--resume"] if options.resume else [],
-}
+given = {name: f"--{name}" if value is True else f"--{name}={value}" for name, value in vars(options).items() if value}
 failed = []
 for part in options.only or PARTS:
     if part == "ray_costs" and os.geteuid() and not options.only:
         print("ray_costs is left out, since it needs root.", file=sys.stderr)
         continue
     print(f"## {part}", end="\n\n", flush=True)
-    arguments = [argument for name in PARTS[part].split() for argument in given[name]]
+    arguments = [given[name] for name in PARTS[part].split() if name in given]
     if subprocess.run([sys.executable, "-m", f"benchmarks.{part}", *arguments]).returncode:  # the rest are still of use
         failed.append(part)
 if failed:

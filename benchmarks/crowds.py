@@ -7,8 +7,7 @@ import numpy as np
 import orjson
 
 from benchmarks import synthetic
-from benchmarks.manual import publish
-from benchmarks.measure import LSHDEDUP, megabytes, table, work_folder
+from benchmarks.measure import LSHDEDUP, megabytes, print_table, work_folder
 from benchmarks.runs import best_of, forget, run_parser
 from benchmarks.score import read_rows
 
@@ -63,7 +62,7 @@ def growth(write: Callable[[Path, int], set[str]], most: int, rounds: int) -> li
     folder, rows = work_folder("crowds"), []
     path = folder / "texts.jsonl"
     before, cpu_before = 0, 0.0
-    for count in (most // 8, most // 4, most // 2, most):
+    for count in (most // 16, most // 4, most):
         twins, name = write(path, count), f"{count:,} {write.__name__}"
         result = best_of(folder, rounds, {name: [*LSHDEDUP, "dedup", path, "--json", "--workers", "1"]})[name]
         dropped = {row["id"] for row in read_rows(result.output) if row["status"] == "duplicate"}
@@ -81,7 +80,7 @@ def main(rounds: int, resume: bool) -> None:
         forget(work_folder("crowds"))
     rows = growth(copies, 200_000, rounds) + growth(lookalikes, 100_000, rounds)
     rows += growth(posts, 1_000_000, 1) + growth(pictures, 1_000_000, 1)
-    publish("crowds", table(["Input", "CPU", "Each further page", "Memory", "Twins dropped", "Others dropped"], rows))
+    print_table(["Input", "CPU", "Each further page", "Memory", "Twins dropped", "Others dropped"], rows)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from benchmarks import corpora
-from benchmarks.manual import publish
-from benchmarks.measure import LSHDEDUP, megabytes, table, work_folder
+from benchmarks.measure import LSHDEDUP, megabytes, print_table, work_folder
 from benchmarks.peers.readers import list_pages
 from benchmarks.runs import best_of, forget, run_parser
 
@@ -80,7 +79,7 @@ def main(rounds: int, resume: bool) -> None:
         speed = f"{costs['folder'].wall / cost.wall:.2f}×"
         memory = megabytes(cost.anonymous), megabytes(quarter.anonymous) if quarter else ""
         lines.append([name, f"{cost.wall:.1f} s", speed, f"{cost.cpu:.1f} s", *memory])
-    publish("formats", table(["Input", "Wall time", "Speed", "CPU", "Memory", "Memory, a quarter of the pages"], lines))
+    print_table(["Input", "Wall time", "Speed", "CPU", "Memory", "Memory, a quarter of the pages"], lines)
 
 
 if __name__ == "__main__":

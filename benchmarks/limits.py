@@ -12,8 +12,7 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks import corpora
-from benchmarks.manual import publish
-from benchmarks.measure import table
+from benchmarks.measure import print_table
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
@@ -66,7 +65,7 @@ def main() -> None:
     with patch.dict(os.environ, ENVIRONMENT), ProcessPoolExecutor(1, get_context("spawn")) as pool:
         bare, limited, start = pool.submit(compare, corpora.debian() / "pages").result()
     row = ["debian", f"{bare:.1f} s", f"{limited:.1f} s", f"{limited / bare - 1:+.1%}", f"{start:.1f} s"]
-    publish("limits", table(["Corpus", "Without limits", "With limits", "Difference", "Starting a worker"], [row]))
+    print_table(["Corpus", "Without limits", "With limits", "Difference", "Starting a worker"], [row])
 
 
 if __name__ == "__main__":

@@ -12,8 +12,7 @@ import trafilatura
 from markdown_it import MarkdownIt
 
 from benchmarks import corpora
-from benchmarks.manual import publish
-from benchmarks.measure import table
+from benchmarks.measure import print_table
 from benchmarks.peers.readers import list_pages
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
@@ -65,11 +64,7 @@ def main(wcxb: Path | None, rounds: int) -> None:
         as_text, as_markdown, peer = map(min, zip(*times, strict=True))
         ratios = f"{as_markdown / as_text:.2f}×", f"{peer / as_markdown:.0f}×"
         rows.append([corpus.name, f"{len(paths) / as_markdown:,.0f}", *ratios, f"{same} of {len(paths)}"])
-    publish(
-        "markdown",
-        f"Least CPU time of {rounds} in one warm process, from files to text. Ours includes the sketches.",
-        table(["Corpus", "Pages/s", "Cost beside plain text", "Speed beside trafilatura", "Same words"], rows),
-    )
+    print_table(["Corpus", "Pages/s", "Cost beside plain text", "Speed beside trafilatura", "Same words"], rows)
 
 
 if __name__ == "__main__":

@@ -2,19 +2,19 @@
 
 import argparse
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import corpora, pipelines
 from benchmarks.manual import PAGE, publish
-from benchmarks.measure import LSHDEDUP, ROOT, Cost, megabytes, table
-from benchmarks.pipelines import FASTEST_PEERS, FLOOR, OURS
+from benchmarks.measure import LSHDEDUP, ROOT, Cost, megabytes, table, work_folder
+from benchmarks.pipelines import FLOOR, OURS
 from benchmarks.plot import Panel, Point, draw
 from benchmarks.runs import forget, run, run_parser
 from benchmarks.score import Truth, main_texts, read_rows
 
 HELD_OUT = ROOT / "training" / "held_out.json"
-HEADER = ["Pipeline", "Precision", "Recall", "CPU", "Against lshdedup", "MB/s", "Memory"]
 
 
 @dataclass(frozen=True)
@@ -44,48 +44,51 @@ def compare(corpus: Path, rounds: int) -> Comparison:
     return Comparison(corpus.name, costs, Panel(title, fair, shipped, points, size / 1e6 / costs[FLOOR].cpu))
 
 
-def rows_of(comparison: Comparison) -> list[list[str]]:
-    panel, costs = comparison.panel, comparison.costs
+def publish_accuracy(comparisons: list[Comparison], shop: dict[str, str]) -> None:
+    def cells(points: Iterable[Point | None]) -> list[str]:
+        return [f"{point.precision:.3f}, {point.recall:.3f}" if point else "" for point in points]
 
-    def accuracy(point: Point) -> list[str]:
-        return [f"{point.precision:.3f}", f"{point.recall:.3f}"]
-
-    def expense(name: str, speed: float) -> list[str]:
-        cost = costs[name]
-        return [f"{cost.cpu:,.1f} s", f"{cost.cpu / costs[OURS].cpu:.2f}×", f"{speed:.1f}", megabytes(cost.anonymous)]
-
-    return [
-        [f"**{panel.title}**", *[""] * 6],
-        *([["lshdedup, held-out sites", *accuracy(panel.held_out), *[""] * 4]] if panel.held_out else []),
-        ["lshdedup, trained on these sites", *accuracy(panel.shipped), *expense(OURS, panel.shipped.speed)],
-        *([name, *accuracy(point), *expense(name, point.speed)] for name, point in panel.peers.items()),
-        [FLOOR, "", "", *expense(FLOOR, panel.floor)],
+    panels = [comparison.panel for comparison in comparisons]
+    rows = [
+        ["lshdedup, held-out sites", *cells(panel.held_out for panel in panels), shop.get(OURS, "")],
+        ["lshdedup, trained on these sites", *cells(panel.shipped for panel in panels), ""],
+        *([name, *cells(panel.peers[name] for panel in panels), shop.get(name, "")] for name in panels[0].peers),
     ]
+    publish("accuracy", table(["Precision, recall", *(each.corpus for each in comparisons), "Wrong drops, shop"], rows))
 
 
-def verdict(comparison: Comparison) -> str:
-    """The headline ratio, and every measure on which a peer beats lshdedup's held-out figures, if it has any."""
-    ours, costs = comparison.panel.held_out or comparison.panel.shipped, comparison.costs
-    wins: dict[str, list[str]] = {"precision": [], "recall": [], "speed": [], "memory": []}
-    for name, peer in comparison.panel.peers.items():
-        for measure in ("precision", "recall", "speed"):
-            if round(getattr(peer, measure), 3) > round(getattr(ours, measure), 3):
-                wins[measure].append(name)
-        if costs[name].anonymous < costs[OURS].anonymous:
-            wins["memory"].append(name)
-    fastest = min(FASTEST_PEERS, key=lambda name: costs[name].cpu)
-    share = costs[OURS].cpu / costs[fastest].cpu
-    ahead = "".join(f"\n  - Better in {measure}: {', '.join(names)}." for measure, names in wins.items() if names)
-    return f"- On {comparison.corpus}, lshdedup takes {share:.2f} of the CPU time of {fastest}.{ahead}"
+def publish_speed(comparisons: list[Comparison]) -> None:
+    def cell(name: str, costs: dict[str, Cost]) -> str:
+        return f"{costs[name].cpu:.1f} s" if name == OURS else f"{costs[name].cpu / costs[OURS].cpu:.2f}×"
+
+    first = comparisons[0]
+    rows = [
+        [name, *(cell(name, each.costs) for each in comparisons), megabytes(cost.anonymous)]
+        for name, cost in first.costs.items()
+    ]
+    publish("speed", table(["CPU time", *(each.corpus for each in comparisons), f"Memory, {first.corpus}"], rows))
+
+
+def wrong_drops(site: Path, resume: bool) -> dict[str, str]:
+    """For each pipeline, the pages of a shop that it drops for a page of another item."""
+    corpus = work_folder("shop")
+    (corpus / "pages").unlink(missing_ok=True)
+    (corpus / "pages").symlink_to(site.resolve())
+    if not resume:
+        forget(corpus)
+    truth = read_rows(site.with_name(f"{site.name}.truth.jsonl"))
+    items = {"pages" + row["id"].removeprefix(site.name): row["item"] for row in truth}
+    counts = {}
+    for name, result in (pipelines.fast_pipelines(corpus, 1) | pipelines.slow_pipelines(corpus)).items():
+        dropped = (row for row in read_rows(result.output) if row["status"] == "duplicate")
+        counts[name] = f"{sum(items[row['id']] != items[row['canonical']] for row in dropped):,}"
+    return counts
 
 
 def publish_workers(corpus: Path, rounds: int) -> None:
     one, two = pipelines.two_workers(corpus, rounds)
-    rows = [
-        [count, f"{cost.wall:.1f} s", f"{one.wall / cost.wall:.2f}×", f"{cost.cpu:.1f} s", megabytes(cost.anonymous)]
-        for count, cost in ((1, one), (2, two))
-    ]
-    publish("workers", table(["Workers", "Wall time", "Speed", "CPU", "Memory"], rows))
+    speed, memory = one.wall / two.wall, megabytes(two.anonymous)
+    publish("workers", f"On {corpus.name}, two workers are {speed:.2f} times as fast as one, and take {memory}.")
 
 
 def publish_extraction(corpus: Path) -> None:
@@ -101,18 +104,15 @@ def publish_extraction(corpus: Path) -> None:
     publish("extraction", table(["Extractor", "F1"], [[name, f"{f1:.3f}"] for name, f1 in scores.items()]))
 
 
-def main(wcxb: Path | None, rounds: int, resume: bool) -> None:
+def main(wcxb: Path | None, shop: Path | None, rounds: int, resume: bool) -> None:
     folders = {corpus.name: corpus for corpus in (*corpora.available(wcxb), corpora.small())}
     if not resume:
         for corpus in folders.values():
             forget(corpus)
     comparisons = [compare(corpus, rounds) for name, corpus in folders.items() if name != "web"]
     draw([comparison.panel for comparison in comparisons], PAGE.with_suffix(".svg"))
-    publish(
-        "pages",
-        table(HEADER, [row for comparison in comparisons for row in rows_of(comparison)]),
-        "\n".join(map(verdict, comparisons)),
-    )
+    publish_accuracy(comparisons, wrong_drops(shop, resume) if shop else {})
+    publish_speed(comparisons)
     publish_workers(folders["debian"], rounds)
     if "web" in folders:
         publish_extraction(folders["web"])
@@ -121,6 +121,7 @@ def main(wcxb: Path | None, rounds: int, resume: bool) -> None:
 def page_parser(description: str | None) -> argparse.ArgumentParser:
     parser = run_parser(description)
     parser.add_argument("--wcxb", type=Path, metavar="PATH", help="a WCXB checkout, or a .jsonl.xz of one")
+    parser.add_argument("--shop", type=Path, metavar="PATH", help="product pages, with an `item` in PATH.truth.jsonl")
     return parser
 
 

@@ -16,8 +16,8 @@ from benchmarks.score import Truth, read_rows
 ESTIMATE, EXACT = "lshdedup --estimate", "lshdedup"
 SAMPLE_EVERY = 100
 COMMANDS = {
-    ESTIMATE: [*LSHDEDUP, "dedup", "--json", "--workers", "1", "--estimate"],
     EXACT: [*LSHDEDUP, "dedup", "--json", "--workers", "1"],
+    ESTIMATE: [*LSHDEDUP, "dedup", "--json", "--workers", "1", "--estimate"],
     "gaoya": [*PEER, "--matcher", "gaoya", "jsonl"],
     "FastSketchLSH": [*PEER, "--matcher", "fastsketchlsh", "jsonl"],
     "datasketch": [*PEER, "--matcher", "datasketch", "jsonl"],
@@ -60,14 +60,13 @@ def main(rounds: int, resume: bool) -> None:
     rows = []
     for name in COMMANDS:
         score = truth.score_dedup(read_rows(runs[name].output))
-        times = (f"{each[name]:.1f} s ({each[name] / each[ESTIMATE]:.2f}×)" for each in (cold, warm))
-        speed, memory = f"{size / 1e6 / warm[name]:.0f}", megabytes(runs[name].cost.anonymous)
-        rows.append([f"`{name}`", *times, speed, memory, f"{score.precision:.3f}", f"{score.recall:.3f}"])
-    publish(
-        "text",
-        f"{len(truth.texts):,} texts, {megabytes(size)}. Least CPU time of {rounds}, and its ratio to the first row.",
-        table(["Tool", "Whole process", "Warm", "Warm MB/s", "Memory", "Precision", "Recall"], rows),
-    )
+        times = (
+            f"{each[name] / each[EXACT]:.2f}×" if name != EXACT else f"{each[name]:.1f} s" for each in (cold, warm)
+        )
+        memory = megabytes(runs[name].cost.anonymous)
+        rows.append([f"`{name}`", *times, memory, f"{score.precision:.3f}, {score.recall:.3f}"])
+    title = f"{len(truth.texts):,} texts, {megabytes(size)}"
+    publish("text", table([title, "CPU time", "Warm", "Memory", "Precision, recall"], rows))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.corpora import debian, parse
-from benchmarks.manual import publish
 from benchmarks.measure import LSHDEDUP, Cost, measure, megabytes, table, work_folder
 from benchmarks.score import read_rows
 
@@ -135,7 +134,9 @@ def main(count: int = PAGES) -> None:
         ("Edit", "Pages", "Raw hash", "Text hash", "lshdedup"),
         ((kind, len(rows), *map(sum, zip(*rows, strict=True))) for kind, rows in alarms.items()),
     )
-    publish("watch", f"{count:,} pages of {size / count / 1000:.0f} KB on average.", costs, "Alarms raised:", counts)
+    print(
+        f"{count:,} pages of {size / count / 1000:.0f} KB on average.", costs, "Alarms:", counts, sep="\n\n", end="\n\n"
+    )
     shutil.rmtree(folder)
 
 
