@@ -17,6 +17,7 @@ VISITS = {
     "paragraph": ("</article>", "<p>The bridge over the river is closed for the winter.</p></article>", ALL),
     "heading": ("<h1>Notes from the town</h1>", "", ALL),
     "code": ("<br>2</pre>", "</pre>", {"listing"}),
+    "figures": ("<p>1 2 3 4</p>", "", {"figures"}),
     "cents": ("<sup>00", "<sup>99", {"cents"}),
     "item": ("<li>125</li>", "", {"cells"}),
     "link": ("plan.pdf", "plan-2.pdf", {"link"}),
