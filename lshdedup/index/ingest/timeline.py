@@ -40,7 +40,7 @@ class Timelines:
 
     def __init__(self, versions: list[Version], outages: list[Outage]) -> None:
         self.added: list[Version] = []
-        self.altered: set[str] = set()  # the pages that gained a version, or saw one earlier than was known
+        self.altered: dict[str, list[Version]] = {}  # the histories that gained a version, or an earlier sight of one
         self.steps: dict[Version, Version] = {}  # each page that was compared, with the version before it
         self.outages = outages  # new ones are appended
         self._versions: dict[str, list[Version]] = defaultdict(list)
@@ -79,7 +79,7 @@ class Timelines:
         if before and _answer(before) == _answer(capture) and not reread:
             before.last_seen = max(at, before.last_seen)
             return before
-        self.altered.add(capture.id)
+        self.altered[capture.id] = history
         if before and at < before.last_seen:
             # Other bytes in the middle of a version's span cut it in two. The stored row becomes the later part,
             # so a row that has left the searches never returns to them.
@@ -114,7 +114,7 @@ class Timelines:
 
     def settle(self) -> None:
         """Number the versions of each altered page, and name the change on either side of each capture."""
-        for history in map(self._versions.__getitem__, self.altered):
+        for history in self.altered.values():
             if isinstance(history[0], Capture):
                 self._classify(history[0], None)
             for before, version in pairwise(history):

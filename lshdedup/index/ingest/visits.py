@@ -72,7 +72,8 @@ class Visits:
         self._regions, self._details, self._evidence_size = NewRegions(keep_text), NewDetails(), 0
         self._captures: list[Capture] = []
         self._expected: deque[Capture] = deque()
-        self._sketched: list[Capture] = []  # until they are written, their regions are places in `_regions`
+        self._sketched: list[Capture] = []
+        self._places = array("i")  # in `_regions`, of each region of each of those
 
     @property
     def size(self) -> int:
@@ -108,8 +109,8 @@ class Visits:
         self._expected.append(self._capture(record))
 
     def fill(self, sketches: Sketches) -> None:
-        regions, guards = self._regions.gather(sketches).tolist(), sketches.guards.tolist()
-        packed = shorten_evidence(sketches.evidence, sketches.spans)
+        self._places.extend(self._regions.gather(sketches).ravel().tolist())
+        packed, guards = shorten_evidence(sketches.evidence, sketches.spans), sketches.guards.tolist()
         self._evidence_size += sum(map(len, packed)) + sum(map(len, sketches.pieces))
         for place, record in enumerate(sketches.records):
             self._sketched.append(capture := self._expected.popleft())
@@ -119,7 +120,7 @@ class Visits:
                 continue
             capture.kind, capture.size, capture.guard = record.kind, record.size, guards[place]
             capture.sha256, capture.headers = sketches.sha256[place], headers_key(record)
-            capture.rules, capture.regions = rules_version(self._rules, record.kind, record.site), regions[place]
+            capture.rules = rules_version(self._rules, record.kind, record.site)
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
             capture.evidence, capture.shown = packed[place], b"" if sketches.markdown[place] else sketches.pieces[place]
@@ -144,8 +145,8 @@ class Visits:
         if not (captures := self._captures):
             return ADDITION_SCHEMA.empty_table()
         numbers = np.append(self._regions.store(db), NO_REGION)  # one more, so that NO_REGION maps to itself
-        places = np.array([capture.regions for capture in self._sketched], np.int32)
-        for capture, regions in zip(self._sketched, numbers[places].tolist(), strict=True):
+        columns = numbers[np.array(self._places)].reshape(-1, len(REGIONS)).T.tolist()
+        for capture, regions in zip(self._sketched, zip(*columns, strict=True), strict=True):
             capture.regions = regions
         self._details.store(db)
         repeats = captures[: max(0, stored_before - self.written)]
@@ -160,7 +161,7 @@ class Visits:
         mark_judged(db, added if self.judged else [heirs[old] for old in judged_among(db, list(heirs)).tolist()])
 
         self.written += len(captures)
-        self._captures, self._sketched = [], []
+        self._captures, self._sketched, self._places = [], [], array("i")
         self._regions, self._details, self._evidence_size = NewRegions(self._regions.keep_text), NewDetails(), 0
         rows = list(self._rows(captures))
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
