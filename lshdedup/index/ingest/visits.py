@@ -144,11 +144,12 @@ class Visits:
         """
         if not (captures := self._captures):
             return ADDITION_SCHEMA.empty_table()
-        numbers = np.append(self._regions.store(db), NO_REGION)  # one more, so that NO_REGION maps to itself
-        columns = numbers[np.array(self._places)].reshape(-1, len(REGIONS)).T.tolist()
-        for capture, regions in zip(self._sketched, zip(*columns, strict=True), strict=True):
-            capture.regions = regions
-        self._details.store(db)
+        if self._sketched:
+            numbers = np.append(self._regions.store(db), NO_REGION)  # one more, so that NO_REGION maps to itself
+            columns = numbers[np.array(self._places)].reshape(-1, len(REGIONS)).T.tolist()
+            for capture, regions in zip(self._sketched, zip(*columns, strict=True), strict=True):
+                capture.regions = regions
+            self._details.store(db)
         repeats = captures[: max(0, stored_before - self.written)]
         timelines = _store(db, captures, repeats, began)
         forget_failures(db, captures, self.at)
