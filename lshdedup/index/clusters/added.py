@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.index.search.band_lookup import Signatures
-from lshdedup.index.search.bands import LOW
+from lshdedup.index.search.bands import LOW, runs_with
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.kept import added_runs, signatures_in
+from lshdedup.index.search.kept import signatures_in
 from lshdedup.matching.clustering import CROWD
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.similarity import least_estimate
@@ -24,7 +24,7 @@ def linked_pages(
     tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: NDArray[np.int64], threshold: float
 ) -> NDArray[np.int64]:
     """The serial numbers of the `added` versions that may be like these rows, or like one of those, and so on."""
-    runs, shape = added_runs(tables, added, threshold)
+    runs, shape = runs_with(tables, added, threshold)
     least, left, mains = float(least_estimate(threshold, True)), added.copy(), corpus.mains()
     crowds: set[int] = set()
 

@@ -7,7 +7,10 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.index.search.band_lookup import Signatures
+from lshdedup.index.search.band_lookup import Runs
+from lshdedup.index.search.files import Tables
+from lshdedup.matching.bands import choose_bands
+from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
 
 # The stored runs are of main. 21 bands of 6 values make a candidate of 99.8% of the pages at 0.8.
@@ -36,10 +39,28 @@ def numbered(keys: NDArray[np.uint64], pages: NDArray[np.int64]) -> Run:
     return keys.ravel()
 
 
-def band_entries(signatures: Signatures, regions: NDArray[np.int32], pages: NDArray[np.int64], shape: Shape) -> Run:
-    """Those of the pages that have a certain region. `regions` has that region of every page."""
-    pages = pages[regions[pages] != NO_REGION]
-    return numbered(signatures.band_keys(regions[pages], *shape), pages)
+def _band_entries(tables: Tables, region: int, pages: NDArray[np.int64], shape: Shape) -> Run:
+    pages = pages[tables.pages[pages, region] != NO_REGION]
+    return numbered(tables.signatures.band_keys(tables.pages[pages, region], *shape), pages)
+
+
+def new_bands(tables: Tables, first_new: int) -> Iterator[Run]:
+    """Besides its bands, each page has an entry under the hash of its id, and one under that of its bytes."""
+
+    def entries_of(pages: NDArray[np.int64]) -> Run:
+        hashes = np.column_stack([tables.lookups[pages], tables.contents[pages]]) & ~LOW
+        return np.concatenate([_band_entries(tables, MAIN, pages, (BANDS, ROWS)), numbered(hashes, pages)])
+
+    return sorted_pieces(first_new + np.flatnonzero(~tables.retired[first_new:]), entries_of, (BANDS, ROWS))
+
+
+def runs_with(tables: Tables, wanted: NDArray[np.bool_], threshold: float, region: int = MAIN) -> tuple[Runs, Shape]:
+    """The stored runs. For a lower threshold or another region, a temporary run of the `wanted` versions joins them."""
+    if region == MAIN and threshold >= BANDED_THRESHOLD:
+        return tables.runs, (BANDS, ROWS)
+    shape = choose_bands(threshold)
+    pieces = sorted_pieces(np.flatnonzero(wanted), lambda some: _band_entries(tables, region, some, shape), shape)
+    return Runs([*tables.runs.arrays, sorted_run(pieces)], len(wanted)), shape
 
 
 def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Iterator[Run]:
@@ -53,11 +74,6 @@ def merged(runs: Sequence[Run], retired: NDArray[np.bool_] | None = None) -> Ite
             entries = entries[~retired[entries & LOW]]
         entries.sort()
         yield entries
-
-
-def temporary_run(signatures: Signatures, regions: NDArray[np.int32], pages: NDArray[np.int64], shape: Shape) -> Run:
-    """A run for another threshold or region."""
-    return sorted_run(sorted_pieces(pages, lambda some: band_entries(signatures, regions, some, shape), shape))
 
 
 def sorted_run(pieces: Iterator[Run]) -> Run:

@@ -11,9 +11,10 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
+from lshdedup.index.search.bands import new_bands
 from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep
 from lshdedup.index.search.kept import KeptPages, kept_shape
-from lshdedup.index.search.run_building import merge_runs, new_bands, new_passages
+from lshdedup.index.search.run_building import merge_runs, new_passages
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import kept_rows
 from lshdedup.index.store.meta import keeps_passages, read_meta
@@ -64,7 +65,7 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     if kept_shape(meta) != kept_shape(before):  # another threshold needs other bands
         manifest.runs["kept-bands"], kept = [], 0
     new_runs = {
-        "bands": new_bands(tables, versions),
+        "bands": ([run] for run in new_bands(tables, versions)),
         "kept-bands": ([run] for run in KeptPages.as_stored(tables).entries(kept)),
         "passages": new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
     }

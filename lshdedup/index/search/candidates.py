@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.index.search.band_lookup import Runs
-from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, temporary_run
+from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, runs_with
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import shared_shingles
 from lshdedup.index.search.queries import Query
 from lshdedup.index.store.meta import keeps_passages
-from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.settings import MAIN, PASSAGE_WORDS, SIGNATURE_LENGTH
 from lshdedup.sketches.winnowing import SHINGLE
@@ -77,10 +76,7 @@ class Finder:
         tables, count = self._tables, len(self._tables.pages)
         self._scans += self._threshold >= LOWEST_BANDED and not (self._by_shingles and self._top)
         if not self._runs and self._scans > SCANS_TO_PAY_FOR_A_RUN:
-            live, self._shape = np.flatnonzero(~tables.retired), choose_bands(self._threshold)
-            self._runs = Runs(
-                [temporary_run(tables.signatures, tables.pages[:, self._region], live, self._shape)], count
-            )
+            self._runs, self._shape = runs_with(tables, ~tables.retired, self._threshold, self._region)
         return self._in_bands(query, self._runs, count) if self._runs else np.arange(count)
 
     def _in_bands(self, query: Query, runs: Runs, most: int) -> Serials:

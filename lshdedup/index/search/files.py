@@ -194,9 +194,7 @@ class Tables:
     @cached_property
     def unjudged(self) -> NDArray[np.bool_]:
         """Which versions are live, and were neither kept nor dropped by a run or an offer."""
-        unjudged = ~self.retired
-        unjudged[self.judged] = False
-        return unjudged
+        return ~self.retired & ~_marked(self.judged, len(self.pages))
 
     def expect_few_reads(self) -> None:
         """Ask the system not to read ahead in the large tables, which for scattered rows would read them whole."""

@@ -8,22 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.index.search.band_lookup import Runs, Signatures
-from lshdedup.index.search.bands import (
-    BANDED_THRESHOLD,
-    BANDS,
-    ROWS,
-    Run,
-    Shape,
-    numbered,
-    sorted_pieces,
-    sorted_run,
-    temporary_run,
-)
+from lshdedup.index.search.bands import Run, Shape, numbered, sorted_pieces, sorted_run
 from lshdedup.index.search.files import KEPT, Tables
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import CROWD, MOST_CONFIRMED
 from lshdedup.matching.mains import Profiles
-from lshdedup.settings import DEFAULT_THRESHOLD, MAIN
+from lshdedup.settings import DEFAULT_THRESHOLD
 
 MOST_SCANNED = 2 * CROWD  # of a bucket's pages, the first so many are candidates
 
@@ -98,14 +88,6 @@ class KeptPages:
 
     def _sorted(self) -> Self:
         return replace(self, runs=Runs([sorted_run(self.entries())], len(self.rows), low_halves=True))
-
-
-def added_runs(tables: Tables, added: NDArray[np.bool_], threshold: float) -> tuple[Runs, Shape]:
-    """Runs that hold at least the `added` versions, under the bands of their mains and under their bytes."""
-    if threshold >= BANDED_THRESHOLD:
-        return tables.runs, (BANDS, ROWS)
-    run = temporary_run(tables.signatures, tables.pages[:, MAIN], np.flatnonzero(added), choose_bands(threshold))
-    return Runs([*tables.runs.arrays, run], len(added)), choose_bands(threshold)
 
 
 def signatures_in(values: NDArray[np.uint16], profiles: Profiles) -> Signatures:

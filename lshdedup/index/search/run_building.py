@@ -1,4 +1,4 @@
-"""Sorted runs for new pages, and merging them."""
+"""Passage runs for new pages, and merging runs of any kind."""
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
-from lshdedup.index.search.bands import BANDS, LOW, ROWS, Run, band_entries, merged, numbered, sorted_pieces
+from lshdedup.index.search.bands import merged
 from lshdedup.index.search.files import Manifest, Tables, append, checked, has_its_checksum, new_file
 from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
 from lshdedup.index.store.passages import backfilled_since, read_hashes
@@ -25,18 +25,6 @@ GROWTH = 1.5  # each run is kept this much larger than all the later ones togeth
 PIECE_WORDS = 8 * PIECE  # which have about as many hashes
 
 Parts = Iterable[NDArray[Any]]  # of one run's file
-
-
-def new_bands(tables: Tables, first_new: int) -> Iterator[Parts]:
-    """Besides its bands, each page has an entry under the hash of its id, and one under that of its bytes."""
-
-    def entries_of(pages: NDArray[np.int64]) -> Run:
-        bands = band_entries(tables.signatures, tables.pages[:, MAIN], pages, (BANDS, ROWS))
-        hashes = np.column_stack([tables.lookups[pages], tables.contents[pages]]) & ~LOW
-        return np.concatenate([bands, numbered(hashes, pages)])
-
-    live = first_new + np.flatnonzero(~tables.retired[first_new:])
-    return ([run] for run in sorted_pieces(live, entries_of, (BANDS, ROWS)))
 
 
 def new_passages(tables: Tables, db: Database, first_new: int, since: int) -> Iterator[Parts]:

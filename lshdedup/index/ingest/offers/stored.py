@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.rivals import ADDED, STORED, Candidate, Compared
-from lshdedup.index.search.bands import LOW
+from lshdedup.index.search.bands import LOW, runs_with
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.kept import MOST_SCANNED, KeptPages, added_runs
+from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
 from lshdedup.matching.corpus import NO_EVIDENCE
@@ -39,7 +39,7 @@ class Stored:
             self._evidence.cache_clear()
             self._block.cache_clear()
         self.tables, self._kept = tables, KeptPages.of_tables(tables, self._threshold)
-        self._added = added_runs(tables, tables.unjudged, self._threshold) if tables.unjudged.any() else None
+        self._added = runs_with(tables, tables.unjudged, self._threshold) if tables.unjudged.any() else None
 
     def summary_of(self, serial: int) -> Summary | None:
         start = serial - serial % BLOCK_ROWS
