@@ -26,14 +26,12 @@ class Run:
 @pytest.fixture
 def cli(capfd, monkeypatch):
     """Run the command line in this process, which spares each test the start-up."""
-    from lshdedup.cli import main
+    from lshdedup import cli as command_line
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["lshdedup", *map(str, arguments)])
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
         capfd.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Run(stop.value.code, *capfd.readouterr())
+        return Run(command_line.run(), *capfd.readouterr())
 
     return run

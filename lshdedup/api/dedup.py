@@ -9,12 +9,11 @@ from pathlib import Path
 
 from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
-from lshdedup.index.store.database import JOURNALS, Store
 from lshdedup.matching.corpus import Part
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import DECISION_SCHEMA, Decisions, with_notes
+from lshdedup.matching.rows import DECISION_SCHEMA, Decisions
 from lshdedup.matching.templates import take_out_templates
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
@@ -96,23 +95,15 @@ def dedup(
     )
     if ray is None and job.scratch is not None and not os.path.isdir(job.scratch):
         raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
-    if exclude is None:
-        return _run(job, ray)
-    from lshdedup.api.excluding import excluding
+    with delivering(), ExitStack() as stack:
+        if job.decisions is not None:
+            from lshdedup.outputs.tables import check_table_path, write_decisions
 
-    with excluding(job, exclude, exclude_field, passage, job.scratch if ray is None else None) as exclusion:
-        rows = _run(replace(job, exclude=exclusion), ray)
-    return with_notes(
-        rows, exclude_texts=exclusion.texts, exclude_too_short=exclusion.too_short, exclude_stock=exclusion.stock
-    )
+            check_table_path(job.decisions, DECISION_SCHEMA.names)
+        if exclude is not None:
+            from lshdedup.api.excluding import excluding
 
-
-def _run(job: Job, ray: str | None) -> Decisions:
-    if job.decisions is not None:
-        from lshdedup.outputs.tables import check_table_path, write_decisions
-
-        check_table_path(job.decisions, DECISION_SCHEMA.names)
-    with delivering():
+            job = stack.enter_context(excluding(job, exclude, exclude_field, passage, None if ray else job.scratch))
         if ray is None:
             rows = _dedup_here(job)
         else:
@@ -151,6 +142,7 @@ def _dedup_here(job: Job) -> Decisions:
         if job.index is not None:
             from lshdedup.index.ingest.journal import Journal
             from lshdedup.index.ingest.writer import Writer
+            from lshdedup.index.store.database import JOURNALS, Store
 
             writer = Writer(Store(job.index, workers=job.workers, memory=job.memory), inputs, rules)
             rules = writer.rules
@@ -182,8 +174,8 @@ def _dedup_here(job: Job) -> Decisions:
                 output.origin = shard.origin
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
-        deciding = partial(decide, corpus, job, skipped=inputs.skipped, progress=job.progress)
-        decisions = with_notes(shard.settle(deciding) if shard else deciding(), empty_files=inputs.empty_files)
+        deciding = partial(decide, corpus, job, progress=job.progress, skipped=inputs.skipped, **job.notes(inputs))
+        decisions = shard.settle(deciding) if shard else deciding()
         if output:
             output.write(decisions, corpus)
         if shard and writer:

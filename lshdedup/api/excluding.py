@@ -37,8 +37,8 @@ BATCH_TEXTS = 2048
 @contextmanager
 def excluding(
     job: Job, texts: Input | Iterable[Input], field: str | Sequence[str] | None, length: int, scratch: str | None
-) -> Iterator[Exclusion]:
-    """Any text that cannot be read refuses the run, whose output would otherwise pass for clean."""
+) -> Iterator[Job]:
+    """The job with its exclusion. Any text that cannot be read refuses the run, which would pass for clean."""
     if not 1 <= length <= LONGEST_RUN:
         raise LshdedupError(f"--passage is a number of words from 1 to {LONGEST_RUN:,}, not {length}.")
     if _names_stdin(texts) and _names_stdin(job.inputs):
@@ -64,7 +64,7 @@ def excluding(
             write_runs(runs, file)
         del runs, words
         try:
-            yield Exclusion(file.name, digest.hexdigest(), used, len(names) - used, with_stock)
+            yield replace(job, exclude=Exclusion(file.name, digest.hexdigest(), used, len(names) - used, with_stock))
         finally:
             open_runs.cache_clear()
 

@@ -9,7 +9,7 @@ import click
 
 from lshdedup.cli import batch, changes, compare, evaluate, index, ledger, migrate, passages, web
 from lshdedup.cli.output import warn
-from lshdedup.cli.process import drop_unwritten, noting_signals, prepare_streams
+from lshdedup.cli.process import WithoutPandas, drop_unwritten, noting_signals, prepare_streams
 from lshdedup.errors import LshdedupError
 
 CANNOT_RUN = 2
@@ -42,6 +42,14 @@ click.version_option(package_name="lshdedup", message="lshdedup %(version)s", he
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here uses its threads, which spin as numpy loads
     gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
+    sys.meta_path.insert(0, WithoutPandas())
+    status = run()
+    gc.freeze()  # spares the collector a last walk over every library
+    sys.exit(status)
+
+
+def run() -> int:
+    """Do what `sys.argv` says, and return the exit status."""
     with noting_signals() as received:
         try:
             prepare_streams()
@@ -52,8 +60,7 @@ def main() -> None:
             # A library may turn a signal into an error of its own, as DuckDB does within a query.
             status = 128 + received[0] if received else _explain(error)
             drop_unwritten()
-    gc.freeze()  # spares the collector a last walk over every library
-    sys.exit(status or 0)
+    return status or 0
 
 
 def _explain(error: BaseException) -> int:

@@ -4,8 +4,6 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import lshdedup
 from lshdedup.api.delivery import delivering
 from lshdedup.cli import options
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report": "Report"}  # titles, by option
 
 
-@click.command()
+@options.command()
 @options.inputs
 @options.clustering
 @options.shingle
@@ -43,7 +41,6 @@ WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report"
 @option("--ray", "ADDRESS", "Run on a Ray cluster: an address, auto or local.")
 @option("--scratch", "DIR", "Where working files go. With --ray, a shared folder or an S3 URL.")
 @options.reading
-@options.json
 def dedup(exclude: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find near-duplicate pages, and keep one of each cluster."""
     started = time.perf_counter()
@@ -65,13 +62,12 @@ def _name_written(main_text: bool, ray: str | None, **arguments: Any) -> None:
         say(line)
 
 
-@click.command()
+@options.command()
 @options.inputs
 @flag("--text", "Show the text that went into each region.")
 @flag("--markdown", "Show main as Markdown.")
 @options.config
 @options.reading
-@options.json
 def fingerprint(text: bool, markdown: bool, json: bool, **arguments: Any) -> int:
     """Show each page's hashes and regions."""
     pages = with_progress(lshdedup.fingerprint, text=text, markdown=markdown, **arguments)

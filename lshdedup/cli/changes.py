@@ -5,8 +5,6 @@ from itertools import accumulate, pairwise
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import flag, option
@@ -28,7 +26,7 @@ WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": Fa
 KEEP_TEXT = "Word diffs need the text of both versions; `add --keep-text` keeps it."
 
 
-@click.command()
+@options.command()
 @options.index
 @option("--since", "TIME", "Only from this time on, such as 2026-03-01, or 90m, 24h or 7d ago.")
 @flag("--all", "Include cosmetic, template and rebased versions.")
@@ -38,23 +36,11 @@ KEEP_TEXT = "Word diffs need the text of both versions; `add --keep-text` keeps 
 @option("--cursor", "NAME", "All that no earlier call with this name has listed, oldest first.")
 @flag("--diff", "Show the words, metadata, links and images that changed.")
 @flag("--exit-code", f"Exit with {LISTED} if anything is listed, and print nothing otherwise.")
-@options.json
-def changes(
-    index: str,
-    since: str | None,
-    all: bool,
-    limit: int | None,
-    id: str | None,
-    sites: bool,
-    cursor: str | None,
-    diff: bool,
-    exit_code: bool,
-    json: bool,
-) -> int:
+def changes(index: str, id: str | None, sites: bool, cursor: str | None, exit_code: bool, json: bool, **asked: Any) -> int:
     """List what changed, most recent first."""
-    if (id is not None) + sites + (limit is not None) > 1:
+    if (id is not None) + sites + (asked["limit"] is not None) > 1:
         raise LshdedupError("--id, --sites and --limit belong to different lists; give one of them.")
-    if (cursor is not None and (sites or id is not None)) or (diff and sites):
+    if (cursor is not None and (sites or id is not None)) or (asked["diff"] and sites):
         raise LshdedupError("--cursor goes with neither --id nor --sites, and --diff not with --sites; leave one out.")
 
     def show(rows: "Rows[Any]", for_people: Callable[[Any], None], nothing: str = "No changes.") -> None:
@@ -66,19 +52,19 @@ def changes(
     opened = lshdedup.Index(index)
     found: Rows[Any]
     if sites:
-        show(found := opened.sites(since), _show_sites, "No sites.")
+        show(found := opened.sites(asked["since"]), _show_sites, "No sites.")
     elif id is not None:
-        show(found := opened.history(id, since), _show_history)
+        show(found := opened.history(id, asked["since"]), _show_history)
     elif cursor is not None:
         from lshdedup.changes.cursors import unlisted_changes
         from lshdedup.index.store.database import Store
 
-        with unlisted_changes(Store(index), cursor, since, all, limit, diff) as found:
+        with unlisted_changes(Store(index), cursor, **asked) as found:
             show(found, _show_changes)
-    elif json or limit is not None:
-        show(found := opened.changes(since, all, limit, diff=diff), _show_changes)
+    elif json or asked["limit"] is not None:
+        show(found := opened.changes(**asked), _show_changes)
     else:
-        show(found := opened.changes(since, all, SHOWN_CHANGES + 1, diff=diff), _show_first_changes)
+        show(found := opened.changes(**asked | {"limit": SHOWN_CHANGES + 1}), _show_first_changes)
     return LISTED if exit_code and found else 0
 
 

@@ -2,30 +2,22 @@
 
 from typing import Any
 
-import click
-
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument
-from lshdedup.cli.output import (
-    print_diff,
-    print_json,
-    print_table,
-    say,
-)
+from lshdedup.cli.output import print_diff, print_json, print_table, say
 from lshdedup.matching.verdict.names import EXPLANATIONS
 from lshdedup.settings import REGIONS
 
 JSON_FIELDS = ("similarity", "a_in_b", "b_in_a", "regions", "too_thin", "kept_apart")
 
 
-@click.command()
+@options.command()
 @argument("a", "A", "A page.")
 @argument("b", "B", "Another page.")
 @options.shingle
 @options.config
 @options.limits
-@options.json
 def compare(json: bool, **arguments: Any) -> None:
     """Show how alike two pages are, and what differs."""
     result = lshdedup.compare(**arguments)

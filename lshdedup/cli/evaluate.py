@@ -9,14 +9,7 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import (
-    answer,
-    counted,
-    print_table,
-    say,
-    warn,
-    with_progress,
-)
+from lshdedup.cli.output import answer, counted, print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
     from lshdedup.evaluation.scores import Score, Scores
@@ -24,7 +17,7 @@ if TYPE_CHECKING:
 NOT_FOR_DEDUP = ("labels", "label_field", "threshold", "shingle")
 
 
-@click.command()
+@options.command()
 @options.inputs
 @option("--labels", "FILE", "A table with the columns id and cluster, or of judged pairs with a, b and same.")
 @option("--label-field", "NAME", "The column of the input that names each page's true cluster.")
@@ -35,7 +28,6 @@ NOT_FOR_DEDUP = ("labels", "label_field", "threshold", "shingle")
 @options.keeping
 @options.config
 @options.reading
-@options.json
 def evaluate(json: bool, **arguments: Any) -> int:
     """Score thresholds and shingle sizes against your own labels."""
     scores = with_progress(lshdedup.evaluate, **arguments)

@@ -5,21 +5,10 @@ from dataclasses import asdict
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
-from lshdedup.cli.output import (
-    answer,
-    counted,
-    print_counts,
-    print_table,
-    printable,
-    say,
-    warn,
-    with_progress,
-)
+from lshdedup.cli.output import answer, counted, print_counts, print_table, printable, say, warn, with_progress
 from lshdedup.cli.summary import answer_decisions
 from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
 
@@ -46,7 +35,7 @@ MEANINGS = {
 }
 
 
-@click.command()
+@options.command()
 @options.index
 @options.inputs
 @option("--at", "TIME", "When the pages were fetched, unless they say so.  [default: now]")
@@ -57,7 +46,6 @@ MEANINGS = {
 @flag("--no-passages", "Make a new index smaller, by leaving out what `passages` needs.")
 @options.config
 @options.reading
-@options.json
 def add(index: str, no_passages: bool, json: bool, **arguments: Any) -> int:
     """Add pages to an index, and tell how each has changed."""
     started = time.perf_counter()
@@ -87,14 +75,13 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
         )
 
 
-@click.command()
+@options.command()
 @options.index
 @options.query
 @option("--nearest", "K", "Show the K nearest pages, however distant.", type=int)
 @option("--threshold", "T", f"The least similarity, from 0 to 1.  [default: {DEFAULT_THRESHOLD}]", type=float)
 @option("--region", "NAME", f"The region to compare: {', '.join(REGIONS)}.", default="main")
 @options.reading
-@options.json
 def similar(index: str, inputs: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find the pages of an index that are like the given ones."""
     matches = lshdedup.Index(index).similar(inputs or None, fallback=0 if json else NEAREST_FEW, **arguments)
@@ -120,13 +107,12 @@ def _show_rows(rows: list["Match"], title: str) -> None:
     print_table((*REGIONS, "query in page", "verified", "id"), cells, title)
 
 
-@click.command()
+@options.command()
 @options.index
 @options.clustering
 @options.words_only
 @option("--out", "FILE", "Write the rows as .parquet, .csv or .jsonl.")
 @options.resources
-@options.json
 def clusters(index: str, out: str | None, json: bool, **arguments: Any) -> None:
     """Cluster an index's pages without reading them again."""
     started = time.perf_counter()
@@ -136,11 +122,10 @@ def clusters(index: str, out: str | None, json: bool, **arguments: Any) -> None:
         print(f"\nOutput: {printable(out)}")
 
 
-@click.command()
+@options.command()
 @options.index
 @argument("ids", "ID...", "The pages to forget.", nargs=-1, required=True)
 @flag("--purge", "Also rewrite the files, so that no trace is left.")
-@options.json
 def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
     """Forget pages and their history."""
     removals = lshdedup.Index(index).remove(ids, purge=purge)
@@ -153,9 +138,8 @@ def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
     return 1 if unknown else 0
 
 
-@click.command()
+@options.command()
 @options.index
-@options.json
 def info(index: str, json: bool) -> None:
     """Show an index's size and settings."""
     found = lshdedup.Index(index).info()

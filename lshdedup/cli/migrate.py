@@ -2,19 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import flag
-from lshdedup.cli.output import (
-    answer,
-    counted,
-    print_table,
-    say,
-    warn,
-    with_progress,
-)
+from lshdedup.cli.output import answer, counted, print_table, say, warn, with_progress
 
 if TYPE_CHECKING:
     from lshdedup.index.migration.results import Migration
@@ -23,13 +14,12 @@ SHOWN = 20
 SHOWN_IDS = 5
 
 
-@click.command()
+@options.command()
 @options.index
 @options.config
 @flag("--dry-run", "Show what would change, and change nothing.")
 @options.resources
 @options.limits
-@options.json
 def migrate(index: str, json: bool, **arguments: Any) -> int:
     """Recompute an index for new selectors, or for this version's model and settings."""
     result = with_progress(lshdedup.Index(index).migrate, **arguments)

@@ -15,6 +15,11 @@ Command = Callable[..., int | None]  # returns its exit status, if that can be o
 Decorator = Callable[[Command], Command]
 
 
+def command(name: str | None = None) -> Callable[[Command], click.Command]:
+    """Every command has `--json`, as its last option."""
+    return lambda function: flag("--json", "Print JSON Lines and nothing else.")(click.command(name)(function))
+
+
 def argument(name: str, metavar: str, help: str, **settings: Any) -> Decorator:
     return click.argument(name, metavar=metavar, help=help, **settings)
 
@@ -24,7 +29,7 @@ def option(name: str, metavar: str, help: str, **settings: Any) -> Decorator:
     return click.option(name, metavar=metavar, help=help, show_default=True, **settings)
 
 
-def flag(name: str, help: str) -> Decorator:
+def flag(name: str, help: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, help=help)
 
 
@@ -51,7 +56,6 @@ inputs = argument(
     "inputs", "INPUT...", "Files, folders, or - for JSON Lines on standard input.", nargs=-1, required=True
 )
 index = argument("index", "INDEX", "The index folder.")
-json = flag("--json", "Print JSON Lines and nothing else.")
 threshold = option("--threshold", "T", "The least similarity that counts, from 0.3 to 1.", default=DEFAULT_THRESHOLD)
 shingle = option("--shingle", "N", "The words in a shingle, from 1 to 13.", default=DEFAULT_SHINGLE)
 page_only = flag("--page-only", "Compare main as it is; learn no template from a site's other pages.")

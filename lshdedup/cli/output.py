@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 import click
@@ -54,7 +54,9 @@ def print_json(rows: Any) -> None:
     if isinstance(rows, dict) or not isinstance(rows, Iterable):
         rows = [rows]
     elif hasattr(rows, "to_arrow"):  # which spares making an object of each row
-        rows = chain.from_iterable(batch.to_pylist() for batch in rows.to_arrow().to_batches(8192))
+        from lshdedup.results import dicts_of
+
+        rows = dicts_of(rows.to_arrow())
     lines = (orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z) for row in rows)
     while chunk := b"".join(islice(lines, 256)):
         sys.stdout.buffer.write(chunk)
@@ -122,23 +124,16 @@ def with_progress(function: Callable[..., Result], **arguments: Any) -> Result:
     """Call a function of the API, and draw its progress on standard error if that is a terminal."""
     if not sys.stderr.isatty():
         return function(**arguments)
-    from rich import progress
     from rich.console import Console
+    from rich.progress import Progress
 
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage != task.description:
+            display.reset(task.id, description=stage, visible=True)
+        task.total = total  # `update` cannot clear a total
+        display.update(task.id, completed=done)
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
         display.add_task("", total=None, visible=False)
         [task] = display.tasks
-
-        def show(stage: str, done: int, total: int | None) -> None:
-            if stage != task.description:
-                display.reset(task.id, description=stage, visible=True)
-            task.total = total  # `update` cannot clear a total
-            display.update(task.id, completed=done)
-
         return function(progress=show, **arguments)

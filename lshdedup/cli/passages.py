@@ -3,18 +3,10 @@
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import (
-    answer,
-    counted,
-    print_table,
-    say,
-    warn,
-)
+from lshdedup.cli.output import answer, counted, print_table, say, warn
 from lshdedup.settings import PASSAGE_WORDS
 
 if TYPE_CHECKING:
@@ -23,14 +15,13 @@ if TYPE_CHECKING:
 SHOWN_CHARACTERS = 72
 
 
-@click.command()
+@options.command()
 @options.index
 @options.query
 @option(
     "--min-covered", "SHARE", "Show only pages that hold this share of the query, from 0 to 1.", default=0, type=float
 )
 @options.reading
-@options.json
 def passages(index: str, inputs: tuple[str, ...], min_covered: float, json: bool, **arguments: Any) -> int:
     """Find the pages of an index that share 20 words in a row with the given ones."""
     found = lshdedup.Index(index).passages(inputs or None, min_covered=min_covered, **arguments)

@@ -1,4 +1,4 @@
-"""The signals and standard streams of the process, in whatever state a shell or a scheduler leaves them."""
+"""The process: its imports, and its signals and streams in whatever state a shell or a scheduler leaves them."""
 
 import io
 import os
@@ -9,6 +9,14 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 
 from lshdedup.errors import LshdedupError
+
+
+class WithoutPandas:
+    """No command uses pandas. Where it is installed, pyarrow would load it all the same, which doubles the start-up."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("lshdedup's commands do not load pandas", name=name)
 
 
 @contextmanager

@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 def answer_decisions(json: bool, decisions: "Decisions", started: float) -> int:
     """Warn of all that the run could not do in full, and print the rows or their summary."""
-    import pyarrow.compute as pc
-
-    from lshdedup.matching.rows import advice_without_evidence
+    from lshdedup.matching.rows import advice_without_evidence, failures_of
 
     summary = decisions.summary
     if summary.partial:
@@ -31,10 +29,7 @@ def answer_decisions(json: bool, decisions: "Decisions", started: float) -> int:
         warn(f"--exclude passed over {counted(summary.exclude_too_short, 'text')} with too few words to use.")
     elif summary.exclude_texts == 0:
         warn("--exclude was given no texts, and excluded nothing.")
-    table = decisions.to_arrow().select(["id", "source", "record", "reason", "status"])
-    unread = (batch.filter(pc.equal(batch["status"], "error")).drop_columns("status") for batch in table.to_batches())
-    failures = (row.values() for batch in unread for row in batch.to_pylist())
-    return answer(json, decisions, lambda _: _print_summary(summary, time.perf_counter() - started), failures)
+    return answer(json, decisions, lambda _: _print_summary(summary, time.perf_counter() - started), failures_of(decisions))
 
 
 def _print_summary(summary: "Summary", seconds: float) -> None:

@@ -8,28 +8,22 @@ import click
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
-from lshdedup.cli.output import (
-    answer,
-    printable,
-    say,
-    with_progress,
-)
+from lshdedup.cli.output import answer, printable, say, with_progress
 from lshdedup.settings import Limits
 
 
-@click.command()
+@options.command()
 @options.index
 @option("--out", "FILE", "The HTML file to write.", required=True)
 @options.clustering
 @options.resources
-@options.json
 def report(index: str, out: str, json: bool, **arguments: Any) -> None:
     """Write one HTML file that shows an index's duplicates and changes."""
     with_progress(lshdedup.Index(index).report, out=out, **arguments)
     answer(json, {"report": printable(out)}, lambda _: say(f"Wrote {out}; open it in a browser."))
 
 
-@click.command()
+@options.command()
 @options.index
 @option("--port", "N", "The port; 0 takes any free one.", default=8000, type=click.IntRange(0, 65535))
 @option("--host", "ADDRESS", "Where to listen. All but loopback need a token.", default="127.0.0.1")
@@ -37,7 +31,6 @@ def report(index: str, out: str, json: bool, **arguments: Any) -> None:
 @options.clustering
 @options.resources
 @options.limits
-@options.json
 def serve(index: str, port: int, host: str, token: str | None, limits: Limits, json: bool, **clustering: Any) -> None:
     """Search and browse an index from a browser or a JSON API."""
     from lshdedup.matching.options import Clustering

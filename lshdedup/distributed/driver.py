@@ -118,7 +118,7 @@ class Driver:
             partners = scratch.array(len(rows), np.int64)
         np.concatenate([np.empty(0, np.int64), *rows["partner"].chunks], out=partners)
         notes = {name: counts[name] for name in ("partial", "skipped", "bytes")}
-        return Decisions(rows.drop_columns("partner"), partners, empty_files=self._inputs.empty_files, **notes)
+        return Decisions(rows.drop_columns("partner"), partners, **notes, **job.notes(self._inputs))
 
     def write(self, output: Output, decisions: Decisions) -> None:
         def texts_of(shard: int) -> dict[str, Any]:

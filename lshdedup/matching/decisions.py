@@ -1,6 +1,7 @@
 """From a corpus to a decision for each page."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -34,13 +35,9 @@ class Outside:
 
 
 def decide(
-    corpus: Corpus,
-    clustering: Clustering,
-    *,
-    outside: Outside | None = None,
-    skipped: int = 0,
-    progress: Progress = silent,
+    corpus: Corpus, clustering: Clustering, *, outside: Outside | None = None, progress: Progress = silent, **notes: Any
 ) -> Decisions:
+    """`notes` are further fields of the summary."""
     without_evidence = outside.without_evidence if outside else corpus.count_without_evidence()
     if outside and outside.lookalikes:
         outside = replace(outside, matches=pa.concat_tables([outside.matches, outside.lookalikes]))
@@ -67,7 +64,7 @@ def decide(
             table = spilled(parts, UNSIZED_SCHEMA, scratch.path)
     partial = int((matches.partial & ~matches.has_twin).sum())
     size = pc.sum(corpus.pages["size"]).as_py() or 0
-    notes = {"partial": partial, "skipped": skipped, "without_evidence": without_evidence if corpus.exact else 0}
+    notes = {"skipped": 0, **notes, "partial": partial, "without_evidence": without_evidence if corpus.exact else 0}
     return Decisions(table, matches.partner, bytes=size, **notes)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
@@ -10,7 +11,7 @@ from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import DEFAULT_SHINGLE, Settings
 from lshdedup.sketches.batch import Exclusion, Plan
-from lshdedup.sources import Input, ReadOptions
+from lshdedup.sources import Input, Inputs, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Job(Clustering):
             passages=passages,
             exclude=self.exclude,
         )
+
+    def notes(self, inputs: Inputs) -> dict[str, Any]:
+        """The fields of the summary that are known before the pages are read."""
+        figures = ("texts", "too_short", "stock") if self.exclude else ()
+        return {"empty_files": inputs.empty_files} | {f"exclude_{each}": getattr(self.exclude, each) for each in figures}
 
     def corpus(self, folder: Path) -> Corpus:
         return Corpus(folder, not self.estimate, not self.page_only, self.words_only, self.shingle)

@@ -1,7 +1,7 @@
 """What a run decided about each page, and its summary."""
 
 from collections import Counter
-from copy import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeVar, cast
@@ -15,7 +15,7 @@ from lshdedup.matching.corpus import PAGE_SCHEMA, take_rows
 from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.matching.verdict.names import RULE_NAMES
-from lshdedup.results import Rows, schema_of
+from lshdedup.results import Failure, Rows, schema_of
 from lshdedup.scratch import Scratch
 
 Table = TypeVar("Table")
@@ -152,14 +152,9 @@ def is_dropped(statuses: pa.Array) -> pa.Array:
     return pc.is_in(statuses, pa.array(["duplicate", "excluded"]))
 
 
-def canonical_rows(decisions: Decisions) -> NDArray[np.int64]:
-    """(n) the row of each page's canonical, or -1 if none is here. It is no method, since users hold Decisions."""
-    return np.where(decisions.to_arrow()["canonical"].is_valid(), decisions._partners, NO_PAGE)
-
-
-def lookalike_rows(decisions: Decisions) -> NDArray[np.int64]:
-    """(n) the row of each page's lookalike, or -1 if none is here."""
-    return np.where(decisions.to_arrow()["kept_apart"].is_valid(), decisions._partners, NO_PAGE)
+def partner_rows(decisions: Decisions) -> NDArray[np.int64]:
+    """(n) the row of each page's canonical or lookalike, or NO_PAGE. It is no method, since users hold Decisions."""
+    return decisions._partners
 
 
 def lookalike_pairs(decisions: Decisions) -> NDArray[np.int64]:
@@ -170,12 +165,9 @@ def lookalike_pairs(decisions: Decisions) -> NDArray[np.int64]:
     return rows[~is_second]
 
 
-def with_notes(decisions: Decisions, **notes: Any) -> Decisions:
-    """The same rows, with these fields in their summary."""
-    noted = copy(decisions)
-    vars(noted).pop("summary", None)
-    noted._notes = decisions._notes | notes
-    return noted
+def failures_of(decisions: Decisions) -> Iterator[Failure]:
+    table = decisions.to_arrow()
+    return iter(Rows(Failure, table.select(Failure._fields).filter(pc.equal(table["status"], "error"))))
 
 
 def partners_of(pages: pa.Table, matches: Matches, span: slice = slice(0, None)) -> pa.Table:

@@ -13,7 +13,7 @@ from lshdedup.matching.comparing.lacking import count_lacking
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import pair_reasons
-from lshdedup.matching.rows import IN_INDEX, Decisions, canonical_rows, lookalike_pairs, lookalike_rows
+from lshdedup.matching.rows import IN_INDEX, Decisions, lookalike_pairs, partner_rows
 from lshdedup.web import views
 from lshdedup.web.passages import RUN_WORDS
 from lshdedup.web.unreadable import with_unreadable
@@ -46,9 +46,9 @@ class Survey:
         self.pages = corpus.pages.select([*PLACE_COLUMNS, "excluded_by"]).append_column("status", table["status"])
         dropped, alike = rows_of(decisions, "duplicate"), lookalike_pairs(decisions)
         twins = take_rows(table.select(["canonical", "kept_url", "canonical_source", "canonical_record"]), dropped)
-        owners = self._with_outside(canonical_rows(decisions)[dropped], twins, ["id", "url", "source", "record"])
+        owners = self._with_outside(partner_rows(decisions)[dropped], twins, ["id", "url", "source", "record"])
         found = take_rows(table.select(["lookalike", "lookalike_similarity", "kept_apart"]), alike)
-        lookalikes = self._with_outside(lookalike_rows(decisions)[alike], found.select(["lookalike"]), ["id"])
+        lookalikes = self._with_outside(partner_rows(decisions)[alike], found.select(["lookalike"]), ["id"])
         self.apart = pa.table(
             {"row": alike, "kept": lookalikes, "similarity": found[1], "kept_apart": found[2]}
         ).sort_by([("similarity", "descending")])

@@ -13,7 +13,7 @@ import pyarrow as pa
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import canonical_rows
+from lshdedup.matching.rows import partner_rows
 from lshdedup.progress import Progress
 from lshdedup.settings import LOWEST_THRESHOLD
 from lshdedup.web.survey import Survey, rows_of
@@ -59,7 +59,7 @@ def _drops(corpus: Corpus, clustering: Clustering, outside: pa.Table) -> pa.Tabl
     """The pages that go for a page of the corpus, and those that go for one `outside`."""
     made = decide(corpus, clustering)
     rows = np.setdiff1d(rows_of(made, "duplicate"), outside["row"], assume_unique=True)
-    columns = [rows, canonical_rows(made)[rows], *take_rows(made.to_arrow().select(HOW_ALIKE), rows).columns]
+    columns = [rows, partner_rows(made)[rows], *take_rows(made.to_arrow().select(HOW_ALIKE), rows).columns]
     return pa.concat_tables([pa.table(columns, schema=outside.schema), outside]).sort_by("similarity")
 
 

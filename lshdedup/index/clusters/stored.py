@@ -18,7 +18,7 @@ from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpu
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.mains import text_key
 from lshdedup.matching.options import Clustering
-from lshdedup.matching.rows import Decisions, canonical_rows
+from lshdedup.matching.rows import Decisions, partner_rows
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
@@ -73,8 +73,8 @@ def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisio
     with stored_corpus(store, progress, clustering.words_only) as (corpus, tables):
         decisions = decide(corpus, clustering, progress=progress)
     if store.writable:
-        serials, canonicals = np.flatnonzero(~tables.retired), canonical_rows(decisions)
-        dropped = np.flatnonzero(canonicals >= 0)
+        serials, canonicals = np.flatnonzero(~tables.retired), partner_rows(decisions)
+        dropped = np.flatnonzero(decisions.to_arrow()["canonical"].is_valid())
         pairs = {"serial": serials[dropped], "canonical": serials[canonicals[dropped]]}
         similarity, generation = decisions.to_arrow()["similarity"].drop_null(), int(tables.manifest.meta["generation"])
         with writing(store) as db:

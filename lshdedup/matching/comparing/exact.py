@@ -24,11 +24,6 @@ def text_overlap(a: str, b: str, region: str = "main", shingle: int = DEFAULT_SH
     return Overlap(shared / (len(first) + len(second) - shared), shared / len(first), shared / len(second))
 
 
-def text_similarity(a: str, b: str, region: str = "main") -> float:
-    """The Jaccard similarity of the shingles of one region of two pages."""
-    return text_overlap(a, b, region).similarity
-
-
 def wordless_similarity(one_has_words: bool, region: str) -> float:
     """A part of the frame that both pages lack is alike, but pages without words match nothing."""
     return float(not one_has_words and region != "main")
