@@ -46,19 +46,9 @@ class Rows(Sequence[Row], Generic[Row]):
         return f"[{', '.join([*map(repr, self[:5]), *rest])}]"
 
     def _build(self, table: pa.Table) -> Iterator[Row]:
-        return (self._row_type(**fields) for fields in dicts_of(table))
-
-
-def dicts_of(table: pa.Table) -> Iterator[dict[str, Any]]:
-    """As `to_pylist`, but a few at a time, and faster where whole columns are null."""
-    nulls = dict.fromkeys(table.column_names)
-    for batch in table.to_batches(CHUNK):
-        rows = [nulls.copy() for _ in range(len(batch))]
-        for name, column in zip(nulls, batch.columns, strict=True):
-            if column.null_count < len(column):
-                for row, value in zip(rows, column.to_pylist(), strict=True):
-                    row[name] = value
-        yield from rows
+        for batch in table.to_batches(CHUNK):
+            for fields in batch.to_pylist():
+                yield self._row_type(**fields)
 
 
 def schema_of(row_type: type, **others: pa.DataType) -> pa.Schema:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -12,16 +12,15 @@ from typing import Any
 import numpy as np
 
 from lshdedup import storage
-from lshdedup.errors import LshdedupError, PageError
+from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.pages import Record
-from lshdedup.regions.body import read_body
 from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_runs
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions, load
+from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.formats import TABLES
 from lshdedup.sources.listing import list_sources
@@ -31,7 +30,6 @@ from lshdedup.tokens import hash_texts
 
 LONGEST_RUN = 1000
 QUESTION_COLUMNS = ("question", "prompt", "problem")  # as test sets name theirs
-BATCH_TEXTS = 2048
 
 
 @contextmanager
@@ -46,10 +44,19 @@ def excluding(
     job.progress("Reading the excluded texts", 0, None)
     names: list[bytes] = []
     words, sizes = [np.empty(0, np.uint64)], [np.zeros(1, np.int64)]
-    with closing(_main_texts(_records(texts, _choices(job.options, field)), job)) as stream:
-        while batch := list(islice(stream, BATCH_TEXTS)):
-            hashes, offsets = hash_texts([text.encode("utf-8", "replace") for _, text in batch])
-            names += [name.encode() for name, _ in batch]
+    pages = (each for each in _records(texts, _choices(job.options, field)) if each.is_page)
+    plan = Plan(job.rules or Rules(), limits=job.options.limits, all_regions=False, digests=False, text=True)
+    with closing(sketch_stream(pages, plan, job.workers)) as stream:
+        for batch in stream:
+            for each, error in zip(batch.records, batch.errors, strict=True):
+                if error is not None:
+                    place = f"{each.source or each.id}, record {each.record}"
+                    raise LshdedupError(f"--exclude cannot read {place}: {error}.")
+            # Of HTML only main counts, or a site's footer would exclude all its pages.
+            hashes, offsets = hash_texts(
+                [batch.texts_of(at)["main"].encode("utf-8", "replace") for at in range(len(batch))]
+            )
+            names += [record.id.encode() for record in batch.records]
             words.append(hashes)
             sizes.append(np.diff(offsets))
     if sum(map(len, words)) > MOST_WORDS:
@@ -128,29 +135,3 @@ def _first_that_fits(
     cause = next(cause for cause in reversed(causes) if "--id-field" not in cause)
     cause = cause.replace("--html-field or ", "").replace("--text-field", "--exclude-field")
     raise LshdedupError(f"--exclude cannot read {name}: {cause}.")
-
-
-def _main_texts(records: Iterator[Record], job: Job) -> Generator[tuple[str, str], None, None]:
-    """The id and text of each. Of HTML only main counts, or a site's footer would exclude all its pages."""
-    limits, pages = job.options.limits, []
-    for record in records:
-        if record.kind == "text":  # which needs no sketch, and no worker
-            try:
-                yield record.id, read_body(load(record, limits), record.content_type).text
-            except PageError as error:
-                raise _unreadable(record, error) from None
-        elif record.kind == "error":
-            raise _unreadable(record, record.error)
-        elif record.is_page:
-            pages.append(record)
-    plan = Plan(job.rules or Rules(), limits=limits, all_regions=False, digests=False, text=True)
-    with closing(sketch_stream(pages, plan, job.workers)) as batches:
-        for batch in batches:
-            for place, record in enumerate(batch.records):
-                if batch.errors[place] is not None:
-                    raise _unreadable(record, batch.errors[place])
-                yield record.id, batch.texts_of(place)["main"]
-
-
-def _unreadable(record: Record, cause: object) -> LshdedupError:
-    return LshdedupError(f"--exclude cannot read {record.source or record.id}, record {record.record}: {cause}.")

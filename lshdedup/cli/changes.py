@@ -36,7 +36,9 @@ KEEP_TEXT = "Word diffs need the text of both versions; `add --keep-text` keeps 
 @option("--cursor", "NAME", "All that no earlier call with this name has listed, oldest first.")
 @flag("--diff", "Show the words, metadata, links and images that changed.")
 @flag("--exit-code", f"Exit with {LISTED} if anything is listed, and print nothing otherwise.")
-def changes(index: str, id: str | None, sites: bool, cursor: str | None, exit_code: bool, json: bool, **asked: Any) -> int:
+def changes(
+    index: str, id: str | None, sites: bool, cursor: str | None, exit_code: bool, json: bool, **asked: Any
+) -> int:
     """List what changed, most recent first."""
     if (id is not None) + sites + (asked["limit"] is not None) > 1:
         raise LshdedupError("--id, --sites and --limit belong to different lists; give one of them.")

@@ -4,13 +4,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain
 from typing import Any, TypeVar
 
 import click
 from rich.cells import cell_len
 
 Result = TypeVar("Result")
+CHUNK_BYTES = 2**16
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CONTROLS_IN_LINES = re.compile(CONTROLS.pattern + "(?<!\n)")
 
@@ -54,12 +55,14 @@ def print_json(rows: Any) -> None:
     if isinstance(rows, dict) or not isinstance(rows, Iterable):
         rows = [rows]
     elif hasattr(rows, "to_arrow"):  # which spares making an object of each row
-        from lshdedup.results import dicts_of
-
-        rows = dicts_of(rows.to_arrow())
-    lines = (orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z) for row in rows)
-    while chunk := b"".join(islice(lines, 256)):
-        sys.stdout.buffer.write(chunk)
+        rows = chain.from_iterable(batch.to_pylist() for batch in rows.to_arrow().to_batches(1024))
+    chunk = bytearray()  # and not a list of lines, each of which would hold on to a large buffer of orjson's
+    for row in rows:
+        chunk += orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z)
+        if len(chunk) > CHUNK_BYTES:
+            sys.stdout.buffer.write(chunk)
+            chunk.clear()
+    sys.stdout.buffer.write(chunk)
 
 
 def print_counts(counts: Sequence[tuple[str, int, str]], least_width: int = 0) -> None:

@@ -29,7 +29,9 @@ def answer_decisions(json: bool, decisions: "Decisions", started: float) -> int:
         warn(f"--exclude passed over {counted(summary.exclude_too_short, 'text')} with too few words to use.")
     elif summary.exclude_texts == 0:
         warn("--exclude was given no texts, and excluded nothing.")
-    return answer(json, decisions, lambda _: _print_summary(summary, time.perf_counter() - started), failures_of(decisions))
+    return answer(
+        json, decisions, lambda _: _print_summary(summary, time.perf_counter() - started), failures_of(decisions)
+    )
 
 
 def _print_summary(summary: "Summary", seconds: float) -> None:

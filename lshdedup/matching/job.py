@@ -55,7 +55,9 @@ class Job(Clustering):
     def notes(self, inputs: Inputs) -> dict[str, Any]:
         """The fields of the summary that are known before the pages are read."""
         figures = ("texts", "too_short", "stock") if self.exclude else ()
-        return {"empty_files": inputs.empty_files} | {f"exclude_{each}": getattr(self.exclude, each) for each in figures}
+        return {"empty_files": inputs.empty_files} | {
+            f"exclude_{each}": getattr(self.exclude, each) for each in figures
+        }
 
     def corpus(self, folder: Path) -> Corpus:
         return Corpus(folder, not self.estimate, not self.page_only, self.words_only, self.shingle)
