@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.ledger.visible import looks_like_html
@@ -12,13 +12,11 @@ from lshdedup.settings import Limits, Settings
 from lshdedup.sources import load
 from lshdedup.sources.formats import format_of
 
-
-class Post(NamedTuple):
-    columns: dict[str, Any]  # those of an entry that come from its file
-    html: bool
+FIELDS = ("title", "author", "date")
 
 
-def read_post(file: str | os.PathLike[str] | Page) -> Post:
+def read_post(file: str | os.PathLike[str] | Page) -> tuple[dict[str, Any], bool]:
+    """The columns of an entry that come from its file, and whether that is HTML."""
     if isinstance(file, Page):
         content = file.html or file.text or ""
         record = Record(file.id, "", 1, "text", content, len(content))
@@ -35,13 +33,11 @@ def read_post(file: str | os.PathLike[str] | Page) -> Post:
     if "\0" in body.text:
         raise LshdedupError(f"{record.id} holds NUL bytes, so it is not text; save it as Markdown in UTF-8.")
     fields = {name.lower(): value for name, value in body.front_matter.items()}
-    text, tags = _storable(body.text), fields.get("tags")
-    columns: dict[str, Any] = {
-        name: ", ".join(_strings(fields.get(name))) or None for name in ("title", "author", "date")
-    }
+    text, tags = raw_bytes(body.text).decode(), fields.get("tags")
+    columns: dict[str, Any] = {name: ", ".join(_strings(fields.get(name))) or None for name in FIELDS}
     columns["tags"] = _strings(tags.split(",") if isinstance(tags, str) else tags)  # `tags: a, b` is common too
     columns |= {"body": text, "body_sha256": content_hash(text).hex(), "normalization": Settings().normalization}
-    return Post(columns, named == "html" or (named != "text" and looks_like_html(text)))
+    return columns, named == "html" or (named != "text" and looks_like_html(text))
 
 
 def _decode(content: bytes | str) -> str:
@@ -60,8 +56,4 @@ def _strings(value: object) -> list[str]:
     """A field's plain values, whether it is one value, a list of them, or mappings with a `name`."""
     items = value if isinstance(value, list) else [value]
     named = (item.get("name") if isinstance(item, dict) else item for item in items)
-    return [_storable(item.strip()) for item in named if isinstance(item, str) and item.strip()]
-
-
-def _storable(text: str) -> str:
-    return raw_bytes(text).decode()  # without lone surrogates
+    return [raw_bytes(item.strip()).decode() for item in named if isinstance(item, str) and item.strip()]

@@ -44,8 +44,8 @@ class Ledger:
         columns, html = read_post(file)
         rules = self._store.rules if html and self._store.exists() else Rules()
         forms = forms_of(columns["body"], html, rules)
-        if forms.seen.error:
-            raise LshdedupError(f"{id} cannot be claimed: {forms.seen.error}.")
+        if error := forms.seen.errors[0]:
+            raise LshdedupError(f"{id} cannot be claimed: {error}.")
         published = {} if against is None else similar_pages(Store(against), columns["body"], html, threshold)
         with self._store.write() as db:
             own = next(iter(Rows(Entry, read_entries(db, id=id))), None)
@@ -60,7 +60,7 @@ class Ledger:
                 refusal = nearest, f"{_described(nearest)} is {similar[0].similarity:.3f} alike."
             if refusal:
                 return Claim(**vars(refusal[0]), accepted=False, reason=refusal[1], similar=similar)
-            columns["title"] = columns["title"] or forms.seen.title or None
+            columns["title"] = columns["title"] or forms.seen.titles[0] or None
             save_entry(db, id, owner=owner, state="draft" if own and own.state == "draft" else "queued", **columns)
             sign_entries(db, {id: forms})
             return Claim(**vars(_get(db, id)), accepted=True, reason=None, similar=similar)

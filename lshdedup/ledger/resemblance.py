@@ -11,11 +11,7 @@ from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.queries import NO_FIELDS
 from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import (
-    read_bodies,
-    read_signatures,
-    save_signatures,
-)
+from lshdedup.index.store.ledger import read_bodies, read_signatures, save_signatures
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
 from lshdedup.index.store.rules import stored_rules
@@ -26,6 +22,7 @@ from lshdedup.matching.verdict.pairs import judge
 from lshdedup.pages import Page
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.evidence import Evidence
+from lshdedup.sketches.minhash import shorten
 
 SIGNED_BYTES = 2**22  # of the bodies that get their signatures together
 MARGIN = 0.2  # 4.5 standard errors of the estimate at its worst, so that chance hides no match
@@ -61,7 +58,7 @@ def similar_pages(archive: Store, body: str, html: bool, threshold: float) -> di
     best: dict[str, float] = {}
     for own in filter(None, forms_of(body, html, stored_rules(tables.manifest.meta["rules"]))):  # it may hold either
         search = Search(tables, max(threshold - MARGIN, threshold / 2), None, MAIN)
-        found = search.by_inputs(Page("_", text=own.text), NO_FIELDS, None, 1)
+        found = search.by_inputs(Page("_", text=own.texts_of(0)["main"]), NO_FIELDS, None, 1)
         matches = {tables.find_serial(match.id) or 0: match for match in found}
         with archive.read() as db:
             evidence = evidence_of(db, list(matches))
@@ -77,8 +74,9 @@ def similar_pages(archive: Store, body: str, html: bool, threshold: float) -> di
     return {SimilarEntry(id, "", PUBLISHED, best[id]): _as_entry(page) for id, page in pages.items()}
 
 
-def _signatures(forms: Forms) -> tuple[bytes, bytes]:
-    return forms.written.signature if forms.written else b"", forms.seen.signature
+def _signatures(forms: Forms) -> list[bytes]:
+    """A form without words has an empty one."""
+    return [shorten(form.signatures).tobytes() if form and form.words.any() else b"" for form in forms]
 
 
 def _twin_similarity(first: Evidence, second: Evidence, threshold: float) -> float:

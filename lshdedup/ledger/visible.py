@@ -6,9 +6,7 @@ from typing import Literal, NamedTuple
 
 from lshdedup.pages import Record
 from lshdedup.regions.rules import Rules
-from lshdedup.sketches.batch import Plan
-from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.minhash import shorten
+from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_page
 
 TAG = r"</?[a-z][a-z0-9-]*+(?:\s[^<>]*+)?/?>"
@@ -30,19 +28,11 @@ UNSEEN_MARKDOWN = re.compile(
 )
 
 
-class Reading(NamedTuple):
-    text: str
-    signature: bytes  # empty without words
-    evidence: Evidence
-    title: str
-    error: str | None
-
-
 class Forms(NamedTuple):
     """Two Markdown posts are compared as they were written. If either is HTML, both count as a reader sees them."""
 
-    written: Reading | None  # None for HTML
-    seen: Reading  # the main text of HTML, or Markdown without its link targets and tags
+    written: Sketches | None  # None for HTML
+    seen: Sketches  # the main text of HTML, or Markdown without its link targets and tags
 
 
 def looks_like_html(body: str) -> bool:
@@ -57,8 +47,6 @@ def forms_of(body: str, html: bool, rules: Rules) -> Forms:
     return Forms(_read("text", body, Rules()), _read("text", unescape(UNSEEN_MARKDOWN.sub("", body)), Rules()))
 
 
-def _read(kind: Literal["html", "text"], content: str, rules: Rules) -> Reading:
+def _read(kind: Literal["html", "text"], content: str, rules: Rules) -> Sketches:
     plan = Plan(rules, all_regions=False, digests=False, text=True, evidence=True)
-    page = sketch_page(Record("", "", 1, kind, content, len(content)), plan)
-    signature = shorten(page.signatures).tobytes() if page.words.any() else b""
-    return Reading(page.texts_of(0)["main"], signature, page.evidence, page.titles[0], page.errors[0])
+    return sketch_page(Record("", "", 1, kind, content, len(content)), plan)

@@ -19,7 +19,7 @@ def sha(text):
 
 
 def post(text):
-    return SimpleNamespace(**read_post(Page("post", text=text)).columns)
+    return SimpleNamespace(**read_post(Page("post", text=text))[0])
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_html_without_a_name_is_told_from_markdown():
 
 def test_unclosed_markdown_stays_as_it_is():
     body = "![ ](<a [ " * 20_000
-    assert forms_of(body.replace("![", "["), False, Rules()).seen.text == body.replace("![", "[")
+    assert forms_of(body.replace("![", "["), False, Rules()).seen.texts == [body.replace("![", "[")]
 
 
 def test_the_pages_of_an_archive_are_listed_and_refuse_on_request(ledger, cli, tmp_path):

@@ -18,19 +18,16 @@ from lshdedup.matching.similarity import least_estimate
 from lshdedup.settings import MAIN
 
 QUERIES_AT_ONCE = 1024
+Rows = NDArray[np.int64]
 
 
-def linked_pages(
-    tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: NDArray[np.int64], threshold: float
-) -> NDArray[np.int64]:
+def linked_pages(tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: Rows, threshold: float) -> Rows:
     """The serial numbers of the `added` versions that may be like these rows, or like one of those, and so on."""
     runs, shape = runs_with(tables, added, threshold)
     least, left, mains = float(least_estimate(threshold, True)), added.copy(), corpus.mains()
     crowds: set[int] = set()
 
-    def take_neighbours(
-        own: Signatures, regions: NDArray[np.integer], contents: NDArray[np.uint64]
-    ) -> NDArray[np.int64]:
+    def take_neighbours(own: Signatures, regions: NDArray[np.integer], contents: NDArray[np.uint64]) -> Rows:
         keys = np.column_stack([own.band_keys(regions, *shape), contents & ~LOW]).ravel()
         owners, pages, full = runs.members(keys, CROWD)
         owners, pages = owners[left[pages]] // (shape[0] + 1), pages[left[pages]]
@@ -51,5 +48,5 @@ def linked_pages(
     return np.flatnonzero(added & ~left)
 
 
-def in_lots(rows: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+def in_lots(rows: Rows) -> Iterator[Rows]:
     return (rows[start : start + QUERIES_AT_ONCE] for start in range(0, len(rows), QUERIES_AT_ONCE))

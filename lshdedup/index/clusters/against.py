@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection as Database
-from numpy.typing import NDArray
 
 from lshdedup.batching import batched
-from lshdedup.index.clusters.added import in_lots, linked_pages
+from lshdedup.index.clusters.added import Rows, in_lots, linked_pages
 from lshdedup.index.clusters.identity import own_added_pages, own_kept_pages
 from lshdedup.index.clusters.stored import append_stored
 from lshdedup.index.search.freshness import CurrentTables
@@ -42,7 +41,6 @@ NO_PARTNERS = pa.schema(
     | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8(), "number": pa.int64()}
 ).empty_table()
 
-Rows = NDArray[np.int64]
 Read = Callable[[Database, Rows], pa.Table]  # those of the pages with these numbers that still count, by number
 
 
@@ -70,10 +68,8 @@ class Against:
         is_twin, rows = partners["rule"].to_numpy() == 0, partners["row"].to_numpy()
         order = np.lexsort((-partners["similarity"].to_numpy(), ~is_twin, rows))
         best = order[np.unique(rows[order], return_index=True)[1]]
-        twins, lookalikes = (
-            partners.take(best[(is_twin & ~self._pinned[rows])[best]]),
-            partners.take(best[~is_twin[best]]),
-        )
+        twins = partners.take(best[is_twin[best] & ~self._pinned[rows[best]]])
+        lookalikes = partners.take(best[~is_twin[best]])
         return Outside(self._pinned, twins, np.flatnonzero(self._partial), lookalikes, self._without_evidence)
 
     def _read_kept_but_own(self, db: Database, numbers: Rows) -> pa.Table:
@@ -94,8 +90,7 @@ class Against:
                 order = rank(db, find_named(db, stored.pages, options), options)
                 own, in_run = own_added_pages(db, pages, corpus.pages)
             order = order[order < len(pages)]
-            read: Read = lambda db, numbers: read_kept(db, number=numbers)  # noqa: E731
-            earlier = self._partners(stored, np.sort(order), self._kept, read, horizon.turns)  # kept pages go first
+            earlier = self._partners(stored, np.sort(order), self._kept, _read_kept, horizon.turns)  # those go first
             order = order[~np.isin(order, earlier["row"].filter(pc.equal(earlier["rule"], 0)))]
             stored.revised = with_second_opinion(mains := stored.mains(), options.memory, scratch).revised
             kept = order[~match(stored, order, 0, options, scratch, silent).has_twin[order]]
@@ -148,3 +143,7 @@ class Against:
         for some in (pages, live_pages(db, siblings_of(self._tables, pages["serial"]))):
             append_stored(db, self._tables, some, corpus, self._without_evidence > 0)
         return corpus
+
+
+def _read_kept(db: Database, numbers: Rows) -> pa.Table:
+    return read_kept(db, number=numbers)

@@ -31,9 +31,7 @@ def own_added_pages(db: Database, stored: pa.Table, current: pa.Table) -> tuple[
     for name, pages, paths in (("stored", stored, stored["path"]), ("run", current, lasting_paths(current))):
         columns = {column: pages[column] for column in ("id", "source", "record")}
         run(db, f"CREATE TABLE {name} AS FROM given", row=np.arange(len(pages)), path=paths, **columns)
-    others = run(
-        db, "SELECT DISTINCT stored.path FROM stored JOIN run USING (id, record) WHERE stored.path <> run.path"
-    )
+    others = run(db, "SELECT DISTINCT s.path FROM stored s JOIN run r USING (id, record) WHERE s.path <> r.path")
     absent = [path for (path,) in others if not storage.is_remote(path) and not os.path.exists(storage.native(path))]
     own_row = "coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1)"
     query = f"SELECT stored, {own_row} AS run FROM ({SAME_PAGES}) GROUP BY stored"

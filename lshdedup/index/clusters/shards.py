@@ -27,16 +27,7 @@ from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.kept import keep, mark_judged, read_kept, withdraw
 from lshdedup.index.store.meta import take_numbers, write_meta
-from lshdedup.index.store.shards import (
-    Shard,
-    count_shards_from,
-    disown_output,
-    find_reliance,
-    find_shards,
-    find_writer,
-    save_reliance,
-    save_shard,
-)
+from lshdedup.index.store.shards import Shard, find_reliance, find_writer, read_shards, save_reliance, save_shard
 from lshdedup.matching.corpus import BATCH_ROWS, Corpus, contents_of, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job
@@ -47,6 +38,7 @@ from lshdedup.sources import Inputs
 
 NO_TURN = -1
 IDS_SHOWN = 10
+MOVED = "lshdedup: %d pages have their twins in the earlier %s, which must have been moved, not deleted."
 warn = logging.getLogger("lshdedup").warning
 
 
@@ -77,7 +69,7 @@ def check_other_indexes(job: Job, kept: ArrayLike) -> None:
         if not store.file.is_file() or (job.index and store.path.resolve() == Path(job.index).resolve()):
             continue
         with store.read() as db:
-            shard = find_writer(db, out, origin.digest if origin else None)
+            shard = find_writer(read_shards(db), out, origin.digest if origin else None)
             if shard and not np.isin(read_kept(db, turn=[shard.turn])["content"].to_numpy(), kept).all():
                 raise LshdedupError(
                     f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
@@ -98,6 +90,7 @@ class _Past(NamedTuple):
 
     own: _Earlier | None = None  # the run takes its turn, and sees the index as it did
     last: _Earlier | None = None  # it wrote the run's output folder, or the last one of that name
+    replaced: Sequence[_Earlier] = ()  # those of the two whose kept pages give way to the run's
 
 
 class ShardRun:
@@ -133,49 +126,46 @@ class ShardRun:
 
     def completion(self, decisions: Decisions, holders: Sequence[int]) -> Callable[[], None]:
         """What records the run, once its output is whole. `holders` has the serial number of each page."""
-        job, shard, (own, last) = self._job, self._shard, self._fed
+        job, shard, (own, last, _) = self._job, self._shard, self._fed
         assert job.index is not None and self._profiles is not None
         store, kept, serials = self._store(job.index), _kept(decisions), np.array(holders, np.int32)
         rows = np.flatnonzero(kept)
-        names = take_rows(self._pages.select(["id", "url", "source", "record"]), rows)
-        names, profiles = (
-            names.append_column("path", lasting_paths(names)) if job.out is None else names,
-            self._profiles[rows],
-        )
+        names, profiles = take_rows(self._pages.select(["id", "url", "source", "record"]), rows), self._profiles[rows]
+        columns = {name: names[name] for name in names.column_names}
+        if job.out is None:
+            columns["path"] = lasting_paths(names)
         # An added page that stands for a copy of itself in this run must go on counting.
         judged = serials[(serials >= 0) & (kept | ~np.isin(serials, self._added_twins))]
         twins = self._outside.matches if searches_its_own_index(job) else NO_PARTNERS
         reasons = take_rows(decisions.to_arrow().select(["reason"]), twins["row"].to_numpy())["reason"]
         twins = twins.filter(pc.equal(reasons, IN_INDEX))
         if own:
-            shard = replace(shard, out=shard.out or own.shard.out, seen=shard.seen or own.shard.seen)
+            shard = shard._replace(out=shard.out or own.shard.out, seen=shard.seen or own.shard.seen)
 
         def record() -> None:
             with writing(store) as db:
-                if not own and shard.seen and count_shards_from(db, shard.seen.turns):
+                if not own and shard.seen and any(other.turn >= shard.seen.turns for other in read_shards(db)):
                     warn("lshdedup: another shard finished during this one, so both may have kept the same pages.")
                 turn = own.shard.turn if own else take_numbers(db, "turn")
                 before = read_kept(db, turn=[turn])
                 repeats = own and (own.shard.digest, own.shard.rules) == (shard.digest, shard.rules)
-                same_pages = (
-                    np.array_equal(before["content"], profiles["content"]) and before["record"] == names["record"]
-                )
-                if not (repeats and same_pages):
+                same_bytes = np.array_equal(before["content"], profiles["content"])
+                if not (repeats and same_bytes and before["record"] == names["record"]):
                     withdraw(db, before["number"])
-                    keep(db, turn, serials[rows], profiles, **dict(zip(names.column_names, names.columns, strict=True)))
+                    keep(db, turn, serials[rows], profiles, **columns)
                     write_meta(db, kept_threshold=job.threshold)
                 if self._overwrites and last and last is not own:
                     withdraw(db, last.kept["number"])
                     save_reliance(db, last.shard.turn, NO_PARTNERS)
                 mark_judged(db, judged)
                 save_reliance(db, turn, twins)
-                save_shard(db, replace(shard, turn=turn))
+                save_shard(db, shard._replace(turn=turn))
 
         return record
 
     def _owed(self, kept: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
         """The pages that other shards dropped theirs for, unless all of those are kept anyway."""
-        replaced = [*self._replaced(self._fed), *self._replaced(self._searched)]
+        replaced = [*self._fed.replaced, *self._searched.replaced]
         relied_on = [contents for earlier in replaced for contents in earlier.reliance.values()]
         if not relied_on:
             return None
@@ -185,26 +175,21 @@ class ShardRun:
         owed[lost[np.unique(self._contents[lost], return_index=True)[1]]] = True
         return owed if len(lost) else None
 
-    def _replaced(self, past: _Past) -> list[_Earlier]:
-        """The shards whose kept pages give way to those of this run."""
-        overwritten = past.last if self._overwrites and past.last is not past.own else None
-        return [earlier for earlier in (past.own, overwritten) if earlier]
-
     def _give_up(self, kept: NDArray[np.uint64]) -> None:
         """Before the output is replaced, stop counting the pages that are not among the contents `kept`."""
         job, last = self._job, self._fed.last
         if self._overwrites:
             check_other_indexes(job, kept)
         numbers = [self._void] if searches_its_own_index(job) and not self._overwrites else []
-        for earlier in self._replaced(self._fed):
-            lost = _lost(earlier, kept)
+        for earlier in self._fed.replaced:
+            lost = earlier.kept.filter(~np.isin(earlier.kept["content"], kept))
             self._check_reliance(earlier, lost, deletes=self._overwrites and earlier is last)
             numbers.append(lost["number"].to_numpy())
         if job.index and (last or any(map(len, numbers))):
             with writing(self._store(job.index)) as db:
                 withdraw(db, np.concatenate(numbers or [np.empty(0, np.int32)]))
                 if last and not self._overwrites:  # or a run that is stopped would leave its output under that name
-                    disown_output(db, last.shard.turn)
+                    save_shard(db, last.shard._replace(out=None))
         if last and self._overwrites and last.shard.digest != self._shard.digest:
             warn("lshdedup: this run overwrites the shard that last wrote %s, and takes its place.", job.out)
 
@@ -223,7 +208,7 @@ class ShardRun:
         warn("lshdedup: this shard no longer keeps %s, whose twins were dropped by %s; run that again.", pages, names)
 
     def _search(self, store: Store, corpus: Corpus) -> None:
-        job, feeds, (own, last) = self._job, searches_its_own_index(self._job), self._searched
+        job, feeds, (own, last, _) = self._job, searches_its_own_index(self._job), self._searched
         job.progress("Searching the index", 0, None)
         index = Against(store, corpus, replace(job, prefer=(), keep="first" if feeds else job.keep))  # earlier ones win
         horizon = index.now if own is None else own.shard.seen or index.now._replace(turns=own.shard.turn)
@@ -235,13 +220,9 @@ class ShardRun:
             self._void = (in_last if self._overwrites else self._themselves(in_last, last.shard))["number"].to_numpy()
             self._outside = replace(self._outside, matches=twins.filter(~np.isin(twins["number"], self._void)))
             if moved := len(in_last) - len(self._void):
-                warn(
-                    "lshdedup: %d pages have their twins in the earlier %s, which must have been moved, not deleted.",
-                    moved,
-                    job.out,
-                )
+                warn(MOVED, moved, job.out)
         if feeds:
-            self._shard, self._added_twins = replace(self._shard, seen=horizon), index.added_twins
+            self._shard, self._added_twins = self._shard._replace(seen=horizon), index.added_twins
 
     def _themselves(self, twins: pa.Table, last: Shard) -> pa.Table:
         """The twins that are the very page that matches them. Their output is gone, and may have been deleted.
@@ -260,14 +241,15 @@ class ShardRun:
         run = self._shard
         origin = origin_of(str(run.out)) if self._overwrites else None
         with self._store(index).read() as db:
-            last = find_writer(db, run.out, origin.digest if origin else None)
-            own = _repeated(find_shards(db, run.digest), run) or (last if self._overwrites else None)
-            earlier = {
-                shard: _Earlier(shard, read_kept(db, turn=[shard.turn]), find_reliance(db, shard.turn))
-                for shard in {own, last}
-                if shard
+            last = find_writer(shards := read_shards(db), run.out, origin.digest if origin else None)
+            overwritten = last if self._overwrites else None
+            own = _repeated([shard for shard in shards if shard.digest == run.digest], run) or overwritten
+            earlier: dict[Shard | None, _Earlier] = {
+                each: _Earlier(each, read_kept(db, turn=[each.turn]), find_reliance(db, each.turn))
+                for each in filter(None, (own, last))
             }
-        return _Past(earlier[own] if own else None, earlier[last] if last else None)
+        replaced = [earlier[each] for each in earlier if each in (own, overwritten)]
+        return _Past(earlier.get(own), earlier.get(last), replaced)
 
     def _store(self, path: str) -> Store:
         return Store(path, workers=self._job.workers, memory=self._job.memory)
@@ -281,10 +263,8 @@ def _describe(job: Job, inputs: Inputs, pages: pa.Table, rules: Rules) -> Shard:
     names = hashlib.sha256(repr(inputs.paths).encode()).digest()
     read_by = hashlib.sha256(f"{rules.to_json()} {rules.version('')}".encode()).digest()
     out = None if job.out is None else storage.resolve(storage.normalise(job.out))
-    shard = Shard(NO_TURN, digest.digest(), names, read_by, out)
-    if first := next((each for each in inputs.sources if each.size is not None), None):
-        return replace(shard, file=lasting_path(first.file), modified=first.modified)
-    return shard
+    files = ((lasting_path(each.file), each.modified) for each in inputs.sources if each.size is not None)
+    return Shard(NO_TURN, digest.digest(), names, read_by, out, *next(files, (None, None)))
 
 
 def _repeated(alike: list[Shard], run: Shard) -> Shard | None:
@@ -302,10 +282,6 @@ def _is_gone(shard: Shard) -> bool:
         return os.stat(storage.native(shard.file)).st_mtime_ns != shard.modified
     except OSError:
         return True
-
-
-def _lost(earlier: _Earlier, kept: NDArray[np.uint64]) -> pa.Table:
-    return earlier.kept.filter(~np.isin(earlier.kept["content"].to_numpy(), kept))
 
 
 def _kept(decisions: Decisions) -> NDArray[np.bool_]:

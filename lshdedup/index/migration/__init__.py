@@ -1,7 +1,9 @@
 """Bringing an index up to new rules or settings. Pages are read with the database closed, then written at once."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import replace
+from tempfile import TemporaryFile
 
 from lshdedup.index.migration.results import Collision, Migration, Rebased, Waiting
 from lshdedup.index.migration.revisiting import Revisits
@@ -16,6 +18,7 @@ from lshdedup.regions.rules import Rules
 from lshdedup.settings import Limits, Settings
 
 __all__ = ["Migration", "migrate"]
+STALE = "stale"  # no rules have this version, so `add` reads the page again
 
 
 class _RollBack(Exception):
@@ -27,15 +30,14 @@ def migrate(
 ) -> Migration:
     with store.read() as db:
         meta = read_meta(db)
-        rules, settings = (
-            Rules.from_json(meta["rules"]) if config is None else Rules.load(config),
-            changed_settings(meta),
-        )
+        rules = Rules.from_json(meta["rules"]) if config is None else Rules.load(config)
+        settings = changed_settings(meta)
         renormalise, resketch = "normalization" in settings, bool(settings.keys() - {"normalization"})
         outdated = migrating.outdated_pages(db, rules, resketch, renormalise)
         keeps_text = {serial: text_kept for serial, text_kept, unread in outdated if unread}
         pages = load_versions(db, list(keeps_text))
-    with closing(Revisits(rules, limits, keeps_passages(meta))) as revisits:
+    with TemporaryFile() as spool:
+        revisits = Revisits(rules, limits, keeps_passages(meta), spool)
         revisits.read(pages, keeps_text, store.workers, progress)
         progress("Writing", 0, None)
         with suppress(_RollBack), writing(store) as db:
@@ -48,9 +50,7 @@ def migrate(
             if settings:
                 write_settings(db, Settings())
                 stale = [page for page in current if page.id not in readable or (renormalise and page.kind == "text")]
-                for page in stale:
-                    page.rules = "stale"  # no rules have this version, so the next reading replaces it
-                update_versions(db, stale, ["rules"])
+                update_versions(db, [replace(page, rules=STALE) for page in stale], ["rules"])
             if resketch:
                 sketch_kept_texts(db)
             revisits.write(db, readable)
@@ -61,6 +61,5 @@ def migrate(
             collisions += [Collision("pages", ids) for ids in migrating.page_collisions(db, first)]
             if dry_run:
                 raise _RollBack
-    return Migration(
-        dry_run, settings, len(outdated) - len(pages) + len(readable), entries, changed, waiting, collisions
-    )
+    recomputed = len(outdated) - len(pages) + len(readable)
+    return Migration(dry_run, settings, recomputed, entries, changed, waiting, collisions)

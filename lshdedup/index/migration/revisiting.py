@@ -2,8 +2,8 @@
 
 import json
 import pickle
-import tempfile
 from functools import partial
+from typing import IO
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Database
@@ -29,18 +29,12 @@ REASONS = {
 
 
 class Revisits:
-    """Sketches wait in a nameless file until they are written. `reasons` says why any page cannot be recomputed."""
+    """Sketches wait in the file `spool` until they are written. `reasons` says why any page cannot be recomputed."""
 
-    def __init__(self, rules: Rules, limits: Limits, passages: bool) -> None:
-        self._rules, self._limits, self._passages = rules, limits, passages
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._groups: list[
-            tuple[ReadOptions, bool, int]
-        ] = []  # the options, `keep_text` and count of some batches there
+    def __init__(self, rules: Rules, limits: Limits, passages: bool, spool: IO[bytes]) -> None:
+        self._rules, self._limits, self._passages, self._spool = rules, limits, passages, spool
+        self._groups: list[tuple[Visits, int]] = []  # what takes the batches there, and how many each
         self.reasons: dict[str, str] = {}
-
-    def close(self) -> None:
-        self._spool.close()
 
     def read(self, pages: list[Version], keeps_text: dict[int, bool], workers: int, progress: Progress) -> None:
         groups: dict[tuple[str, bool], list[Wanted]] = {}
@@ -58,25 +52,24 @@ class Revisits:
             for batch in sketch_stream(records, plan, workers):
                 pickle.dump(batch, self._spool)
                 batches += 1
-                self.reasons |= {
-                    each.id: error for each, error in zip(batch.records, batch.errors, strict=True) if error
-                }
+                ids = (record.id for record in batch.records)
+                self.reasons |= {id: error for id, error in zip(ids, batch.errors, strict=True) if error}
                 progress("Reading again", done := done + len(batch), len(pages))
-            self._groups.append((options, keep_text, batches))
+            self._groups.append((Visits(self._rules, options, keep_text), batches))
             for lost, loss in records.lost.items():
                 self.reasons[lost.id] = REASONS[loss.cause].format(source=lost.source, error=loss.error)
 
     def write(self, db: Database, serials: dict[str, int]) -> None:
         """The pages with these ids, in place of those versions."""
         self._spool.seek(0)
-        for options, keep_text, left in self._groups:
-            while left:
-                visits, earlier, profiles = Visits(self._rules, options, keep_text), [], []
-                while left and visits.size < WRITE_BYTES:
-                    batch, left = pickle.load(self._spool), left - 1
-                    visits.put(batch := batch.take([at for at, each in enumerate(batch.records) if each.id in serials]))
-                    earlier += [serials[record.id] for record in batch.records]
-                    profiles.append(Part.of_sketches(batch).profiles)
-                visits.write(db)
-                if earlier:
-                    move_kept(db, earlier, visits.serials, np.concatenate(profiles))
+        for visits, batches in self._groups:
+            earlier, profiles = [], []
+            for left in reversed(range(batches)):
+                batch = pickle.load(self._spool)
+                visits.put(batch := batch.take([at for at, each in enumerate(batch.records) if each.id in serials]))
+                earlier += [serials[record.id] for record in batch.records]
+                profiles.append(Part.of_sketches(batch).profiles)
+                if visits.size >= WRITE_BYTES or not left:
+                    visits.write(db)
+            if earlier:
+                move_kept(db, earlier, visits.serials, np.concatenate(profiles))

@@ -18,8 +18,8 @@ from lshdedup.index.search.run_building import merge_runs, new_passages
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import kept_rows
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.regions import signatures_of
-from lshdedup.index.store.scans import live_regions, logged_since, region_sketches
+from lshdedup.index.store.regions import read_sketches, signatures_of
+from lshdedup.index.store.scans import live_regions, logged_since
 from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
@@ -97,7 +97,7 @@ def _append(folder: Path, manifest: Manifest, columns: dict[str, NDArray[Any]]) 
 def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
     signatures = np.zeros((stop - start, SIGNATURE_LENGTH), np.uint16)
     sketches = np.zeros(stop - start, SKETCH)
-    for batch in region_sketches(db, start, stop):
+    for batch in read_sketches(db, np.arange(start, stop)).to_batches():
         places = batch["region"].to_numpy() - start
         signatures[places] = signatures_of(batch["signature"])
         sketches["key"][places], sketches["words"][places] = batch["key"].to_numpy(), batch["words"].to_numpy()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from lshdedup import storage
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.store.formats import FORMAT, READABLE, create_tables, show_upgraded, upgrade
-from lshdedup.index.store.lock import LOCK, FolderLock
+from lshdedup.index.store.lock import LOCK, hold
 from lshdedup.index.store.meta import changed_settings, read_meta, write_meta, write_settings
 from lshdedup.settings import Settings, check_memory, check_workers
 
@@ -55,7 +55,6 @@ class Store:
         self._checked = checked
         self.workers = check_workers(workers)
         self.memory = check_memory(memory)
-        self._lock = FolderLock(self.path)
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -86,7 +85,7 @@ class Store:
         if not (self.path / LOCK).exists():
             with self._open(writing=False):  # so that no lock file is left in another program's folder
                 pass
-        with self._lock.held(wait) as held:
+        with hold(self.path, wait) as held:
             yield held
 
     @contextmanager
@@ -112,7 +111,7 @@ class Store:
         from lshdedup.regions.rules import Rules
 
         self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock.held():
+        with hold(self.path):
             if self.file.exists():
                 return
             with self._drafting() as draft, self._connect() as db:
@@ -182,12 +181,13 @@ class Store:
         except duckdb.OutOfMemoryException as error:
             raise LshdedupError(f"The index at {self.name} needs more memory for this; raise --memory.") from error
         except (duckdb.OperationalError, duckdb.FatalException) as error:
-            raise self.unusable(str(error).splitlines()[0].rstrip(".")) from error
+            raise self.unusable(str(error)) from error
 
     def unusable(self, cause: str) -> LshdedupError:
         if full := re.search("No space left on device|File too large|Disk quota exceeded", cause):
             return LshdedupError(f"The index at {self.name} cannot be written ({full[0]}); free some disk space.")
-        return LshdedupError(f"The index at {self.name} could not be used ({cause}); check its files.")
+        first_line = cause.partition("\n")[0].rstrip(".")
+        return LshdedupError(f"The index at {self.name} could not be used ({first_line}); check its files.")
 
     @contextmanager
     def _open(self, writing: bool, patient: bool = True) -> Iterator["Database"]:

@@ -19,7 +19,7 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
-from lshdedup.index.store.versions import HAS_TEXT, Numbers, count_live
+from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers
 from lshdedup.sql import fetch_table, rows_among, run
 
 PREFIX = "evidence-"
@@ -31,19 +31,17 @@ BUNDLES = "SELECT place, bytes, checksum, list(serial) FROM {} GROUP BY ALL ORDE
 
 def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
     """By serial number, in the caller's transaction. A version that has evidence keeps it."""
-    if not packed:
-        return
-    file, size = _file(db)
-    file = file or _new_file(db)
-    known = {serial for (serial,) in rows_among(db, "serial", "store.evidence", "serial", packed)}
-    _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
+    if packed:
+        file, size = _file(db)
+        file = file if size else _start_file(db, file.parent)
+        known = {serial for (serial,) in rows_among(db, "serial", "store.evidence", "serial", packed)}
+        _append(db, file, size, sorted(each for each in packed.items() if each[0] not in known))
 
 
 def read_evidence(db: Database, serials: Numbers) -> dict[int, bytes]:
     """That of those of these versions that have any."""
-    query = BUNDLES.format("store.evidence SEMI JOIN given USING (serial)")
-    bundles, file = run(db, query, serial=pa.array(serials, pa.int32())), _file(db)[0]
-    return dict(read_bundles(file, bundles)) if file else {}
+    query, (file, size) = BUNDLES.format("store.evidence SEMI JOIN given USING (serial)"), _file(db)
+    return dict(read_bundles(file, run(db, query, serial=pa.array(serials, pa.int32())))) if size else {}
 
 
 def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:
@@ -69,7 +67,7 @@ def has_texts(db: Database) -> bool:
 
 def has_evidence(db: Database, among: str = "") -> str:
     """A condition on a row of store.versions. It fails for pages of earlier releases, and if the file is lost."""
-    return f"(main IS NULL OR serial IN (SELECT serial FROM store.evidence {among if _file(db)[0] else 'LIMIT 0'}))"
+    return f"(main IS NULL OR serial IN (SELECT serial FROM store.evidence {among if _file(db)[1] else 'LIMIT 0'}))"
 
 
 def is_complete(db: Database, with_text: bool) -> str:
@@ -84,64 +82,51 @@ def cannot_be_compared(db: Database) -> str:
 
 def count_without_evidence(db: Database) -> int:
     """The live pages that are twins only of their copies, until they are read again."""
-    return count_live(db, cannot_be_compared(db))
+    return int(run(db, f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {cannot_be_compared(db)}")[0][0])
 
 
 def rewrite_evidence(db: Database) -> None:
     """Copy what is still in use to a new file. After the commit, `sweep_evidence` deletes the old one."""
-    old, bundles = _file(db)[0], fetch_table(db, BUNDLES.format("store.evidence"))
-    file, size = _new_file(db), 0
-    if old:
-        for batch in bundles.to_batches(BUNDLES_AT_ONCE):
-            size = _append(db, file, size, read_bundles(old, zip(*batch.to_pydict().values(), strict=True)))
+    (old, old_size), bundles = _file(db), fetch_table(db, BUNDLES.format("store.evidence"))
+    file, size = _start_file(db, old.parent), 0
+    for batch in bundles.to_batches(BUNDLES_AT_ONCE) if old_size else ():
+        size = _append(db, file, size, read_bundles(old, zip(*batch.to_pydict().values(), strict=True)))
 
 
 def sweep_evidence(db: Database) -> None:
-    name = read_meta(db).get("evidence")
-    for file in _folder(db).glob(f"{PREFIX}*"):
-        if file.name != name:
-            file.unlink()
+    file, _ = _file(db)
+    for other in set(file.parent.glob(f"{PREFIX}*")) - {file}:
+        other.unlink()
 
 
-def _folder(db: Database) -> Path:
-    [(path,)] = db.execute("SELECT path FROM duckdb_databases() WHERE database_name = 'lshdedup'").fetchall()
-    return Path(path).parent
+def _file(db: Database) -> tuple[Path, int]:
+    """The file, and how much of it has been committed. One that is lost counts as empty."""
+    [(database,)] = db.execute("SELECT path FROM duckdb_databases() WHERE database_name = 'lshdedup'").fetchall()
+    file = Path(database).with_name(Path((meta := read_meta(db)).get("evidence", PREFIX)).name)
+    return file, int(meta.get("evidence_bytes", 0)) if file.exists() else 0
 
 
-def _file(db: Database) -> tuple[Path | None, int]:
-    """The file, and how much of it has been committed. A file that is lost counts as none."""
-    meta = read_meta(db)
-    if not (size := int(meta.get("evidence_bytes", 0))):
-        return None, 0
-    file = _folder(db) / Path(meta["evidence"]).name
-    return (file, size) if file.exists() else (None, 0)
-
-
-def _new_file(db: Database) -> Path:
+def _start_file(db: Database, folder: Path) -> Path:
     db.execute("DELETE FROM store.evidence")
     write_meta(db, evidence=(name := PREFIX + uuid.uuid4().hex[:12]), evidence_bytes=0)
-    return _folder(db) / name
+    return folder / name
 
 
 def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, bytes]]) -> int:
-    serials: list[int] = []
-    counts, bundles, is_new = [], [], size == 0
+    rows, is_new = [], size == 0
     with open(file, "ab") as out:
         if out.tell() < size:
             raise damaged(file)
         out.truncate(size)  # the rest was never committed
         for bundle in map(dict, batched(pages, lambda page: len(page[1]), BUNDLE_BYTES, BUNDLE_PAGES)):
             data = bundle_of(bundle)
-            serials += bundle
-            counts.append(len(bundle))
-            bundles.append((size, len(data), zlib.crc32(data)))
+            rows.append({"serials": list(bundle), "place": size, "bytes": len(data), "checksum": zlib.crc32(data)})
             size += out.write(data)
         out.flush()
         os.fsync(out.fileno())
     if is_new:
         storage.sync_folder(file.parent)
-    if bundles:
-        place, length, checksum = np.repeat(np.array(bundles), counts, axis=0).T.copy()
-        run(db, "INSERT INTO store.evidence FROM given", serial=serials, place=place, bytes=length, checksum=checksum)
+    if rows:
+        run(db, "INSERT INTO store.evidence SELECT unnest(b.serials), b.place, b.bytes, b.checksum FROM given", b=rows)
         write_meta(db, evidence_bytes=size)
     return size

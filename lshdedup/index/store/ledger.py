@@ -37,7 +37,7 @@ def read_bodies(db: Database, ids: list[str]) -> Iterator[tuple[str, str, str, b
         yield from run(db, query, id=ids[start : start + BODIES_AT_ONCE])
 
 
-def save_signatures(db: Database, rows: list[tuple[str, bool, bytes, bytes]]) -> None:
+def save_signatures(db: Database, rows: list[tuple[object, ...]]) -> None:
     """Each row has an id, whether that entry is HTML, and its two signatures."""
     statements = """
         UPDATE ledger_entries e SET signature = written FROM given WHERE e.id = given.id;

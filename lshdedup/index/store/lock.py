@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 LOCK = "index.lock"
@@ -12,45 +12,31 @@ POLL_SECONDS = 0.005
 _thread = threading.local()
 
 
-class FolderLock:
-    """Exclusive, and re-entrant within a thread.
+@contextmanager
+def hold(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Yields whether it is held. It is exclusive, and re-entrant within a thread.
 
     Whoever waits holds a second lock, the turnstile, which everyone must pass. So a busy process that lets go and
     asks again at once cannot starve the others.
     """
+    from filelock import FileLock, Timeout
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    mine, name = vars(_thread).setdefault("folders", set()), os.path.realpath(folder)
+    timeout = -1 if wait else 0
+    with ExitStack() as stack:
+        if name not in mine and os.access(name, os.W_OK):
+            with suppress(Timeout), FileLock(f"{name}/{LOCK}.next").acquire(timeout, POLL_SECONDS):
+                stack.enter_context(FileLock(f"{name}/{LOCK}").acquire(timeout, POLL_SECONDS))
+                mine.add(name)
+                stack.callback(mine.remove, name)
+        yield name in mine or not os.access(name, os.W_OK)  # a read-only folder has no writers to queue with
 
-    @contextmanager
-    def held(self, wait: bool = True) -> Iterator[bool]:
-        from filelock import FileLock, Timeout
 
-        mine: set[str] = vars(_thread).setdefault("folders", set())
-        folder = os.path.realpath(self._folder)
-        if folder in mine or not os.access(folder, os.W_OK):  # a read-only folder has no writers to queue with
-            yield True
-            return
-        timeout = -1 if wait else 0
-        with ExitStack() as stack:
-            try:
-                with FileLock(f"{folder}/{LOCK}.next").acquire(timeout, POLL_SECONDS):
-                    stack.enter_context(FileLock(f"{folder}/{LOCK}").acquire(timeout, POLL_SECONDS))
-            except Timeout:
-                pass
-            else:
-                mine.add(folder)
-                stack.callback(mine.remove, folder)
-            yield folder in mine
+def is_awaited(folder: Path) -> bool:
+    """Whether someone stands at the turnstile."""
+    from filelock import FileLock, Timeout
 
-    def awaited(self) -> bool:
-        """Whether someone stands at the turnstile."""
-        from filelock import FileLock, Timeout
-
-        if not os.access(self._folder, os.W_OK):
-            return False
-        try:
-            with FileLock(f"{self._folder}/{LOCK}.next").acquire(0):
-                return False
-        except Timeout:
-            return True
+    turnstile = FileLock(f"{folder}/{LOCK}.next", timeout=0) if os.access(folder, os.W_OK) else nullcontext()
+    with suppress(Timeout), turnstile:
+        return False
+    return True

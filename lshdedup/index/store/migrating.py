@@ -65,10 +65,8 @@ def drop_sketches(db: Database) -> None:
 
 def kept_texts(db: Database, unhashed: bool = False) -> Iterator[list[tuple[int, str]]]:
     """By region, in batches between which the caller may write: all, or the live mains that lack their passages."""
-    wanted = (
-        f"region IN (SELECT main FROM store.versions WHERE {LIVE} AND {lacks_passages(db)})" if unhashed else "true"
-    )
+    mains = f"WHERE region IN (SELECT main FROM store.versions WHERE {LIVE} AND {lacks_passages(db)})"
     size = f"sum(strlen(text) + {BATCH_BYTES // BATCH_ROWS}) OVER (ORDER BY region)"
-    texts = f"SELECT region, {size} // {BATCH_BYTES} AS batch FROM store.texts WHERE {wanted}"
+    texts = f"SELECT region, {size} // {BATCH_BYTES} AS batch FROM store.texts {mains if unhashed else ''}"
     for (regions,) in run(db, f"SELECT list(region) FROM ({texts}) GROUP BY batch ORDER BY batch"):
         yield run(db, "SELECT region, text FROM store.texts SEMI JOIN given USING (region)", region=regions)

@@ -22,10 +22,8 @@ def save_passages(db: Database, regions: NDArray[np.int32], hashes: pa.Array | p
 
 def lacks_passages(db: Database) -> str:
     """A condition on a row of store.versions. It holds for pages of format 1, which all lack their evidence too."""
-    unhashed = (
-        f"SELECT region FROM store.regions ANTI JOIN store.passages USING (region) WHERE words >= {PASSAGE_WORDS}"
-    )
-    return f"coalesce(main IN ({unhashed}), false)" if keeps_passages(read_meta(db)) else "false"
+    unhashed = f"store.regions ANTI JOIN store.passages USING (region) WHERE words >= {PASSAGE_WORDS}"
+    return f"coalesce(main IN (SELECT region FROM {unhashed}), false)" if keeps_passages(read_meta(db)) else "false"
 
 
 def read_hashes(db: Database, regions: NDArray[np.int32]) -> pa.Table:

@@ -15,11 +15,6 @@ from lshdedup.sketches.minhash import permutations, shorten
 from lshdedup.sql import fetch_array, fetch_table, run
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
-# A region without a signature gets values that match nothing.
-SKETCH_COLUMNS = f"""
-    region, if(signature IS NULL, region::UBIGINT, key) AS key, if(signature IS NULL, 0, words)::UINTEGER AS words,
-    coalesce(signature, repeat('\\x00'::BLOB, {SIGNATURE.byte_width})) AS signature
-"""
 
 
 def signatures_of(column: pa.Array) -> NDArray[np.uint16]:
@@ -99,7 +94,12 @@ def sign_regions(db: Database, **columns: object) -> None:
     run(db, f"UPDATE store.regions r SET {changes} FROM given WHERE {unsigned}", **columns)
 
 
-def read_sketches(db: Database, regions: NDArray[np.int32]) -> pa.Table:
-    """The region, key, words and signature of these regions in order, their digests, and which are `unsigned`."""
-    select = f"SELECT {SKETCH_COLUMNS}, digest, r.signature IS NULL AS unsigned FROM store.regions r"
-    return fetch_table(db, f"{select} SEMI JOIN given USING (region) ORDER BY region", region=regions)
+def read_sketches(db: Database, regions: NDArray[np.integer]) -> pa.Table:
+    """Some columns of these regions, in order. One that is `unsigned` gets values that match nothing."""
+    query = f"""
+        SELECT region, digest, r.signature IS NULL AS unsigned, if(unsigned, region::UBIGINT, key) AS key,
+            if(unsigned, 0, words)::UINTEGER AS words,
+            coalesce(signature, repeat('\\x00'::BLOB, {SIGNATURE.byte_width})) AS signature
+        FROM store.regions r SEMI JOIN given USING (region) ORDER BY region
+    """
+    return fetch_table(db, query, region=regions.astype(np.int32))

@@ -6,17 +6,10 @@ from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.index.store.evidence import has_evidence
-from lshdedup.index.store.regions import SKETCH_COLUMNS
 from lshdedup.index.store.versions import LIVE, Numbers
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import fetch_array, fetch_table, run
-
-
-def region_sketches(db: Database, start: int, stop: int) -> pa.RecordBatchReader:
-    """The region, key, words and signature of the regions with these numbers."""
-    query = f"SELECT {SKETCH_COLUMNS} FROM store.regions WHERE region >= {start} AND region < {stop}"
-    return db.sql(query).to_arrow_reader(8192)
 
 
 def live_regions(db: Database, start: int, stop: int) -> pa.Table:

@@ -1,6 +1,5 @@
 """The runs of `dedup --index` whose output was completed."""
 
-from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,7 @@ class Horizon(NamedTuple):
     judged: int
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(NamedTuple):
     """A row of `store.shards`; format-2.sql explains the columns."""
 
     turn: int
@@ -38,27 +36,23 @@ class Shard:
     seen: Horizon | None = None
 
 
-def find_shards(db: Database, digest: bytes | None, out: str | None = None) -> list[Shard]:
-    """Those with these pages or this output."""
-    rows = db.execute("SELECT * FROM store.shards WHERE digest = ? OR out = ? ORDER BY turn", [digest, out]).fetchall()
-    return [replace(Shard(*row[:-3]), seen=None if row[-1] is None else Horizon(*row[-3:])) for row in rows]
+def read_shards(db: Database) -> list[Shard]:
+    rows = run(db, "FROM store.shards ORDER BY turn")
+    return [Shard._make((*row[:-3], None if row[-1] is None else Horizon(*row[-3:]))) for row in rows]
 
 
-def find_writer(db: Database, out: str | None, digest: bytes | None) -> Shard | None:
+def find_writer(shards: list[Shard], out: str | None, digest: bytes | None) -> Shard | None:
     """The shard that wrote a folder: by the digest that the folder bears, and then by its path."""
-    return max(find_shards(db, digest, out), key=lambda shard: (shard.digest == digest, shard.out == out), default=None)
+    alike = (shard for shard in shards if shard.digest == digest or (out and shard.out == out))
+    return max(alike, key=lambda shard: (shard.digest == digest, shard.out == out), default=None)
 
 
 def save_shard(db: Database, shard: Shard) -> None:
     """It takes the place of any with its turn, and the output is now its own."""
     db.execute("DELETE FROM store.shards WHERE turn = ?", [shard.turn])
     db.execute("UPDATE store.shards SET out = NULL WHERE out = ?", [shard.out])
-    values = [*astuple(shard)[:-1], *(shard.seen or (None, None, None))]
+    values = [*shard[:-1], *(shard.seen or (None, None, None))]
     db.execute(f"INSERT INTO store.shards VALUES ({', '.join('?' * len(values))})", values)
-
-
-def disown_output(db: Database, turn: int) -> None:
-    db.execute("UPDATE store.shards SET out = NULL WHERE turn = ?", [turn])
 
 
 def save_reliance(db: Database, turn: int, twins: pa.Table) -> None:
@@ -85,7 +79,3 @@ def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
         UNION ALL SELECT 'offers', list(content) FROM own WHERE {offered} HAVING count(*) > 0
     """).fetchall()
     return {name: np.array(contents, np.uint64) for name, contents in sorted(rows)}
-
-
-def count_shards_from(db: Database, turn: int) -> int:
-    return int(db.execute("SELECT count(*) FROM store.shards WHERE turn >= ?", [turn]).fetchall()[0][0])

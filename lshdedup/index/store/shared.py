@@ -11,6 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.lock import is_awaited
 
 LOOK_SECONDS = 0.01  # between looks at whether the turn should end
 IDLE_SECONDS = 0.2  # a turn ends this long after its last read
@@ -22,11 +23,9 @@ MOST_SECONDS = 2.0  # no turn lasts longer, so that programs which do not queue 
 class _Turn:
     """One opening of the database."""
 
-    db: Future[Database] = field(default_factory=Future)
-    name: str = ""  # of the database in use, which a new cursor does not inherit
+    opened: Future[tuple[Database, str]] = field(default_factory=Future)  # with its name, which a cursor must be told
     readers: int = 0
     used: float = 0.0  # when a reader last left
-    unwanted: threading.Event = field(default_factory=threading.Event)
 
 
 class SharedStore(Store):
@@ -39,40 +38,31 @@ class SharedStore(Store):
         super().__init__(store, workers=store.workers, memory=store.memory)
         self._left = threading.Condition()
         self._turn: _Turn | None = None  # that may still be joined
-        self._thread: threading.Thread | None = None  # of the latest turn
 
     @contextmanager
     def read(self, patient: bool = True) -> Iterator[Database]:
         with self._left:
             if self._turn is None:
                 self._turn = _Turn()
-                self._thread = threading.Thread(target=self._take, args=(self._turn,), daemon=True)
-                self._thread.start()
+                threading.Thread(target=self._take, args=(self._turn,), daemon=True).start()
             turn = self._turn
             turn.readers += 1
         try:
-            with turn.db.result().cursor() as db:
-                yield db.execute(f"USE {turn.name}")
+            shared, name = turn.opened.result()
+            with shared.cursor() as db:
+                yield db.execute(f"USE {name}")
         except duckdb.OperationalError as error:
-            raise self.unusable(str(error).splitlines()[0].rstrip(".")) from error
+            raise self.unusable(str(error)) from error
         finally:
             with self._left:
                 turn.readers -= 1
                 turn.used = time.monotonic()
                 self._left.notify_all()
 
-    def let_go(self) -> None:
-        """Close the database now. No read may be under way."""
-        if turn := self._turn:
-            turn.unwanted.set()
-        if self._thread:
-            self._thread.join()
-
     def _take(self, turn: _Turn) -> None:
         try:
             with super().read() as db:
-                [(turn.name,)] = db.execute("SELECT current_database()").fetchall()
-                turn.db.set_result(db)
+                turn.opened.set_result((db, db.execute("SELECT current_database()").fetchall()[0][0]))
                 try:
                     self._wait_for_end(turn)
                 finally:
@@ -80,10 +70,10 @@ class SharedStore(Store):
                         self._turn = None
                         self._left.wait_for(lambda: not turn.readers)
         except Exception as error:
-            if not turn.db.done():
+            if not turn.opened.done():
                 with self._left:
                     self._turn = None
-                turn.db.set_exception(error)
+                turn.opened.set_exception(error)
 
     def _wait_for_end(self, turn: _Turn) -> None:
         """The stamp changes under a reader only if the whole index is deleted or replaced."""
@@ -91,7 +81,6 @@ class SharedStore(Store):
         while self.stamp() == stamp and (now := time.monotonic()) < began + MOST_SECONDS:
             if not turn.readers and now > turn.used + IDLE_SECONDS:
                 return
-            if (not turn.readers or now > began + LEAST_SECONDS) and self._lock.awaited():
+            if (not turn.readers or now > began + LEAST_SECONDS) and is_awaited(self.path):
                 return
-            if turn.unwanted.wait(LOOK_SECONDS):
-                return
+            time.sleep(LOOK_SECONDS)

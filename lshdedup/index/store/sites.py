@@ -103,9 +103,8 @@ def find_revisits(db: Database, least_alike: float, least_pages: int) -> list[tu
 def judge_sites(db: Database, since: datetime | None, window: timedelta, redesigns: list[dict[str, Any]]) -> pa.Table:
     """A row for each site. It follows `find_revisits`, whose table it reads."""
     db.execute(COUNTS, {"since": since, "window": window})
-    with shown(db, "found_redesigns", pa.Table.from_pylist(redesigns, REDESIGN_SCHEMA)):
-        db.execute("CREATE TEMP TABLE redesigns AS FROM found_redesigns")
-    return db.sql(VERDICTS).to_arrow_table()
+    with shown(db, "redesigns", pa.Table.from_pylist(redesigns, REDESIGN_SCHEMA)):
+        return db.sql(VERDICTS).to_arrow_table()
 
 
 def crawl_starts(store: Store, most: int) -> list[tuple[datetime, datetime | None]]:

@@ -153,7 +153,3 @@ def count_waiting(db: Database, rules: Rules) -> int:
     query = f"SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL"
     groups = db.execute(query).fetchall()
     return sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
-
-
-def count_live(db: Database, condition: str = "true") -> int:
-    return int(run(db, f"SELECT count(*) FROM store.versions WHERE {LIVE} AND {condition}")[0][0])

@@ -21,6 +21,7 @@ from lshdedup.sketches.pages import sketch_records
 from lshdedup.sketches.workers import in_batches
 from lshdedup.sources import ReadOptions
 
+NAMES = ("id", "url", "source", "record")
 PARTS_AT_ONCE = 128  # the sketches of single pages are joined, since gathering one costs as much as many
 
 
@@ -39,8 +40,9 @@ class Pending:
 
     def candidates(self, page: Offered, keys: NDArray[np.uint64]) -> Iterator[Candidate]:
         for place in set().union(*filter(None, map(self._buckets.get, keys.tolist()))):
-            other, same_label = self.kept[place].compared, self.kept[place].label == page.label
-            yield page.estimate(other.signatures, other.main, other.guard, other.content), same_label, PENDING + place
+            other = self.kept[place]
+            estimate = page.estimate(other.signatures, other.main, other.guard, other.content)
+            yield estimate, other.label == page.label, PENDING + place
 
     def write(self, store: Store, plan: Plan, threshold: float) -> str:
         """Returns the change that the last page made. Nothing here is used up, so a failed commit can be repeated."""
@@ -64,9 +66,7 @@ class Pending:
             write_meta(db, kept_threshold=threshold, offered_turns=(turn := take_numbers(db, "turn")))
             if kept := self.kept:
                 serials = dict(zip(offered, visits.serials, strict=True))
-                names = {
-                    name: [getattr(each.record, name) for each in kept] for name in ("id", "url", "source", "record")
-                }
+                names = {name: [getattr(page.record, name) for page in kept] for name in NAMES}
                 rows = np.frombuffer(b"".join(page.kept_row.tobytes() for page in kept), KEPT)
                 keep(db, turn, [serials[page] for page in kept], rows, **names)
         return change

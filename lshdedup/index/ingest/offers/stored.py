@@ -11,7 +11,9 @@ from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.rivals import ADDED, STORED, Candidate, Compared
 from lshdedup.index.search.bands import LOW, runs_with
 from lshdedup.index.search.files import Tables
+from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
+from lshdedup.index.store.database import Store
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary, read_summaries
 from lshdedup.matching.corpus import NO_EVIDENCE
@@ -28,16 +30,20 @@ BLOCK_ROWS, MOST_BLOCKS = 1024, 128  # summaries are read in blocks, since a que
 class Stored:
     """Candidates come from the search tables. The database is opened only for what those lack."""
 
-    def __init__(self, store: SharedStore, tables: Tables, threshold: float, with_text: bool) -> None:
-        self._store, self._threshold, self._with_text = store, threshold, with_text
+    def __init__(self, store: Store, threshold: float, with_text: bool) -> None:
+        self._store, self._threshold, self._with_text = SharedStore(store), threshold, with_text
         self._evidence, self._block = lru_cache(MOST_EVIDENCE)(self._read_evidence), lru_cache(MOST_BLOCKS)(self._read)
-        self.tables = tables
-        self.use(tables)
+        self._current = CurrentTables(store)
+        self._use(self._current.get())
 
-    def use(self, tables: Tables) -> None:
-        if tables.manifest.meta["epoch"] != self.tables.manifest.meta["epoch"]:
-            self._evidence.cache_clear()
-            self._block.cache_clear()
+    def refresh(self) -> None:
+        if (tables := self._current.get()) is not self.tables:
+            if tables.manifest.meta["epoch"] != self.tables.manifest.meta["epoch"]:
+                self._evidence.cache_clear()
+                self._block.cache_clear()
+            self._use(tables)
+
+    def _use(self, tables: Tables) -> None:
         self.tables, self._kept = tables, KeptPages.of_tables(tables, self._threshold)
         self._added = runs_with(tables, tables.unjudged, self._threshold) if tables.unjudged.any() else None
 
@@ -51,17 +57,17 @@ class Stored:
         return page.kept_as is not None and page.kept_as < len(withdrawn) and not withdrawn[page.kept_as]
 
     def candidates(self, page: Offered, keys: NDArray[np.uint64]) -> Iterator[Candidate]:
-        kept, tables, own = self._kept, self.tables, page.compared
+        kept, tables = self._kept, self.tables
         for number in kept.runs.pages_under(keys, MOST_SCANNED):
             main, _, _, guard, label, content = kept.rows.item(number)
             if not kept.withdrawn[number]:
                 yield page.estimate(tables.signatures, main, guard, content), label == page.label, STORED + number
         if self._added:
             runs, shape = self._added
-            keys = np.append(own.signatures.band_keys([own.main], *shape), own.content & ~LOW)
+            keys = np.append(page.signatures.band_keys([page.main], *shape), page.content & ~LOW)
             for serial in filter(tables.unjudged.item, runs.pages_under(keys, MOST_SCANNED)):
                 main, content = tables.pages.item(serial, MAIN), tables.contents.item(serial)
-                yield page.estimate(tables.signatures, main, own.guard, content), False, ADDED + serial
+                yield page.estimate(tables.signatures, main, page.guard, content), False, ADDED + serial
 
     def rival(self, rank: int) -> Compared | None:
         """None for a version without a main, or one that was removed a moment ago."""

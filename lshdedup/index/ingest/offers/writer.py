@@ -11,25 +11,16 @@ from typing import Self, cast
 from lshdedup.errors import LshdedupError
 from lshdedup.index.ingest.offers.offered import Offered
 from lshdedup.index.ingest.offers.pending import Pending
-from lshdedup.index.ingest.offers.rivals import (
-    ADDED,
-    PENDING,
-    Candidate,
-    Compared,
-    choose_twin,
-    mains_of,
-)
+from lshdedup.index.ingest.offers.rivals import ADDED, PENDING, Candidate, Compared, choose_twin, mains_of
 from lshdedup.index.ingest.offers.stored import Stored
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
-from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.siblings import MOST_SIBLINGS, siblings_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.history import EDITS
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.rules import rules_version, stored_rules
-from lshdedup.index.store.shared import SharedStore
 from lshdedup.index.store.summaries import Summary
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import MOST_CONFIRMED
@@ -60,8 +51,7 @@ class PageWriter:
         self._plan = Plan.for_index(stored_rules(meta["rules"]), limits, keep_text, keeps_passages(meta), pieces=True)
         self._store, self._options = store, ReadOptions(limits=limits)
         self._threshold, self._least, self._shape = threshold, least_estimate(threshold, True), choose_bands(threshold)
-        self._shared, self._tables = SharedStore(store), CurrentTables(store)
-        self._stored, self._pending = Stored(self._shared, self._tables.get(), threshold, keep_text), Pending()
+        self._stored, self._pending = Stored(store, threshold, keep_text), Pending()
         self._recent: deque[Offered] = deque(maxlen=RECENT_PAGES)
         self._numbers = count(1)
         self._lock = threading.Lock()
@@ -105,8 +95,7 @@ class PageWriter:
         # Pages without a timer are those whose commit failed. Trying again here lets the caller hear of it.
         if self._pending.size >= MOST_BYTES or (self._pending.visits and self._timer is None):
             self._commit()
-        if (tables := self._tables.get()) is not self._stored.tables:
-            self._stored.use(tables)
+        self._stored.refresh()
 
     def _offer_unparsed(self, record: Record) -> Offer | None:
         """A kept page that comes again with the same bytes is its own twin."""
@@ -134,7 +123,7 @@ class PageWriter:
             change = "unchanged" if is_same else name_change(before, page.summary)
         twin = None
         if page.has_words:
-            keys = page.compared.signatures.kept_keys([page.compared.main], page.kept_row, *self._shape).ravel()
+            keys = page.signatures.kept_keys([page.main], page.kept_row, *self._shape).ravel()
             twin = self._find_twin(page, chain(stored.candidates(page, keys), pending.candidates(page, keys)))
             if page.record.kind == "html":
                 self._recent.append(page)
@@ -195,7 +184,6 @@ class PageWriter:
         if self._timer:
             self._timer.cancel()
         self._timer = None
-        self._shared.let_go()
         change = self._pending.write(self._store, self._plan, self._threshold) if self._pending.visits else None
         self._pending = Pending()
         return change
