@@ -29,29 +29,14 @@ from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.sources import Inputs
 
-# The stages in order. Each has a task for each part, for each range, or one for the run.
-NAMING = [(surveying.send_addresses, "part"), (surveying.find_named, "range"), (surveying.mark_named, "part")]
-TEMPLATES = [
-    (surveying.send_frame_keys, "part"),
-    (surveying.count_support, "range"),
-    (surveying.offer_samples, "part"),
-    (surveying.learn_templates, "range"),
-    (surveying.take_out_templates, "part"),
-]
-MATCHING = [
-    (candidates.offer_originals, "part"),
-    (candidates.choose_originals, "range"),
-    (candidates.send_band_keys, "part"),
-    (candidates.find_band_buckets, "range"),
-    (serving.serve_signatures, "part"),
-    (candidates.link_buckets, "range"),
-    (serving.serve_evidence, "part"),
-    (candidates.link_slices, "range"),
-    (deciding.assign_components, "run"),
-    (serving.serve_copies, "part"),
-    (deciding.decide_components, "range"),
-    (deciding.make_rows, "part"),
-]
+# The stages in order. One that takes `pages` has a task for each part, and the others have one for each range.
+NAMING = [surveying.send_addresses, surveying.find_named, surveying.mark_named]
+FRAMING = [surveying.send_frame_keys, surveying.count_support]
+TEMPLATES = [surveying.offer_samples, surveying.learn_templates, surveying.take_out_templates]
+COPIES = [candidates.offer_originals, candidates.choose_originals]
+BUCKETS = [candidates.send_band_keys, candidates.find_band_buckets]
+LINKS = [serving.serve_signatures, candidates.link_buckets, serving.serve_evidence, candidates.link_slices]
+DECISIONS = [deciding.assign_components, serving.serve_copies, deciding.decide_components, deciding.make_rows]
 
 log = logging.getLogger(__package__)
 
@@ -64,7 +49,8 @@ class Driver:
         job = replace(job, inputs=(), progress=silent)
         self.folder = storage.join(storage.absolute(scratch), f"lshdedup-{_name_of(job, inputs)}")
         with writing(scratch):
-            storage.open_write(storage.join(self.folder, MARKER)).close()
+            with storage.open_write(storage.join(self.folder, MARKER)):
+                pass
             if job.exclude is not None:
                 shared = storage.join(self.folder, "excluded")
                 with open(job.exclude.path, "rb") as runs, storage.publish(shared) as copy:
@@ -99,11 +85,12 @@ class Driver:
 
     def match(self) -> Decisions:
         job, counts = self._run.job, self._counts
-        stages: list[tuple[Any, str]] = [*NAMING] if counts["naming"] and job.keep != "first" else []
-        stages += [*TEMPLATES, *MATCHING] if counts["html"] > 1 and not job.page_only else MATCHING
-        stages += [(shards.send_revisions, "part")] if job.main_text else []
-        for done, (stage, by) in enumerate(stages):
-            count, receipts = {"part": len(self._run.starts) - 1, "range": self._run.ranges, "run": 1}[by], {}
+        stages: list[Any] = [*NAMING] if counts["naming"] and job.keep != "first" else []
+        stages += [*FRAMING, *TEMPLATES] if counts["html"] > 1 and not job.page_only else []
+        stages += [*COPIES, *BUCKETS, *LINKS, *DECISIONS, *([shards.send_revisions] if job.main_text else [])]
+        for done, stage in enumerate(stages):
+            count = len(self._run.starts) - 1 if "pages" in _channels_of(stage) else self._run.ranges
+            count, receipts = 1 if stage is deciding.assign_components else count, {}
             for number, receipt in self._map(stage, range(count)):
                 receipts[number] = receipt
                 self._progress("Matching", done * 100 + len(receipts) * 100 // count, len(stages) * 100)

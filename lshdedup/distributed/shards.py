@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import lru_cache
 from itertools import pairwise
@@ -18,14 +18,10 @@ from lshdedup.matching.corpus import Part
 from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
-from lshdedup.pages import Record
 from lshdedup.settings import Limits
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Source
+from lshdedup.sources import Inputs, Source
 from lshdedup.sources.archives.revisits import Originals
-from lshdedup.sources.columns import NoPages
-from lshdedup.sources.inputs import refusal_of
-from lshdedup.sources.reading import read_records
 
 # Shards grow in size and in number alike: 32 of 32 MB for a gigabyte, and 1,024 of 1 GB for a terabyte.
 SMALLEST_SHARD = 2**20
@@ -47,22 +43,13 @@ def read_shard(task: Task, *, sources: Sequence[Source], alone: bool) -> None:
     _check_seen(sources)
     originals = _originals(task.run.folder, task.run.archives, job.options.limits)
     originals.revisits = 0
-
-    def pages() -> Iterator[Record]:
-        for source in sources:
-            try:
-                for record in read_records(source, job.options, originals, strict=alone):
-                    counts["pages" if record.is_page else "skipped"] += 1
-                    if record.is_page:
-                        yield record
-            except NoPages as error:
-                raise refusal_of(source, error) from None
-
+    inputs = Inputs.share(sources, job.options, originals, alone)
     store(task, Part.none())
     task.send("texts", SPOOL_SCHEMA.empty_table(), task.number)
-    with closing(sketch_stream(pages(), job.plan(), workers=1)) as stream:
+    with closing(sketch_stream(inputs.pages(), job.plan(), workers=1)) as stream:
         for sketches in stream:
             store(task, part := Part.of_sketches(sketches))
+            counts["pages"] += len(sketches)
             counts["bytes"] += int(part.pages["size"].to_numpy().sum())
             counts["html"] += int(part.profiles["is_html"].sum())
             counts["naming"] += sum(map(bool, sketches.canonical_urls))
@@ -70,7 +57,7 @@ def read_shard(task: Task, *, sources: Sequence[Source], alone: bool) -> None:
                 task.send("texts", pa.table(texts := text_batch(sketches)), task.number)
                 carried = joined([carried, *schemas_in(texts["cells"])])
     task.send("carried", pa.table({"schema": [carried.serialize().to_pybytes()]}), 0)
-    counts["revisits"] = originals.revisits
+    counts.update(revisits=originals.revisits, skipped=inputs.skipped)
 
 
 def write_shard(task: Task, *, staging: str, rewrites: Sequence[Rewrite]) -> None:

@@ -67,13 +67,20 @@ class Inputs:
         self.total_bytes = sum(sizes) if len(sizes) == len(self.sources) else None
         self.originals = Originals(self.sources, self.options.limits)
         self.skipped = 0  # of the records read so far, those that are no pages
-        self._finished = 0
+        self._is_lone, self._finished = len(self.sources) == 1, 0
         self._file: BinaryIO | None = None
         self._spooled: set[str] = set()
         self._check()
         tables = (source for source in self.sources if source.format in (*TABLES, "frames"))
         if self.options.rank_field and self.sources and not (any(tables) or any(isinstance(x, Mapping) for x in items)):
             raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
+
+    @classmethod
+    def share(cls, sources: Iterable[Source], options: ReadOptions, originals: Originals, is_lone: bool) -> "Inputs":
+        """Some of the sources of a run that another process has listed and checked."""
+        share = cls([], options)
+        share.sources, share.originals, share._is_lone = list(sources), originals, is_lone
+        return share
 
     @property
     def may_wait(self) -> bool:
@@ -116,7 +123,7 @@ class Inputs:
             if source.spool:
                 with replace(source, spool=None).open() as stream, storage.open_write(source.spool) as copy:
                     shutil.copyfileobj(stream, copy)
-        return read_records(source, self.options, self.originals, self._watch, len(self.sources) == 1)
+        return read_records(source, self.options, self.originals, self._watch, self._is_lone)
 
     def _watch(self, file: BinaryIO) -> None:
         self._file = file
