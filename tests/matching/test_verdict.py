@@ -71,4 +71,4 @@ def test_a_page_may_go_for_one_with_more_replies_and_not_the_other_way():
 
 @pytest.mark.parametrize(("name", "sentence"), EXPLANATIONS.items())
 def test_the_manual_has_the_sentence_of_each_rule(name, sentence):
-    assert f"| `{name}` | {sentence}" in (Path(__file__).parents[2] / "docs" / "dedup.md").read_text("utf-8")
+    assert f"- `{name}`: {sentence}\n" in (Path(__file__).parents[2] / "docs" / "dedup.md").read_text("utf-8")
