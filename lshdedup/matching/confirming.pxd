@@ -5,8 +5,10 @@ from libc.stdint cimport uint8_t
 from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, least_estimate
 from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, open_mains, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
-from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge, judge_by
+from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
+from lshdedup.matching.verdict.overlap cimport Overlap, find_overlap
 from lshdedup.matching.verdict.rules cimport Rule
+from lshdedup.matching.verdict.slots cimport Slot
 from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport HTML, Page
 
@@ -75,11 +77,15 @@ cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssiz
     cdef Page first = page_of(mains, a), second = page_of(mains, b)
     cdef bint cross_check = mains.cross_check and (first.header.flags | second.header.flags) & HTML != 0
     cdef double least = matcher.threshold if mains.exact else 0
-    cdef Verdict verdict
+    cdef Verdict verdict = Verdict(0, False, Rule.NONE, Slot(0, 0, 0))
+    cdef Overlap overlap
     if mains.shingle == SHINGLE_SIZE:
         verdict = judge(&matcher.space, &first, &second, least, cross_check)
-    else:
-        verdict = judge_by(&matcher.space, &first, &second, least, mains.shingle, not mains.words_only)
+    else:  # no cross-check, since short shingles stand all over a page by chance
+        overlap = find_overlap(&matcher.space, &first, &second, mains.shingle)
+        verdict.similarity = overlap.shared / overlap.distinct
+        if verdict.similarity >= least and not mains.words_only:
+            verdict.rule = judge(&matcher.space, &first, &second, 0, False).rule
     cdef double similarity = verdict.similarity if mains.exact else estimate_of(mains, a, b)
     if similarity < matcher.threshold:
         return Match(0, 0, 0)
@@ -93,8 +99,6 @@ cdef inline Match compare_evidence(Matcher* matcher, const Mains* mains, Py_ssiz
 cdef inline bint are_a_series(Matcher* matcher, Py_ssize_t a, Py_ssize_t b, Py_ssize_t third) noexcept nogil:
     """Whether each two of three pages differ in the same slot."""
     cdef const Mains* mains = &matcher.revised if matcher.revised.count else &matcher.mains
-    if evidence_size(mains, third) == 0:
-        return False
     cdef Page first = page_of(mains, a), second = page_of(mains, b), witness = page_of(mains, third)
     cdef Verdict one = judge(&matcher.space, &witness, &first, 0, False), other
     if one.rule != Rule.SERIES:

@@ -179,26 +179,10 @@ class Corpus:
             evidence = _cut(mains.evidence, mains.offsets[some], mains.offsets[some + 1])
             yield Part(pages, mains.values[some], mains.profiles[some], *evidence)
 
-    def take(self, rows: NDArray[np.int64], folder: Path) -> Self:
-        """A corpus of those rows alone."""
-        taken = type(self)(folder, self.exact, self.cross_check, self.words_only, self.shingle)
-        for part in self.parts(rows):
-            taken.append(part)
-        if self.revised is not None:
-            evidence, lengths = _cut(self.revised.evidence, self.revised.offsets[rows], self.revised.offsets[rows + 1])
-            arrays = self.revised.values[rows], self.revised.profiles[rows], evidence, np.append(0, lengths.cumsum())
-            taken.revised = Mains(*arrays, exact=True, cross_check=True)
-        return taken
-
     def reshingle(self, shingle: int) -> None:
-        """Make the signatures again from the evidence, with another size of shingle."""
-        if shingle == self.shingle:
-            return
-        self.shingle, mains = shingle, self.mains()
-        for start in range(0, len(self), PART_ROWS):
-            words, offsets = own_words(mains, start, min(start + PART_ROWS, len(self)))
-            signatures = sketch_words(words, offsets, Settings(shingle))[2]
-            mains.values[start : start + PART_ROWS] = shorten(signatures)
+        if shingle != self.shingle:
+            self.shingle = shingle
+            resketch(self.mains(), np.arange(len(self)))
 
     def _write(self, name: str, data: NDArray[Any] | pa.Buffer) -> None:
         with open(self.folder / name, "ab") as file:
@@ -212,6 +196,15 @@ class Corpus:
     def _map(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
         path = self.folder / name
         return np.asarray(np.memmap(path, dtype, "r+")) if path.stat().st_size else np.empty(0, dtype)
+
+
+def resketch(mains: Mains, rows: NDArray[np.int64]) -> None:
+    """Make some pages' signatures again, in place, from the own text in their evidence."""
+    for start in range(0, len(rows), PART_ROWS):
+        some = rows[start : start + PART_ROWS]
+        counts, keys, signatures, *_ = sketch_words(*own_words(mains, some), Settings(mains.shingle))
+        mains.values[some], mains.profiles["key"][some] = shorten(signatures), keys
+        mains.profiles["words"][some] = counts
 
 
 def _cut(evidence: Evidence, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> tuple[Evidence, NDArray[np.int64]]:

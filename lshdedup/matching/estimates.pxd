@@ -1,7 +1,7 @@
 """Jaccard similarity, estimated from signatures."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t
 
 
 # As in `Settings`, which an index must agree with before it opens.
@@ -19,17 +19,6 @@ cdef extern from "matching/estimates.h" nogil:
 
 
 cdef inline double estimate(
-    const uint16_t* values_a,
-    const uint16_t* values_b,
-    uint64_t key_a,
-    uint64_t key_b,
-    uint64_t words_a,
-    uint64_t words_b,
-) noexcept nogil:
-    return estimate_by(values_a, values_b, key_a == key_b, max(words_a, words_b) <= SHINGLE_SIZE)
-
-
-cdef inline double estimate_by(
     const uint16_t* values_a, const uint16_t* values_b, bint same_words, bint one_shingle_each
 ) noexcept nogil:
     """The share of equal values. It is 1 only for the same words, since 128 values often miss a small edit."""

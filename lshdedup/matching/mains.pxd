@@ -2,8 +2,13 @@
 
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate_by
-from lshdedup.sketches.evidence.page cimport Page, open_page
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate
+from lshdedup.sketches.evidence.page cimport HEADER_VALUES, Page, open_page
+
+
+cdef extern from *:
+    """static const int64_t NO_EVIDENCE[7] = {0};"""
+    const int64_t NO_EVIDENCE[HEADER_VALUES]
 
 
 cdef struct Profile:  # what is known of a page besides its signature and its evidence
@@ -63,12 +68,13 @@ cdef inline Py_ssize_t evidence_size(const Mains* mains, Py_ssize_t row) noexcep
 
 
 cdef inline Page page_of(const Mains* mains, Py_ssize_t row) noexcept nogil:
-    """It must have evidence."""
-    return open_page(mains.evidence + mains.offsets[row], evidence_size(mains, row))
+    """One without evidence has no blocks."""
+    cdef Py_ssize_t size = evidence_size(mains, row)
+    return open_page(mains.evidence + mains.offsets[row], size) if size else open_page(NO_EVIDENCE, HEADER_VALUES)
 
 
 cdef inline double estimate_of(const Mains* mains, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     cdef const Profile* first = &mains.profiles[a]
     cdef const Profile* second = &mains.profiles[b]
     cdef bint one_shingle_each = max(first.words, second.words) <= <uint64_t>mains.shingle
-    return estimate_by(values_of(mains, a), values_of(mains, b), first.key == second.key, one_shingle_each)
+    return estimate(values_of(mains, a), values_of(mains, b), first.key == second.key, one_shingle_each)

@@ -3,8 +3,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCK_END: int
-
 class Tokens(NamedTuple):
     """Of m texts, end to end."""
 

@@ -6,7 +6,6 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.arrays cimport start_of
 from lshdedup.spans cimport Bytes, bytes_of
-from lshdedup.tokens cimport symbols as symbol_entries
 from lshdedup.tokens.classes cimport CONTINUES, IGNORED, LETTER, SEPARATOR, UnicodeTable, class_in, entry_of, parts_of
 from lshdedup.tokens.folding cimport DONE, NEEDS_NFKC, NEEDS_ROOM, SLACK, Folded, Outcome, fold
 from lshdedup.tokens.hashing cimport hash_folded
@@ -18,8 +17,6 @@ import numpy as np
 
 from lshdedup.tokens.classes import EXPANSIONS, PAGE_OF, PAGES
 from lshdedup.tokens.forms import normalised
-
-BLOCK_END = symbol_entries.BLOCK_END
 
 Tokens = namedtuple("Tokens", ["words", "offsets", "symbols", "symbol_offsets"])
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.matching.comparing.exact import text_overlap, wordless_similarity
 from lshdedup.matching.comparing.grounds import find_grounds
-from lshdedup.matching.similarity import estimate
 from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
 from lshdedup.tokens import hash_words
 from lshdedup.web.cutting import both_ends, opening
@@ -89,7 +91,8 @@ def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
     first, second = a.sketches[region], b.sketches[region]
     if first.values is None or second.values is None:
         return None
-    return estimate(first.values.copy(), second.values.copy(), first.key, second.key, *words)
+    both = Signatures(np.stack([first.values, second.values]), np.array([first.key, second.key], np.uint64), words)
+    return both.estimate(0, both, 1)
 
 
 def _diff(a: str, b: str) -> tuple[list[Excerpt], bool]:

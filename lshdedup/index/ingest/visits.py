@@ -15,6 +15,7 @@ from lshdedup import storage
 from lshdedup.index.ingest.resplit import judge_resplit
 from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
 from lshdedup.index.ingest.timeline import Capture, Timelines
+from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.store import versions
 from lshdedup.index.store.details import NewDetails
 from lshdedup.index.store.evidence import write_evidence
@@ -26,7 +27,6 @@ from lshdedup.index.store.regions import NewRegions, read_sketches, signatures_o
 from lshdedup.index.store.rules import rules_version
 from lshdedup.index.store.versions import Version, headers_key, load_versions
 from lshdedup.index.store.visits import forget_failures, save_failures
-from lshdedup.matching.similarity import estimate_pairs
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Failure
@@ -258,8 +258,8 @@ def _measure_changes(db: Database, steps: dict[Version, Version]) -> None:
         table = read_sketches(db, np.union1d(new[differing], old[differing]))
         numbers, keys, words, unsigned = (table[name].to_numpy() for name in ("region", "key", "words", "unsigned"))
         a, b = np.searchsorted(numbers, new[differing]), np.searchsorted(numbers, old[differing])
-        values = signatures_of(table["signature"].combine_chunks()).copy()
-        estimates = estimate_pairs(values, keys.astype(np.uint64), words.astype(np.uint64), a, b)
+        signatures = Signatures(signatures_of(table["signature"].combine_chunks()), keys.astype(np.uint64), words)
+        estimates = signatures.estimates(a, signatures, b)
         similarities[differing] = np.where(unsigned[a] | unsigned[b], np.nan, estimates)
     for version, row in zip(steps, similarities.tolist(), strict=True):
         version.similarities = [None if value != value else value for value in row]

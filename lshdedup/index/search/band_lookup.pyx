@@ -9,7 +9,7 @@ from cython cimport final
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 
 from lshdedup.index.search.runs cimport Range, Run, check_number, entry_at, seek
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, estimate as estimate_pair
+from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, estimate as estimate_pair
 from lshdedup.matching.keys cimport MULTIPLIER, band_key
 
 # Clear in each kept page's key, so that adding the page's number leaves the high half alone.
@@ -84,10 +84,8 @@ cdef class Signatures:
         return estimate_pair(
             &self.value_rows[region, 0],
             &others.value_rows[other_region, 0],
-            self.key_rows[region],
-            others.key_rows[other_region],
-            self.word_rows[region],
-            others.word_rows[other_region],
+            self.key_rows[region] == others.key_rows[other_region],
+            max(self.word_rows[region], others.word_rows[other_region]) <= SHINGLE_SIZE,
         )
 
     def estimates(self, regions, Signatures others not None, other_regions):

@@ -6,7 +6,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from lshdedup.matching.mains cimport Mains, check_rows, evidence_size, open_mains, page_of
+from lshdedup.matching.mains cimport Mains, check_rows, open_mains, page_of
 from lshdedup.matching.templates cimport sketching
 from lshdedup.matching.templates.learning cimport MOST_SAMPLES, Learner, learn_template, template_key
 from lshdedup.matching.templates.marking cimport revise_page
@@ -26,7 +26,7 @@ def sketch_frames(arrays, const int64_t[::1] rows, scratch):
     cdef Mains mains = open_mains(arrays)
     cdef Py_ssize_t place
     cdef Page page
-    check_pages(&mains, rows)
+    check_rows(rows, mains.count)
     sketches = scratch.array((len(rows), sketching.FRAME_VALUES), np.uint32)
     cdef uint32_t[:, ::1] out = sketches
     cdef const uint32_t[::1] multipliers = permutations(0)[0, :FRAME_VALUES]
@@ -60,10 +60,11 @@ def learn(arrays, const int64_t[::1] samples, const uint64_t[::1] frames):
     learner.mains, learner.space = open_mains(arrays), new_workspace()
     if len(frames) != len(samples):
         raise ValueError("Each sample needs its frame.")
-    check_pages(&learner.mains, samples)
-    cdef Py_ssize_t stop, at, found, start = 0, count = 0, room = count_blocks(&learner.mains, samples)
-    frames_found, blocks_found = np.empty(room, np.uint64), np.empty(room, np.uint64)
-    cdef uint64_t[::1] out_frames = frames_found, out_blocks = blocks_found
+    check_rows(samples, learner.mains.count)
+    cdef Py_ssize_t stop, at, found, start = 0, count = 0, room = 0
+    for at in range(len(samples)):
+        room += page_of(&learner.mains, samples[at]).block_count
+    cdef uint64_t[::1] out_frames = np.empty(room, np.uint64), out_blocks = np.empty(room, np.uint64)
     cdef uint64_t[::1] slots = np.empty(slots_for(room), np.uint64)
     cdef uint32_t[::1] shown_by = np.empty(len(slots), np.uint32)
     learner.blocks.entries, learner.shown_by = &slots[0], &shown_by[0]
@@ -76,58 +77,27 @@ def learn(arrays, const int64_t[::1] samples, const uint64_t[::1] frames):
                     out_frames[at] = frames[start]
                 start, count = stop, count + found
     close_workspace(&learner.space)
-    return Templates(frames_found[:count], blocks_found[:count])
+    return Templates(out_frames.base[:count], out_blocks.base[:count])
 
 
-cdef class TemplateSet:
-    """The blocks of some templates, ready to be looked up."""
-
-    cdef uint64_t[::1] slots
-    cdef KeySet keys
-
-    def __cinit__(self, const uint64_t[::1] blocks):
-        cdef Py_ssize_t at
-        self.slots = np.empty(slots_for(len(blocks)), np.uint64)
-        self.keys = empty_set(&self.slots[0], len(blocks))
-        for at in range(len(blocks)):
-            add(self.keys, blocks[at], 1)
-
-    def take_out(self, arrays, const int64_t[::1] rows, const uint64_t[::1] frames):
-        """Change these pages' roles and guards. Returns the words of each own text that changed, and their offsets."""
-        cdef Mains mains = open_mains(arrays)
-        cdef Py_ssize_t place, block, room = 0
-        cdef Page page
-        if len(frames) != len(rows):
-            raise ValueError("Each page needs its frame.")
-        check_pages(&mains, rows)
-        for place in range(len(rows)):
-            room += page_of(&mains, rows[place]).word_count
-        words, offsets = np.empty(room, np.uint64), np.zeros(len(rows) + 1, np.int64)
-        cdef uint64_t[::1] out = words
-        cdef int64_t[::1] ends = offsets
-        cdef uint8_t[::1] common = np.empty(count_blocks(&mains, rows), np.uint8)
-        with nogil:
-            for place in range(len(rows)):
-                page = page_of(&mains, rows[place])
-                for block in range(page.block_count):
-                    common[block] = holders_of(self.keys, template_key(frames[place], block_key(page.blocks[block])))
-                    page.blocks[block].role |= COMMON if common[block] else 0
-                ends[place + 1] = ends[place]
-                ends[place + 1] += revise_page(&page, &mains.profiles[rows[place]], &common[0], &out[ends[place]])
-        return words, offsets
-
-
-cdef int check_pages(const Mains* mains, const int64_t[::1] rows) except -1:
-    cdef Py_ssize_t place
+def take_out(arrays, const int64_t[::1] rows, const uint64_t[::1] frames, const uint64_t[::1] blocks):
+    """Change these pages' roles and profiles by the blocks of some templates. Returns whose own text has changed."""
+    cdef Mains mains = open_mains(arrays)
+    cdef Py_ssize_t place, block
+    cdef Page page
+    if len(frames) != len(rows):
+        raise ValueError("Each page needs its frame.")
     check_rows(rows, mains.count)
-    for place in range(len(rows)):
-        if evidence_size(mains, rows[place]) == 0:
-            raise ValueError("A page without evidence has no frame.")
-    return 0
-
-
-cdef Py_ssize_t count_blocks(const Mains* mains, const int64_t[::1] rows) noexcept:
-    cdef Py_ssize_t place, count = 0
-    for place in range(len(rows)):
-        count += page_of(mains, rows[place]).block_count
-    return count
+    cdef uint64_t[::1] slots = np.empty(slots_for(len(blocks)), np.uint64)
+    cdef KeySet common = empty_set(&slots[0], len(blocks))
+    cdef uint8_t[::1] changed = np.empty(len(rows), np.uint8)
+    with nogil:
+        for block in range(len(blocks)):
+            add(common, blocks[block], 1)
+        for place in range(len(rows)):
+            page = page_of(&mains, rows[place])
+            for block in range(page.block_count):
+                if holders_of(common, template_key(frames[place], block_key(page.blocks[block]))):
+                    page.blocks[block].role |= COMMON
+            changed[place] = revise_page(&page, &mains.profiles[rows[place]])
+    return changed.base.view(np.bool_)

@@ -10,7 +10,7 @@ from lshdedup.matching.verdict.judging cimport describe_pair
 from lshdedup.matching.verdict.overlap cimport find_overlap
 from lshdedup.matching.verdict.rules cimport POST_WORDS, Pair, is_renamed, opening_post, share_name
 from lshdedup.matching.verdict.sets cimport HOLDER_BITS, KeySet, add, empty_set, slot_of
-from lshdedup.matching.verdict.workspace cimport Workspace, make_room
+from lshdedup.matching.verdict.workspace cimport Workspace
 from lshdedup.sketches.evidence.page cimport OWN, PROSE_WORDS, Page, block_key, chained, words_in
 from lshdedup.vectors cimport count_bits
 
@@ -123,11 +123,10 @@ cdef inline bint are_siblings(Learner* learner, Py_ssize_t sample, Py_ssize_t ot
     """Whether two pages of one frame are surely different pages, and not two versions of one."""
     cdef Page first = page_of(&learner.mains, learner.samples[sample])
     cdef Page second = page_of(&learner.mains, learner.samples[other])
-    cdef Workspace* space = &learner.space
-    if not make_room(space, &first, &second):
+    cdef KeySet shingles = find_overlap(&learner.space, &first, &second, SHINGLE_SIZE).shingles
+    if learner.space.out_of_memory:
         return False
-    cdef KeySet shingles = find_overlap(space, &first, &second, SHINGLE_SIZE).shingles
-    cdef Pair pair = describe_pair(space, &first, &second, shingles)
+    cdef Pair pair = describe_pair(&learner.space, &first, &second, shingles)
     return has_own_story(&pair, &pair.a) and has_own_story(&pair, &pair.b)
 
 

@@ -1,13 +1,13 @@
 """Take a template out of the text by which a page is compared."""
 
-from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport uint64_t
 
 from lshdedup.matching.mains cimport Profile
+from lshdedup.matching.similarity cimport CORRECTED, EXACT
 from lshdedup.matching.verdict.differences cimport is_prose
 from lshdedup.regions.roles cimport NAMED, NEAR, ZONE
 from lshdedup.sketches.evidence.page cimport (
-    ECHOES_TITLE, OWN, TEMPLATE, THIN_WORDS, Page, block_key, chained, first_word, target_key, words_in,
+    COMMON, ECHOES_TITLE, OWN, TEMPLATE, THIN_WORDS, Page, block_key, chained, target_key, words_in,
 )
 
 
@@ -24,19 +24,21 @@ cdef struct WordCounts:
     Py_ssize_t beside  # the page's own prose beside main
 
 
-cdef inline Py_ssize_t revise_page(Page* page, Profile* profile, const uint8_t* common, uint64_t* words) noexcept nogil:
-    """`common` marks the blocks that the template holds. If the own text changes, write it and return its length."""
-    cdef WordCounts counts = mark_template(page, common)
+cdef inline bint revise_page(Page* page, Profile* profile) noexcept nogil:
+    """The blocks that the template holds are COMMON. Returns whether the own text changes."""
+    cdef WordCounts counts = mark_template(page)
     cdef bint little_is_left = counts.left < THIN_WORDS or counts.left < LITTLE * counts.main
     cdef bint main_was_wrong = little_is_left and counts.beside > counts.left and counts.main > 0
     if main_was_wrong or THIN_WORDS <= counts.left < counts.main:
-        return rewrite_own_text(page, common, main_was_wrong, words)
+        choose_own_text(page, main_was_wrong)
+        profile.guard, profile.how = 0, EXACT | CORRECTED
+        return True
     if counts.left < THIN_WORDS <= counts.main:
-        profile.guard = guard_of(page, common)
-    return 0
+        profile.guard = guard_of(page)
+    return False
 
 
-cdef inline WordCounts mark_template(Page* page, const uint8_t* common) noexcept nogil:
+cdef inline WordCounts mark_template(Page* page) noexcept nogil:
     """A run of common blocks in main is template if it is long, or stands at either end."""
     cdef WordCounts counts = WordCounts(0, 0, 0)
     cdef Py_ssize_t block, words, run_start = 0, run_words = 0
@@ -44,9 +46,9 @@ cdef inline WordCounts mark_template(Page* page, const uint8_t* common) noexcept
     for block in range(1, page.block_count):
         role, words = page.blocks[block].role, words_in(page, block)
         if not role & OWN:
-            if is_prose(role, words) and not common[block] and role & ZONE <= NAMED:
+            if is_prose(role, words) and not role & COMMON and role & ZONE <= NAMED:
                 counts.beside += words
-        elif words and common[block] and not role & ECHOES_TITLE:
+        elif words and role & COMMON and not role & ECHOES_TITLE:
             if run_words == 0:
                 run_start = block
             run_words += words
@@ -70,25 +72,21 @@ cdef inline void mark_run(Page* page, Py_ssize_t start, Py_ssize_t stop) noexcep
             page.blocks[block].role |= TEMPLATE
 
 
-cdef inline Py_ssize_t rewrite_own_text(Page* page, const uint8_t* common, bint widen, uint64_t* words) noexcept nogil:
-    cdef Py_ssize_t block, count = 0
+cdef inline void choose_own_text(Page* page, bint widen) noexcept nogil:
+    cdef Py_ssize_t block
     for block in range(page.block_count):
         if page.blocks[block].role & TEMPLATE:
             page.blocks[block].role &= ~OWN
-        elif widen and not common[block] and page.blocks[block].role & ZONE <= NAMED:
+        elif widen and not page.blocks[block].role & COMMON and page.blocks[block].role & ZONE <= NAMED:
             page.blocks[block].role |= OWN
-        if page.blocks[block].role & OWN:
-            memcpy(words + count, page.words + first_word(page, block), words_in(page, block) * sizeof(uint64_t))
-            count += words_in(page, block)
-    return count
 
 
-cdef inline uint64_t guard_of(const Page* page, const uint8_t* common) noexcept nogil:
+cdef inline uint64_t guard_of(const Page* page) noexcept nogil:
     """A page with next to no text of its own meets only those with the same title, targets and other blocks."""
     cdef uint64_t guard = page.header.title
     cdef Py_ssize_t at
     for at in range(page.block_count):
-        if not common[at] and page.blocks[at].role & ZONE <= NEAR:
+        if not page.blocks[at].role & COMMON and page.blocks[at].role & ZONE <= NEAR:
             guard = chained(guard, block_key(page.blocks[at]))
     for at in range(page.target_count):
         if page.targets[at].role & ZONE <= NEAR:

@@ -1,6 +1,7 @@
 """The MinHash of a page's frame, and how many pages have a like one."""
 
-from libc.stdint cimport UINT32_MAX, int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t
+from libc.string cimport memset
 
 from lshdedup.sketches.evidence.page cimport Page, block_key, is_frame_text
 
@@ -14,32 +15,23 @@ cdef enum:
 
 cdef inline void sketch_frame(const Page* page, const uint32_t* multipliers, uint32_t* sketch) noexcept nogil:
     """All zeros for a page without a frame."""
-    cdef uint32_t least[FRAME_VALUES]
-    cdef int column
-    for column in range(FRAME_VALUES):
-        least[column] = UINT32_MAX
-    cdef Py_ssize_t taken = sketch_end(page, 1, 1, multipliers, least)
-    if taken == END_BLOCKS:
-        sketch_end(page, page.block_count - 1, -1, multipliers, least)
-    for column in range(FRAME_VALUES):
-        sketch[column] = least[column] if taken else 0
-
-
-cdef inline Py_ssize_t sketch_end(
-    const Page* page, Py_ssize_t block, int step, const uint32_t* multipliers, uint32_t* least
-) noexcept nogil:
-    """Returns how many blocks it took."""
-    cdef Py_ssize_t taken = 0
+    cdef Py_ssize_t from_end, at, block, column, taken = 0
     cdef uint32_t hashed
-    cdef int column
-    while 0 < block < page.block_count and taken < END_BLOCKS:
-        if is_frame_text(page, block):
-            hashed = <uint32_t>block_key(page.blocks[block])
-            for column in range(FRAME_VALUES):
-                least[column] = min(least[column], <uint32_t>(hashed * multipliers[column]))
-            taken += 1
-        block += step
-    return taken
+    memset(sketch, 0xFF, FRAME_VALUES * sizeof(uint32_t))
+    for from_end in range(2):
+        taken = 0
+        for at in range(1, page.block_count):
+            block = page.block_count - at if from_end else at
+            if is_frame_text(page, block):
+                hashed, taken = <uint32_t>block_key(page.blocks[block]), taken + 1
+                for column in range(FRAME_VALUES):
+                    sketch[column] = min(sketch[column], <uint32_t>(hashed * multipliers[column]))
+                if taken == END_BLOCKS:
+                    break
+        if taken < END_BLOCKS:
+            break
+    if taken == 0:
+        memset(sketch, 0, FRAME_VALUES * sizeof(uint32_t))
 
 
 cdef inline void count_support(

@@ -9,7 +9,7 @@ from lshdedup.matching.verdict.overlap cimport FIRST, SECOND, Overlap, count_con
 from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, have_other_symbols, may_be_of_a_series
 from lshdedup.matching.verdict.sets cimport KeySet
 from lshdedup.matching.verdict.slots cimport Slot, find_slot
-from lshdedup.matching.verdict.workspace cimport Workspace, make_room
+from lshdedup.matching.verdict.workspace cimport Workspace
 from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, SECTION_SHIFT, Header, Page
 
 
@@ -28,13 +28,9 @@ cdef inline Verdict judge(
     Workspace* space, const Page* first, const Page* second, double threshold, bint cross_check
 ) noexcept nogil:
     """Whether the first page may be dropped for the second. Only REPLIES depends on their order."""
-    cdef Verdict verdict = Verdict(0, False, Rule.NONE, Slot(0, 0, 0))
-    if not make_room(space, first, second):
-        return verdict
     cdef Overlap overlap = find_overlap(space, first, second, SHINGLE_SIZE)
-    cdef double distinct = max(overlap.distinct, 1)
-    verdict.similarity = overlap.shared / distinct
-    if verdict.similarity < threshold - (CROSS_CHECK_GAIN if cross_check else 0):
+    cdef Verdict verdict = Verdict(overlap.shared / overlap.distinct, False, Rule.NONE, Slot(0, 0, 0))
+    if space.out_of_memory or verdict.similarity < threshold - (CROSS_CHECK_GAIN if cross_check else 0):
         return verdict
 
     cdef Py_ssize_t seen, conflicts = max(  # before the cross-check changes who holds a shingle
@@ -44,7 +40,7 @@ cdef inline Verdict judge(
     if verdict.similarity < threshold:
         seen = count_seen(space, overlap.shingles, first, FIRST)
         seen += count_seen(space, overlap.shingles, second, SECOND)
-        verdict.similarity, verdict.cross_checked = (overlap.shared + seen) / distinct, seen > 0
+        verdict.similarity, verdict.cross_checked = (overlap.shared + seen) / overlap.distinct, seen > 0
 
     cdef Pair pair
     memset(&pair, 0, sizeof(pair))
@@ -57,20 +53,6 @@ cdef inline Verdict judge(
         pair.slot = find_slot(space, overlap.shingles)
         verdict.rule = Rule.SERIES if may_be_of_a_series(&pair) else Rule.NONE
     verdict.slot = pair.slot
-    return verdict
-
-
-cdef inline Verdict judge_by(
-    Workspace* space, const Page* first, const Page* second, double threshold, Py_ssize_t shingle_size, bint with_rules
-) noexcept nogil:
-    """With another size of shingle. It gets no cross-check, since short shingles stand all over a page by chance."""
-    cdef Verdict verdict = Verdict(0, False, Rule.NONE, Slot(0, 0, 0))
-    if not make_room(space, first, second):
-        return verdict
-    cdef Overlap overlap = find_overlap(space, first, second, shingle_size)
-    verdict.similarity = overlap.shared / <double>max(overlap.distinct, 1)
-    if with_rules and verdict.similarity >= threshold:
-        verdict.rule = judge(space, first, second, 0, False).rule
     return verdict
 
 

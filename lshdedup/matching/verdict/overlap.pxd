@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of, slot_of
-from lshdedup.matching.verdict.workspace cimport KEYS_OF_A_SYMBOL, Text, Workspace
+from lshdedup.matching.verdict.workspace cimport KEYS_OF_A_SYMBOL, Text, Workspace, make_room
 from lshdedup.sketches.evidence.page cimport (
     OWN, SHORTENED, Page, Symbol, chained, first_symbol, first_word, short_word, words_in,
 )
@@ -27,7 +27,7 @@ cdef extern from *:
 
 cdef struct Overlap:
     KeySet shingles  # of both own texts, with their holders
-    Py_ssize_t distinct  # how many there are
+    double distinct  # how many there are, but at least 1
     Py_ssize_t shared  # how many of them both hold
     Py_ssize_t in_first  # how many of them the first holds
 
@@ -35,7 +35,9 @@ cdef struct Overlap:
 cdef inline Overlap find_overlap(
     Workspace* space, const Page* first, const Page* second, Py_ssize_t shingle_size
 ) noexcept nogil:
-    """It leaves the pages' own texts in the workspace."""
+    """It leaves the pages' own texts in the workspace. Without the memory for that, nothing is shared."""
+    if not make_room(space, first, second):
+        return Overlap(KeySet(NULL, 0), 1, 0, 0)
     read_text(first, OWN, shingle_size, &space.first)
     read_text(second, OWN, shingle_size, &space.second)
     cdef Text one = space.first, other = space.second
@@ -49,7 +51,7 @@ cdef inline Overlap find_overlap(
         before = add(shingles, other.shingles[at], SECOND)
         distinct += before == 0
         shared += before == FIRST
-    return Overlap(shingles, distinct, shared, in_first)
+    return Overlap(shingles, max(distinct, 1), shared, in_first)
 
 
 cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, Text* text) noexcept nogil:

@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict cimport judging
 from lshdedup.matching.verdict.overlap cimport Overlap, find_overlap
-from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, make_room, new_workspace
+from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport Page, checked_page
 
 Verdict = namedtuple("Verdict", ["similarity", "cross_checked", "rule"])  # as in judging.pxd
@@ -29,7 +29,6 @@ def overlap(const int64_t[::1] first, const int64_t[::1] second):
     cdef Workspace space = new_workspace()
     cdef Overlap found
     with nogil:
-        if make_room(&space, &one, &other):
-            found = find_overlap(&space, &one, &other, SHINGLE_SIZE)
+        found = find_overlap(&space, &one, &other, SHINGLE_SIZE)
     close_workspace(&space)
-    return <double>found.shared / max(found.distinct, 1), <double>found.shared / max(found.in_first, 1)
+    return found.shared / found.distinct, <double>found.shared / max(found.in_first, 1)

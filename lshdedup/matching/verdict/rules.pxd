@@ -180,7 +180,8 @@ cdef inline bint are_editions(const Pair* pair) noexcept nogil:
 
 cdef inline bint are_relinked(const Pair* pair) noexcept nogil:
     """Whether one text under one title has moved, so that its pictures have other addresses like its links."""
-    cdef bint say_the_same = pair.a.changed == pair.b.changed == 0 and pair.a.beside + pair.b.beside < <double>ITEM_WORDS
+    cdef bint differ_beside = pair.a.beside + pair.b.beside >= <double>ITEM_WORDS
+    cdef bint say_the_same = pair.a.changed == pair.b.changed == 0 and not differ_beside
     return pair.a.is_relinked and pair.b.is_relinked and say_the_same and not pair.titles_differ
 
 

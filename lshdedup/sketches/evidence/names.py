@@ -33,7 +33,7 @@ def hash_headlines(headlines: list[bytes]) -> tuple[int, int]:
 
 
 def section_number(headline: str) -> int:
-    """6 bits for the chapter of "3.2." and 6 for 2 + its section. After a bare "3.", 1 for a script other than Latin."""
+    """6 bits hold the 3 of "3.2." and 6 hold 2 + its 2. After a bare "3." they are 1 if the script is not Latin."""
     if not (number := NUMBERED.match(headline)):
         return 0
     chapter = int(number[1]) if number[1] else 38 + ord(number[2]) - ord("A")
