@@ -117,3 +117,12 @@ def test_equal_bytes_are_twins_however_they_were_read(index, kept_by):
         assert writer.offer(Page("new", html=markup)).canonical == "old"
     assert len(sql("SELECT DISTINCT main_digest FROM pages")) == 2
     assert [row.canonical for row in index.clusters(keep="first")] == [None, "old"]
+
+
+def test_copies_that_a_migration_reads_alike_are_no_collision(index):
+    for name in ("one", "two"):
+        Path(f"{name}.html").write_text(f"<div id=one><p>{text(1)}</div><div id=two><p>{text(2)}</div>")
+        Path(f"{name}.toml").write_text(f'main = "#{name}"')
+        index.add(f"{name}.html", config=f"{name}.toml", workers=1)
+    migration = index.migrate(workers=1)
+    assert (len(migration.changed), migration.collisions) == (1, [])

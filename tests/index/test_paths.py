@@ -10,6 +10,7 @@ from lshdedup import Index, Limits, Page, compare, dedup
 from lshdedup.sources import Inputs, load
 from tests.matching.sites import CONTENTS, PLACES, site
 from tests.regions.pages import LAYOUTS
+from tests.texts import W
 
 CASES = Path(__file__).parents[1] / "matching" / "cases"
 
@@ -96,3 +97,16 @@ def test_no_path_drops_a_page_that_dedup_keeps_among_all_cases(index):
     found["clusters"] = dropped(index.clusters(keep="first", workers=1))
     assert {path: sorted(drops.keys() - allowed) for path, drops in found.items()} == {path: [] for path in found}
     assert all(len(drops) > 5 for drops in found.values())
+
+
+def test_a_pair_that_a_template_puts_out_of_reach_stays(index):
+    """A cross-check would accept each pair. But without its template, `dedup` does not meet them all."""
+    notice, stories = f"<p>{W('notice', 0, 80)}", [f"<p>{W(f'story{number}x', 0, 100)}" for number in range(8)]
+    menu = "".join(f"<li><a href=/{number}>Section {number}</a>" for number in range(20))
+    markup = [f"<nav><ul>{menu}</ul></nav><main>{story}{notice}</main>" for story in stories]
+    markup += [f"<nav>Site {number}</nav><main>{story}{notice}</main>" for number, story in enumerate(stories)]
+    pages = [Page(str(number), html=html) for number, html in enumerate(markup)]
+    index.add(pages, workers=1)
+    allowed = deduplicated(pages).keys()
+    assert len(allowed) < len(stories)
+    assert dropped(index.clusters(keep="first", workers=1)).keys() <= allowed

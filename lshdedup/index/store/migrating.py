@@ -46,13 +46,14 @@ def split_differently(db: Database, first_serial: int) -> list[tuple[Any, ...]]:
 
 
 def page_collisions(db: Database, first_serial: int) -> list[list[str]]:
-    """The sets of pages whose main texts differed and are now the same."""
+    """The sets of pages whose main texts differed and are now the same, unless they are mere copies."""
     query = f"""
         SELECT list(v.id ORDER BY v.id) AS ids
         FROM (FROM store.versions WHERE {LIVE} AND main IS NOT NULL) v
         LEFT JOIN store.versions old ON old.id = v.id AND old.version = v.version - 1
         GROUP BY v.main, v.guard
         HAVING count(DISTINCT if(v.serial >= ?, (old.main, if(v.guard = 0, 0, old.guard)), (v.main, v.guard))) > 1
+            AND count(DISTINCT v.sha256) > 1
         ORDER BY count(*) DESC, ids
     """
     return [ids for (ids,) in run(db, query, first_serial)]

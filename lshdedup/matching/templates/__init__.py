@@ -29,12 +29,13 @@ def with_second_opinion(mains: Mains, memory: int, scratch: Scratch) -> Mains:
     """For pages from an index, which must be twins both as they are and without their templates.
 
     An index has too few of a page's words to sketch it anew, so here a template can part twins and never makes any.
+    Nor is there a cross-check: a run may never meet a pair that reaches the threshold only by one.
     """
     if mains.words_only or not mains.exact or not mains.profiles["is_html"].any():
         return mains
     values, profiles, evidence = (_copied(each, scratch) for each in (mains.values, mains.profiles, mains.evidence))
     make_as_stored(evidence, mains.offsets)
-    revised = mains._replace(values=values, profiles=profiles, evidence=evidence, cross_check=True)
+    revised = mains._replace(values=values, profiles=profiles, evidence=evidence, cross_check=False)
     copy_keys = (profiles["key"] + read_headers(evidence, np.diff(mains.offsets))["digest"]) ^ profiles["guard"]
     _take_out(revised, copy_keys, memory, scratch.path, silent)
     return mains._replace(revised=revised)
