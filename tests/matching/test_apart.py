@@ -137,6 +137,12 @@ def test_a_page_whose_links_and_diagram_have_moved_is_no_gallery(pictures, dropp
     assert len(drops(site([main("a"), main("b")]))) == dropped
 
 
+@pytest.mark.parametrize(("prices", "dropped"), [((17, 18), 0), ((17, 17), 1)])
+def test_a_variant_may_name_its_model_and_price_in_a_table(prices, dropped):
+    table = "<table><tr><th>Maker<td>Acme<tr><th>Model<td>X{}<tr><th>Price<td>${}.95<tr><th>Weight<td>2 kg</table>"
+    assert len(drops(site([f"<h1>Kit</h1>{TEXT}{table.format(*each)}" for each in enumerate(prices)]))) == dropped
+
+
 def test_a_new_price_alone_is_the_same_product():
     assert len(drops(site([f"<h1>Kit</h1><p class=price>${price}.95</p>{TEXT}" for price in (17, 18, 19)]))) == 2
 

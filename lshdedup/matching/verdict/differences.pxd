@@ -9,12 +9,13 @@ from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of
 from lshdedup.matching.verdict.workspace cimport Text, Workspace
 from lshdedup.regions.roles cimport (
     ALWAYS_WRITTEN, COMMENTS, EDGE, FOLLOWS, H1, HEADING, IS_LINK, IS_MEDIA, IS_PLACEHOLDERS, IS_REFRESH, LINKS, NAMED,
-    NEAR, ZONE,
+    NEAR, SAME_WHOLE, ZONE,
 )
 from lshdedup.sketches.evidence.page cimport (
     ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page, Target,
-    block_key, chained, is_frame_text, target_key, words_in,
+    block_key, chained, first_symbol, is_frame_text, target_key, words_in,
 )
+from lshdedup.tokens.symbols cimport TELLING
 
 
 cdef enum:
@@ -178,8 +179,10 @@ cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
         side.changed += new
         if (is_new or words < PROSE_WORDS) and not role & (HEADING | LINKS):
             side.lines += new
-            side.price |= new > 0 and role & ALWAYS_WRITTEN != 0
-            side.label |= new > 0 and words < PROSE_WORDS and not role & ALWAYS_WRITTEN
+            if new and is_price(view.page, block):
+                side.price = True
+            elif new and words < PROSE_WORDS:
+                side.label = True
         if is_new:
             if stretch.words == 0 or gap >= PROSE_WORDS:
                 stretch = Stretch(words=0, start=start, first_block=block, last_block=block)
@@ -191,6 +194,15 @@ cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
             gap += words
         start += words
     describe_post(view, longest, side)
+
+
+cdef inline bint is_price(const Page* page, Py_ssize_t block) noexcept nogil:
+    """All rows of a table of data are always written, so there it takes a sign such as that of a currency."""
+    cdef Py_ssize_t at
+    cdef bint may_be_one = not page.blocks[block].role & SAME_WHOLE
+    for at in range(first_symbol(page, block), page.ends[block].symbols):
+        may_be_one |= page.symbols[at].code & TELLING != 0
+    return may_be_one and page.blocks[block].role & ALWAYS_WRITTEN != 0
 
 
 cdef inline Py_ssize_t count_new_words(
