@@ -54,8 +54,8 @@ def compare(
     regions = {name: overlap.similarity for name, overlap in overlaps.items()}
     counts = {name: (words[name], other_words[name]) for name in REGIONS}
     main, diff = overlaps["main"], word_diff(first["main"], second["main"])
-    rule = _rule(pages) if main.similarity >= LOWEST_THRESHOLD else None
     guards_differ = min(counts["main"]) < THIN_WORDS and len({batch.guards[place] for batch, place in pages}) > 1
+    rule = (_rule(pages) or ("thin" if guards_differ else None)) if main.similarity >= LOWEST_THRESHOLD else None
     grounds = find_grounds(*(Showing.of(*page) for page in pages)) if rule else []
     too_thin = rule is not None or guards_differ
     return Comparison(main.similarity, regions, too_thin, counts, diff, main.a_in_b, main.b_in_a, rule, grounds)

@@ -35,8 +35,6 @@ def compare(json: bool, **arguments: Any) -> None:
             say(f"  {kind:8}  A: {in_a or '(none of its own)'}")
             say(f"  {'':8}  B: {in_b or '(none of its own)'}")
         say()
-    elif result.too_thin:
-        say("The pages differ in more than their words, as in headlines, pictures or symbols, so dedup keeps both.")
     if any(piece.kind in ("added", "removed") for piece in result.diff):
         print_diff(result.diff)
     else:

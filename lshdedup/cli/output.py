@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import click
-from rich.cells import cell_len
 
 Result = TypeVar("Result")
 CHUNK_BYTES = 2**16
@@ -84,6 +83,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title
 
 
 def _aligned(column: Sequence[object]) -> list[str]:
+    from rich.cells import cell_len
+
     cells = list(map(_cell, column))
     width = max(map(cell_len, cells))  # on a terminal, where a Chinese character takes two places
     if any(isinstance(value, int | float) for value in column):

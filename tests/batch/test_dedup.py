@@ -143,3 +143,11 @@ def test_no_command_shows_the_help(cli, arguments):
 def test_the_report_may_lie_in_the_output(cli):
     assert cli("dedup", "site", "--out", "out", "--report", "out/report.html").status == 0
     assert {path.name for path in Path("out").iterdir()} == {"a.txt", "c.md", "decisions.parquet", "report.html"}
+
+
+def test_the_command_loads_no_library_that_it_does_not_use(tmp_path):
+    (tmp_path / "a.txt").write_text("some words")
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import lshdedup.__main__"
+    run = subprocess.run([sys.executable, "-c", program, "dedup", tmp_path, "--json"], capture_output=True, check=True)
+    loaded = set(run.stdout.decode().splitlines()[-1].split())
+    assert "pyarrow" in loaded and loaded.isdisjoint({"pandas", "rich", "jinja2", "datasketch", "lshdedup.index"})
