@@ -32,12 +32,12 @@ _RESPELT = f"CASE WHEN canonical_url <> '' THEN {_PLAIN.format('canonical_url')}
 _PATH = "string_split(" + _STEM.format("id") + ", '/')"
 # Hashes of the addresses that pages name as canonical in place of their own, and of those that each page answers to.
 CLAIMS = f"""
-    SELECT DISTINCT unnest([md5_number_lower({_ADDRESS.format("canonical_url")}), md5_number_lower({_TARGET_PATH})])
+    SELECT DISTINCT unnest([hash({_ADDRESS.format("canonical_url")}), hash({_TARGET_PATH})])
     AS key FROM pages WHERE {_NAMES_ANOTHER}"""
 ADDRESSES = f"""
-    SELECT place, md5_number_lower({_ADDRESS.format("url")}) AS key FROM pages WHERE url IS NOT NULL
+    SELECT place, hash({_ADDRESS.format("url")}) AS key FROM pages WHERE url IS NOT NULL
     UNION ALL
-    SELECT place, unnest([md5_number_lower(array_to_string(path[first:], '/')) FOR first IN range(1, len(path) + 1)])
+    SELECT place, unnest([hash(array_to_string(path[first:], '/')) FOR first IN range(1, len(path) + 1)])
     FROM (SELECT place, {_PATH} AS path FROM pages WHERE url IS NULL)"""
 
 # Each test is an expression on which lower is better, and what to say of the page that wins by it.
