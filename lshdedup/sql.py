@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import duckdb
@@ -31,20 +32,11 @@ def connect(memory: int, workers: int, spill: Path) -> Database:
     return db
 
 
-class _Stream:
-    """DuckDB reads a table through pyarrow.dataset, which is slow to import, but a stream by itself."""
-
-    def __init__(self, table: pa.Table) -> None:
-        self._table = table
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._table.__arrow_c_stream__(requested_schema)
-
-
 @contextmanager
 def shown(db: Database, name: str, table: pa.Table) -> Iterator[None]:
     """Show a table to SQL under this name."""
-    db.register(name, _Stream(table))
+    # DuckDB reads a table through pyarrow.dataset, which is slow to import, but a stream by itself.
+    db.register(name, SimpleNamespace(__arrow_c_stream__=table.__arrow_c_stream__))
     yield
     db.unregister(name)
 

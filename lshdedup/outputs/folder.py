@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -111,12 +111,11 @@ class Output:
     def _notes(self) -> dict[str, str]:
         return {ORIGIN: self.origin.note()} if self.origin else {}
 
-    def _held_texts(self) -> Iterable[pa.RecordBatch]:
-        if self._texts is None:
-            return ()
-        self._texts.close()
-        self._spool.seek(0)
-        return iter(pa.ipc.open_stream(self._spool))
+    def _held_texts(self) -> Iterator[pa.RecordBatch]:
+        if self._texts is not None:
+            self._texts.close()
+            self._spool.seek(0)
+            yield from pa.ipc.open_stream(self._spool)
 
     def _spare_originals(self, dropped: dict[str, bytearray]) -> None:
         """A revisit holds no bytes of its own, so whatever a kept one refers to has to stay."""

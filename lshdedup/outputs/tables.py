@@ -1,7 +1,7 @@
 """A table of results as one file."""
 
+import codecs
 import csv
-import io
 import os
 import posixpath
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ def check_table_path(path: str | os.PathLike[str], columns: Sequence[str] | None
     """
     name = storage.normalise(path)
     suffix, packed = suffix_of(name)
-    if packed or suffix not in WRITERS:
+    if packed or suffix not in ("parquet", "csv", "jsonl"):
         raise LshdedupError(f"Cannot tell the format of {name}; end the name with .parquet, .csv or .jsonl.")
     entry = check_file_place(name)
     with writing(name):
@@ -59,8 +59,15 @@ def check_file_place(name: str) -> storage.Entry | None:
 def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
     """Write Parquet, CSV or JSON Lines, as the suffix says. The file appears whole."""
     name = check_table_path(path, table.column_names)
+    suffix, batches = suffix_of(name)[0], table.to_batches(ROWS)
+    rows = (row for batch in batches for row in batch.to_pylist())
     with writing(name), storage.publish(name) as out:
-        WRITERS[suffix_of(name)[0]](table, out)
+        if suffix == "parquet":
+            write_batches(out, table.schema, batches)
+        elif suffix == "csv":
+            _write_csv(table.column_names, rows, out)
+        else:
+            out.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z) for row in rows)
 
 
 def write_decisions(table: pa.Table, path: str) -> None:
@@ -78,26 +85,11 @@ def _columns_of(name: str) -> list[str]:
     return []
 
 
-def _write_parquet(table: pa.Table, out: BinaryIO) -> None:
-    write_batches(out, table.schema, table.to_batches(ROWS))
-
-
-def _write_jsonl(table: pa.Table, out: BinaryIO) -> None:
-    for batch in table.to_batches(ROWS):
-        options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
-        out.write(b"".join(orjson.dumps(row, option=options) for row in batch.to_pylist()))
-
-
-def _write_csv(table: pa.Table, out: BinaryIO) -> None:
-    def write(rows: Iterable[Iterable[object]]) -> None:
-        text = io.StringIO()
-        # Text is always quoted, or a spreadsheet that splits at semicolons would start a new cell inside it.
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in rows)
-        out.write(text.getvalue().encode())
-
-    write([table.column_names])
-    for batch in table.to_batches(ROWS):
-        write(zip(*batch.to_pydict().values(), strict=True))
+def _write_csv(names: list[str], rows: Iterable[dict[str, object]], out: BinaryIO) -> None:
+    """Text is always quoted, or a spreadsheet that splits at semicolons would start a new cell inside it."""
+    writer = csv.writer(codecs.getwriter("utf-8")(out), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(names)
+    writer.writerows(map(_cell, row.values()) for row in rows)
 
 
 def _cell(value: object) -> object:
@@ -105,6 +97,3 @@ def _cell(value: object) -> object:
         return value
     text = value.isoformat() if isinstance(value, datetime) else str(value)
     return f"'{text}" if text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(FORMULA_STARTS) else text
-
-
-WRITERS = {"parquet": _write_parquet, "csv": _write_csv, "jsonl": _write_jsonl}

@@ -17,7 +17,7 @@ TO_COMMA = re.compile(r'[^",\[\]{}]*+')
 
 def parts(file: TextIO) -> Parts:
     """Each element has the comma before it. Several arrays may follow each other, as when Scrapy appends to a feed."""
-    text, place, inside = "", 0, False
+    text, place, arrays = "", 0, 0  # those that are open; a stray bracket makes it -1
     depth, quoted = 0, False  # within an element
     while more := file.read(STEP):
         text, start, place = text[place:] + more, 0, 0
@@ -27,21 +27,21 @@ def parts(file: TextIO) -> Parts:
                 break
             if mark == '"':
                 quoted = not quoted
-            elif mark == "{" or (mark == "[" and (depth or inside)):
+            elif mark == "{" or (mark == "[" and (depth or arrays > 0)):
                 depth += 1
             elif depth > 1:
                 depth -= 1
             else:
                 if not depth:  # the mark is the array's own
                     yield text[start:place], True
-                    start, inside = place, mark == "[" or (inside and mark != "]")
+                    start, arrays = place, arrays + (mark == "[") - (mark == "]")
                 if mark != ",":
                     yield text[start : place + 1], True
                     start, depth = place + 1, 0
             place += 1
         yield text[start:place], False
     yield text[place:], False
-    if inside or depth:
+    if arrays or depth:
         raise EOFError("the array is cut off, or a quote or bracket is missing")
 
 

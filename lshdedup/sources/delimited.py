@@ -43,7 +43,8 @@ def split(lines: Lines, header: Header) -> Iterator[Piece]:
 
     top = [lines.text.readline(lines.limit) for _ in range(header.line + 1)]
     no_rows = ("", bare(top[-1]))  # files that were joined repeat their header
-    return chain([(0, "".join(top), None)], lines.pieces(parts, lambda text: bare(text) not in no_rows))
+    rows = lines.pieces(parts, lambda text: bare(text) not in no_rows or not closed.fullmatch(text))
+    return chain([(0, "".join(top), None)], rows)
 
 
 def read_csv(source: Source, stream: Stream, options: ReadOptions) -> Iterator[Record]:

@@ -15,7 +15,7 @@ from lshdedup.sources.batches import BATCH_ROWS, FAILURES, batch_records, cause_
 from lshdedup.sources.columns import find_columns
 from lshdedup.sources.memory import is_a
 from lshdedup.sources.source import ReadOptions, Source, valid_text
-from lshdedup.sources.types import without_views
+from lshdedup.sources.types import UNFIT, without_views
 
 COLLECTING = {
     "LazyFrame": "frame.collect()",
@@ -101,7 +101,7 @@ def _from_pandas(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.Table]
     while len(part := frame.iloc[start : start + rows]):
         try:
             table = pa.Table.from_pandas(part, preserve_index=False, nthreads=1)
-        except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
+        except UNFIT:
             table = pa.table({name: _from_series(part[name]) for name in part.columns})
         yield table
         start, rows = start + rows, 4 * next_rows(table, rows)
@@ -110,7 +110,7 @@ def _from_pandas(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.Table]
 def _from_series(series: Any) -> Any:
     try:
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
+    except UNFIT:
         cells = zip(series, series.isna(), strict=True)
         return pa.array([None if missing else valid_text(str(cell)) for cell, missing in cells], pa.large_string())
 

@@ -194,10 +194,8 @@ def _split(inputs: Any) -> tuple[list[Any], Iterable[Any]]:
     if isinstance(inputs, bytes | os.PathLike | str) or _format(inputs) or not isinstance(inputs, Iterable):
         inputs = [inputs]
     if isinstance(inputs, list | tuple):
-        held = [item for item in inputs if _format(item)]
-        return list(inputs), list(_alike(held))
-    items = []
-    rest = iter(inputs)
+        return list(inputs), list(_alike(filter(_format, inputs)))
+    items, rest = [], iter(inputs)
     for item in rest:
         items.append(item)
         if _format(item):
@@ -208,8 +206,7 @@ def _split(inputs: Any) -> tuple[list[Any], Iterable[Any]]:
 def _alike(items: Iterable[Any]) -> Iterator[Any]:
     first = None
     for item in items:
-        format = _format(item)
-        if format is None:
+        if (format := _format(item)) is None:
             kind = type(item).__name__
             raise LshdedupError(f"An iterator gave a {kind} after a Page or a row; put paths first, or use a list.")
         if format != (first := first or format):

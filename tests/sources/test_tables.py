@@ -161,6 +161,11 @@ def test_odd_json_ids_become_valid_distinct_text(tmp_path):
     assert (first.id, first.url, first.kind, second.id) == ("a\\ud800", "https://\\udc00/", "text", str(2**70 + 1))
 
 
+@pytest.mark.parametrize(("name", "content"), [("t.csv", 'text\none\n"'), ("t.json", '[{"text": "one"}]]')])
+def test_a_last_quote_or_bracket_that_is_stray_is_an_error(tmp_path, name, content):
+    assert kinds(read(save(tmp_path / name, content))) == ["text", "error"]
+
+
 def test_bad_csv_rows_are_errors_and_swallow_no_page(tmp_path):
     records = read(save(tmp_path / "t.csv", 'id,text\n1,a, b\n2\n3,"x"y\n4,fine\n5,"never closed\n6,z\n'))
     assert kinds(records) == ["error", "error", "error", "text", "error"]
