@@ -66,7 +66,8 @@ def changes(
     elif json or asked["limit"] is not None:
         show(found := opened.changes(**asked), _show_changes)
     else:
-        show(found := opened.changes(**asked | {"limit": SHOWN_CHANGES + 1}), _show_first_changes)
+        asked["limit"] = SHOWN_CHANGES + 1
+        show(found := opened.changes(**asked), _show_first_changes)
     return LISTED if exit_code and found else 0
 
 
