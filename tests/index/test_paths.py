@@ -75,11 +75,12 @@ def test_the_ledger_finds_the_twins_of_dedup(index):
 def test_no_path_drops_a_page_that_dedup_keeps_in_one_case(index, name):
     first, *others = pages = GROUPS[name]
     index.add(first, workers=1)
-    against = deduplicated(others, against=index.path)
-    offers = offered(index, others)
+    rows = dedup(others, against=index.path, keep="first", workers=1)
+    against, offers = dropped(rows), offered(index, others)
     clusters = dropped(index.clusters(keep="first", workers=1))
     assert against.keys() | offers.keys() | clusters.keys() <= deduplicated(pages).keys()
-    assert offers == clusters
+    series = {row.id for row in rows if row.kept_apart == "series"}  # an offer cannot know that no third page follows
+    assert offers == {id: twin for id, twin in clusters.items() if id not in series}
 
 
 def test_no_path_drops_a_page_that_dedup_keeps_among_all_cases(index):
