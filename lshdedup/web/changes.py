@@ -7,10 +7,11 @@ from lshdedup.changes import recent
 from lshdedup.changes.sites import site_verdicts
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.history import CHANGES
+from lshdedup.index.store.info import describe
 from lshdedup.index.store.pages import read_names
 from lshdedup.index.store.sites import crawl_starts
 from lshdedup.web.cutting import both_ends
-from lshdedup.web.views import Changes, RecentChange, Span, Verdict
+from lshdedup.web.views import Changes, RecentChange, Verdict
 
 URGENCY = ("down", "redesign", "content", "template", "quiet")
 CHANGES_SHOWN = 200
@@ -32,10 +33,21 @@ def recent_changes(
     return Changes(changes, len(rows) > limit, sites[:SITES_SHOWN], len(sites))
 
 
-def spans(store: Store, versions: int) -> list[Span]:
-    """The verdicts since each of the latest crawls, by which a report answers its Since box."""
-    most = max(FEWEST_SPANS, min(MOST_SPANS, SPAN_VERSIONS // (versions or 1)))
-    return [Span(start, after, _verdicts(store, start)[:SITES_SHOWN]) for start, after in crawl_starts(store, most)]
+def history_of(store: Store) -> dict[str, object]:
+    """What a report holds of these, if any page was ever visited again.
+
+    Its Since box is answered by `spans`: the verdicts from each crawl's `start` on, which hold from `after` on too.
+    """
+    changes, info = recent_changes(store), describe(store)
+    again = any(site.counts.keys() - {"new", "error"} for site in changes.sites)
+    several_times = len({change.at for change in changes.changes}) > 1
+    if not (again or several_times or info.versions > info.pages):
+        return {}
+    starts = crawl_starts(store, max(FEWEST_SPANS, min(MOST_SPANS, SPAN_VERSIONS // (info.versions or 1))))
+    spans = [
+        {"start": start, "after": after, "sites": _verdicts(store, start)[:SITES_SHOWN]} for start, after in starts
+    ]
+    return {"changes": changes, "all_changes": replace(recent_changes(store, all=True), sites=[]), "spans": spans}
 
 
 def _verdicts(store: Store, since: datetime | str | None) -> list[Verdict]:

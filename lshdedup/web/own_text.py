@@ -11,12 +11,9 @@ from lshdedup.matching.templates.revising import compared_blocks
 from lshdedup.regions.layout import joined_text
 from lshdedup.regions.roles import END
 from lshdedup.tokens import hash_words
-from lshdedup.web.cutting import both_ends
 from lshdedup.web.passages import covered
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Excerpt
-
-LEAST_CHARACTERS = 150  # that an outline shows at each end of a long stretch
 
 
 def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
@@ -53,13 +50,3 @@ def own_text(page: ShownPage, beside: ShownPage | None = None) -> str:
 
 def stretches_of(page: ShownPage) -> list[Excerpt]:
     return page.compared or [Excerpt("plain", page.texts["main"].strip() if page.texts else "")]
-
-
-def outline(stretches: list[Excerpt], room: int) -> list[Excerpt]:
-    """The whole text if it fits in so many characters, and otherwise where each stretch starts and ends."""
-    if sum(len(stretch.text) for stretch in stretches) <= room:
-        return stretches
-    each = max(LEAST_CHARACTERS, room // (2 * len(stretches)))
-    ends = [replace(stretch, text=both_ends(stretch.text, each)) for stretch in stretches]
-    half = max(2, room // (2 * LEAST_CHARACTERS))
-    return ends if len(ends) <= 2 * half else [*ends[:half], Excerpt("gap", "…"), *ends[-half:]]

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.tokens import hash_words, word_places
-from lshdedup.web.cutting import ending, opening
+from lshdedup.web.cutting import both_ends
 from lshdedup.web.views import Excerpt
 
 RUN_WORDS = 5  # a word counts as shared if it lies in a shared run of so many
 CONTEXT_CHARACTERS = 200
-MOST_CHARACTERS = 200_000  # of each page
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 Words = NDArray[np.uint64]
@@ -23,32 +22,22 @@ def covered(words: Words, other: Words) -> NDArray[np.bool_]:
     return shared
 
 
-def passages(text: str, other: Words, shared: bool) -> list[str]:
-    """The parts of a text that the other text has too, or else those that it lacks."""
-    text, spans = _spans(text, other, shared)
-    return [text[start:stop] for start, stop in spans]
+def split(text: str, other: Words, shared: bool) -> list[str]:
+    """The text in parts. Those at odd places are the passages that the other text has too, or else that it lacks."""
+    words = hash_words(text)
+    edges = np.flatnonzero(np.diff(covered(words, other) == shared, prepend=False, append=False))
+    text, places = word_places(text, len(words))
+    cuts = np.column_stack([places[edges[::2], 0], places[edges[1::2] - 1, 1]]).ravel().tolist()
+    return [text[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 
 def marked(text: str, other: Words) -> list[Excerpt]:
     """The shared parts of a text, each with a little of the text around it. Empty if there are none."""
-    text, spans = _spans(text, other, shared=True)
-    stretches: list[Excerpt] = []
-    done, room = 0, MOST_CHARACTERS
-    for start, stop in spans:
-        start, stop = max(done, start), min(stop, start + room)
-        stretches += [*_between(text[done:start], after=done > 0, before=True), Excerpt("shared", text[start:stop])]
-        done, room = stop, room - (stop - start) - 2 * CONTEXT_CHARACTERS
-        if room <= 0:
-            return [*stretches, Excerpt("gap", " … (cut short here)")]
-    return stretches and stretches + _between(text[done:], after=True, before=False)
-
-
-def _spans(text: str, other: Words, shared: bool) -> tuple[str, list[tuple[int, int]]]:
-    """The text to quote from, and where each such part starts and stops in it."""
-    words = hash_words(text)
-    edges = np.flatnonzero(np.diff(covered(words, other) == shared, prepend=False, append=False))
-    text, places = word_places(text, len(words))
-    return text, list(zip(places[edges[::2], 0].tolist(), places[edges[1::2] - 1, 1].tolist(), strict=True))
+    parts = split(text, other, shared=True)
+    stretches = [Excerpt("plain", both_ends(parts[0], 0, CONTEXT_CHARACTERS))] if parts[1:] else []
+    for shared, after in zip(parts[1::2], parts[2::2], strict=True):
+        stretches += [Excerpt("shared", shared), Excerpt("plain", both_ends(after, CONTEXT_CHARACTERS))]
+    return stretches
 
 
 def _runs(words: Words, length: int) -> Words:
@@ -57,11 +46,3 @@ def _runs(words: Words, length: int) -> Words:
     for step in range(length):
         runs = (runs ^ runs >> np.uint64(29) ^ words[step : step + len(runs)]) * MULTIPLIER
     return runs
-
-
-def _between(text: str, after: bool, before: bool) -> list[Excerpt]:
-    """Of the text after a passage or before one, the end that touches it."""
-    if len(text) <= (after + before) * CONTEXT_CHARACTERS:
-        return [Excerpt("plain", text)] if text else []
-    head, tail = Excerpt("plain", opening(text, CONTEXT_CHARACTERS)), Excerpt("plain", ending(text, CONTEXT_CHARACTERS))
-    return [head] * after + [Excerpt("gap", " … ")] + [tail] * before

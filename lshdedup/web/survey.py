@@ -1,7 +1,8 @@
 """One clustering, arranged for browsing: its totals, its clusters, the pairs that it kept apart, and every page."""
 
-from functools import cached_property
-from typing import Literal
+from string import punctuation
+from typing import Any, Literal
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +43,7 @@ class Survey:
     """
 
     def __init__(self, corpus: Corpus, decisions: Decisions, clustering: Clustering) -> None:
-        table = decisions.to_arrow()
+        self.clustering, table = clustering, decisions.to_arrow()
         self.pages = corpus.pages.select([*PLACE_COLUMNS, "excluded_by"]).append_column("status", table["status"])
         dropped, alike = rows_of(decisions, "duplicate"), lookalike_pairs(decisions)
         twins = take_rows(table.select(["canonical", "kept_url", "canonical_source", "canonical_record"]), dropped)
@@ -56,11 +57,11 @@ class Survey:
         excluded, summary = rows_of(decisions, "excluded"), decisions.summary
         self.others = np.concatenate([excluded, rows_of(decisions, "unique", "empty", "error")])  # in no cluster
 
-        kept, self._starts, self.counts = np.unique(self.drops["kept"], return_index=True, return_counts=True)
+        kept, self.starts, self.counts = np.unique(self.drops["kept"], return_index=True, return_counts=True)
         sizes = corpus.pages["size"].fill_null(0).to_numpy()
-        saved = np.add.reduceat(sizes[self.drops["row"].to_numpy()], self._starts)
-        weakest = self.drops["similarity"].to_numpy()[self._starts]
-        lacking = np.maximum.reduceat(self.drops["lacking"].fill_null(-1).to_numpy(), self._starts)
+        saved = np.add.reduceat(sizes[self.drops["row"].to_numpy()], self.starts)
+        weakest = self.drops["similarity"].to_numpy()[self.starts]
+        lacking = np.maximum.reduceat(self.drops["lacking"].fill_null(-1).to_numpy(), self.starts)
         reasons = table["reason"].take(pa.array(kept, mask=kept >= len(corpus))).fill_null(IN_INDEX)
         heads = {"kept": kept, "reason": reasons, "duplicates": self.counts, "weakest": weakest, "saved": saved}
         self.heads = pa.table(heads | {"lacking": pa.array(lacking, mask=lacking < 0)}).combine_chunks()
@@ -87,7 +88,7 @@ class Survey:
             totals=totals,
             sites=[views.SiteShare(**site) for site in sites[:SITES_SHOWN].to_pylist()],
             site_count=len(sites),
-            excluded=[views.Outcome(**page) for page in self.outcomes(excluded[:EXCLUDED_SHOWN]).to_pylist()],
+            excluded=self.outcomes(excluded[:EXCLUDED_SHOWN]),
             rules=summary.kept_apart,
             empty_files=summary.empty_files,
             without_evidence=summary.without_evidence,
@@ -95,20 +96,22 @@ class Survey:
         errors = take_rows(table.select(["id", "reason", "source", "record"]), rows_of(decisions, "error"))
         self.overview = with_unreadable(overview, errors)
 
-    def places(self, rows: RowNumbers | pa.ChunkedArray, *columns: str) -> pa.Table:
-        """The fields of a Place for these rows, and these further columns."""
-        rows = np.asarray(rows, np.int64)
-        return take_rows(self.pages.select([*PLACE_COLUMNS, *columns]), rows).append_column("row", pa.array(rows))
-
-    def members(self, pairs: pa.Table) -> pa.Table:
-        """The fields of a Member for some rows of `drops` or `apart`."""
-        places, rest = self.places(pairs["row"]), pairs.drop_columns(["row", "kept"])
-        return pa.table([*places.columns, *rest.columns], [*places.column_names, *rest.column_names])
-
     def examples(self, pairs: pa.Table) -> list[views.Example]:
-        """Both pages of such rows."""
-        both = zip(self.places(pairs["kept"]).to_pylist(), self.members(pairs).to_pylist(), strict=True)
-        return [views.Example(views.Place(**kept), views.Member(**other)) for kept, other in both]
+        """Both pages of some rows of `drops` or `apart`."""
+        sides = self._places(pairs["kept"]), self._places(pairs["row"]), pairs.drop_columns(["row", "kept"]).to_pylist()
+        return [
+            views.Example(views.Place(**kept), views.Member(**other, **how))
+            for kept, other, how in zip(*sides, strict=True)
+        ]
+
+    def described(self, numbers: RowNumbers, drops: RowNumbers) -> list[views.Cluster]:
+        """The clusters of these numbers, with these rows of `drops` as their members."""
+        heads = self.heads.take(numbers)
+        rows = zip(self._places(heads["kept"]), heads.drop_columns("kept").to_pylist(), strict=True)
+        clusters = {kept["row"]: views.Cluster(views.Place(**kept), **head, members=[]) for kept, head in rows}
+        for pair in self.examples(self.drops.take(drops)):
+            clusters[pair.kept.row].members.append(pair.other)
+        return list(clusters.values())
 
     def clusters(
         self, order: Order, limit: int, members: int, offset: int = 0, filter: str = "", page: str | None = None
@@ -121,31 +124,25 @@ class Survey:
         if page is not None:
             chosen = pc.equal(self.pages["id"], page).to_numpy()
         wanted, rows = passing if page is None else chosen, self.drops["row"].to_numpy()
-        holds = wanted[self.heads["kept"].to_numpy()] | np.logical_or.reduceat(wanted[rows], self._starts)
+        holds = wanted[self.heads["kept"].to_numpy()] | np.logical_or.reduceat(wanted[rows], self.starts)
         numbers = self.orders[order][holds[self.orders[order]]]
-        heads = self.heads.take(shown := numbers[offset : offset + limit])
-        found = []
-        for number, head, canonical in zip(
-            shown, heads.drop_columns("kept").to_pylist(), self.places(heads["kept"]).to_pylist(), strict=True
-        ):
-            listed = np.arange(self._starts[number], self._starts[number] + self.counts[number])
+        shown, drops = numbers[offset : offset + limit], [numbers[:0]]
+        for number in shown if members else ():
+            listed = self.starts[number] + np.arange(self.counts[number])
             if order == "lacking":
                 listed = listed[pc.array_sort_indices(self.drops["lacking"].take(listed), "descending")]
             listed = listed[np.argsort(~passing[rows[listed]], kind="stable")]
             if not chosen[rows[listed[:members]]].any():
                 listed = listed[np.argsort(~chosen[rows[listed]], kind="stable")]
-            some = self.members(self.drops.take(listed[:members])).to_pylist() if members else []
-            found.append(
-                views.Cluster(views.Place(**canonical), **head, members=[views.Member(**member) for member in some])
-            )
+            drops.append(listed[:members])
         others = self.others[wanted[self.others]] if filter or page is not None else self.others[:0]
-        outcomes = [views.Outcome(**each) for each in self.outcomes(others[:OTHERS_SHOWN]).to_pylist()]
+        found, outcomes = self.described(shown, np.concatenate(drops)), self.outcomes(others[:OTHERS_SHOWN])
         return views.Clusters(self.overview.threshold, len(numbers), found, outcomes, len(others))
 
-    def outcomes(self, rows: RowNumbers) -> pa.Table:
-        """The fields of an Outcome."""
+    def outcomes(self, rows: RowNumbers) -> list[views.Outcome]:
         is_apart = np.isin(rows, self.apart["row"]) | np.isin(rows, self.apart["kept"])
-        return self.places(rows, "status", "excluded_by").append_column("has_lookalike", pa.array(is_apart))
+        pages = zip(self._places(rows, "status", "excluded_by"), is_apart.tolist(), strict=True)
+        return [views.Outcome(**page, has_lookalike=has) for page, has in pages]
 
     def kept_apart(self, rule: str | None, filter: str, offset: int, limit: int) -> views.KeptApart:
         passing = self._passing(filter)
@@ -154,6 +151,12 @@ class Survey:
             pairs = pairs.filter(pc.equal(pairs["kept_apart"], rule))
         shown = self.examples(pairs[offset : offset + limit])
         return views.KeptApart(self.overview.threshold, self.overview.rules, len(pairs), shown)
+
+    def _places(self, rows: RowNumbers | pa.ChunkedArray, *columns: str) -> list[dict[str, Any]]:
+        """The fields of a Place for these rows, and these further columns."""
+        rows = np.asarray(rows, np.int64)
+        table = take_rows(self.pages.select([*PLACE_COLUMNS, *columns]), rows).append_column("row", pa.array(rows))
+        return list(table.to_pylist())
 
     def _with_outside(self, rows: RowNumbers, names: pa.Table, columns: list[str]) -> RowNumbers:
         """The rows, with a new one for each page of another index. `names` has those columns of each row's page."""
@@ -168,19 +171,14 @@ class Survey:
         return rows
 
     def _passing(self, filter: str) -> NDArray[np.bool_]:
-        """For each page, whether its id, URL or title holds the text."""
+        """For each page, whether its id, URL or title holds the text, plain or percent-encoded."""
         if not filter:
             return np.ones(len(self.pages), np.bool_)
-        texts = {filter, readable(filter)}
-        found = (pc.match_substring(names, text, ignore_case=True) for names in self._names for text in texts)
+        plain = readable(filter)
+        texts = {filter, plain, *(quote(text, punctuation) for text in (plain, plain.lower(), plain.capitalize()))}
+        columns = self.pages.select(NAME_COLUMNS).columns
+        found = (pc.match_substring(names, text, ignore_case=True) for names in columns for text in texts)
         return np.asarray(np.any([each.fill_null(False).to_numpy() for each in found], axis=0))
-
-    @cached_property
-    def _names(self) -> list[pa.ChunkedArray]:
-        """What the filter looks at: the names as they are, and decoded if any has an escape."""
-        escaped = (names for names in self.pages.select(["id", "url"]).columns if _has_escapes(names))
-        decoded = ([name and readable(name) for name in names.to_pylist()] for names in escaped)
-        return [*self.pages.select(NAME_COLUMNS).columns, *(pa.chunked_array([names]) for names in decoded)]
 
 
 def _drops(
@@ -209,7 +207,3 @@ def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: RowNumbers
     shares = table.group_by("site").aggregate([("goes", "count"), ("goes", "sum"), ("saved", "sum")])
     shares = shares.rename_columns({"goes_count": "pages", "goes_sum": "duplicates", "saved_sum": "saved"})
     return shares.sort_by([("duplicates", "descending"), ("pages", "descending"), ("site", "ascending")])
-
-
-def _has_escapes(names: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(names, "%")).as_py())

@@ -27,9 +27,8 @@ HOW_ALIKE = ["similarity", "basis", "verified"]
 Runs = dict[float, pa.Table]  # by rising threshold, its duplicates by rising similarity
 
 
-def try_thresholds(corpus: Corpus, survey: Survey, clustering: Clustering, progress: Progress) -> Thresholds:
-    """`survey` is that of the corpus under `clustering`."""
-    threshold = clustering.threshold
+def try_thresholds(corpus: Corpus, survey: Survey, progress: Progress) -> Thresholds:
+    clustering, threshold = survey.clustering, survey.clustering.threshold
     lowest = USUAL_LOWEST if threshold >= USUAL_LOWEST + 0.1 else LOWEST_THRESHOLD
     levels = [hundredths / 100 for hundredths in range(round(100 * lowest), 101)]
     stride = next((stride for pages, stride in STRIDES.items() if len(corpus) <= pages), len(levels))

@@ -13,7 +13,7 @@ FILES_SHOWN = 100
 
 
 def in_turns(labels: pa.ChunkedArray) -> NDArray[np.int64]:
-    """The rows in an order that has the first of each label, then the second of each, and so on."""
+    """The rows with the first of each label, then the second, and so on. So a common label hides no rare one."""
     numbers = labels.combine_chunks().dictionary_encode().indices.to_numpy()
     by_label = np.argsort(numbers, kind="stable")
     turns = np.arange(len(numbers)) - np.searchsorted(numbers[by_label], numbers[by_label])
@@ -21,7 +21,7 @@ def in_turns(labels: pa.ChunkedArray) -> NDArray[np.int64]:
 
 
 def with_unreadable(overview: Overview, errors: pa.Table) -> Overview:
-    """`errors` has an id, reason, source and record. Files take turns, so that a ruined one hides no other."""
+    """`errors` has an id, reason, source and record."""
     sources = errors["source"].cast(pa.string()).fill_null("")
     files = sorted(sources.value_counts().to_pylist(), key=lambda file: -file["counts"])
     return replace(

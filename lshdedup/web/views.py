@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from lshdedup.changes.recent import Change
+from lshdedup.index.search.rows import Match, PassageMatch
 
 
 @dataclass(frozen=True)
@@ -208,7 +209,7 @@ class OwnTexts:
 
 @dataclass(frozen=True)
 class Shared:
-    """The passages that two mains share, in the text of each, if both texts can be had."""
+    """The passages that two pages share, in the text of each, if both texts can be had."""
 
     a: Side
     b: Side
@@ -312,15 +313,6 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Span:
-    """The verdicts on the visits from `start` on. They hold for any earlier time too that is later than `after`."""
-
-    start: datetime
-    after: datetime | None
-    sites: list[Verdict]
-
-
-@dataclass(frozen=True)
 class Changes:
     """The most recent changes, with `more` if there are older ones, and the most pressing site verdicts."""
 
@@ -328,3 +320,32 @@ class Changes:
     more: bool
     sites: list[Verdict]
     site_count: int
+
+
+@dataclass(frozen=True)
+class Similar:
+    matches: list[Match]  # best first
+
+
+@dataclass(frozen=True)
+class Containing:
+    """The pages that share a passage with the query, most covered first. `notes` say what may have been missed."""
+
+    matches: list[PassageMatch]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Found:
+    """The pages that are like the query as a whole, and in `passages` the others that hold a part of it."""
+
+    read_as: Literal["id", "html", "text"]
+    id: str | None  # if it was read as a stored page
+    matches: list[Match]
+    passages: list[PassageMatch]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    detail: str

@@ -1,5 +1,7 @@
 """A small corpus whose similarities are known, and the ways to read a report and run a server."""
 
+import base64
+import gzip
 import json
 import re
 import subprocess
@@ -36,7 +38,9 @@ def write_rows(path, rows):
 
 
 def data_of(report):
-    return json.loads(re.search('id="data">(.*?)</script>', report.read_text())[1])
+    parts = json.loads(re.search('id="data">(.*?)</script>', report.read_text())[1])["parts"]
+    data = {name: json.loads(gzip.decompress(base64.b64decode(packed))) for name, packed in parts.items()}
+    return data | data["summary"] | {"left_out": re.findall(r"<li>([\d,]+ of .*?)</li>", report.read_text())}
 
 
 def marked(pair, kind):

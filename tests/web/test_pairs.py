@@ -1,4 +1,4 @@
-"""Diffs of long texts, which are condensed and cut before they are shown."""
+"""Diffs of long texts, which are cut before they are shown."""
 
 import random
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 from lshdedup.settings import REGIONS
-from lshdedup.web.pairs import abridged, pair_of
+from lshdedup.web.pairs import pair_of
 from lshdedup.web.texts import ShownPage, unread
 from lshdedup.web.views import Place
 from tests.texts import W
@@ -16,7 +16,7 @@ from tests.web.corpus import marked
 def compared(a, b, room=10**6):
     side = unread(Place(0, "id", None, None, "", 1), "").side
     first, second = (ShownPage(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
-    return asdict(abridged(pair_of(first, second), room))
+    return asdict(pair_of(first, second, room=room))
 
 
 @pytest.mark.parametrize("seed", range(20))

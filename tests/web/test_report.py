@@ -36,15 +36,13 @@ def test_report_of_a_run(cli, crawl, config, tmp_path):
     assert (totals["bytes"], totals["saved"]) == (sum(sizes.values()), sizes[PRINT] + sizes[COPY] + sizes[SHORTENED])
     sites = {site["site"]: (site["pages"], site["duplicates"]) for site in data["overview"]["sites"]}
     assert sites == {"blog.example": (5, 1), "news.example": (2, 1), "mirror.example": (1, 1)}
-    clusters = {
-        each["canonical"]["id"]: [member["id"] for member in each["members"]] for each in data["listing"]["clusters"]
-    }
+    clusters = {each["canonical"]["id"]: [member["id"] for member in each["members"]] for each in data["clusters"]}
     assert clusters == {STORY: [COPY, PRINT], POST: [SHORTENED]}
     for pair in data["pairs"].values():
         assert pair["similarity"] == pytest.approx(jaccard(MAINS[pair["a"]["id"]], MAINS[pair["b"]["id"]]))
     assert (marked(pair_for(data, COPY), "removed"), marked(pair_for(data, COPY), "added")) == (["a100"], ["edited"])
     assert pair_for(data, ABRIDGED)["similarity"] == pytest.approx(0.65)  # an example from below the line
-    assert (data["changes"], data["left_out"]) == (None, [])
+    assert (data.get("changes"), data["left_out"]) == (None, [])
 
 
 def test_report_of_an_index_has_its_history(cli, index, tmp_path):
@@ -77,7 +75,7 @@ def test_text_is_kept_or_checked_or_said_to_be_missing(tmp_path, keep_text, dama
     if why:
         assert why in pair["b"]["missing"] and pair["diff"] is None and not pair["exact"]
         assert pair["similarity"] == pytest.approx(jaccard(MAINS[STORY], MAINS[COPY]), abs=0.06)
-        assert "secret" not in (tmp_path / "r.html").read_text()
+        assert "secret" not in str(data_of(tmp_path / "r.html"))
     else:
         assert marked(pair, "added") == ["edited"]
 
@@ -114,7 +112,7 @@ def test_repeated_ids_keep_their_own_texts(tmp_path):
 def test_nothing_to_show(tmp_path, texts):
     dedup([Page("a", text=text) for text in texts], report=tmp_path / "r.html")
     data = data_of(tmp_path / "r.html")
-    assert (data["overview"]["totals"]["pages"], data["listing"]["clusters"]) == (len(texts), [])
+    assert (data["overview"]["totals"]["pages"], data["clusters"]) == (len(texts), [])
     assert {step["dropped"] for step in data["thresholds"]["steps"]} == {0}
 
 
@@ -140,16 +138,16 @@ def test_an_interpolated_slider_is_close_and_says_so(tmp_path, monkeypatch):
 
 
 def test_a_full_report_stays_in_its_budget_and_counts_what_it_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(reports, "DATA_BYTES", 120_000)
+    monkeypatch.setattr(reports, "DATA_BYTES", 20_000)
     giants = [Page("<" * 100_000 + end, text=W("giant", 0, 50)) for end in "abc"]
     dedup([*twins(900), *giants], report=tmp_path / "r.html", workers=1)
     data, page = data_of(tmp_path / "r.html"), (tmp_path / "r.html").read_bytes()
-    assert len(page) < 120_000 + 90_000
-    total, shown = data["overview"]["totals"]["clusters"], len(data["listing"]["clusters"])
+    assert len(page) < 20_000 + 90_000
+    total, shown = data["overview"]["totals"]["clusters"], len(data["clusters"])
     assert 0 < shown < total
     assert f"<li>{total - shown} of {total} clusters".encode() in page
-    assert max(each["duplicates"] for each in data["listing"]["clusters"]) == 2
-    assert min(each["weakest"] for each in data["listing"]["clusters"]) == pytest.approx(0.8)
+    assert max(each["duplicates"] for each in data["clusters"]) == 2
+    assert min(each["weakest"] for each in data["clusters"]) == pytest.approx(0.8)
 
 
 def test_a_long_diff_is_whole_while_there_is_room(tmp_path):
@@ -176,7 +174,7 @@ def test_a_report_replaces_no_data(cli, tmp_path, name):
     for file in ("notes.txt", "page.html"):
         (tmp_path / file).write_text("precious")
     run = cli("dedup", tmp_path / "page.html", "--report", tmp_path / name)
-    assert run.status == 2 and "report" in run.err
+    assert run.status == 2 and str(tmp_path / name) in run.err
     assert {file.read_text() for file in tmp_path.iterdir()} == {"precious"}
 
 

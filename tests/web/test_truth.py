@@ -159,10 +159,10 @@ def test_a_report_finds_every_duplicate_or_says_that_it_cannot(tab, tmp_path, mo
     expect(choices(tab, "Duplicates").first).to_have_text("copy/6501.000")
     expect(tab.locator("#cluster-list .notice")).to_have_count(0)
 
-    monkeypatch.setattr(writing, "DATA_BYTES", 20_000)
+    monkeypatch.setattr(writing, "DATA_BYTES", 5_000)
     dedup(pages, report=tmp_path / "r.html", workers=1)
     tab.reload()
-    listed = len(data_of(tmp_path / "r.html")["listing"]["clusters"][0]["members"])
+    listed = len(data_of(tmp_path / "r.html")["clusters"][0]["members"])
     expect(tab.locator("#cluster-list")).to_contain_text(f"incomplete: it lists {listed} of 699 duplicates")
 
 

@@ -11,7 +11,7 @@ from lshdedup.regions.roles import END
 from lshdedup.sketches.batch import Exclusion
 from lshdedup.sketches.exclusion import open_runs
 from lshdedup.web.cutting import both_ends
-from lshdedup.web.passages import Words, passages
+from lshdedup.web.passages import Words, split
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Outcome
 
@@ -30,7 +30,7 @@ def with_passages(excluded: list[Outcome], pages: Mapping[int, ShownPage], exclu
     def passage(page: ShownPage, name: str | None) -> str:
         shown = page.side.title, page.blocks.replace(END, b"\n").replace(b"\0", b"\n").decode(errors="replace")
         texts, theirs = ["\n".join(shown), (page.texts or {}).get("main", "")], np.concatenate(words[name])
-        found = (each for text in texts for each in passages(text, theirs, shared=True))
+        found = (each for text in texts for each in split(text, theirs, shared=True)[1::2])
         return both_ends(max(found, key=len, default=""), PASSAGE_CHARACTERS)
 
     return [replace(page, passage=passage(pages[page.row], page.excluded_by)) for page in excluded]

@@ -1,8 +1,8 @@
 """The report: one file that shows as much of a run or an index as fits in it, and says what did not."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -13,7 +13,6 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.clusters.stored import stored_corpus
 from lshdedup.index.ingest.rereading import Wanted
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.info import describe
 from lshdedup.index.store.pages import read_failures, read_kept_pages, read_pages, was_read_from
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import decide
@@ -25,37 +24,20 @@ from lshdedup.progress import Progress
 from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
-from lshdedup.web.changes import recent_changes, spans
-from lshdedup.web.document import GENERATOR, embedded_json, render
+from lshdedup.web.changes import history_of
+from lshdedup.web.document import GENERATOR, render
 from lshdedup.web.own_text import with_own_text
-from lshdedup.web.pairs import pair_of
 from lshdedup.web.report.excluded import with_passages
-from lshdedup.web.report.selection import Budget, Listing, choose_pages, choose_pairs, compare_pairs, shortened
+from lshdedup.web.report.packing import LONGEST_NAME, Parts, shortened
+from lshdedup.web.report.selection import Reader, compared, first_clusters, key_of, listed_pairs
 from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_stored, read_wanted, unread
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.unreadable import with_unreadable
-from lshdedup.web.views import Changes, Overview, Pair, Place, Span, Thresholds
+from lshdedup.web.unreadable import in_turns, with_unreadable
+from lshdedup.web.views import Place
 
 DATA_BYTES = 9_500_000  # with the styles and script, under 10 MB
-SUMMARY_SHARE = 0.3  # of that, for all but clusters and comparisons; if they need more, long names are cut
-CROWDED_NAME = 300
-
-Reader = Callable[[list[Place]], dict[int, ShownPage]]  # by row
-
-
-@dataclass(frozen=True)
-class Report:
-    written: datetime
-    overview: Overview
-    thresholds: Thresholds
-    changes: Changes | None = None
-    all_changes: Changes | None = None  # of every kind, without the verdicts
-    spans: list[Span] = field(default_factory=list)
-    listing: Listing | None = None
-    pairs: dict[str, Pair] = field(default_factory=dict)  # by the rows of their pages, as "kept:other"
-    left_out: list[str] = field(default_factory=list)
-    of_run: bool = False  # and not of an index
+MOST_LISTED = 100_000  # of each kind, which a browser still filters as one types
 
 
 def check_report_path(path: str | os.PathLike[str], pages: Inputs | Store) -> None:
@@ -80,7 +62,7 @@ def check_report_path(path: str | os.PathLike[str], pages: Inputs | Store) -> No
 def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inputs, plan: Plan) -> None:
     """The report of a `dedup` run, while its corpus and inputs can still be read."""
 
-    def read(places: list[Place]) -> dict[int, ShownPage]:
+    def read(places: Sequence[Place]) -> dict[int, ShownPage]:
         own = [place for place in places if place.row < len(corpus)]
         columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
         wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
@@ -94,82 +76,57 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
 
     store, survey = None if job.index is None else Store(job.index), Survey(corpus, decisions, job)
     if job.exclude and (excluded := survey.overview.excluded):
-        survey.overview = replace(survey.overview, excluded=with_passages(excluded, read(list(excluded)), job.exclude))
-    report = _gather(corpus, survey, job, read, store, job.progress)
-    _write(str(job.report), _subject(inputs.paths), replace(report, of_run=True))
+        survey.overview = replace(survey.overview, excluded=with_passages(excluded, read(excluded), job.exclude))
+    names = ["standard input" if path == "-" else path for path in inputs.paths] or ["pages in memory"]
+    subject = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+    _write(str(job.report), subject, corpus, survey, read, store, job.progress)
 
 
 def write_index_report(store: Store, out: str | os.PathLike[str], clustering: Clustering, progress: Progress) -> None:
     check_report_path(out, store)
-
     read = partial(_read_index, store, limits=Limits(), workers=clustering.workers)
     with stored_corpus(store, progress) as (corpus, _):
         survey = Survey(corpus, decide(corpus, clustering, progress=progress), clustering)
         survey.overview = with_unreadable(survey.overview, read_failures(store))
-        report = _gather(corpus, survey, clustering, read, store, progress)
-    _write(out, store.path.name, report)
+        _write(os.fspath(out), store.path.name, corpus, survey, read, store, progress)
 
 
-def _gather(
-    corpus: Corpus, survey: Survey, clustering: Clustering, read: Reader, store: Store | None, progress: Progress
-) -> Report:
-    whole = Report(datetime.now(UTC), survey.overview, try_thresholds(corpus, survey, clustering, progress))
-    if store:
-        whole = _with_history(whole, store)
-    report = shortened(whole)
-    if len(embedded_json(report)) > DATA_BYTES * SUMMARY_SHARE:
-        report = shortened(whole, CROWDED_NAME)
-    budget = Budget(DATA_BYTES - len(embedded_json(report)))
-    listing = choose_pages(survey, budget)
+def _write(
+    path: str, subject: str, corpus: Corpus, survey: Survey, read: Reader, store: Store | None, progress: Progress
+) -> None:
+    """The server's views, each cut to a share of the room that those before it left."""
+    overview, thresholds, parts = survey.overview, try_thresholds(corpus, survey, progress), Parts(DATA_BYTES)
+    summary = {"overview": overview, "thresholds": thresholds, **(history_of(store) if store else {})}
+    parts.add("summary", partial(shortened, summary), LONGEST_NAME, 0.3)  # if it is crowded, more names are cut
+    by_rule = survey.apart.take(in_turns(survey.apart["kept_apart"])[:MOST_LISTED])
+    apart = parts.add("apart", lambda count: survey.examples(by_rule[:count]), len(by_rule), 0.15)
+    clusters = parts.add("clusters", partial(first_clusters, survey), min(len(survey.drops), MOST_LISTED), 0.7)
+    alone = survey.others[:MOST_LISTED]
+    others = parts.add("others", lambda count: survey.outcomes(alone[:count]), len(alone), 0.25)
+    listed = listed_pairs(clusters, apart)
+    made = list(compared(thresholds.examples + listed, corpus, read, parts.room, progress).items())
+    pairs = parts.add("pairs", lambda count: dict(made[:count]), len(made), 1)
 
-    progress("Reading pages to show", 0, None)
-    sizes = corpus.pages["size"].fill_null(0).to_numpy()
-    wanted = choose_pairs(whole.thresholds.examples, listing, sizes, budget)
-    readings = read([Place(**place) for place in survey.places(np.unique(wanted)).to_pylist()])
-    apart = {(pair.kept.row, pair.other.row) for pair in listing.apart}
-
-    def compare(kept: int, other: int) -> Pair:
-        return pair_of(readings[kept], readings[other], shingle=corpus.shingle, why=(kept, other) in apart)
-
-    report = replace(report, listing=listing, pairs=compare_pairs(wanted, compare, readings, budget, progress))
-    return replace(report, left_out=list(_left_out(report, listing, survey)))
-
-
-def _with_history(report: Report, store: Store) -> Report:
-    """With the changes, if any page was ever visited again."""
-    changes, info = recent_changes(store), describe(store)
-    again = any(site.counts.keys() - {"new", "error"} for site in changes.sites)
-    several_times = len({change.at for change in changes.changes}) > 1
-    if not (again or several_times or info.versions > info.pages):
-        return report
-    every = replace(recent_changes(store, all=True), sites=[])
-    return replace(report, changes=changes, all_changes=every, spans=spans(store, info.versions))
-
-
-def _left_out(report: Report, listing: Listing, survey: Survey) -> Iterable[str]:
-    overview, totals, changes, pairs = report.overview, report.overview.totals, report.changes, report.pairs
-    members = [f"{kept}:{other}" for kept, other in listing.pairs()]
-    listed = members + [f"{pair.kept.row}:{pair.other.row}" for pair in listing.apart]
-    parts = [
-        (len(listing.clusters), totals.clusters, "clusters; the first in each order are here"),
-        (len(members), totals.duplicate, "duplicates; the weakest of each cluster are listed"),
-        (len(listing.apart), len(survey.apart), "pairs that were kept apart; the most alike of each rule are here"),
-        (len(listing.others), len(survey.others), "pages that are in no cluster, which the filter cannot find"),
-        (sum(pair in pairs for pair in listed), len(listed), "comparisons of the pairs that are listed"),
+    counts = [
+        (len(clusters), overview.totals.clusters, "clusters; the first in each order are here"),
+        (len(listed) - len(apart), len(survey.drops), "duplicates; the weakest of each cluster are listed"),
+        (len(apart), len(survey.apart), "pairs that were kept apart; the most alike of each rule are here"),
+        (len(others), len(survey.others), "pages that are in no cluster, which the filter cannot find"),
+        (sum(key_of(pair) in pairs for pair in listed), len(listed), "comparisons of the pairs that are listed"),
         (sum(not pair.diff_cut for pair in pairs.values()), len(pairs), "diffs are cut short"),
         (len(overview.sites), overview.site_count, "sites; those with the most duplicates are here"),
         (len(overview.errors), overview.error_count, "unreadable pages"),
-        (len(overview.excluded), totals.excluded, "excluded pages"),
+        (len(overview.excluded), overview.totals.excluded, "excluded pages"),
     ]
-    if changes:
-        parts.append((len(changes.sites), changes.site_count, "site verdicts; the most pressing are here"))
-    yield from (f"{whole - shown:,} of {whole:,} {what}." for shown, whole, what in parts if shown < whole)
-    if changes and changes.more:
-        yield f"All but the latest {len(changes.changes):,} changes."
+    left_out = [f"{whole - shown:,} of {whole:,} {what}." for shown, whole, what in counts if shown < whole]
+    data = {"written": datetime.now(UTC), "of_run": isinstance(survey.clustering, Job), "parts": parts.packed}
+    page = render(subject, data, live=False, report=summary | data | {"left_out": left_out})
+    with storage.publish(storage.normalise(path)) as file:
+        file.write(page)
 
 
 def _read_index(
-    store: Store, places: list[Place], limits: Limits, workers: int, as_kept: bool = False
+    store: Store, places: Sequence[Place], limits: Limits, workers: int, as_kept: bool = False
 ) -> dict[int, ShownPage]:
     """Each page's latest version or, with `as_kept`, the one that a run kept at that place."""
     latest = read_pages(store, (place.id for place in places))
@@ -178,14 +135,3 @@ def _read_index(
     plan = Plan(store.rules, limits=limits)
     found = read_stored(store, {row: page for row, page in pages.items() if page}, plan, workers)
     return {place.row: found.get(place.row) or unread(place, "it has left the index.") for place in places}
-
-
-def _subject(paths: list[str]) -> str:
-    names = ["standard input" if path == "-" else path for path in paths] or ["pages in memory"]
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-
-
-def _write(path: str | os.PathLike[str], subject: str, report: Report) -> None:
-    page = render(subject, report, live=False, report=report)
-    with storage.publish(storage.normalise(path)) as file:
-        file.write(page)

@@ -30,7 +30,7 @@ function apartList(answer) {
   choose(Math.max(0, pairs.findIndex(({ other }) => keyOf(other) === parameters().get("page"))));
   return [
     staleNotice(answer),
-    !DATA.live && incompleteNotice([DATA.listing.apart.length, pairsOf(rules), "pair"]),
+    !DATA.live && incompleteNotice([DATA.apart.length, pairsOf(rules), "pair"]),
     total ? [list, moreButton("apart", pairs.length, total, listApart)] : nothing(pairsOf(rules) ? "No pair matches." : "No pair was kept apart."),
   ];
 }

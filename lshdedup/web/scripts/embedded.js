@@ -8,11 +8,14 @@ const ORDERS = {
 const OTHERS_SHOWN = 5;
 const SPANS = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
-// A listed page lacks its usual fields, and has 0 for one that is the same as its id.
-for (const page of [...DATA.listing.clusters.flatMap(({ canonical, members }) => [canonical, ...members]), ...DATA.listing.others]) {
-  Object.assign(page, { ...DATA.listing.usual, ...page });
-  for (const field of ["url", "source"]) if (page[field] === 0) page[field] = page.id;
+/** A part of the data, from gzipped JSON in base64. */
+function unpacked(text) {
+  const bytes = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
+  return new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
+
+for (const [part, text] of Object.entries(DATA.parts)) DATA[part] = await unpacked(text);
+Object.assign(DATA, DATA.summary);
 
 /** A span back from when the report was written, or a time, which is in UTC unless it has a zone. */
 function startOf(since) {
@@ -49,25 +52,25 @@ const source = {
     const matches = passing(filter);
     const chosen = (each) => keyOf(each) === page;
     const passes = page === undefined ? matches : chosen;
-    const found = DATA.listing.clusters.filter(({ canonical, members }) => passes(canonical) || members.some(passes));
+    const found = DATA.clusters.filter(({ canonical, members }) => passes(canonical) || members.some(passes));
     const clusters = found.sort(ORDERS[order]).slice(0, limit).map((cluster) => {
       const members = most ? first(order === "lacking" ? cluster.members.toSorted((a, b) => b.lacking - a.lacking) : cluster.members, matches) : [];
       return { ...cluster, members: (members.slice(0, most).some(chosen) ? members : first(members, chosen)).slice(0, most) };
     });
-    const others = filter || page !== undefined ? DATA.listing.others.filter(passes) : [];
+    const others = filter || page !== undefined ? DATA.others.filter(passes) : [];
     return { threshold: DATA.overview.threshold, total: found.length, clusters, others: others.slice(0, OTHERS_SHOWN), other_count: others.length };
   },
 
   async apart({ rule, filter, limit }) {
     const matches = passing(filter);
-    const found = DATA.listing.apart.filter(({ kept, other }) => (!rule || other.kept_apart === rule) && (matches(kept) || matches(other)));
+    const found = DATA.apart.filter(({ kept, other }) => (!rule || other.kept_apart === rule) && (matches(kept) || matches(other)));
     const pairs = found.sort((a, b) => b.other.similarity - a.other.similarity).slice(0, limit);
     return { threshold: DATA.overview.threshold, rules: DATA.overview.rules, total: found.length, pairs };
   },
 
   /** How many of the duplicates are listed and, if asked, of the pages in no cluster. */
   listedPages(withOthers) {
-    const [{ clusters, others }, { pages, duplicate, canonical }] = [DATA.listing, DATA.overview.totals];
+    const [{ clusters, others }, { pages, duplicate, canonical }] = [DATA, DATA.overview.totals];
     const duplicates = [clusters.reduce((sum, { members }) => sum + members.length, 0), duplicate, "duplicate"];
     return withOthers ? [duplicates, [others.length, pages - duplicate - canonical, "other page"]] : [duplicates];
   },

@@ -7,14 +7,7 @@ from dataclasses import replace
 from lshdedup.changes.history import Version, page_with_history
 from lshdedup.errors import PageError, UnknownPageError
 from lshdedup.index.clusters.stored import stored_corpus
-from lshdedup.index.ingest.stored_query import search_stored
-from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.names import stored_id
-from lshdedup.index.search.passages import PassageSearch
-from lshdedup.index.search.queries import NO_FIELDS
-from lshdedup.index.search.rows import Match, PassageMatches
-from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.index.store.shared import SharedStore
@@ -22,12 +15,11 @@ from lshdedup.matching.decisions import decide
 from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
-from lshdedup.settings import REGIONS, Limits
+from lshdedup.settings import Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.web.pairs import excerpts
+from lshdedup.web.cutting import excerpts
 from lshdedup.web.server.refreshing import Edition
-from lshdedup.web.server.requests import PageQuery
 from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
@@ -53,31 +45,12 @@ class LiveIndex:
         tables = self.tables.get()
         return Edition(tables.manifest.meta["epoch"], tables.manifest.meta["history"], len(tables.pages) <= FEW_PAGES)
 
-    def similar(
-        self, query: Query, threshold: float, top: int, region: str, tables: Tables | None = None
-    ) -> list[Match]:
-        tables = tables or self.tables.get()
-        search = Search(tables, threshold, top, REGIONS.index(region))
-        if isinstance(query, str):
-            return list(search.by_id(stored_id(self.shared, tables, query)))
-        with self._parser(query):
-            found = search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
-        if found.failures:
-            raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
-        return list(found)
-
-    def passages(self, query: Query, top: int, min_covered: float = 0.0) -> PassageMatches:
-        tables = self.tables.get()
-        search = PassageSearch(tables, self.store.name, top, min_covered)
-        if isinstance(query, str):
-            with self._rereaders:
-                search_stored(search, self.shared, tables, query, self.limits)
-        else:
-            with self._parser(query):
-                search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
-        return search.result
+    def turn(self, query: Query) -> AbstractContextManager[object]:
+        """To be held while the page is read."""
+        return self._rereaders if isinstance(query, str) else nullcontext() if query.html is None else self._parsers
 
     def page(self, id: str) -> PageView:
+        """A stored page: the text of each region, and its history."""
         page, history, versions = page_with_history(self.shared, id, VERSIONS_SHOWN)
         reading = self._read_stored({id: page})[id]
         outage = next((Outage(*row) for row in read_open_outages(self.shared, id)), None)
@@ -91,27 +64,24 @@ class LiveIndex:
     def thresholds(self) -> Thresholds:
         with stored_corpus(self.store) as (corpus, _):
             survey = Survey(corpus, decide(corpus, self.clustering), self.clustering)
-            return try_thresholds(corpus, survey, self.clustering, silent)
+            return try_thresholds(corpus, survey, silent)
 
-    def read(self, *queries: PageQuery) -> list[ShownPage]:
-        pages = [query.page(self.limits) for query in queries]
+    def read(self, *pages: Query) -> tuple[ShownPage, ShownPage]:
         ids = [id for id in pages if isinstance(id, str)]
         found = read_pages(self.shared, ids) if ids else {}
         if unknown := [id for id in ids if id not in found]:
             raise UnknownPageError(f"The index has no page with the id {unknown[0]!r}; give it as `add` printed it.")
         stored = self._read_stored(found) if found else {}
-        return [stored[page] if isinstance(page, str) else self.parse(page) for page in pages]
+        a, b = (stored[page] if isinstance(page, str) else self.parse(page) for page in pages)
+        return a, b
 
     def parse(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
-        with self._parser(query):
+        with self.turn(query):
             [reading] = read_records(records, Plan(self.tables.rules, limits=self.limits), 1)
         if reading.texts is None:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
-
-    def _parser(self, query: Page) -> AbstractContextManager[object]:
-        return nullcontext() if query.html is None else self._parsers
 
     def _read_stored(self, pages: dict[str, StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:

@@ -1,10 +1,10 @@
 """Who may ask the server, and how much they may send."""
 
 import base64
-import binascii
 import hmac
 import ipaddress
-from urllib.parse import urlsplit
+import re
+from contextlib import suppress
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import format_size
 from lshdedup.web.document import content_policy, render_refusal
+
+HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d*)?")  # a header's name or address, and its port
 
 
 def is_loopback(host: str) -> bool:
@@ -40,13 +42,7 @@ class Guard:
     """Refuses foreign, unauthorised and oversized requests, and marks every answer as private and inert."""
 
     def __init__(self, app: ASGIApp, host: str, token: str | None, page_bytes: int) -> None:
-        self._app = app
-        self._local = is_loopback(host)
-        self._token = token
-        self._page_bytes = page_bytes
-        self._too_large = HTTPException(
-            413, f"The request is larger than the page limit of {format_size(page_bytes)}; see --page-bytes."
-        )
+        self._app, self._local, self._token, self._page_bytes = app, is_loopback(host), token, page_bytes
         self._headers = {
             "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",
             "X-Content-Type-Options": "nosniff",
@@ -56,8 +52,6 @@ class Guard:
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
         received = 0
 
         async def counting() -> Message:  # a chunked body declares no length
@@ -65,7 +59,8 @@ class Guard:
             message = await receive()
             received += len(message.get("body", b""))
             if received > self._page_bytes:
-                raise HTTPException(413, self._too_large.detail)
+                limit = format_size(self._page_bytes)
+                raise HTTPException(413, f"The request is larger than the page limit of {limit}; see --page-bytes.")
             return message
 
         async def marking(message: Message) -> None:
@@ -79,7 +74,8 @@ class Guard:
 
     def _refusal(self, headers: Headers, path: str) -> HTTPException | None:
         # A site can point its own name at 127.0.0.1 (DNS rebinding). On other addresses the token stops that.
-        if self._local and not is_loopback(_host_name(headers.get("host", ""))):
+        host = HOST.fullmatch(headers.get("host", ""))
+        if self._local and not (host and is_loopback(host[1].strip("[]"))):
             return HTTPException(400, "The Host header does not name this machine; use 127.0.0.1 or localhost.")
         if path != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
             return HTTPException(403, "Pages of other sites may not call this server.")
@@ -89,8 +85,7 @@ class Guard:
                 "This server needs its token: send `Authorization: Bearer TOKEN`, or give it as the password.",
                 {"WWW-Authenticate": 'Basic realm="lshdedup", charset="UTF-8"'},
             )
-        length = headers.get("content-length", "")
-        return self._too_large if length.isdecimal() and int(length) > self._page_bytes else None
+        return None
 
 
 def _answer(refusal: HTTPException, request: Headers) -> Response:
@@ -100,20 +95,10 @@ def _answer(refusal: HTTPException, request: Headers) -> Response:
     return HTMLResponse(render_refusal(refusal.status_code, refusal.detail), refusal.status_code, refusal.headers)
 
 
-def _host_name(header: str) -> str:
-    try:
-        address = urlsplit(f"//{header}")
-    except ValueError:
-        return ""
-    return address.hostname or "" if address.netloc == header and "@" not in header else ""
-
-
 def _offered(header: str) -> bytes:
     """The token of a program, or the password that a browser asked its user for."""
     scheme, _, credentials = header.encode("latin-1").partition(b" ")
     if scheme.lower() == b"basic":
-        try:
+        with suppress(ValueError):
             return base64.b64decode(credentials).partition(b":")[2]
-        except binascii.Error:
-            return b""
     return credentials if scheme.lower() == b"bearer" else b""

@@ -4,8 +4,9 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Generic, NamedTuple, TypeVar
+
+from anyio.to_thread import run_sync
 
 Value = TypeVar("Value")
 
@@ -23,45 +24,34 @@ class Edition(NamedTuple):
     small: bool = False  # and so always worth waiting for, even if a busy machine made its last result slow
 
 
-class _Made(NamedTuple, Generic[Value]):
-    value: Value
-    edition: Edition
-    started: float
-    seconds: float
-
-
 class Refreshing(Generic[Value]):
     """For use from one event loop. Waiting for a result holds no thread, so searches go on meanwhile."""
 
     def __init__(self, make: Callable[[], Value]) -> None:
         self._make = make
-        self._last: _Made[Value] | None = None
-        self._running: Future[None] | None = None
+        self._last: tuple[Value, Edition, float, float] | None = None  # with when it was begun, and how long it took
+        self._running: asyncio.Task[None] | None = None
 
     async def get(self, edition: Edition) -> tuple[Value, bool]:
         """The value for this edition or, if that is slow to make, an older one of the same epoch and True."""
         asked = time.monotonic()
-        while not (last := self._last) or (last.edition != edition and last.started < asked):
-            if last and last.edition.epoch == edition.epoch and last.seconds > PATIENCE_SECONDS and not edition.small:
-                if time.monotonic() > last.started + (1 + REST) * last.seconds:
-                    self._start(edition)
-                return last.value, True
-            await asyncio.shield(asyncio.wrap_future(self._start(edition)))
-        return last.value, False
+        while True:
+            if self._last:
+                value, its, started, seconds = self._last
+                if its == edition or started >= asked:
+                    return value, False
+                if its.epoch == edition.epoch and seconds > PATIENCE_SECONDS and not edition.small:
+                    if asked > started + (1 + REST) * seconds:
+                        self._start(edition)
+                    return value, True
+            await asyncio.shield(self._start(edition))
 
-    def _start(self, edition: Edition) -> "Future[None]":
-        if self._running is None or self._running.done():
-            self._running = Future()
-            threading.Thread(target=self._run, args=(edition, self._running), daemon=True).start()
-        return self._running
-
-    def _run(self, edition: Edition, done: "Future[None]") -> None:
-        try:
+    def _start(self, edition: Edition) -> asyncio.Task[None]:
+        def renew() -> None:
             with _one_at_a_time:
                 started = time.monotonic()
-                value = self._make()
-            self._last = _Made(value, edition, started, time.monotonic() - started)
-        except Exception as error:
-            done.set_exception(error)
-        else:
-            done.set_result(None)
+                self._last = self._make(), edition, started, time.monotonic() - started
+
+        if self._running is None or self._running.done():
+            self._running = asyncio.create_task(run_sync(renew, abandon_on_cancel=True))
+        return self._running

@@ -4,7 +4,7 @@ import base64
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from lshdedup.changes.recent import stored_time
 from lshdedup.errors import LshdedupError, PageError
@@ -33,23 +33,17 @@ Since = Annotated[
     AfterValidator(_time),
 ]
 
-DEFAULT_TOP = 100
+TOP = 100
 
 
-class Strict(BaseModel):
-    """A misspelt field is an error."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class File(Strict):
+class File(BaseModel, extra="forbid"):
     """A file's `content` in base64. Its `name` tells its format, as on the command line."""
 
     name: Annotated[str, Field(max_length=1000)]
     content: str
 
 
-class PageQuery(Strict):
+class PageQuery(BaseModel, extra="forbid"):
     """One page: the `id` of a stored one, or its `text`, its `html` or its `file`."""
 
     FORMS: ClassVar[tuple[str, ...]] = ("id", "text", "html", "file")
@@ -59,9 +53,7 @@ class PageQuery(Strict):
     html: str | None = None
     file: File | None = None
     url: str | None = Field(default=None, description="Chooses the site's selectors. It is never fetched.")
-    base64: bool = Field(
-        default=False, description="`text` or `html` holds a file's bytes, whose encoding is then detected."
-    )
+    base64: bool = Field(default=False, description="`text` or `html` holds a file's bytes, in any encoding.")
 
     @model_validator(mode="after")
     def _one_page(self) -> Self:
@@ -74,15 +66,13 @@ class PageQuery(Strict):
             return valid_text(self.id)
         if self.file is not None:
             return page_in(valid_text(self.file.name), _decoded(self.file.content), self.address(), limits)
-        return Page("query", html=self._content(self.html), text=self._content(self.text), url=self.address())
+        html, text = (_decoded(given) if given and self.base64 else given for given in (self.html, self.text))
+        return Page("query", html=html, text=text, url=self.address())
 
     def address(self) -> str | None:
         """The URL, though it was typed without its scheme."""
         url = (self.url or "").strip()
         return (url if host_of(url) else f"https://{url}") if url else None
-
-    def _content(self, given: str | None) -> str | bytes | None:
-        return _decoded(given) if given is not None and self.base64 else given
 
 
 def _decoded(content: str) -> bytes:
@@ -96,14 +86,9 @@ class SimilarQuery(PageQuery):
     """A page to search for, and how."""
 
     threshold: AnyThreshold = None
-    top: Top = DEFAULT_TOP
+    top: Top = TOP
     nearest: Nearest = None
     region: Region = "main"
-
-    def options(self, usual: float) -> tuple[float, int, str]:
-        """The threshold, the most matches and the region to search by."""
-        threshold = self.threshold if self.threshold is not None else 0 if self.nearest else usual
-        return threshold, self.nearest or self.top, self.region
 
 
 class SearchQuery(SimilarQuery):
@@ -117,20 +102,11 @@ class SearchQuery(SimilarQuery):
 class PassagesQuery(PageQuery):
     """A page or a part of one to search for, and how."""
 
-    top: Top = DEFAULT_TOP
+    top: Top = TOP
     min_covered: Covered = 0.0
 
 
-class NamesQuery(Strict):
-    ids: Annotated[list[str], Field(max_length=1000)]
-
-
-class TwoPages(Strict):
+class TwoPages(BaseModel, extra="forbid"):
     a: PageQuery
     b: PageQuery
-
-
-class CompareQuery(TwoPages):
-    """Two pages, and the region of which to make a diff."""
-
     region: Region = "main"

@@ -1,16 +1,21 @@
-"""The one search box: what its input is, what it finds, and why if that is nothing."""
+"""Searches, and the one search box: what its input is, what it finds, and why if that is nothing."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
 
 from lshdedup.errors import LshdedupError, PageError
+from lshdedup.index.ingest.stored_query import search_stored
+from lshdedup.index.search.files import Tables
 from lshdedup.index.search.names import stored_id
-from lshdedup.index.search.rows import Match, PassageMatch
+from lshdedup.index.search.passages import PassageSearch
+from lshdedup.index.search.queries import NO_FIELDS
+from lshdedup.index.search.rows import Match
+from lshdedup.index.search.similar import Search
 from lshdedup.pages import Page
+from lshdedup.settings import REGIONS
 from lshdedup.sources.source import valid_text
 from lshdedup.web.server.answers import LiveIndex, Query
-from lshdedup.web.server.requests import SearchQuery
+from lshdedup.web.server.requests import SearchQuery, SimilarQuery
+from lshdedup.web.views import Containing, Found
 
 MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
 NAME = re.compile(r"[!-~]+|\S*/\S*")  # a lone id, URL or path
@@ -19,31 +24,27 @@ COMMON_SHOWN = 5
 QUOTED_CHARACTERS = 200
 
 
-@dataclass(frozen=True)
-class Found:
-    """The pages that are like the query as a whole, and in `passages` the others that hold a part of it.
-
-    It has an `id` if it was read as a stored page. `notes` say what may have been missed.
-    """
-
-    read_as: Literal["id", "html", "text"]
-    id: str | None
-    matches: list[Match]
-    passages: list[PassageMatch]
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class Containing:
-    """The pages that share a passage with the query, most covered first. `notes` say what may have been missed."""
-
-    matches: list[PassageMatch]
-    notes: list[str]
+def similar(live: LiveIndex, query: Query, asked: SimilarQuery, tables: Tables | None = None) -> list[Match]:
+    tables, usual = tables or live.tables.get(), 0 if asked.nearest else live.clustering.threshold
+    threshold = usual if asked.threshold is None else asked.threshold
+    search = Search(tables, threshold, asked.nearest or asked.top, REGIONS.index(asked.region))
+    if isinstance(query, str):
+        return list(search.by_id(stored_id(live.shared, tables, query)))
+    with live.turn(query):
+        found = search.by_inputs(query, NO_FIELDS, live.limits, workers=1)
+    if found.failures:
+        raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
+    return list(found)
 
 
 def containing(live: LiveIndex, query: Query, top: int, min_covered: float = 0.0) -> Containing:
-    found = live.passages(query, top, min_covered)
-    if found.failures:
+    search = PassageSearch(tables := live.tables.get(), live.store.name, top, min_covered)
+    with live.turn(query):
+        if isinstance(query, str):
+            search_stored(search, live.shared, tables, query, live.limits)
+        else:
+            search.by_inputs(query, NO_FIELDS, live.limits, workers=1)
+    if (found := search.result).failures:
         reason = found.failures[0].reason
         raise PageError(f"{reason[:1].upper()}{reason[1:]}.")
     notes = [
@@ -60,36 +61,32 @@ def containing(live: LiveIndex, query: Query, top: int, min_covered: float = 0.0
 
 
 def search(live: LiveIndex, asked: SearchQuery) -> Found:
-    readings = [asked.page(live.limits)] if asked.typed is None else _readings(live, valid_text(asked.typed), asked)
-    tried = []
-    for query in readings:
-        tried.append(found := _found(live, asked, query))
-        if found.matches or found.passages:
-            return found
-    if isinstance(query := readings[0], Page):
-        if not live.parse(query).side.words[asked.region]:
-            tried[0].notes.append(f"The query has no words in {asked.region}.")
-        if query.html is not None and not query.url and live.tables.rules.sites:
-            tried[0].notes.append(NEEDS_URL)
-    return tried[0]
+    query = asked.page(live.limits) if asked.typed is None else _meant(live, valid_text(asked.typed), asked)
+    found = _found(live, query, asked)
+    if found.matches or found.passages or isinstance(query, str):
+        return found
+    if asked.typed and query.html:  # Markdown may begin with a tag too
+        as_text = _found(live, Page("query", text=query.html), asked)
+        if as_text.matches or as_text.passages:
+            return as_text
+    if not live.parse(query).side.words[asked.region]:
+        found.notes.append(f"The query has no words in {asked.region}.")
+    if query.html is not None and not query.url and live.tables.rules.sites:
+        found.notes.append(NEEDS_URL)
+    return found
 
 
-def _readings(live: LiveIndex, typed: str, asked: SearchQuery) -> list[Query]:
-    """What someone may mean, the likeliest first. Markdown may begin with a tag too."""
-    name, tables = typed.strip(), live.tables.get()
-    if NAME.fullmatch(name) and not MARKUP.match(name):
-        return [typed]
-    if id := next((id for id in (typed, name) if tables.find_serial(id) is not None), None):
-        return [id]
-    as_text = Page("query", text=typed)
-    return [Page("query", html=typed, url=asked.address()), as_text] if MARKUP.match(typed) else [as_text]
+def _meant(live: LiveIndex, typed: str, asked: SearchQuery) -> Query:
+    tables, is_markup = live.tables.get(), MARKUP.match(typed)
+    is_stored = any(tables.find_serial(id) is not None for id in (typed, typed.strip()))
+    if is_stored or (NAME.fullmatch(typed.strip()) and not is_markup):
+        return typed
+    return Page("query", html=typed, url=asked.address()) if is_markup else Page("query", text=typed)
 
 
-def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
-    if isinstance(query, str):
-        query = stored_id(live.shared, live.tables.get(), query)
-    matches = live.similar(query, *asked.options(live.clustering.threshold))
-    parts, whole = Containing([], []), {match.id for match in matches}
+def _found(live: LiveIndex, query: Query, asked: SearchQuery) -> Found:
+    matches, parts = similar(live, query, asked), Containing([], [])
+    whole = {match.id for match in matches}
     if asked.region == "main":
         try:
             parts = containing(live, query, asked.top + len(whole))
@@ -97,5 +94,5 @@ def _found(live: LiveIndex, asked: SearchQuery, query: Query) -> Found:
             parts = Containing([], [] if asked.nearest else [str(error)])
     others = [match for match in parts.matches if match.id not in whole][: asked.top]
     if isinstance(query, str):
-        return Found("id", query, matches, others, parts.notes)
+        return Found("id", stored_id(live.shared, live.tables.get(), query), matches, others, parts.notes)
     return Found("text" if query.html is None else "html", None, matches, others, parts.notes)
