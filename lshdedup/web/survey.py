@@ -24,6 +24,7 @@ RowNumbers = NDArray[np.int64]
 
 NAME_COLUMNS = ["id", "url", "title"]
 PLACE_COLUMNS = [*NAME_COLUMNS, "source", "record"]
+HOW_ALIKE = ["similarity", "basis", "verified"]
 STATUSES = ("unique", "canonical", "duplicate", "empty", "error", "excluded")
 BY_THE_INDEX = (IN_INDEX, "kept by the index")  # reasons that hold against every duplicate
 SITES_SHOWN = 200
@@ -120,9 +121,7 @@ class Survey:
 
         Members that pass the filter are listed before the others, and `page` is always among those listed.
         """
-        passing, chosen = self._passing(filter), np.zeros(len(self.pages), np.bool_)
-        if page is not None:
-            chosen = pc.equal(self.pages["id"], page).to_numpy()
+        passing, chosen = self._passing(filter), pc.is_in(self.pages["id"], pa.array([page], pa.string())).to_numpy()
         wanted, rows = passing if page is None else chosen, self.drops["row"].to_numpy()
         holds = wanted[self.heads["kept"].to_numpy()] | np.logical_or.reduceat(wanted[rows], self.starts)
         numbers = self.orders[order][holds[self.orders[order]]]
@@ -155,8 +154,8 @@ class Survey:
     def _places(self, rows: RowNumbers | pa.ChunkedArray, *columns: str) -> list[dict[str, Any]]:
         """The fields of a Place for these rows, and these further columns."""
         rows = np.asarray(rows, np.int64)
-        table = take_rows(self.pages.select([*PLACE_COLUMNS, *columns]), rows).append_column("row", pa.array(rows))
-        return list(table.to_pylist())
+        table = take_rows(self.pages.select([*PLACE_COLUMNS, *columns]), rows)
+        return list(table.append_column("row", pa.array(rows)).to_pylist())
 
     def _with_outside(self, rows: RowNumbers, names: pa.Table, columns: list[str]) -> RowNumbers:
         """The rows, with a new one for each page of another index. `names` has those columns of each row's page."""
@@ -188,21 +187,14 @@ def _drops(
     lacking = count_lacking(mains.evidence, mains.offsets, rows, owners, RUN_WORDS)
     why = decisions["reason"].take(own).fill_null(IN_INDEX)
     ranked = pair_reasons(corpus.pages, own.fill_null(0).to_numpy(), rows, clustering)
-    columns = take_rows(decisions.select(["similarity", "basis", "verified"]), rows)
-    return (
-        pa.table(
-            dict(zip(columns.column_names, columns.columns, strict=True))
-            | {"row": rows, "kept": owners, "lacking": pa.array(lacking, mask=lacking < 0)}
-            | {"reason": pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked)}
-        )
-        .sort_by([("kept", "ascending"), ("similarity", "ascending")])
-        .combine_chunks()
-    )
+    drops = {name: take_rows(decisions.select([name]), rows)[0] for name in HOW_ALIKE} | {"row": rows, "kept": owners}
+    drops["lacking"] = pa.array(lacking, mask=lacking < 0)
+    drops["reason"] = pc.if_else(pc.is_in(why, pa.array(BY_THE_INDEX)), why, ranked)
+    return pa.table(drops).sort_by([("kept", "ascending"), ("similarity", "ascending")]).combine_chunks()
 
 
 def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: RowNumbers) -> pa.Table:
-    goes = np.zeros(len(sizes), np.int64)
-    goes[dropped] = 1
+    goes = np.bincount(dropped, minlength=len(sizes))
     table = pa.table({"site": sites, "goes": goes, "saved": sizes * goes})
     shares = table.group_by("site").aggregate([("goes", "count"), ("goes", "sum"), ("saved", "sum")])
     shares = shares.rename_columns({"goes_count": "pages", "goes_sum": "duplicates", "saved_sum": "saved"})

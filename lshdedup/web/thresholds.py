@@ -16,13 +16,12 @@ from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import partner_rows
 from lshdedup.progress import Progress
 from lshdedup.settings import LOWEST_THRESHOLD
-from lshdedup.web.survey import Survey, rows_of
+from lshdedup.web.survey import HOW_ALIKE, Survey, rows_of
 from lshdedup.web.views import Step, Thresholds
 
 USUAL_LOWEST = 0.5  # the slider goes lower only for a threshold near or under this, as deciding there is slow
 STRIDES = {2_000: 1, 30_000: 5, 300_000: 10}  # a corpus of up to so many pages is decided at every so many levels
 EXAMPLES_PER_LEVEL = 3
-HOW_ALIKE = ["similarity", "basis", "verified"]
 
 Runs = dict[float, pa.Table]  # by rising threshold, its duplicates by rising similarity
 

@@ -54,13 +54,17 @@ class FileErrors:
 
 
 @dataclass(frozen=True)
-class Place:
-    """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
-
-    row: int
+class Name:
     id: str
     url: str | None
     title: str | None
+
+
+@dataclass(frozen=True)
+class Place(Name):
+    """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
+
+    row: int
     source: str
     record: int
 
@@ -287,13 +291,6 @@ class PageView:
     history: list[Revision]
     versions: int
     outage: Outage | None
-
-
-@dataclass(frozen=True)
-class Name:
-    id: str
-    url: str | None
-    title: str
 
 
 @dataclass(frozen=True)

@@ -212,14 +212,14 @@ def test_sql_gets_in_between_requests_and_is_named_in_a_503(tmp_path, monkeypatc
 def test_a_slow_result_is_served_stale_while_it_is_renewed(monkeypatch):
     monkeypatch.setattr(refreshing, "PATIENCE_SECONDS", -1)
     monkeypatch.setattr(refreshing, "REST", -1)
-    result = refreshing.Refreshing(iter(["first", "second", "rebuilt", "small"]).__next__)
-    old, new, other = (refreshing.Edition(*parts) for parts in ("a1", "a2", "b1"))
+    result = refreshing.Refreshing(iter(["first", "second", "rebuilt"]).__next__)
+    old, new, other = map(tuple, ("a1", "a2", "b1"))
 
     async def answers():
         seen = [await result.get(old), await result.get(old), await result.get(new)]
         while (last := await result.get(new))[1]:
             await asyncio.sleep(0.001)
-        return [*seen, last, await result.get(other), await result.get(refreshing.Edition("b", "2", small=True))]
+        return [*seen, last, await result.get(other)]
 
-    fresh = [("second", False), ("rebuilt", False), ("small", False)]
+    fresh = [("second", False), ("rebuilt", False)]
     assert asyncio.run(answers()) == [("first", False), ("first", False), ("first", True), *fresh]

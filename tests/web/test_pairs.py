@@ -14,7 +14,7 @@ from tests.web.corpus import marked
 
 
 def compared(a, b, room=10**6):
-    side = unread(Place(0, "id", None, None, "", 1), "").side
+    side = unread(Place("id", None, None, 0, "", 1), "").side
     first, second = (ShownPage(side, dict.fromkeys(REGIONS, "") | {"main": text}) for text in (a, b))
     return asdict(pair_of(first, second, room=room))
 

@@ -138,11 +138,11 @@ def test_an_interpolated_slider_is_close_and_says_so(tmp_path, monkeypatch):
 
 
 def test_a_full_report_stays_in_its_budget_and_counts_what_it_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(reports, "DATA_BYTES", 20_000)
+    monkeypatch.setattr(reports, "DATA_BYTES", 10_000)
     giants = [Page("<" * 100_000 + end, text=W("giant", 0, 50)) for end in "abc"]
     dedup([*twins(900), *giants], report=tmp_path / "r.html", workers=1)
     data, page = data_of(tmp_path / "r.html"), (tmp_path / "r.html").read_bytes()
-    assert len(page) < 20_000 + 90_000
+    assert len(page) < 10_000 + 90_000
     total, shown = data["overview"]["totals"]["clusters"], len(data["clusters"])
     assert 0 < shown < total
     assert f"<li>{total - shown} of {total} clusters".encode() in page

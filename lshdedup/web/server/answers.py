@@ -41,9 +41,10 @@ class LiveIndex:
         self._parsers, self._rereaders = (threading.Semaphore(clustering.workers) for _ in range(2))
 
     def edition(self) -> Edition:
-        """A generation's number would not do, since an index that is built anew counts from the start again."""
+        """The epoch is another once the index was built anew, migrated or purged. A small one is always waited for."""
         tables = self.tables.get()
-        return Edition(tables.manifest.meta["epoch"], tables.manifest.meta["history"], len(tables.pages) <= FEW_PAGES)
+        state = tables.manifest.meta["epoch"], tables.manifest.meta["history"]
+        return state if len(tables.pages) <= FEW_PAGES else state[0], state
 
     def turn(self, query: Query) -> AbstractContextManager[object]:
         """To be held while the page is read."""

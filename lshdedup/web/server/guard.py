@@ -6,9 +6,9 @@ import ipaddress
 import re
 from contextlib import suppress
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lshdedup.errors import LshdedupError
@@ -16,6 +16,13 @@ from lshdedup.settings import format_size
 from lshdedup.web.document import content_policy, render_refusal
 
 HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d*)?")  # a header's name or address, and its port
+PRIVATE_AND_INERT = [  # the headers of every answer
+    ("Content-Security-Policy", f"{content_policy(live=True)}; frame-ancestors 'none'"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Referrer-Policy", "no-referrer"),
+    ("Cache-Control", "no-store"),
+]
 
 
 def is_loopback(host: str) -> bool:
@@ -27,32 +34,19 @@ def is_loopback(host: str) -> bool:
 
 def check_access(host: str, token: str | None) -> None:
     if token is not None and not token.strip():
-        raise LshdedupError(
-            "The token is empty, as when a variable is not set; put a secret in --token or LSHDEDUP_TOKEN, "
-            "or leave both out."
-        )
+        raise LshdedupError("The token is empty, as when a variable is not set; give a secret, or no token at all.")
     if token is None and not is_loopback(host):
-        raise LshdedupError(
-            f"Serving on {host or 'every address'} would open the index to the network; "
-            "set LSHDEDUP_TOKEN or give --token."
-        )
+        raise LshdedupError(f"Serving on {host or 'every address'} needs a token; set LSHDEDUP_TOKEN or give --token.")
 
 
 class Guard:
-    """Refuses foreign, unauthorised and oversized requests, and marks every answer as private and inert."""
+    """Refuses foreign, unauthorised and oversized requests: with a page in a browser's window, and else with JSON."""
 
     def __init__(self, app: ASGIApp, host: str, token: str | None, page_bytes: int) -> None:
         self._app, self._local, self._token, self._page_bytes = app, is_loopback(host), token, page_bytes
-        self._headers = {
-            "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",
-            "X-Content-Type-Options": "nosniff",
-            "Cross-Origin-Resource-Policy": "same-origin",
-            "Referrer-Policy": "no-referrer",
-            "Cache-Control": "no-store",
-        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received, headers = 0, Headers(scope=scope)
 
         async def counting() -> Message:  # a chunked body declares no length
             nonlocal received
@@ -63,36 +57,24 @@ class Guard:
                 raise HTTPException(413, f"The request is larger than the page limit of {limit}; see --page-bytes.")
             return message
 
-        async def marking(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(self._headers)
-            await send(message)
+        if not (refusal := self._refusal(headers, scope["path"])):
+            return await self._app(scope, counting, send)
+        status, detail = refusal
+        challenge = {"WWW-Authenticate": 'Basic realm="lshdedup", charset="UTF-8"'} if status == 401 else None
+        if "text/html" in headers.get("accept", ""):
+            return await HTMLResponse(render_refusal(status, detail), status, challenge)(scope, receive, send)
+        return await JSONResponse({"detail": detail}, status, challenge)(scope, receive, send)
 
-        headers = Headers(scope=scope)
-        refusal = self._refusal(headers, scope["path"])
-        await (_answer(refusal, headers) if refusal else self._app)(scope, counting, marking)
-
-    def _refusal(self, headers: Headers, path: str) -> HTTPException | None:
+    def _refusal(self, headers: Headers, path: str) -> tuple[int, str] | None:
         # A site can point its own name at 127.0.0.1 (DNS rebinding). On other addresses the token stops that.
         host = HOST.fullmatch(headers.get("host", ""))
         if self._local and not (host and is_loopback(host[1].strip("[]"))):
-            return HTTPException(400, "The Host header does not name this machine; use 127.0.0.1 or localhost.")
+            return 400, "The Host header does not name this machine; use 127.0.0.1 or localhost."
         if path != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-            return HTTPException(403, "Pages of other sites may not call this server.")
+            return 403, "Pages of other sites may not call this server."
         if self._token and not hmac.compare_digest(_offered(headers.get("authorization", "")), self._token.encode()):
-            return HTTPException(
-                401,
-                "This server needs its token: send `Authorization: Bearer TOKEN`, or give it as the password.",
-                {"WWW-Authenticate": 'Basic realm="lshdedup", charset="UTF-8"'},
-            )
+            return 401, "This server needs its token: send `Authorization: Bearer TOKEN`, or give it as the password."
         return None
-
-
-def _answer(refusal: HTTPException, request: Headers) -> Response:
-    """A page for a browser's window, and JSON for a program."""
-    if "text/html" not in request.get("accept", ""):
-        return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
-    return HTMLResponse(render_refusal(refusal.status_code, refusal.detail), refusal.status_code, refusal.headers)
 
 
 def _offered(header: str) -> bytes:

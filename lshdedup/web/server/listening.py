@@ -25,18 +25,17 @@ def serve(
     try:
         import uvicorn
 
-        from lshdedup.web.server.guard import check_access
+        from lshdedup.web.server.guard import PRIVATE_AND_INERT, check_access
         from lshdedup.web.server.routes import make_app
     except ModuleNotFoundError as error:
-        raise LshdedupError(
-            f"The server needs {error.name}; install it with `pip install 'lshdedup[serve]'`."
-        ) from error
+        raise LshdedupError(f"The server needs {error.name}; run `pip install 'lshdedup[serve]'`.") from error
 
     check_access(host, token)
     live = LiveIndex(Store(path, workers=clustering.workers, memory=clustering.memory), clustering, limits)
     live.tables.get()  # refuses a folder that is no index
     config = uvicorn.Config(
         make_app(live, host, token),
+        headers=PRIVATE_AND_INERT,
         log_level="warning",
         ws="none",
         lifespan="off",

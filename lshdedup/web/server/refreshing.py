@@ -4,24 +4,17 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from anyio.to_thread import run_sync
 
 Value = TypeVar("Value")
+Edition = tuple[object, object]  # of an index: its lineage, within which an old result may stand in, and its state
 
 PATIENCE_SECONDS = 3.0  # a result that takes less than this is worth waiting for
 REST = 4  # a slower one is renewed only after so many times as long as it took, which leaves the cores to the writer
 
 _one_at_a_time = threading.Lock()  # each job may use all the workers and all the memory allowed
-
-
-class Edition(NamedTuple):
-    """A state of an index. The epoch is another once the index was built anew, migrated or purged."""
-
-    epoch: str
-    state: object
-    small: bool = False  # and so always worth waiting for, even if a busy machine made its last result slow
 
 
 class Refreshing(Generic[Value]):
@@ -33,14 +26,14 @@ class Refreshing(Generic[Value]):
         self._running: asyncio.Task[None] | None = None
 
     async def get(self, edition: Edition) -> tuple[Value, bool]:
-        """The value for this edition or, if that is slow to make, an older one of the same epoch and True."""
+        """The value for this edition or, if that is slow to make, an older one of the same lineage and True."""
         asked = time.monotonic()
         while True:
             if self._last:
                 value, its, started, seconds = self._last
                 if its == edition or started >= asked:
                     return value, False
-                if its.epoch == edition.epoch and seconds > PATIENCE_SECONDS and not edition.small:
+                if its[0] == edition[0] and seconds > PATIENCE_SECONDS:
                     if asked > started + (1 + REST) * seconds:
                         self._start(edition)
                     return value, True
