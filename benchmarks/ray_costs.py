@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import corpora, ray_rig, synthetic
 from benchmarks.measure import megabytes, print_table, work_folder
 from benchmarks.runs import run_parser
-from lshdedup.distributed.driver import MEMORY_FOR_A_PAGE
+from lshdedup.distributed.tasks import MEMORY_FOR_A_PAGE
 from lshdedup.settings import DEFAULT_MEMORY, format_size, parse_size
 
 WORKERS = 2
@@ -84,7 +84,7 @@ def print_projection(pages: dict, fewer: dict, more: dict) -> None:
         return f"{seconds / 3600:,.1f} h" if seconds >= 3600 else f"{seconds / 60:.1f} min"
 
     driver = {key: further(lambda run, key=key: run["driver"][key]) for key in ("cpu", "memory", "rows")}
-    lone = further(lambda run: run["stages"]["assign components"]["cpu"])
+    lone = further(lambda run: run["stages"]["assign_components"]["cpu"])
     rows = pages["driver"]["rows"] / pages["pages"] + 8
     columns = {
         "One page": {
