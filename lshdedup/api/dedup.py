@@ -107,7 +107,7 @@ def dedup(
         if ray is None:
             rows = _dedup_here(job)
         else:
-            from lshdedup.distributed import dedup_on_ray
+            from lshdedup.distributed.driver import dedup_on_ray
 
             rows = dedup_on_ray(job, ray)
         if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add

@@ -1,6 +1,7 @@
 """`evaluate`: what `dedup` would do at each of several settings, scored against labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
 
@@ -8,15 +9,23 @@ import numpy as np
 
 from lshdedup.api.dedup import KEEP_BY_TIME, PathName
 from lshdedup.errors import LshdedupError
-from lshdedup.evaluation.labels import read_labels
-from lshdedup.evaluation.scores import Scores
-from lshdedup.evaluation.sweep import sweep
+from lshdedup.evaluation import Label, Scores, cluster_in, clusters_of, locate, read_labels, score
+from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
+from lshdedup.matching.matches import match
 from lshdedup.matching.options import Clustering
+from lshdedup.matching.ranking import find_named, rank
+from lshdedup.matching.templates import take_out_templates
+from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
+from lshdedup.results import Failure
+from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_SHINGLE, TRIED_THRESHOLDS, Limits, check_shingle, check_threshold
-from lshdedup.sources import Input, ReadOptions
+from lshdedup.sketches.workers import sketch_stream
+from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources.batches import cell_of
+from lshdedup.sql import connect
 
 
 def evaluate(
@@ -59,4 +68,48 @@ def evaluate(
         progress=progress,
     )
     given = str(label_field) if labels is None else read_labels(labels)
-    return sweep(job, given, list(product(shingles, thresholds)))
+    return _sweep(job, given, shingles, thresholds)
+
+
+def _sweep(job: Job, labels: list[Label] | str, shingles: list[int], thresholds: list[float]) -> Scores:
+    """The pages are read, freed of templates and ranked once. `labels` may be the name of a column."""
+    with Scratch() as scratch:
+        corpus = job.corpus(scratch.path / "corpus")
+        names = _read(job, corpus, labels if isinstance(labels, str) else None)
+        truth = clusters_of(names) if isinstance(labels, str) else locate(labels, corpus.pages["id"].to_pylist())
+        if not job.page_only:
+            take_out_templates(corpus, job.memory, job.progress)
+        with connect(job.memory, job.workers, corpus.folder / "spill") as database:
+            order = rank(database, find_named(database, corpus.pages, job), job)
+        settings, scores, partial = list(product(shingles, thresholds)), [], 0
+        for done, (shingle, threshold) in enumerate(settings):
+            job.progress("Scoring", done, len(settings))
+            corpus.reshingle(shingle)
+            matches = match(corpus, order, 0, replace(job, threshold=threshold), scratch, silent)
+            kept_as = np.where(matches.has_twin, matches.partner, np.arange(len(corpus)))
+            scores.append(score(shingle, threshold, truth, kept_as))
+            partial += bool((matches.partial & ~matches.has_twin).any())
+        unread = corpus.pages.select(["id", "source", "record", "error"]).drop_null().to_pylist()
+        return Scores(scores, len(corpus), truth.count_pages(), [Failure(*row.values()) for row in unread], partial)
+
+
+def _read(job: Job, corpus: Corpus, column: str | None) -> dict[int, str]:
+    """Fill the corpus, and return the cluster that the column names for each row."""
+    inputs, names = Inputs(job.inputs, job.options), {}
+
+    def noting_labels(column: str) -> Iterator[Record]:
+        has_column = False
+        for row, record in enumerate(inputs.pages()):
+            has_column = has_column or cell_of(record, column) is not None
+            if (name := cluster_in(record, column)) is not None:
+                names[row] = name
+            yield record
+        if not has_column:
+            raise LshdedupError(f"No page has a column {column!r} beside its text; check --label-field.")
+
+    pages = inputs.pages() if column is None else noting_labels(column)
+    with closing(sketch_stream(pages, job.plan(), job.workers)) as stream:
+        for sketches in stream:
+            corpus.append(Part.of_sketches(sketches))
+            job.progress("Reading", inputs.bytes_read, inputs.total_bytes)
+    return names

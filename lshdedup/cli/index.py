@@ -1,24 +1,21 @@
-"""The commands that fill, search and describe an index."""
+"""The commands that fill, maintain and describe an index."""
 
 import time
 from dataclasses import asdict
-from itertools import groupby, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
-from lshdedup.cli.output import answer, counted, print_counts, print_table, printable, say, warn, with_progress
-from lshdedup.cli.summary import answer_decisions
-from lshdedup.settings import DEFAULT_THRESHOLD, REGIONS, format_size
+from lshdedup.cli.output import answer, counted, print_counts, print_table, say, warn, with_progress
+from lshdedup.settings import format_size
 
 if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions
-    from lshdedup.index.search.rows import Match, Matches
-
+    from lshdedup.index.migration.results import Migration
 
 SHOWN = 10  # changed pages in a summary
-NEAREST_FEW = 3  # shown for a query without a match
 VANISHED = "they were marked gone. If the crawl was cut off, --max-gone 0.5 prevents that"
 MEANINGS = {
     "new": "not in the index before",
@@ -33,6 +30,8 @@ MEANINGS = {
     "rebased": "read again under new region rules",
     "error": "could not be read",
 }
+SHOWN_MIGRATED = 20
+SHOWN_IDS = 5
 
 
 @options.command()
@@ -77,53 +76,6 @@ def _show_additions(added: "Additions", index: str, seconds: float) -> None:
 
 @options.command()
 @options.index
-@options.query
-@option("--nearest", "K", "Show the K nearest pages, however distant.", type=int)
-@option("--threshold", "T", f"The least similarity, from 0 to 1.  [default: {DEFAULT_THRESHOLD}]", type=float)
-@option("--region", "NAME", f"The region to compare: {', '.join(REGIONS)}.", default="main")
-@options.reading
-def similar(index: str, inputs: tuple[str, ...], json: bool, **arguments: Any) -> int:
-    """Find the pages of an index that are like the given ones."""
-    matches = lshdedup.Index(index).similar(inputs or None, fallback=0 if json else NEAREST_FEW, **arguments)
-    return answer(json, list(matches), lambda _: _show_matches(matches, arguments["region"]), matches.failures)
-
-
-def _show_matches(matches: "Matches", region: str) -> None:
-    from lshdedup.index.search.similar import MOST_FALLBACKS
-
-    for query, rows in groupby(matches, lambda match: match.query):
-        _show_rows(list(rows), f"Like {query}")
-    for query, nearest in matches.unmatched[:MOST_FALLBACKS]:
-        if nearest:
-            _show_rows(nearest, f"No page's {region} matches {query} at {matches.threshold:g} or more. The nearest:")
-        else:
-            say(f"No page's {region} was found to share any text with {query}.")
-    if (others := len(matches.unmatched) - MOST_FALLBACKS) > 0:
-        say(f"No match for {others:,} more of the queries; --nearest 3 lists the nearest pages of each.")
-
-
-def _show_rows(rows: list["Match"], title: str) -> None:
-    cells = [(*row.regions.values(), row.query_in_page, row.verified, row.id) for row in rows]
-    print_table((*REGIONS, "query in page", "verified", "id"), cells, title)
-
-
-@options.command()
-@options.index
-@options.clustering
-@options.words_only
-@option("--out", "FILE", "Write the rows as .parquet, .csv or .jsonl.")
-@options.resources
-def clusters(index: str, out: str | None, json: bool, **arguments: Any) -> None:
-    """Cluster an index's pages without reading them again."""
-    started = time.perf_counter()
-    decisions = with_progress(lshdedup.Index(index).clusters, out=out, **arguments)
-    answer_decisions(json, decisions, started)
-    if out and not json:
-        print(f"\nOutput: {printable(out)}")
-
-
-@options.command()
-@options.index
 @argument("ids", "ID...", "The pages to forget.", nargs=-1, required=True)
 @flag("--purge", "Also rewrite the files, so that no trace is left.")
 def remove(index: str, ids: tuple[str, ...], purge: bool, json: bool) -> int:
@@ -154,3 +106,40 @@ def info(index: str, json: bool) -> None:
         "settings": ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in asdict(found.settings).items()),
     }
     answer(json, found, lambda _: print("\n".join(f"{name:10}{value}" for name, value in lines.items())))
+
+
+@options.command()
+@options.index
+@options.config
+@flag("--dry-run", "Show what would change, and change nothing.")
+@options.resources
+@options.limits
+def migrate(index: str, json: bool, **arguments: Any) -> int:
+    """Recompute an index for new selectors, or for this version's model and settings."""
+    result = with_progress(lshdedup.Index(index).migrate, **arguments)
+    for page in result.waiting:
+        warn(f"{page.id} waits for its next visit: {page.reason}")
+    answer(json, result, _show_migration)
+    return 1 if result.waiting else 0
+
+
+def _show_migration(result: "Migration") -> None:
+    for name, (old, new) in result.settings.items():
+        say(f"{name.replace('_', ' ').capitalize()}: {old} to {new}.")
+    entries = f" and {counted(result.entries, 'ledger entry', 'ledger entries')}" if result.entries else ""
+    say(
+        f"{'Would recompute' if result.dry_run else 'Recomputed'} {counted(result.pages, 'page')}{entries}: "
+        f"{len(result.changed):,} split differently, {counted(len(result.collisions), 'new collision')}, "
+        f"{len(result.waiting):,} left waiting."
+    )
+    if result.changed:
+        rows = ((page.similarity, " ".join(page.regions), page.id) for page in result.changed[:SHOWN_MIGRATED])
+        print_table(("similarity", "regions", "id"), rows, "Split differently, most changed first")
+    if result.collisions:
+        groups = (
+            (group.kind, len(group.ids), ", ".join(group.ids[:SHOWN_IDS]) + ", …" * (len(group.ids) > SHOWN_IDS))
+            for group in result.collisions[:SHOWN_MIGRATED]
+        )
+        print_table(("kind", "count", "ids"), groups, "Now the same")
+    if max(len(result.changed), len(result.collisions)) > SHOWN_MIGRATED:
+        say("--json lists them all.")

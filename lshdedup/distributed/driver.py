@@ -7,8 +7,9 @@ import posixpath
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,10 @@ import orjson
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed import candidates, deciding, serving, shards, surveying
+from lshdedup.distributed import serving, shards, stages
 from lshdedup.distributed.cluster import Cluster
-from lshdedup.distributed.exchange import NOBODY, Section, receive
-from lshdedup.distributed.tasks import MARKER, Receipt, Run, Stage, edition, perform
+from lshdedup.distributed.tasks import MARKER, NOBODY, Receipt, Run, Section, Stage, edition, perform, receive
+from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs.carrying import joined
@@ -30,15 +31,63 @@ from lshdedup.scratch import Scratch
 from lshdedup.sources import Inputs
 
 # The stages in order. One that takes `pages` has a task for each part, and the others have one for each range.
-NAMING = [surveying.send_addresses, surveying.find_named, surveying.mark_named]
-FRAMING = [surveying.send_frame_keys, surveying.count_support]
-TEMPLATES = [surveying.offer_samples, surveying.learn_templates, surveying.take_out_templates]
-COPIES = [candidates.offer_originals, candidates.choose_originals]
-BUCKETS = [candidates.send_band_keys, candidates.find_band_buckets]
-LINKS = [serving.serve_signatures, candidates.link_buckets, serving.serve_evidence, candidates.link_slices]
-DECISIONS = [deciding.assign_components, serving.serve_copies, deciding.decide_components, deciding.make_rows]
+NAMING = [stages.send_addresses, stages.find_named, stages.mark_named]
+FRAMING = [stages.send_frame_keys, stages.count_support]
+TEMPLATES = [stages.offer_samples, stages.learn_templates, stages.take_out_templates]
+COPIES = [stages.offer_originals, stages.choose_originals]
+BUCKETS = [stages.send_band_keys, stages.find_band_buckets]
+LINKS = [serving.serve_signatures, stages.link_buckets, serving.serve_evidence, stages.link_slices]
+DECISIONS = [stages.assign_components, serving.serve_copies, stages.decide_components, stages.make_rows]
 
 log = logging.getLogger(__package__)
+
+
+def dedup_on_ray(job: Job, address: str) -> Decisions:
+    _check_options(job, address)
+    inputs = Inputs(job.inputs, job.options)
+    if any(source.size is None for source in inputs.sources):
+        raise LshdedupError(
+            "--ray cannot read standard input, pipes, frames or Page objects; save them to files first."
+        )
+    with ExitStack() as stack:
+        scratch = storage.normalise(stack.enter_context(Scratch()).path if job.scratch is None else job.scratch)
+        _check_scratch(scratch, job, inputs)
+        output = None if job.out is None else stack.enter_context(closing(Output(job, inputs)))
+        if output and output.origin:
+            from lshdedup.index.clusters.shards import check_other_indexes
+
+            check_other_indexes(job, kept=[])
+        job.progress("Starting Ray" if address == "local" else "Joining the cluster", 0, None)
+        driver = Driver(job, inputs, Cluster(address, job.workers, stack), scratch)
+        driver.read()
+        decisions = driver.match()
+        if output:
+            driver.write(output, decisions)
+        with suppress(OSError, LshdedupError):  # the result stands all the same
+            storage.remove(driver.folder)
+        return decisions
+
+
+def _check_options(job: Job, address: str) -> None:
+    for option, value in (("--index", job.index), ("--against", job.against), ("--report", job.report)):
+        if value is not None:
+            raise LshdedupError(f"{option} works on one machine only; leave out either it or --ray.")
+    if job.scratch is None and address != "local":
+        raise LshdedupError("A cluster needs --scratch: a folder that every node sees, or an s3:// URL.")
+    if find_spec("ray") is None:
+        raise LshdedupError("--ray needs Ray; install it with pip install 'lshdedup[ray]'.")
+
+
+def _check_scratch(scratch: str, job: Job, inputs: Inputs) -> None:
+    real = storage.resolve(scratch)
+    root = storage.S3 + real.removeprefix(storage.S3).partition("/")[0] if storage.is_remote(real) else real
+    if (entry := storage.describe(root)) is None or entry.kind != "folder":
+        what = f"The bucket {root}" if storage.is_remote(real) else f"The scratch folder {scratch}"
+        raise LshdedupError(f"{what} does not exist; make it first.")
+    # A run that resumes would read its own files as input, and publishing would delete them.
+    for path in [*inputs.paths, *filter(None, [job.out])] if job.scratch is not None else ():
+        if storage.contains(storage.resolve(storage.normalise(path)), real):
+            raise LshdedupError(f"The scratch folder {scratch} lies in {path}; give --scratch a folder outside it.")
 
 
 class Driver:
@@ -85,15 +134,15 @@ class Driver:
 
     def match(self) -> Decisions:
         job, counts = self._run.job, self._counts
-        stages: list[Any] = [*NAMING] if counts["naming"] and job.keep != "first" else []
-        stages += [*FRAMING, *TEMPLATES] if counts["html"] > 1 and not job.page_only else []
-        stages += [*COPIES, *BUCKETS, *LINKS, *DECISIONS, *([shards.send_revisions] if job.main_text else [])]
-        for done, stage in enumerate(stages):
+        order: list[Any] = [*NAMING] if counts["naming"] and job.keep != "first" else []
+        order += [*FRAMING, *TEMPLATES] if counts["html"] > 1 and not job.page_only else []
+        order += [*COPIES, *BUCKETS, *LINKS, *DECISIONS, *([shards.send_revisions] if job.main_text else [])]
+        for done, stage in enumerate(order):
             count = len(self._run.starts) - 1 if "pages" in _channels_of(stage) else self._run.ranges
-            count, receipts = 1 if stage is deciding.assign_components else count, {}
+            count, receipts = 1 if stage is stages.assign_components else count, {}
             for number, receipt in self._map(stage, range(count)):
                 receipts[number] = receipt
-                self._progress("Matching", done * 100 + len(receipts) * 100 // count, len(stages) * 100)
+                self._progress("Matching", done * 100 + len(receipts) * 100 // count, len(order) * 100)
             written = {section.channel for receipt in receipts.values() for section in receipt.sections}
             for channel in _channels_of(stage):
                 if channel not in serving.STORED or channel in written:

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import LshdedupError, Page, dedup
-from lshdedup.distributed import exchange, shards, tasks
+from lshdedup.distributed import shards, tasks
 from lshdedup.sources import Inputs
 from tests.distributed.corpus import crowd, files_of, write_mixture, write_texts
 from tests.matching.test_guarantees import family_texts
@@ -41,7 +41,7 @@ class Serial:
 @pytest.fixture(autouse=True)
 def cluster(monkeypatch, tmp_path):
     serial = Serial()
-    monkeypatch.setattr("lshdedup.distributed.Cluster", lambda *_: serial)
+    monkeypatch.setattr("lshdedup.distributed.driver.Cluster", lambda *_: serial)
     monkeypatch.setattr(shards, "SMALLEST_SHARD", 2**11)
     monkeypatch.chdir(tmp_path)
     return serial
@@ -74,8 +74,7 @@ def test_rows_equal_those_of_one_machine(tmp_path_factory, seed, threshold, keep
     folder = write_texts(tmp_path_factory.mktemp("texts"), texts + texts[50:53] * 40, 7, seed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tasks, "MEMORY_FOR_A_PAGE", 2**31 // task_pages)
-        for module in (exchange, tasks):
-            patch.setattr(module, "SECTION_BYTES", 20 * task_pages + 4000)
+        patch.setattr(tasks, "SECTION_BYTES", 20 * task_pages + 4000)
         patch.setattr("lshdedup.sketches.workers.BATCH_PAGES", 11)
         same_as_local(folder, threshold=threshold, keep=keep, estimate=estimate, prefer="p1*")
 

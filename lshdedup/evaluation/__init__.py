@@ -1,1 +1,0 @@
-"""Scoring settings against labels that say which pages are the same."""
