@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lshdedup.index.search.names import readable
-from lshdedup.matching.comparing.lacking import count_lacking
+from lshdedup.matching.comparing.words import count_lacking
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import pair_reasons

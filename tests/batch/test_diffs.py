@@ -1,12 +1,12 @@
 import re
-from unittest import mock
+from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lshdedup.matching.comparing import diffs
 from lshdedup.matching.comparing.diffs import word_diff
-from lshdedup.matching.comparing.words import Words
+from lshdedup.matching.comparing.words import cut_words
 from tests.texts import W
 
 texts = st.lists(st.sampled_from("abcdefg"), max_size=60).map(" ".join)
@@ -43,11 +43,10 @@ def test_unspaced_scripts_differ_by_character():
 @given(st.text("ab \n\u3000\x1c今ก😀\ud800\0", max_size=30))
 def test_words_are_cut_as_a_regular_expression_cuts_them(text):
     expected = re.findall(r"(?:[今ก]|[^\s今ก]+)\s*", text)
-    with mock.patch("lshdedup.matching.comparing.words.CHUNK", 4):
-        words = Words(text)
-    assert [words[at : at + 1] for at in range(len(words))] == expected
-    hashed = set(zip(map(str.rstrip, expected), words.hashes.tolist(), strict=True))
-    assert len(hashed) == len(set(words.hashes)) == len(set(map(str.rstrip, expected)))
+    starts, hashes = cut_words(text)
+    assert [text[start:stop] for start, stop in pairwise(starts)] == expected
+    hashed = set(zip(map(str.rstrip, expected), hashes.tolist(), strict=True))
+    assert len(hashed) == len(set(hashes)) == len(set(map(str.rstrip, expected)))
 
 
 def test_of_two_passages_that_swap_places_the_shorter_has_moved():

@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from lshdedup import Page
-from lshdedup.matching.comparing.lacking import count_lacking
+from lshdedup.matching.comparing.words import count_lacking
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, ReadOptions

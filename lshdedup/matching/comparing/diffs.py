@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.matching.comparing.words import ODD, Words
+from lshdedup.matching.comparing.words import cut_words
 
 PHRASE = 3
 MOST_ANCHORS = 50_000  # the longest are kept; the changes between two of them may then show as one
 GAP_BUDGET = 250_000  # pairs of words that difflib may weigh in one gap; a larger gap shows as replaced
 TOTAL_BUDGET = 4_000_000
 CALL_COST = 100  # what it costs to ask difflib at all, in such pairs
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 Run = tuple[int, int, int]  # where it starts in each text, and its length
 Hashes = NDArray[np.uint64]
@@ -28,18 +29,23 @@ class Piece(NamedTuple):
 def word_diff(a: str, b: str, context: int | None = 8) -> list[Piece]:
     """How to get from `a` to `b`, with `context` unchanged words around each change, or all of them for None."""
 
+    def of_a(start: int, stop: int) -> str:
+        return a[starts_a[start] : starts_a[stop]]
+
+    def of_b(start: int, stop: int) -> str:
+        return b[starts_b[start] : starts_b[stop]]
+
     def same(start: int, stop: int) -> Piece:
         """With the spacing of `b`. Its last word has none, and would run into the removed words that follow."""
-        text = new[start:stop]
         if start < stop == len(new):
-            text = new[start : stop - 1] + max(new[stop - 1 : stop], old[i - 1 : i], key=len)
-        return Piece("same", text)
+            return Piece("same", of_b(start, stop - 1) + max(of_b(stop - 1, stop), of_a(i - 1, i), key=len))
+        return Piece("same", of_b(start, stop))
 
-    old, new = Words(a), Words(b)
+    (starts_a, old), (starts_b, new) = cut_words(a), cut_words(b)
     pieces = []
     i = j = 0
-    for start_old, start_new, length in [*_merged(_equal_runs(old.hashes, new.hashes)), (len(old), len(new), 0)]:
-        pieces += [Piece("removed", old[i:start_old]), Piece("added", new[j:start_new])]
+    for start_old, start_new, length in [*_merged(_equal_runs(old, new)), (len(old), len(new), 0)]:
+        pieces += [Piece("removed", of_a(i, start_old)), Piece("added", of_b(j, start_new))]
         i, j = start_old + length, start_new + length
         shown = length if context is None else context
         before = 0 if start_old == start_new == 0 else shown
@@ -76,7 +82,10 @@ def _common_start(old: Hashes, new: Hashes) -> int:
 
 def _anchors(old: Hashes, new: Hashes) -> list[Run]:
     """The runs of words that each start a phrase which stands once in each text, in the order of `old`."""
-    shifts = _shifts(old, new)
+    (phrases, places), (others, other_places) = _lone_phrases(old), _lone_phrases(new)
+    _, first, second = np.intersect1d(phrases, others, assume_unique=True, return_indices=True)
+    shifts = np.full(len(old), len(new))  # how much later each word stands in `new`, if its phrase is one of those
+    shifts[places[first]] = other_places[second] - places[first]
     changes = np.flatnonzero(np.diff(shifts, prepend=len(new), append=len(new)))
     starts, lengths = changes[:-1], np.diff(changes)
     found = np.flatnonzero(shifts[starts] != len(new))
@@ -85,37 +94,19 @@ def _anchors(old: Hashes, new: Hashes) -> list[Run]:
     return list(zip(starts.tolist(), (starts + shifts[starts]).tolist(), lengths[kept].tolist(), strict=True))
 
 
-def _shifts(old: Hashes, new: Hashes) -> NDArray[np.int64]:
-    """How much later each word of `old` stands in `new`, or `len(new)` unless its phrase stands once in each."""
-    first, second = _twice(_phrases(old, new))
-    across = (first < len(old)) & (second >= len(old))
-    first, second = first[across], second[across] - len(old)
-    equal = old[first] == new[second]  # the phrases' hashes were cut short
-    shifts = np.full(len(old), len(new))
-    shifts[first] = np.where(equal, second - first, len(new))
-    return shifts
+def _lone_phrases(words: Hashes) -> tuple[Hashes, NDArray[np.int64]]:
+    """The phrases that stand once, and where. The end of a text cuts its last phrases short."""
+    phrases = phrase_hashes(np.append(words, np.zeros(PHRASE - 1, np.uint64)), PHRASE)
+    phrases, places, counts = np.unique(phrases, return_index=True, return_counts=True)
+    return phrases[counts == 1], places[counts == 1]
 
 
-def _phrases(old: Hashes, new: Hashes) -> Hashes:
-    """A hash of the phrase that starts at each word of both texts. The end of a text cuts its last phrases short."""
-    phrases = np.concatenate([old, new])
-    for words, own in ((old, phrases[: len(old)]), (new, phrases[len(old) :])):
-        for offset in range(1, PHRASE):
-            own *= ODD
-            own[:-offset] += words[offset:]
+def phrase_hashes(words: Hashes, length: int) -> Hashes:
+    """A hash of the so many words that start at each place."""
+    phrases = np.zeros(max(0, len(words) - length + 1), np.uint64)
+    for step in range(length):
+        phrases = (phrases ^ phrases >> np.uint64(29) ^ words[step : step + len(phrases)]) * MULTIPLIER
     return phrases
-
-
-def _twice(hashes: Hashes) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Both places of each hash that stands just twice. Places overwrite the low bits, so that one sort finds them."""
-    low = np.uint64(2 ** len(hashes).bit_length() - 1)
-    hashes &= ~low
-    hashes |= np.arange(len(hashes), dtype=np.min_scalar_type(low))
-    hashes.sort()
-    like_next = np.concatenate([[False], (hashes[1:] ^ hashes[:-1]) <= low, [False]])
-    pairs = like_next[1:-1] & ~like_next[:-2] & ~like_next[2:]
-    hashes &= low
-    return hashes[:-1][pairs].view(np.int64), hashes[1:][pairs].view(np.int64)
 
 
 def _longest_chain(anchors: list[Run]) -> list[Run]:

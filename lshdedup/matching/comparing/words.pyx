@@ -1,14 +1,38 @@
-"""How much of a page's own text another page lacks."""
+"""Word by word: cutting a text for a diff, and counting what of a page's own text another page lacks."""
 
 import numpy as np
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
+from lshdedup.matching.keys cimport MULTIPLIER
 from lshdedup.matching.verdict.overlap cimport ANY_ROLE, read_text, write_shingles
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of
 from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, make_room, new_workspace
 from lshdedup.sketches.evidence.page cimport OWN, Page, checked_page
+
+
+def cut_words(str text):
+    cdef int64_t[::1] starts = np.empty(len(text) + 1, np.int64)
+    cdef uint64_t[::1] hashes = np.empty(len(text), np.uint64)
+    cdef Py_ssize_t at, count = 0
+    cdef Py_UCS4 character
+    cdef bint in_word = False
+    for at, character in enumerate(text):
+        if character.isspace():
+            in_word = False
+            continue
+        if not in_word or is_unspaced(character):
+            starts[count], hashes[count], count = at, MULTIPLIER, count + 1
+        hashes[count - 1] = (hashes[count - 1] ^ hashes[count - 1] >> 29 ^ <uint32_t>character) * MULTIPLIER
+        in_word = not is_unspaced(character)
+    starts[count] = len(text)
+    return starts.base[: count + 1], hashes.base[:count]
+
+
+cdef inline bint is_unspaced(uint32_t c) noexcept:
+    """A character of a script without spaces is a word by itself."""
+    return 0x0E00 <= c <= 0x109F or 0x1780 <= c <= 0x17FF or 0x3000 <= c <= 0x30FF or 0x3400 <= c <= 0x9FFF
 
 
 def count_lacking(
