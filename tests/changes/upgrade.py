@@ -11,7 +11,7 @@ ARCHIVE = Path(__file__).with_name("model-5.zip")
 STORED = ("text", "evidence")
 CODE = {
     1: "/* The timetable says when the first train of the morning leaves the town tomorrow.",
-    2: "It is read from the file that the council puts out at the start of each winter. */",
+    2: "* It is read from the file that the council puts out at the start of each winter. */",
     40: "int first_train(struct timetable *winter, const char *station, int day_of_the_week);",
 }
 # Each holds the word "tomorrow", which the tests edit.

@@ -152,7 +152,8 @@ def _without_new_panels(blocks: list[Block], known: set[Hashable]) -> list[Block
 def _same_main(before: list[Block], after: list[Block]) -> bool:
     old_all, new_all = (Counter(block.key for block in side) for side in (before, after))
     old_main, new_main = (Counter(block.key for block in side if block.in_main) for side in (before, after))
-    moved = {key for key, count in old_all.items() if count == new_all[key] and old_main[key] != new_main[key]}
+    # Of a block that stands twice, main may hold the other copy now.
+    moved = {key for key, count in old_all.items() if count == new_all[key] > min(old_main[key], new_main[key])}
     old, new = ([block for block in side if block.in_main and block.key not in moved] for side in (before, after))
     return _equal_but_for_line_numbers(old, [word for block in new for word in block.words if word != CARET])
 
@@ -173,6 +174,8 @@ def _equal_but_for_line_numbers(old: list[Block], new: list[Word]) -> bool:
                 for place, line in readings:
                     if number == line + 1 > 1 or (at == 0 and (number == 1 or number > line == opening)):
                         matched.add((place, number))
+            elif at == 1 and isinstance(word, int) and word < 0:  # with no number before it, a `*` is a mere bullet
+                matched |= {(place, line) for place, line in readings if line == numbers.get(words[0])}
             readings = set(sorted(matched)[-MOST_READINGS:])
         opening = numbers.get(words[0]) if words else None
     return any(place == len(new) for place, _ in readings)
