@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
+Database: TypeAlias = duckdb.DuckDBPyConnection
 FEW_RANGES = 12
 THREAD_BYTES = 128 * 2**20  # what each thread needs in order to sort
 

@@ -140,11 +140,11 @@ def test_no_part_reads_the_private_names_of_another(part):
     ] == []
 
 
-def test_sql_on_the_index_lives_with_the_store():
+def test_sql_stays_with_the_index_and_its_uses():
     calls = (
         path
-        for part in ORDER
+        for part in set(ORDER) - {"index", "changes"}
         for path, node in nodes(ast.Attribute, part)
-        if node.attr in ("execute", "sql") and not path.is_relative_to("index/store")
+        if node.attr in ("execute", "sql")
     )
     assert set(map(str, calls)) == SQL_ELSEWHERE

@@ -169,7 +169,7 @@ class Index:
         tables = self._tables.get()
         search = PassageSearch(tables, self._store.name, top, min_covered)
         if inputs is None:
-            from lshdedup.index.ingest.stored_query import search_stored
+            from lshdedup.index.ingest.rereading import search_stored
 
             search_stored(search, self._store, tables, str(id), limits or Limits())
         else:
@@ -235,7 +235,7 @@ class Index:
 
         if cursor is None:
             return recent_changes(self._store, since, all, limit, diff)
-        from lshdedup.changes.cursors import unlisted_changes
+        from lshdedup.changes.recent import unlisted_changes
 
         with unlisted_changes(self._store, cursor, since, all, limit, diff) as rows:
             return rows

@@ -58,7 +58,7 @@ def changes(
     elif id is not None:
         show(found := opened.history(id, asked["since"]), _show_history)
     elif cursor is not None:
-        from lshdedup.changes.cursors import unlisted_changes
+        from lshdedup.changes.recent import unlisted_changes
         from lshdedup.index.store.database import Store
 
         with unlisted_changes(Store(index), cursor, **asked) as found:
@@ -103,7 +103,7 @@ def _named(row: "Change") -> str:
 
 
 def _show_sites(sites: "Sequence[SiteVerdict]") -> None:
-    from lshdedup.index.store.history import CHANGES
+    from lshdedup.index.store.versions import CHANGES
 
     seen = [change for change in CHANGES if any(getattr(site, change) for site in sites)]
     rows = ((site.site or "(none)", site.verdict, *(getattr(site, change) for change in seen)) for site in sites)

@@ -13,7 +13,7 @@ from lshdedup.settings import format_size
 
 if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions
-    from lshdedup.index.migration.results import Migration
+    from lshdedup.index.migration import Migration
 
 SHOWN = 10  # changed pages in a summary
 VANISHED = "they were marked gone. If the crawl was cut off, --max-gone 0.5 prevents that"

@@ -13,7 +13,7 @@ from lshdedup.ledger.states import MOVES
 from lshdedup.settings import Limits
 
 if TYPE_CHECKING:
-    from lshdedup.ledger.rows import Outcome
+    from lshdedup.ledger.states import Outcome
 
 REFUSED = 3
 

@@ -2,20 +2,17 @@
 
 import os
 
-from duckdb import DuckDBPyConnection as Database
-
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.ledger import read_entries, read_moves, save_entry
-from lshdedup.ledger.bodies import read_post
+from lshdedup.ledger.bodies import forms_of, read_post
 from lshdedup.ledger.resemblance import sign_entries, similar_entries, similar_pages
-from lshdedup.ledger.rows import Claim, Entry, Move, Outcome
-from lshdedup.ledger.states import EDITABLE, check_state, objection
-from lshdedup.ledger.visible import forms_of
+from lshdedup.ledger.states import EDITABLE, Claim, Entry, Move, Outcome, check_state, objection
 from lshdedup.pages import Page
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
+from lshdedup.sql import Database
 
 
 class Ledger:

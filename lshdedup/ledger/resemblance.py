@@ -3,7 +3,6 @@
 import logging
 
 import numpy as np
-from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.batching import batched
 from lshdedup.index.ingest.evidence import evidence_of
@@ -14,15 +13,15 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.ledger import read_bodies, read_signatures, save_signatures
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
-from lshdedup.index.store.rules import stored_rules
-from lshdedup.ledger.rows import Entry, SimilarEntry
-from lshdedup.ledger.states import PUBLISHED
-from lshdedup.ledger.visible import Forms, forms_of, looks_like_html
+from lshdedup.ledger.bodies import Forms, forms_of, looks_like_html
+from lshdedup.ledger.states import PUBLISHED, Entry, SimilarEntry
 from lshdedup.matching.verdict.pairs import judge
 from lshdedup.pages import Page
+from lshdedup.regions.rules import stored_rules
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.minhash import shorten
+from lshdedup.sql import Database
 
 SIGNED_BYTES = 2**22  # of the bodies that get their signatures together
 MARGIN = 0.2  # 4.5 standard errors of the estimate at its worst, so that chance hides no match

@@ -149,3 +149,11 @@ def _version(selectors: Selectors) -> str:
 def _digest(selectors: Selectors) -> str:
     described = json.dumps([sorted(set(listed)) for listed in selectors])
     return hashlib.sha256(described.encode()).hexdigest()[:12]
+
+
+stored_rules = lru_cache(8)(Rules.from_json)
+
+
+def rules_version(rules: Rules, kind: str, site: str) -> str:
+    """What a stored version must have been read by to be up to date."""
+    return rules.version(site) if kind == "html" else rules.text_version(site)

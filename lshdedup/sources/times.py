@@ -13,6 +13,8 @@ YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
 CLOCK = re.compile(r"(?:,? +|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])M)?\s*(?:UTC|GMT)?\s*(Z|[+-][\d:]+)?")
 UNIX_TIME = re.compile(r"\d{9,19}(\.\d*)?")
+UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+AGO = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(UNITS)}])")
 
 
 class _TwoReadings(ValueError):
@@ -65,3 +67,16 @@ def _clock(text: str) -> str:
         return text.removesuffix(" UTC")
     hour, rest, half, zone = found.groups("")
     return f"T{int(hour) % 12 + 12 * (half == 'P') if half else int(hour):02}{rest}{zone}"
+
+
+def stored_time(time: datetime | str | None) -> datetime | None:
+    """A user's time as the store holds times: in UTC, without a zone. `90m`, `24h` and `7d` count back from now."""
+    if isinstance(time, str) and (ago := AGO.fullmatch(time.strip().lower())):
+        try:
+            time = datetime.now(UTC) - float(ago[1]) * UNITS[ago[2]]
+        except OverflowError:
+            return datetime.min
+    try:
+        return None if time is None else to_datetime(parse_time(time)).replace(tzinfo=None)
+    except LshdedupError as error:
+        raise LshdedupError(f"{error} For a time ago, write 90m, 24h or 7d.") from None

@@ -4,12 +4,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from lshdedup.changes import recent
-from lshdedup.changes.sites import site_verdicts
+from lshdedup.changes.sites import crawl_starts, site_verdicts
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.history import CHANGES
 from lshdedup.index.store.info import describe
 from lshdedup.index.store.pages import read_names
-from lshdedup.index.store.sites import crawl_starts
+from lshdedup.index.store.versions import CHANGES
 from lshdedup.web.cutting import both_ends
 from lshdedup.web.views import Changes, RecentChange, Verdict
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from lshdedup.index.ingest.rereading import Rereading, Wanted
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.details import NO_DETAILS, read_details
 from lshdedup.index.store.pages import StoredPage, StoredRegion
+from lshdedup.index.store.regions import NO_DETAILS, read_details
 from lshdedup.matching.comparing.grounds import Showing
 from lshdedup.pages import Record
 from lshdedup.settings import REGIONS

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import Index, LshdedupError, Page, fingerprint
-from lshdedup.index.migration.stored import normalise_again
+from lshdedup.index.migration import normalise_again
 from lshdedup.ledger.bodies import read_post
 from tests.texts import W, jaccard
 

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lshdedup import Index, Page
-from lshdedup.ledger.visible import forms_of, looks_like_html
+from lshdedup.ledger.bodies import forms_of, looks_like_html
 from lshdedup.regions.rules import Rules
 from tests.changes.site import html
 from tests.texts import W, jaccard

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 from lshdedup import Index, Limits, LshdedupError, Page, fingerprint
-from lshdedup.index.migration.results import Collision
+from lshdedup.index.migration import Collision
 from lshdedup.settings import Settings
 from tests.changes.site import day, html, page, prose
 from tests.texts import W
@@ -18,9 +18,9 @@ CLOCK = '<p>This page about the town was last built at <span class="clock">{}</s
 KILLED = """
 import os, signal, sys
 from lshdedup import Index
-from lshdedup.index.store import migrating
+from lshdedup.index import migration
 
-migrating.page_collisions = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # after the last write
+migration.page_collisions = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # after the last write
 Index(sys.argv[1]).migrate(sys.argv[2], workers=1)
 """
 

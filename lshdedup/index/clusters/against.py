@@ -1,25 +1,25 @@
 """Matching a run's pages with those that an index keeps. Time follows the run, and not the index."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
 
 from lshdedup.batching import batched
-from lshdedup.index.clusters.added import Rows, in_lots, linked_pages
 from lshdedup.index.clusters.identity import own_added_pages, own_kept_pages
-from lshdedup.index.clusters.stored import append_stored
+from lshdedup.index.clusters.stored import append_stored, live_pages
+from lshdedup.index.search.band_lookup import Signatures
+from lshdedup.index.search.bands import LOW, runs_with
+from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.kept import Candidates, KeptPages
+from lshdedup.index.search.kept import Candidates, KeptPages, signatures_in
 from lshdedup.index.search.siblings import siblings_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
-from lshdedup.index.store.kept import read_kept
-from lshdedup.index.store.scans import live_pages
-from lshdedup.index.store.shards import Horizon
-from lshdedup.matching.clustering import best_twins
+from lshdedup.index.store.kept import Horizon, read_kept
+from lshdedup.matching.clustering import CROWD, best_twins
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.greedy import NO_PAGE, Matches
@@ -31,7 +31,8 @@ from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
-from lshdedup.sql import connect
+from lshdedup.settings import MAIN
+from lshdedup.sql import Database, connect
 
 SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed
 PAIRS_AT_ONCE = 2**21
@@ -41,7 +42,9 @@ NO_PARTNERS = pa.schema(
     | {"row": pa.int64(), "similarity": pa.float64(), "how": pa.uint8(), "rule": pa.uint8(), "number": pa.int64()}
 ).empty_table()
 
+Rows = NDArray[np.int64]
 Read = Callable[[Database, Rows], pa.Table]  # those of the pages with these numbers that still count, by number
+QUERIES_AT_ONCE = 1024
 
 
 class Against:
@@ -147,3 +150,37 @@ class Against:
 
 def _read_kept(db: Database, numbers: Rows) -> pa.Table:
     return read_kept(db, number=numbers)
+
+
+def linked_pages(tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: Rows, threshold: float) -> Rows:
+    """The serial numbers of the `added` versions that may be like these rows, or like one of those, and so on.
+
+    No run has judged added pages, so those count as kept that a clustering would keep. That depends only on these.
+    """
+    runs, shape = runs_with(tables, added, threshold)
+    least, left, mains = float(least_estimate(threshold, True)), added.copy(), corpus.mains()
+    crowds: set[int] = set()
+
+    def take_neighbours(own: Signatures, regions: NDArray[np.integer], contents: NDArray[np.uint64]) -> Rows:
+        keys = np.column_stack([own.band_keys(regions, *shape), contents & ~LOW]).ravel()
+        owners, pages, full = runs.members(keys, CROWD)
+        owners, pages = owners[left[pages]] // (shape[0] + 1), pages[left[pages]]
+        is_alike = own.estimates(regions[owners], tables.signatures, tables.pages[pages, MAIN]) >= least
+        pages = pages[is_alike | (tables.contents[pages] == contents[owners])]  # another model may have read a copy
+        fresh = set(keys[full].tolist()) - crowds  # a crowd is taken whole, and once, so that its pairs are not listed
+        crowds.update(fresh)
+        pages = np.union1d(pages, runs.members(np.array(list(fresh), np.uint64), len(left) * (shape[0] + 2))[1])
+        pages = pages[left[pages] & (tables.pages[pages, MAIN] >= 0)]
+        left[pages] = False
+        return pages
+
+    own = signatures_in(mains.values, mains.profiles)
+    found = [take_neighbours(own, some, mains.profiles["content"][some]) for some in in_lots(rows)]
+    while found:
+        lots = in_lots(np.concatenate(found))
+        found = [take_neighbours(tables.signatures, tables.pages[some, MAIN], tables.contents[some]) for some in lots]
+    return np.flatnonzero(added & ~left)
+
+
+def in_lots(rows: Rows) -> Iterator[Rows]:
+    return (rows[start : start + QUERIES_AT_ONCE] for start in range(0, len(rows), QUERIES_AT_ONCE))

@@ -4,7 +4,6 @@ import os
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup import storage
@@ -12,7 +11,7 @@ from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.matching.corpus import Corpus
 from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
-from lshdedup.sql import fetch_table, run
+from lshdedup.sql import Database, fetch_table, run
 
 # An added page is itself at the same place in the same file, and under the same id wherever the source may be the same.
 # A stored file that is no longer there may have been moved, so its pages are known by their id and place.

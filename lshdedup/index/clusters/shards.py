@@ -25,9 +25,19 @@ from lshdedup.index.clusters.identity import lasting_paths, names_in_source
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.kept import keep, mark_judged, read_kept, withdraw
+from lshdedup.index.store.kept import (
+    Shard,
+    find_reliance,
+    find_writer,
+    keep,
+    mark_judged,
+    read_kept,
+    read_shards,
+    save_reliance,
+    save_shard,
+    withdraw,
+)
 from lshdedup.index.store.meta import take_numbers, write_meta
-from lshdedup.index.store.shards import Shard, find_reliance, find_writer, read_shards, save_reliance, save_shard
 from lshdedup.matching.corpus import BATCH_ROWS, Corpus, contents_of, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.job import Job

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
+from numpy.typing import NDArray
 
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.evidence import count_without_evidence
-from lshdedup.index.store.scans import choose_readings, live_pages, main_texts, save_clustering
+from lshdedup.index.store.evidence import count_without_evidence, has_evidence
+from lshdedup.index.store.versions import LIVE, Numbers
 from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part, contents_of
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.mains import text_key
@@ -24,6 +24,7 @@ from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sql import Database, fetch_table, run
 
 EVIDENCE_ROWS = 4096  # pages whose evidence is in memory at once
 
@@ -80,3 +81,38 @@ def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisio
         with writing(store) as db:
             save_clustering(db, generation, clustering.threshold, clustering.keep, **pairs, similarity=similarity)
     return decisions
+
+
+def choose_readings(db: Database) -> None:
+    """For `live_pages` with `chosen`. Equal bytes that several models have read all count as the newest reading."""
+    db.execute(f"""
+        CREATE OR REPLACE TEMPORARY TABLE readings AS
+        SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (whole, serial)) AS newest
+        FROM (SELECT *, {has_evidence(db)} AS whole FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
+        GROUP BY sha256 HAVING count(DISTINCT (rules, whole)) > 1
+    """)
+
+
+def live_pages(db: Database, serials: Numbers, chosen: bool = False) -> pa.Table:
+    """What matching needs of those of these versions that are live. `reading` is the version whose evidence counts."""
+    readings, newest = ("LEFT JOIN readings USING (sha256)", "newest") if chosen else ("", "v")
+    query = f"""
+        SELECT id, source, record, url, site, first_seen AS "at", canonical_url, robots, size, sha256, title, path,
+            serial, coalesce({newest}.serial, serial) AS reading, coalesce({newest}.guard, guard) AS guard,
+            coalesce({newest}.main, main, {NO_REGION}) AS main, false AS revisit, false AS cut
+        FROM store.versions v SEMI JOIN given USING (serial) {readings} WHERE {LIVE} ORDER BY serial
+    """
+    return fetch_table(db, query, serial=pa.array(serials, pa.int32()))
+
+
+def main_texts(db: Database, serials: NDArray[np.int32]) -> list[tuple[int, bytes, str, int]]:
+    """The serial, the digest of main, the title and the guard of these versions."""
+    versions = "store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main"
+    return run(db, f"SELECT serial, digest, coalesce(title, ''), guard FROM {versions}", serial=serials)
+
+
+def save_clustering(db: Database, generation: int, threshold: float, keep: str, **duplicates: object) -> None:
+    """Replace what the `duplicates` view shows, by the columns serial, canonical and similarity."""
+    db.execute("DELETE FROM store.duplicates; DELETE FROM store.clustering")
+    db.execute("INSERT INTO store.clustering VALUES (?, ?, ?)", [generation, threshold, keep])
+    run(db, "INSERT INTO store.duplicates BY NAME FROM given", **duplicates)

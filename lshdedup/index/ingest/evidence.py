@@ -1,7 +1,6 @@
 """The evidence of stored versions: as it was stored, or else made from their kept text."""
 
 import numpy as np
-from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.store.evidence import has_texts, read_evidence
 from lshdedup.index.store.pages import read_regions
@@ -13,6 +12,7 @@ from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence, laid_out_text
 from lshdedup.sketches.evidence.packing import pack, restore_evidence
 from lshdedup.sketches.evidence.page import HTML, LEAD_WORDS
+from lshdedup.sql import Database
 from lshdedup.tokens import tokenise
 
 ZONES = (r.NAMED, r.EDGE, r.IN_MAIN, r.NAMED, r.EDGE)  # of each region; a header or an aside may be the content's own

@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from lshdedup.index.ingest.rows import Vanished
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.visits import count_by_site, unvisited
 from lshdedup.pages import Record
+from lshdedup.sql import Database, run, shown
 
 SUSPICIOUS = 0.5  # if more of a site is missing, the crawl was probably cut off
+PRESENT = "latest AND kind IS NOT NULL"
 
 
 class Coverage:
@@ -58,3 +59,20 @@ class Coverage:
                 self.vanished.append(Vanished(site, missing, pages, refused=missing / pages > self._max_gone))
         refused = {each.site for each in self.vanished if each.refused}
         return [record for record in records if record.site not in refused]
+
+
+def count_by_site(db: Database) -> dict[str, int]:
+    """The number of pages and files that are not gone."""
+    return dict(db.execute(f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site").fetchall())
+
+
+def unvisited(db: Database, sites: dict[str, int], visited: pa.ChunkedArray) -> list[Record]:
+    """A `gone` for each page or file of these sites that is not among `visited`, nor was seen after its site's time."""
+    query = f"""
+        SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
+        WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
+    """
+    times = pa.table({"site": pa.array(sites, pa.string()), "seen": pa.array(sites.values(), pa.int64())})
+    with shown(db, "sites", times):
+        rows = run(db, query, id=visited)
+    return [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]

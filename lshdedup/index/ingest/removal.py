@@ -3,20 +3,28 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.index.ingest.rows import Removal
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import JOURNALS, SPILL, Store
 from lshdedup.index.store.evidence import rewrite_evidence, sweep_evidence
-from lshdedup.index.store.meta import mark_rewritten
-from lshdedup.index.store.removing import delete_versions
-from lshdedup.index.store.versions import load_versions, serials_of
-from lshdedup.index.store.visits import delete_visits
+from lshdedup.index.store.kept import read_kept, withdraw
+from lshdedup.index.store.meta import mark_rewritten, next_generation
+from lshdedup.index.store.versions import (
+    Version,
+    load_versions,
+    retire,
+    serials_of,
+)
 from lshdedup.results import Rows, schema_of
+from lshdedup.settings import REGIONS
+from lshdedup.sources.formats import format_of
+from lshdedup.sources.reading import DUMPS
 from lshdedup.sources.source import valid_text
+from lshdedup.sql import Database, delete_among, fetch_array, run
 
 
 def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
@@ -49,3 +57,27 @@ def _delete(db: Database, ids: list[str]) -> Counter[str]:
     if versions:
         delete_versions(db, versions)
     return counts
+
+
+def delete_visits(db: Database, table: Literal["failures", "outages"], ids: list[str]) -> list[str]:
+    """Returns the ids that had any."""
+    query = f"DELETE FROM store.{table} WHERE id IN (FROM given) RETURNING id"
+    return [id for (id,) in run(db, query, id=pa.array(ids, pa.string()))]
+
+
+def delete_versions(db: Database, versions: list[Version]) -> None:
+    serials = [version.serial for version in versions]
+    retire(db, [version.serial for version in versions if version.latest], next_generation(db))
+    withdraw(db, read_kept(db, serial=serials)["number"])
+    for table in ("versions", "evidence"):
+        delete_among(db, f"store.{table}", serial=serials)
+
+    files = pa.array({each.path for each in versions if format_of(each.source) not in DUMPS}, pa.string())
+    run(db, "UPDATE store.shards SET file = NULL WHERE file IN (FROM given)", file=files)  # as telling as an id
+    keys = pa.array({version.details for version in versions}, pa.uint64())
+    run(db, "DELETE FROM store.details WHERE key IN (FROM given ANTI JOIN store.versions ON details = key)", key=keys)
+    used = f"SELECT unnest([{', '.join(REGIONS)}]) AS region FROM store.versions"
+    regions = list({region for version in versions for region in version.regions})
+    unused = fetch_array(db, f"FROM given ANTI JOIN ({used}) USING (region)", region=regions)
+    for table in ("regions", "texts", "passages"):
+        delete_among(db, f"store.{table}", region=unused)

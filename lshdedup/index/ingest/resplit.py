@@ -15,13 +15,11 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from duckdb import DuckDBPyConnection as Database
-
 from lshdedup.batching import batched
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.timeline import Capture, name_minor_change
-from lshdedup.index.store.details import read_details
 from lshdedup.index.store.pages import StoredRegion, read_regions
+from lshdedup.index.store.regions import read_details
 from lshdedup.index.store.versions import Version
 from lshdedup.regions.roles import END, FOLDED, FOLLOWS
 from lshdedup.settings import MAIN
@@ -30,6 +28,7 @@ from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.packing import restore_evidence
 from lshdedup.sketches.evidence.page import OWN, blocks_of
 from lshdedup.sketches.pages import evidence_of_text, region_digest
+from lshdedup.sql import Database
 from lshdedup.tokens.forms import normalised
 
 PAGES_AT_ONCE = 256

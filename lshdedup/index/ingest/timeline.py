@@ -8,10 +8,8 @@ from operator import attrgetter
 from typing import TypeVar
 
 from lshdedup.index.ingest.rows import Change
-from lshdedup.index.store.history import NOTABLE
-from lshdedup.index.store.outages import Outage
-from lshdedup.index.store.summaries import Summary
-from lshdedup.index.store.versions import PAGE_KINDS, UNSAVED, Version
+from lshdedup.index.store.pages import Summary
+from lshdedup.index.store.versions import NOTABLE, PAGE_KINDS, UNSAVED, Outage, Version
 from lshdedup.settings import MAIN
 
 Content = TypeVar("Content", Version, Summary)

@@ -9,7 +9,6 @@ from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 
 from lshdedup import storage
 from lshdedup.index.ingest.resplit import judge_resplit
@@ -17,18 +16,22 @@ from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
 from lshdedup.index.ingest.timeline import Capture, Timelines
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.store import versions
-from lshdedup.index.store.details import NewDetails
 from lshdedup.index.store.evidence import write_evidence
-from lshdedup.index.store.history import next_arrival
 from lshdedup.index.store.kept import judged_among, mark_judged
-from lshdedup.index.store.meta import next_generation, read_meta, write_meta
-from lshdedup.index.store.outages import Outage, load_outages, save_outages
-from lshdedup.index.store.regions import NewRegions, read_sketches, signatures_of
-from lshdedup.index.store.rules import rules_version
-from lshdedup.index.store.versions import Version, headers_key, load_versions
-from lshdedup.index.store.visits import forget_failures, save_failures
+from lshdedup.index.store.meta import next_arrival, next_generation, read_meta, write_meta
+from lshdedup.index.store.regions import NewDetails, NewRegions, read_sketches, signatures_of
+from lshdedup.index.store.versions import (
+    Outage,
+    Version,
+    forget_failures,
+    headers_key,
+    load_outages,
+    load_versions,
+    save_failures,
+    save_outages,
+)
 from lshdedup.pages import Record, content_hash
-from lshdedup.regions.rules import Rules
+from lshdedup.regions.rules import Rules, rules_version
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
@@ -36,6 +39,7 @@ from lshdedup.sketches.evidence.packing import shorten_evidence
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.formats import format_of
 from lshdedup.sources.reading import DUMPS
+from lshdedup.sql import Database
 
 MOVED = (301, 308)
 RETRY_MICROSECONDS = 120 * 10**6

@@ -4,31 +4,39 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from lshdedup.errors import LshdedupError
+from lshdedup.batching import batched
+from lshdedup.errors import LshdedupError, PageError
 from lshdedup.index.ingest.bursts import in_bursts
 from lshdedup.index.ingest.missing import Coverage
 from lshdedup.index.ingest.rows import ADDITION_SCHEMA, Additions
-from lshdedup.index.ingest.unchanged import find_unchanged
 from lshdedup.index.ingest.visits import Visits
 from lshdedup.index.search.freshness import compact, writing
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import is_complete
 from lshdedup.index.store.formats import create_views
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
-from lshdedup.index.store.rules import stored_rules
-from lshdedup.index.store.versions import count_waiting
-from lshdedup.pages import Record
+from lshdedup.index.store.versions import (
+    HEADERS,
+    PAGE_KINDS,
+    count_waiting,
+    headers_key,
+    recent_serials,
+)
+from lshdedup.pages import Record, content_hash
 from lshdedup.progress import Progress
-from lshdedup.regions.rules import Rules
+from lshdedup.regions.rules import Rules, rules_version, stored_rules
 from lshdedup.results import spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Inputs, Source
+from lshdedup.sources import Inputs, Source, load
+from lshdedup.sql import Database, run
 
 MOST_BYTES = 384 * 2**20
 MOST_RUNS = 32  # unfinished ones that are remembered
@@ -36,6 +44,9 @@ FIRST_SECONDS, MOST_SECONDS = 2.0, 16.0  # between commits: a kill loses little,
 
 Visit = tuple[Record, int | None]  # with the serial number of a stored version that has the same bytes
 Sketcher = Callable[[Iterator[Record]], Generator[Sketches, None, None]]
+LOOKUP_PAGES = 2**17  # each look-up scans a column of the whole index, so they should be few
+LOOKUP_BYTES = 24 * 2**20
+LOOKUP_SECONDS = 4.0  # so that pages from a slow disk or bucket reach a commit too
 
 
 class Writer:
@@ -157,3 +168,56 @@ def _run_key(sources: list[Source], options: object) -> str:
     for source in sources:
         key.update(repr((source.path, source.size, source.modified)).encode())
     return key.hexdigest()[:32]
+
+
+class StoredBytes(NamedTuple):
+    serial: int
+    size: int
+    sha256: bytes
+    headers: bytes | None
+    rules: str
+
+
+def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
+    """The bytes that each page has had since a time, latest first, but for those that need reading again."""
+    query = f"""
+        SELECT id, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
+        WHERE kind IS NOT NULL AND {is_complete(db, with_text)} ORDER BY version DESC
+    """
+    known: dict[str, list[StoredBytes]] = {}
+    for row in run(db, query, serial=recent_serials(db, ids, since)):
+        known.setdefault(row[0], []).append(StoredBytes._make(row[1:]))
+    return known
+
+
+def find_unchanged(
+    records: Iterable[Record], store: Store, plan: Plan, began: int
+) -> Iterator[tuple[Record, int | None]]:
+    """Each record, with the serial number of a stored version that reading it would only repeat.
+
+    If the plan keeps text, a version whose text was not kept does not count, so that it is read once more.
+    """
+    for chunk in batched(records, _held_bytes, LOOKUP_BYTES, min(LOOKUP_PAGES, store.memory >> 13), LOOKUP_SECONDS):
+        known = {}
+        if pages := [record for record in chunk if record.kind in PAGE_KINDS]:
+            since = min(began if page.at is None else page.at for page in pages) - 1
+            with store.read() as db:
+                known = recent_bytes(db, [page.id for page in pages], since, plan.text)
+        for record in chunk:
+            versions = known.get(record.id) if record.kind in PAGE_KINDS else None
+            yield record, _same_bytes(record, versions, plan) if versions else None
+
+
+def _held_bytes(record: Record) -> int:
+    return 0 if record.content is None else record.size
+
+
+def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int | None:
+    if record.content is None and all(version.size != record.size for version in versions):
+        return None  # without opening the file
+    try:
+        sha256 = content_hash(load(record, plan.limits))
+    except PageError:
+        return None  # the worker meets the same error, and reports it
+    own = sha256, headers_key(record), rules_version(plan.rules, record.kind, record.site)
+    return next((each.serial for each in versions if (each.sha256, each.headers, each.rules) == own), None)

@@ -16,10 +16,10 @@ from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, T
 from lshdedup.index.search.kept import KeptPages, kept_shape
 from lshdedup.index.search.run_building import merge_runs, new_passages
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
-from lshdedup.index.store.kept import kept_rows
+from lshdedup.index.store.kept import kept_rows, logged_since
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import read_sketches, signatures_of
-from lshdedup.index.store.scans import live_regions, logged_since
+from lshdedup.index.store.versions import live_regions
 from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION

@@ -85,7 +85,7 @@ class CurrentTables:
 
     @property
     def rules(self) -> "Rules":
-        from lshdedup.index.store.rules import stored_rules
+        from lshdedup.regions.rules import stored_rules
 
         return stored_rules(self.get().manifest.meta["rules"])
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.search.files import Tables
-from lshdedup.index.store.rules import stored_rules
 from lshdedup.pages import Page, raw_bytes
 from lshdedup.regions.body import read_body
+from lshdedup.regions.rules import stored_rules
 from lshdedup.results import Failure
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan

@@ -16,7 +16,7 @@ from lshdedup.errors import DamagedTablesError
 from lshdedup.index.search.bands import merged
 from lshdedup.index.search.files import Manifest, Tables, append, checked, has_its_checksum, new_file
 from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
-from lshdedup.index.store.passages import backfilled_since, read_hashes
+from lshdedup.index.store.regions import backfilled_since, read_hashes
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
 

@@ -3,16 +3,16 @@
 import os
 import re
 import shutil
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lshdedup import storage
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.store.formats import FORMAT, READABLE, create_tables, show_upgraded, upgrade
-from lshdedup.index.store.lock import LOCK, hold
 from lshdedup.index.store.meta import changed_settings, read_meta, write_meta, write_settings
 from lshdedup.settings import Settings, check_memory, check_workers
 
@@ -30,6 +30,10 @@ WAIT_SECONDS = 30.0
 # A commit rewrites a table's last row group, so small groups keep a small write cheap.
 # The storage version is pinned, so that a newer DuckDB writes files that an older one still opens.
 FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536, STORAGE_VERSION 'v2.0.0'"
+LOCK = "index.lock"
+POLL_SECONDS = 0.005
+
+_thread = threading.local()
 
 
 class Store:
@@ -235,3 +239,33 @@ class Store:
 def _attach(db: "Database", file: Path, name: str, options: str) -> None:
     quoted = str(file).replace("'", "''")  # ATTACH takes no parameters
     db.execute(f"ATTACH '{quoted}' AS {name} (TYPE duckdb, {options})")
+
+
+@contextmanager
+def hold(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Yields whether it is held. It is exclusive, and re-entrant within a thread.
+
+    Whoever waits holds a second lock, the turnstile, which everyone must pass. So a busy process that lets go and
+    asks again at once cannot starve the others.
+    """
+    from filelock import FileLock, Timeout
+
+    mine, name = vars(_thread).setdefault("folders", set()), os.path.realpath(folder)
+    timeout = -1 if wait else 0
+    with ExitStack() as stack:
+        if name not in mine and os.access(name, os.W_OK):
+            with suppress(Timeout), FileLock(f"{name}/{LOCK}.next").acquire(timeout, POLL_SECONDS):
+                stack.enter_context(FileLock(f"{name}/{LOCK}").acquire(timeout, POLL_SECONDS))
+                mine.add(name)
+                stack.callback(mine.remove, name)
+        yield name in mine or not os.access(name, os.W_OK)  # a read-only folder has no writers to queue with
+
+
+def is_awaited(folder: Path) -> bool:
+    """Whether someone stands at the turnstile."""
+    from filelock import FileLock, Timeout
+
+    turnstile = FileLock(f"{folder}/{LOCK}.next", timeout=0) if os.access(folder, os.W_OK) else nullcontext()
+    with suppress(Timeout), turnstile:
+        return False
+    return True

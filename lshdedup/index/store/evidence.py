@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup import storage
@@ -20,7 +19,7 @@ from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
 from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers
-from lshdedup.sql import fetch_table, rows_among, run
+from lshdedup.sql import Database, fetch_table, rows_among, run
 
 PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.passages import lacks_passages
+from lshdedup.index.store.regions import lacks_passages
 from lshdedup.index.store.versions import LIVE, count_waiting
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import Settings

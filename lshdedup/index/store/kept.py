@@ -1,20 +1,24 @@
-"""Which versions were judged, by `dedup` or an offer, and which of those were kept.
+"""Which versions were judged, by `dedup` or an offer, which of those were kept, and by which shards.
 
 A judged version counts as kept only while it has a row in `store.kept`, also after its page has changed or gone. The
 versions that `add` stores are not judged, and count for as long as they are live.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.store.meta import mark_rewritten, next_generation, take_numbers
+from lshdedup.index.store.meta import mark_rewritten, next_generation, read_meta, take_numbers
 from lshdedup.index.store.versions import Numbers
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import delete_among, fetch_array, fetch_table, run
+from lshdedup.sql import Database, delete_among, fetch_array, fetch_table, run
 
 PROFILED = ("guard", "label", "content")  # as in matching/mains.pxd, before any template has changed them
+# For each shard, the contents of the kept pages that it dropped its own for, and one row with a null. Earlier releases
+# did not write this table, so a shard without a row may rely on any page that it saw.
+RELIED = "store.relied (turn INTEGER NOT NULL, content UBIGINT)"
 
 
 def mark_judged(db: Database, serials: Numbers) -> None:
@@ -71,3 +75,74 @@ def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:
     rows = np.full((stop - start, len(columns)), NO_REGION, np.int64)
     rows[numbers - start] = np.column_stack([np.asarray(column).astype(np.int64) for column in columns])
     return rows
+
+
+class Horizon(NamedTuple):
+    """How much an index held when a run searched it."""
+
+    turns: int
+    serials: int
+    judged: int
+
+
+class Shard(NamedTuple):
+    """A row of `store.shards`; format-2.sql explains the columns."""
+
+    turn: int
+    digest: bytes
+    names: bytes
+    rules: bytes
+    out: str | None
+    file: str | None = None
+    modified: int | None = None
+    seen: Horizon | None = None
+
+
+def read_shards(db: Database) -> list[Shard]:
+    rows = run(db, "FROM store.shards ORDER BY turn")
+    return [Shard._make((*row[:-3], None if row[-1] is None else Horizon(*row[-3:]))) for row in rows]
+
+
+def find_writer(shards: list[Shard], out: str | None, digest: bytes | None) -> Shard | None:
+    """The shard that wrote a folder: by the digest that the folder bears, and then by its path."""
+    alike = (shard for shard in shards if shard.digest == digest or (out and shard.out == out))
+    return max(alike, key=lambda shard: (shard.digest == digest, shard.out == out), default=None)
+
+
+def save_shard(db: Database, shard: Shard) -> None:
+    """It takes the place of any with its turn, and the output is now its own."""
+    db.execute("DELETE FROM store.shards WHERE turn = ?", [shard.turn])
+    db.execute("UPDATE store.shards SET out = NULL WHERE out = ?", [shard.out])
+    values = [*shard[:-1], *(shard.seen or (None, None, None))]
+    db.execute(f"INSERT INTO store.shards VALUES ({', '.join('?' * len(values))})", values)
+
+
+def save_reliance(db: Database, turn: int, twins: pa.Table) -> None:
+    """`twins` has the number, id and record of each page that the shard dropped one for. Some may be added pages."""
+    db.execute(f"CREATE TABLE IF NOT EXISTS {RELIED}; DELETE FROM store.relied WHERE turn = {turn:d}")
+    contents = "SELECT content FROM store.kept SEMI JOIN given USING (number, id, record) UNION SELECT NULL"
+    query = f"INSERT INTO store.relied SELECT {turn:d}, content FROM ({contents})"
+    run(db, query, number=twins["number"], id=twins["id"], record=twins["record"])
+
+
+def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
+    """The contents of the pages of this turn that others dropped theirs for, by a name for each of those others."""
+    recorded = db.execute("FROM duckdb_tables() WHERE schema_name = 'store' AND table_name = 'relied'").fetchall()
+    relied = "FROM store.relied" if recorded else "SELECT turn, content FROM store.kept LIMIT 0"
+    offered = int(read_meta(db).get("offered_turns", 0)) > turn  # offers do not record their twins
+    rows = db.execute(f"""
+        WITH own AS (SELECT content FROM store.kept WHERE turn = {turn:d}), relied AS ({relied}), pairs AS (
+            FROM relied SEMI JOIN own USING (content)
+            UNION ALL
+            SELECT turn, content FROM (FROM store.shards ANTI JOIN relied USING (turn)), own WHERE seen_turns > {turn:d}
+        )
+        SELECT 'the shard ' || coalesce('in ' || out, 'from ' || file, 'of a program') AS name, list(content)
+        FROM store.shards JOIN pairs USING (turn) WHERE turn <> {turn:d} GROUP BY name
+        UNION ALL SELECT 'offers', list(content) FROM own WHERE {offered} HAVING count(*) > 0
+    """).fetchall()
+    return {name: np.array(contents, np.uint64) for name, contents in sorted(rows)}
+
+
+def logged_since(db: Database, log: str, generation: int) -> NDArray[np.int32]:
+    """The numbers that have entered the table `retired`, `judged` or `withdrawn` after a generation."""
+    return fetch_array(db, f"SELECT * EXCLUDE (generation) FROM store.{log} WHERE generation > {generation:d}")

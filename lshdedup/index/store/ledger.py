@@ -5,10 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 
 from lshdedup.settings import Settings
-from lshdedup.sql import run
+from lshdedup.sql import Database, run
 
 BODIES_AT_ONCE = 256
 ENTRIES = "ledger_entries e LEFT JOIN store.ledger_texts t USING (id)"

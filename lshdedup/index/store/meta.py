@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from lshdedup.settings import Settings
+from lshdedup.sql import Database
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
@@ -57,3 +58,8 @@ def changed_settings(meta: dict[str, str]) -> dict[str, list[object]]:
     """The settings that differ from today's, each with its stored and its present value."""
     old, new = json.loads(meta["settings"]), asdict(Settings())
     return {name: [old.get(name), new.get(name)] for name in new | old if old.get(name) != new.get(name)}
+
+
+def next_arrival(db: Database) -> int:
+    meta = read_meta(db)
+    return int(meta.get("next_arrival", meta["next_serial"]))  # in format 1, versions arrived by their serial numbers

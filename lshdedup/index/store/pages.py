@@ -4,21 +4,22 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import is_complete
 from lshdedup.index.store.versions import LIVE, serials_of
-from lshdedup.settings import REGIONS
+from lshdedup.matching.mains import text_key
+from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
-from lshdedup.sql import rows_among, run
+from lshdedup.sql import Database, rows_among, run
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,3 +144,38 @@ def was_read_from(store: Store, file: str) -> bool:
     """Whether any version of any page came from this file."""
     with store.read() as db:
         return bool(run(db, "SELECT 1 FROM store.versions WHERE path = ? LIMIT 1", storage.resolve(file)))
+
+
+class Summary(NamedTuple):
+    """The fields are those of a Version, but regions are named by their digests, since new ones have no numbers yet."""
+
+    regions: Sequence[bytes | None]
+    id: str
+    first_seen: int
+    sha256: bytes | None
+    rules: str
+    details: int | None
+    title: str
+    description: str
+    robots: str
+    canonical_url: str
+    guard: int
+    kept_as: int | None = None  # its number among the kept pages, unless reading it again would add to what is stored
+
+    @property
+    def text_key(self) -> int:
+        return text_key(self.regions[MAIN] or b"", self.title or "", self.guard)
+
+
+def read_summaries(db: Database, serials: range, with_text: bool) -> dict[int, Summary]:
+    """Those of these versions that have content."""
+    query = f"""
+        SELECT serial, [{", ".join(REGIONS)}], id, epoch_us(first_seen), sha256, rules, details,
+            title, description, robots, canonical_url, guard, if({is_complete(db, with_text)}, number, NULL)
+        FROM store.versions SEMI JOIN given USING (serial)
+        LEFT JOIN (SELECT serial, number FROM store.kept SEMI JOIN given USING (serial)) USING (serial)
+        WHERE kind IS NOT NULL
+    """
+    rows = run(db, query, serial=serials)
+    digests = dict(rows_among(db, "region, digest", "store.regions", "region", (n for row in rows for n in row[1])))
+    return {serial: Summary(tuple(map(digests.get, regions)), *rest) for serial, regions, *rest in rows}

@@ -1,20 +1,26 @@
-"""Regions are stored once for each digest, and versions refer to them by number."""
+"""What versions refer to, and what is stored once however many have it: regions, their passages, and details.
+
+Passages are found by hashes, of each main text that is long enough. Details are what a page shows besides its text.
+"""
+
+import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import LshdedupError
-from lshdedup.index.store.meta import mark_rewritten, read_meta, write_meta
-from lshdedup.index.store.passages import save_passages
-from lshdedup.settings import SIGNATURE_LENGTH, Settings
+from lshdedup.index.store.meta import keeps_passages, mark_rewritten, next_generation, read_meta, write_meta
+from lshdedup.pages import raw_bytes
+from lshdedup.settings import PASSAGE_WORDS, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.minhash import permutations, shorten
-from lshdedup.sql import fetch_array, fetch_table, run
+from lshdedup.sql import Database, fetch_array, fetch_table, rows_among, run
 
 SIGNATURE = pa.binary(2 * SIGNATURE_LENGTH)
+NO_DETAILS = 0  # the key of an empty list, which has no row
 
 
 def signatures_of(column: pa.Array) -> NDArray[np.uint16]:
@@ -103,3 +109,63 @@ def read_sketches(db: Database, regions: NDArray[np.integer]) -> pa.Table:
         FROM store.regions r SEMI JOIN given USING (region) ORDER BY region
     """
     return fetch_table(db, query, region=regions.astype(np.int32))
+
+
+def save_passages(db: Database, regions: NDArray[np.int32], hashes: pa.Array | pa.ChunkedArray) -> None:
+    """For distinct regions. Those below `next_region` are marked, so that the search tables go back for their pages."""
+    first_new = int(read_meta(db)["next_region"])
+    old = regions[regions < first_new]
+    known = fetch_array(db, "SELECT region FROM store.passages SEMI JOIN given USING (region)", region=old)
+    generation = next_generation(db) if len(known) < len(old) else None
+    query = "INSERT INTO store.passages SELECT region, hashes, if(region < ?, ?, NULL) FROM given WHERE NOT known"
+    run(db, query, first_new, generation, region=regions, hashes=hashes, known=np.isin(regions, known))
+
+
+def lacks_passages(db: Database) -> str:
+    """A condition on a row of store.versions. It holds for pages of format 1, which all lack their evidence too."""
+    unhashed = f"store.regions ANTI JOIN store.passages USING (region) WHERE words >= {PASSAGE_WORDS}"
+    return f"coalesce(main IN (SELECT region FROM {unhashed}), false)" if keeps_passages(read_meta(db)) else "false"
+
+
+def read_hashes(db: Database, regions: NDArray[np.int32]) -> pa.Table:
+    """The region and hashes of those of these regions that have any. There must be at least one region."""
+    query = f"""
+        SELECT region, hashes FROM store.passages SEMI JOIN given USING (region)
+        WHERE region BETWEEN {regions.min():d} AND {regions.max():d}
+    """
+    return fetch_table(db, query, region=regions)
+
+
+def backfilled_since(db: Database, generation: int) -> NDArray[np.int32]:
+    return fetch_array(db, f"SELECT region FROM store.passages WHERE backfilled > {generation:d}")
+
+
+def details_key(lines: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(lines).digest()[:8], "little") if lines else NO_DETAILS
+
+
+class NewDetails:
+    """The distinct details of several batches, gathered outside the database."""
+
+    def __init__(self) -> None:
+        self._lines: dict[int, bytes] = {}
+        self.size = 0
+
+    def gather(self, details: str) -> int:
+        """Returns their key."""
+        key = details_key(lines := raw_bytes(details))
+        if lines and key not in self._lines:
+            self._lines[key] = lines
+            self.size += len(lines)
+        return key
+
+    def store(self, db: Database) -> None:
+        """Insert those that are not stored yet."""
+        if self._lines:
+            query = "INSERT INTO store.details FROM given ANTI JOIN store.details USING (key)"
+            keys, lines = pa.array(self._lines, pa.uint64()), pa.array(self._lines.values(), pa.large_string())
+            run(db, query, key=keys, lines=lines)
+
+
+def read_details(db: Database, keys: Iterable[int]) -> dict[int, str]:
+    return {NO_DETAILS: ""} | dict(rows_among(db, "key, lines", "store.details", "key", set(keys) - {NO_DETAILS}))

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import duckdb
-from duckdb import DuckDBPyConnection as Database
 
-from lshdedup.index.store.database import Store
-from lshdedup.index.store.lock import is_awaited
+from lshdedup.index.store.database import Store, is_awaited
+from lshdedup.sql import Database
 
 LOOK_SECONDS = 0.01  # between looks at whether the turn should end
 IDLE_SECONDS = 0.2  # a turn ends this long after its last read

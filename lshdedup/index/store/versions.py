@@ -1,21 +1,19 @@
-"""Page versions as Python values, and their way into and out of `store.versions`."""
+"""What visits leave, as Python values and as rows: versions, outages and failures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
-from lshdedup.index.store.rules import rules_version
 from lshdedup.pages import Record, content_hash
-from lshdedup.regions.rules import Rules
+from lshdedup.regions.rules import Rules, rules_version
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import fetch_table, run
+from lshdedup.sql import Database, delete_among, fetch_table, run
 
 Numbers: TypeAlias = Sequence[int] | NDArray[np.integer] | pa.ChunkedArray
 UNSAVED = -1
@@ -26,6 +24,15 @@ LIVE = f"latest AND kind IN {PAGE_KINDS}"  # the versions that are searched and 
 HEADERS_BYTES = 8
 HEADERS = f"if(octet_length(body_sha256) = {HEADERS_BYTES}, body_sha256, NULL)"
 HAS_TEXT = " AND ".join(f"({name} IS NULL OR {name} IN (SELECT region FROM store.texts))" for name in REGIONS)
+# One column holds the page's title or, for a redirect, where it leads.
+TITLE = "if(status // 100 = 3, NULL, title)"
+LOCATION = "if(status // 100 = 3, title, NULL)"
+CHANGES = (
+    *("new", "unchanged", "cosmetic", "template", "metadata", "content"),
+    *("gone", "moved", "unreachable", "rebased", "error"),
+)
+EDITS = ("new", "gone", "moved", "content", "metadata")
+NOTABLE = (*EDITS, "unreachable")
 
 
 @dataclass(slots=True, eq=False)
@@ -153,3 +160,74 @@ def count_waiting(db: Database, rules: Rules) -> int:
     query = f"SELECT kind, if(kind = 'html', site, ''), rules, count(*) FROM store.versions WHERE {LIVE} GROUP BY ALL"
     groups = db.execute(query).fetchall()
     return sum(count for kind, site, read_by, count in groups if read_by != rules_version(rules, kind, site))
+
+
+@dataclass(slots=True, eq=False)
+class Outage:
+    """An unbroken run of visits on which a page was unreachable. Times are microseconds."""
+
+    id: str
+    site: str
+    title: str | None
+    status: int  # of its first answer
+    location: str | None  # where that led
+    first_seen: int
+    last_seen: int
+    ended: int | None = None  # the first visit that reached the page again, or began another outage
+    arrival: int | None = None  # until it is saved
+
+
+def load_outages(db: Database, ids: Sequence[str], since: int) -> list[Outage]:
+    """Those of these pages that had not ended before a time, oldest first."""
+    query = f"""
+        SELECT
+            id, site, {TITLE}, status, {LOCATION},
+            epoch_us(first_seen), epoch_us(last_seen), epoch_us(ended), arrival
+        FROM store.outages SEMI JOIN given USING (id)
+        WHERE ended IS NULL OR epoch_us(ended) >= {since:d} ORDER BY first_seen, arrival
+    """
+    return [Outage(*row) for row in run(db, query, id=pa.array(ids, pa.large_string()))]
+
+
+def save_outages(db: Database, outages: Collection[Outage]) -> None:
+    """Write them in place of any with the same arrival."""
+    query = """
+        DELETE FROM store.outages WHERE arrival IN (SELECT arrival FROM given);
+        INSERT INTO store.outages SELECT
+            arrival, id, site, if(status // 100 = 3, location, title), status,
+            make_timestamp(first_seen), make_timestamp(last_seen), make_timestamp(ended::BIGINT)
+        FROM given
+    """
+    if outages:
+        run(db, query, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)})
+
+
+def save_failures(db: Database, reasons: dict[Version, str]) -> None:
+    """Record visits that could not be read. Only a page's most recent one is kept."""
+    if failed := {visit.id: visit for visit in reasons}.values():
+        columns = {name: [getattr(visit, name) for visit in failed] for name in ("id", "site", "source", "record")}
+        seen = pa.array([visit.first_seen for visit in failed], pa.timestamp("us"))
+        delete_among(db, "store.failures", id=columns["id"])
+        query = "INSERT INTO store.failures BY NAME FROM given"
+        run(db, query, seen=seen, reason=[reasons[visit] for visit in failed], **columns)
+
+
+def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
+    """Forget the failures that these visits, of a run at that time, supersede.
+
+    A damaged record has no id but its place, so it is superseded when its file is read again. Earlier records with this
+    run's time failed in an earlier round of it, and stay.
+    """
+    query = """DELETE FROM store.failures WHERE id IN (SELECT id FROM given) OR id IN (
+        SELECT id FROM store.failures JOIN (SELECT source, min(record) AS first FROM given GROUP BY 1) USING (source)
+        WHERE id IN (source, source || ':' || record) AND (record >= first OR epoch_us(seen) <> ?)
+    )"""
+    if run(db, "SELECT 1 FROM store.failures LIMIT 1"):
+        run(db, query, at, **{name: [getattr(visit, name) for visit in visits] for name in ("id", "source", "record")})
+
+
+def live_regions(db: Database, start: int, stop: int) -> pa.Table:
+    """The serial, lookup, id, sha256 and five regions of the live versions with these serial numbers."""
+    regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
+    query = f"SELECT serial, lookup, id, sha256, {regions} FROM store.versions"
+    return db.sql(f"{query} WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial").to_arrow_table()

@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from lshdedup.changes.recent import stored_time
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
 from lshdedup.settings import LOWEST_THRESHOLD, Limits
 from lshdedup.sources.source import host_of, valid_text
+from lshdedup.sources.times import stored_time
 from lshdedup.web.server.uploads import page_in
 
 

@@ -3,7 +3,7 @@
 import re
 
 from lshdedup.errors import LshdedupError, PageError
-from lshdedup.index.ingest.stored_query import search_stored
+from lshdedup.index.ingest.rereading import search_stored
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.names import stored_id
 from lshdedup.index.search.passages import PassageSearch

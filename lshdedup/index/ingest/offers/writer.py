@@ -9,25 +9,32 @@ from itertools import chain, count
 from typing import Self, cast
 
 from lshdedup.errors import LshdedupError
-from lshdedup.index.ingest.offers.offered import Offered
-from lshdedup.index.ingest.offers.pending import Pending
-from lshdedup.index.ingest.offers.rivals import ADDED, PENDING, Candidate, Compared, choose_twin, mains_of
-from lshdedup.index.ingest.offers.stored import Stored
+from lshdedup.index.ingest.offers.rivals import (
+    ADDED,
+    PENDING,
+    Candidate,
+    Compared,
+    Offered,
+    Pending,
+    Stored,
+    choose_twin,
+    mains_of,
+)
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.siblings import MOST_SIBLINGS, siblings_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
-from lshdedup.index.store.history import EDITS
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.rules import rules_version, stored_rules
-from lshdedup.index.store.summaries import Summary
+from lshdedup.index.store.pages import Summary
+from lshdedup.index.store.versions import EDITS
 from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import MOST_CONFIRMED
 from lshdedup.matching.rows import advice_without_evidence
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.pages import Page, Record, content_hash
+from lshdedup.regions.rules import rules_version, stored_rules
 from lshdedup.scratch import Scratch
 from lshdedup.settings import MAIN, Limits
 from lshdedup.sketches.batch import Plan
