@@ -17,8 +17,8 @@ from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.results import Failure, Rows, schema_of
 from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.sources.batches import cell_of
-from lshdedup.sources.numbers import NO_VALUE
+from lshdedup.sources.cells import NO_VALUE
+from lshdedup.sources.columnar import cell_of
 
 PAIR_COLUMNS, CLUSTER_COLUMNS = ("a", "b", "same"), ("id", "cluster")
 ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)

@@ -46,9 +46,7 @@ class Rows(Sequence[Row], Generic[Row]):
         return f"[{', '.join([*map(repr, self[:5]), *rest])}]"
 
     def _build(self, table: pa.Table) -> Iterator[Row]:
-        for batch in table.to_batches(CHUNK):
-            for fields in batch.to_pylist():
-                yield self._row_type(**fields)
+        return (self._row_type(**fields) for batch in table.to_batches(CHUNK) for fields in batch.to_pylist())
 
 
 def schema_of(row_type: type, **others: pa.DataType) -> pa.Schema:

@@ -24,7 +24,7 @@ from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_SHINGLE, TRIED_THRESHOLDS, Limits, check_shingle, check_threshold
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.sources.batches import cell_of
+from lshdedup.sources.columnar import cell_of
 from lshdedup.sql import connect
 
 

@@ -21,11 +21,9 @@ from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_runs
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.sources.archives.revisits import Originals
 from lshdedup.sources.formats import TABLES
 from lshdedup.sources.listing import list_sources
-from lshdedup.sources.reading import read_records
-from lshdedup.sources.source import STDIN
+from lshdedup.sources.source import STDIN, Source
 from lshdedup.tokens import hash_texts
 
 LONGEST_RUN = 1000
@@ -106,20 +104,24 @@ def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iter
     paths, held = _split(texts)
     sources = list_sources(paths)
     plain = ReadOptions(limits=choices[0].limits)
-    originals = Originals(sources, plain.limits)
+    files = Inputs.share(sources, plain)
     for source in sources:
         if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
             raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")
         if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
-            read = partial(read_records, replace(source, folder=None), originals=originals, strict=True)
+            read = partial(_read_table, replace(source, folder=None))
             once = [plain if plain in choices else choices[-1]]
             yield from _first_that_fits(read, choices if source.size is not None else once, source.path)
             continue
-        for record in read_records(source, plain, originals):
+        for record in files.read(source):
             if record.kind == "skipped" and source.folder is None and source.format != "archive":
                 raise LshdedupError(f"--exclude cannot read {source.path}, which is of no known format.")
             yield record
     yield from _first_that_fits(lambda options: Inputs(held, options).records(), choices, "the given rows")
+
+
+def _read_table(source: Source, options: ReadOptions) -> Iterator[Record]:
+    return Inputs([], options).read(source, strict=True)
 
 
 def _first_that_fits(

@@ -43,7 +43,7 @@ def read_shard(task: Task, *, sources: Sequence[Source], alone: bool) -> None:
     _check_seen(sources)
     originals = _originals(task.run.folder, task.run.archives, job.options.limits)
     originals.revisits = 0
-    inputs = Inputs.share(sources, job.options, originals, alone)
+    inputs = Inputs.share(list(sources), job.options, originals, alone)
     store(task, Part.none())
     task.send("texts", SPOOL_SCHEMA.empty_table(), task.number)
     with closing(sketch_stream(inputs.pages(), job.plan(), workers=1)) as stream:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
 from lshdedup.sources.source import valid_text
-from lshdedup.sources.types import as_type, common_fields, conformed, storable, type_of, without_views
+from lshdedup.sources.types import as_type, common_fields, conformed, storable, type_of
 
 MOST_COLUMNS = 2000
 PREFIX = "input_"
@@ -80,7 +80,7 @@ def _from_dicts(rows: list[Any]) -> pa.RecordBatch:
 def _from_arrow(batch: pa.RecordBatch) -> pa.RecordBatch:
     """A slice of a dictionary would bring all its values along, in every run."""
     kinds = (kind.value_type if pa.types.is_dictionary(kind) else kind for kind in batch.schema.types)
-    columns = (as_type(column, without_views(kind)) for column, kind in zip(batch.columns, kinds, strict=True))
+    columns = (as_type(column, storable(kind, pa.null())) for column, kind in zip(batch.columns, kinds, strict=True))
     return pa.record_batch(dict(zip(map(_tidy, batch.schema.names), columns, strict=True)))
 
 

@@ -3,31 +3,35 @@
 import json
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, BinaryIO
 
 import orjson
+import pyarrow as pa
 
 from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs.parquet import Selection, rewrite_arrow, rewrite_parquet, write_frames
+from lshdedup.outputs.tables import write_batches
 from lshdedup.pages import Page
 from lshdedup.regions import body
-from lshdedup.sources import ReadOptions, Source, arrays, delimited, jsonl
+from lshdedup.sources import ReadOptions, Source, delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
+from lshdedup.sources.columnar import BATCH_ROWS, Batches, arrow_batches, open_arrow, open_parquet, parquet_batches
 from lshdedup.sources.compression import Stream, compressor
-from lshdedup.sources.formats import IN_MEMORY, suffix_of
+from lshdedup.sources.formats import DUMPS, IN_MEMORY, suffix_of
+from lshdedup.sources.frames import spooled_batches
 from lshdedup.sources.lines import Lines
+from lshdedup.sources.listing import read_state
 from lshdedup.sources.memory import plain, spooled_pages
-from lshdedup.sources.reading import DUMPS
-from lshdedup.sources.saved_datasets import read_state, write_state
 from lshdedup.sources.source import valid_text
+from lshdedup.sources.types import common_fields, conformed, storable
 
 STEP = 2**20
+WRITABLE_CODECS = ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,32 @@ class Rewrite:
     source: Source
     dropped: bytes  # 1 at the number of each record that goes; it may end with the last of them
     destination: str
+
+
+class Selection:
+    """The numbers of the records that stay. `check` may raise to stop the work."""
+
+    def __init__(self, dropped: bytes, check: Callable[[], None]) -> None:
+        self._dropped, self._check = dropped, check
+        self.complete = True  # until a part of the source cannot be unpacked
+
+    def __contains__(self, number: Any) -> bool:
+        self._check()
+        return number >= len(self._dropped) or not self._dropped[number]
+
+    def among(self, batches: Batches) -> Iterator[pa.RecordBatch]:
+        for first, batch in batches:
+            if isinstance(batch, str):
+                self.complete = False
+                continue
+            for start in range(0, len(batch), BATCH_ROWS):  # a filter copies, and a batch may be a whole file
+                part = batch.slice(start, BATCH_ROWS)
+                keep = [number in self for number in range(first + start, first + start + len(part))]
+                try:
+                    yield part if all(keep) else part.filter(pa.array(keep))
+                except pa.ArrowNotImplementedError:  # a few types can only be sliced
+                    rows = [part.slice(place, 1) for place, stays in enumerate(keep) if stays]
+                    yield pa.concat_batches([part[:0], *rows])
 
 
 def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lambda: None) -> None:
@@ -48,15 +78,17 @@ def rewrite(task: Rewrite, options: ReadOptions, check: Callable[[], None] = lam
     kept = Selection(task.dropped, check)
     if source.format in IN_MEMORY:
         with storage.publish(task.destination) as out:
-            (_write_pages if source.format == "pages" else write_frames)(source, kept, out)
+            (_write_pages if source.format == "pages" else _write_frames)(source, kept, out)
     elif source.format == "other" and (state := read_state(source)):
-        write_state(state, task.destination)
+        with storage.publish(task.destination) as out:
+            # Under the old fingerprint, datasets would find results that it cached for the input's rows.
+            out.write(orjson.dumps(state | {"_fingerprint": None}, option=orjson.OPT_INDENT_2))
     elif source.size is not None and 1 not in task.dropped:
         _copy(source, task.destination, check)
     elif source.format in DUMPS:
         with source.open() as file, storage.publish(task.destination) as out:
             if source.format in ("parquet", "arrow"):
-                (rewrite_parquet if source.format == "parquet" else rewrite_arrow)(file, kept, out)
+                (_rewrite_parquet if source.format == "parquet" else _rewrite_arrow)(file, kept, out)
             else:
                 _rewrite_stream(source, Stream(file), kept, out, options)
         if not kept.complete:  # what cannot be unpacked cannot be written again, and must not be lost
@@ -85,7 +117,7 @@ def _rewrite_stream(source: Source, stream: Stream, kept: Selection, out: Binary
         is_csv = source.format == "csv"
         pieces = delimited.split(lines, delimited.find_header(lines, options)) if is_csv else jsonl.split(lines)
         texts: Iterable[Any] = (text for number, text, _ in pieces if number in kept)
-        texts = arrays.without_first_comma(texts) if not is_csv and arrays.START.match(lines.head) else texts
+        texts = jsonl.without_first_comma(texts) if not is_csv and jsonl.ARRAY_START.match(lines.head) else texts
         for some in batched(chain([lines.mark], map(lines.encode, texts)), len, STEP):
             write(0, b"".join(some))
     out.write(member.flush() if codec else b"")
@@ -127,3 +159,37 @@ def _copy(source: Source, destination: str, check: Callable[[], None]) -> None:
     if source.modified and not storage.is_remote(destination):
         with suppress(OSError):  # not every file system allows it
             os.utime(storage.native(destination), ns=(source.modified, source.modified))
+
+
+def _rewrite_parquet(file: BinaryIO, kept: Selection, out: BinaryIO) -> None:
+    """Keeps the schema, its metadata and the compression."""
+    table = open_parquet(file)
+    if int96 := {column.path for column in table.schema if column.physical_type == "INT96"}:
+        with suppress(pa.ArrowInvalid):  # nanoseconds are exact, unless a year is out of their range
+            schema = open_parquet(file, "ns").schema_arrow
+            names = [name for name in schema.names if any(f"{path}.".startswith(f"{name}.") for path in int96)]
+            for _, batch in parquet_batches(table, names):
+                if not isinstance(batch, str):
+                    batch.cast(pa.schema(map(schema.field, batch.schema.names)))
+            table = open_parquet(file, "ns")
+    codec = table.metadata.row_group(0).column(0).compression
+    compression, rows = codec if codec in WRITABLE_CODECS else "none", kept.among(parquet_batches(table))
+    write_batches(out, table.schema_arrow, rows, compression=compression, use_deprecated_int96_timestamps=bool(int96))
+
+
+def _rewrite_arrow(file: BinaryIO, kept: Selection, out: BinaryIO) -> None:
+    """A stream stays a stream, and a file a file."""
+    reader = open_arrow(file)
+    new = pa.ipc.new_stream if isinstance(reader, pa.RecordBatchReader) else pa.ipc.new_file
+    with new(out, reader.schema, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)) as writer:
+        for batch in kept.among(arrow_batches(file)):
+            writer.write_batch(batch)
+
+
+def _write_frames(source: Source, kept: Selection, out: BinaryIO) -> None:
+    """The rows of data frames. A column's type may differ from batch to batch, as one of Python objects does."""
+    schemas = [schema for schema, _ in groupby(batch.schema for _, batch in spooled_batches(source))]
+    schema = pa.schema({name: storable(kind) for name, kind in common_fields(schemas).items()})
+    if schemas and schemas[0].types == schema.types:
+        schema = schema.with_metadata(schemas[0].metadata or {})  # by which pandas and datasets restore their types
+    write_batches(out, schema, (conformed(batch, schema) for batch in kept.among(spooled_batches(source))))

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.scratch import Scratch
-from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.columnar import DECISIONS_MARK, TEXTS_MARK, open_parquet
+from lshdedup.sources.columnar import DECISIONS_MARK, FAILURES, TEXTS_MARK, open_parquet
 
 DECISIONS = "decisions.parquet"
 TEXTS = "pages.parquet"

@@ -8,20 +8,21 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import orjson
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from lshdedup import storage
+from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError
-from lshdedup.outputs.parquet import write_batches
 from lshdedup.outputs.staging import try_writing, writing
-from lshdedup.sources.batches import FAILURES
-from lshdedup.sources.columnar import DECISIONS_MARK, open_parquet
+from lshdedup.sources.columnar import DECISIONS_MARK, FAILURES, open_parquet
 from lshdedup.sources.formats import suffix_of
 
 ROWS = 8192
+GROUP_BYTES = 32 * 2**20
 FIRST_LINE = 2**20
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -73,6 +74,15 @@ def write_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
 def write_decisions(table: pa.Table, path: str) -> None:
     """As Parquet they bear a mark, by which a later run knows that they are no pages."""
     write_table(table.replace_schema_metadata(DECISIONS_MARK | (table.schema.metadata or {})), path)
+
+
+def write_batches(out: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], **settings: Any) -> None:
+    # Arrow looks at a page's size only once for each `write_batch_size` values, and a value may be a whole web page.
+    with pq.ParquetWriter(out, schema, **{"compression": "zstd", "write_batch_size": 64, **settings}) as writer:
+        filled = filter(len, batches)  # Hugging Face datasets cannot load a row group without rows
+        for group in batched(filled, lambda batch: batch.nbytes, GROUP_BYTES):
+            writer.write_table(pa.Table.from_batches(group, schema))
+            group.clear()  # or it would stay in memory while the next is gathered
 
 
 def _columns_of(name: str) -> list[str]:

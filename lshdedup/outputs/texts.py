@@ -1,17 +1,20 @@
 """The kept pages' main text, as Parquet."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.markdown import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
-from lshdedup.outputs.parquet import write_files
+from lshdedup.outputs.tables import write_batches
 from lshdedup.outputs.written import written_blocks
 from lshdedup.regions.layout import joined_text
 from lshdedup.results import spilled
@@ -84,7 +87,21 @@ def write_texts(
         if start != len(sizes):
             raise LshdedupError(f"There are texts of {start:,} pages and decisions on {len(sizes):,}; run again.")
 
-    write_files(destination, schema, kept(), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
+    _write_files(destination, schema, kept())
+
+
+def _write_files(path: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> None:
+    """One file, except that in a bucket what an object cannot hold goes on in NAME-2.parquet and so forth."""
+
+    def until_full(out: BinaryIO, first: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in chain(first, batches):
+            yield batch
+            if storage.is_remote(path) and out.tell() > storage.LARGEST_OBJECT:
+                return
+
+    for number, first in enumerate(chain([[]], ([batch] for batch in batches)), 1):
+        with storage.publish(path if number == 1 else f"{path.removesuffix('.parquet')}-{number}.parquet") as out:
+            write_batches(out, schema, until_full(out, first), use_dictionary=schema.names[len(TEXT_SCHEMA) :])
 
 
 def _titled(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -1,15 +1,21 @@
-"""Cells that hold more than a text: objects with fields, lists, and the turns of a chat."""
+"""What a cell holds: a label, a number, an object with fields, a list, or the turns of a chat."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from lshdedup.errors import PageError
+from lshdedup.errors import LshdedupError, PageError
 from lshdedup.sources.source import valid_text
 
 # What holds the text in OpenAI's turns, in ShareGPT's, in a part of a turn, and in a call of a tool.
 TEXT_KEYS = ("content", "value", "text", "tool_calls", "function_call", "function", "arguments")
 SPEAKER_KEYS = {"role", "from", "name"}
 DEEPEST = 8
+NO_VALUE = ("", "-", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")  # as R, Excel, pandas and SQL dumps write it
+SPACES = re.compile(r"(?<=\d)[\s'’](?=\d{3})|\s*%$")
+POINT = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")  # 1,234.5
+COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][+-]?\d+)?")  # 1.234,5
 
 
 def spelling_of(wanted: str, names: Iterable[Any]) -> str | None:
@@ -67,3 +73,27 @@ def _text_of(cell: Any, depth: int = 0) -> str:
     if not isinstance(cell, list | tuple) or depth > DEEPEST:
         raise PageError(f"holds a list with a value of type {type(cell).__name__}, not texts or turns of a chat")
     return "\n\n".join(filter(None, (_text_of(item, depth + 1) for item in cell)))
+
+
+def parse_number(value: Any) -> float | None:
+    """None for a missing value. A decimal comma and grouped digits are read where they have only one reading."""
+    if value is None or (isinstance(value, str) and value.strip().lower() in NO_VALUE):
+        return None
+    with suppress(TypeError, ValueError, OverflowError):
+        number = _number_in(value) if isinstance(value, str) else float(value)
+        return number if number == number else None
+    raise LshdedupError(f"{str(value)[:60]!r} is not a number with one reading; write it like 1234.5 or leave it out.")
+
+
+def _number_in(text: str) -> float:
+    with suppress(ValueError):
+        return float(text)
+    text = text.strip().replace("−", "-").replace("．", ".")
+    scale = 100 if text.endswith("%") else 1
+    text = SPACES.sub("", text)
+    with suppress(ValueError):
+        return float(text) / scale
+    point, comma = POINT.fullmatch(text), COMMA.fullmatch(text)
+    if bool(point) == bool(comma):  # 1,234 is both
+        raise ValueError(text)
+    return float(text.replace(",", "") if point else text.replace(".", "").replace(",", ".")) / scale

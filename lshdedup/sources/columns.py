@@ -1,19 +1,18 @@
 """Which columns of a table hold what, and the record that a row makes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import UTF8_TEXT, Record, raw_bytes
-from lshdedup.sources.cells import as_label, field_in, joined_cells, spelling_of
-from lshdedup.sources.numbers import parse_number
+from lshdedup.sources.cells import as_label, field_in, joined_cells, parse_number, spelling_of
 from lshdedup.sources.source import ReadOptions, Source, host_of, too_large, valid_text
 from lshdedup.sources.times import parse_time
 
 TIME_COLUMNS = ("at", "timestamp", "date", "fetch_time", "warc_date", "crawl_date")
+OWN_COLUMNS = ("id", "url", "at")
 NAMES_SHOWN = 30
 TRIAL_ROWS = 1000  # if none of the first rows has a column, the fault is the table's and not the rows'
 TRIAL_BYTES = 64 * 2**20
@@ -24,84 +23,52 @@ class NoPages(LshdedupError):
     """A table as a whole cannot be read as pages."""
 
 
-@dataclass(frozen=True, slots=True)
 class Columns:
-    """Names as the table spells them."""
-
-    html: str | None
-    texts: tuple[str, ...]
-    id: str | None
-    url: str | None
-    at: str | None
-    rank: str | None = None
-    others: tuple[str, ...] = ()  # those to carry
-    nested: tuple[tuple[str, str, list[str]], ...] = ()  # each name above that is a field's, its column and its keys
-
-    @property
-    def contents(self) -> list[str]:
-        return [name for name in (self.html, *self.texts) if name]
-
-    @property
-    def names(self) -> list[str]:
-        """The columns that make a page."""
-        holders = {name: column for name, column, _ in self.nested}
-        used = filter(None, (*self.contents, self.id, self.url, self.at, self.rank))
-        return list(dict.fromkeys(holders.get(name, name) for name in used))
-
-
-def find_columns(names: Iterable[str], options: ReadOptions, one_row: bool = False) -> Columns:
-    """Match names exactly or else without regard to case and spaces around them. Raises NoPages.
+    """Names as the table spells them, matched exactly or else without regard to case and spaces. Raises NoPages.
 
     A name such as `doc.body` that no column has is a field within the column `doc`.
     `one_row` says that these are the keys of a single row, which may lack its rank and some of several text columns.
     """
-    names = list(names)
-    nested: list[tuple[str, str, list[str]]] = []
 
-    def find(wanted: str | None) -> str | None:
-        if wanted is None or (found := spelling_of(wanted, names)):
+    def __init__(self, names: Iterable[str], options: ReadOptions, one_row: bool = False) -> None:
+        self._all = names = list(names)
+        self.nested: list[tuple[str, str, list[str]]] = []  # each name that is a field's, its column and its keys
+        named = options.html_field or options.text_field
+        html, texts = (options.html_field, options.text_fields) if named else ("html", ("text",))
+        self.html, self.texts = self._find(html), list(filter(None, map(self._find, texts)))
+        self.id, self.url, self.rank = map(self._find, (options.id_field or "id", "url", options.rank_field))
+        self.at = next(filter(None, map(self._find, TIME_COLUMNS)), None)
+        self.contents = [name for name in (self.html, *self.texts) if name]
+        if not self.contents:
+            raise self._missing(filter(None, (html, *texts)), "--html-field or --text-field")
+        if 0 < len(self.texts) < len(texts) and not one_row:
+            raise self._missing((name for name in texts if not self._find(name)), "--text-field")
+        if options.id_field and not self.id:
+            raise self._missing([options.id_field], "--id-field")
+        if options.rank_field and not (self.rank or one_row):
+            raise self._missing([options.rank_field], "--rank")
+        holders = {name: column for name, column, _ in self.nested}
+        used = filter(None, (*self.contents, self.id, self.url, self.at, self.rank))
+        self.names = list(dict.fromkeys(holders.get(name, name) for name in used))  # the columns that make a page
+        # All are carried but the page and what comes out under its own name. Joined texts could not be parted again.
+        own = {self.html, *(self.texts if len(self.texts) == 1 else ())}
+        own |= {name for name in (self.id, self.url, self.at) if name and name.strip().casefold() in OWN_COLUMNS}
+        self.others = [name for name in dict.fromkeys(names) if options.carry and name.strip() and name not in own]
+
+    def _find(self, wanted: str | None) -> str | None:
+        if wanted is None or (found := spelling_of(wanted, self._all)):
             return wanted and found
         first, *keys = wanted.split(".")
-        if keys and (column := spelling_of(first, names)):
-            nested.append((wanted, column, keys))
+        if keys and (column := spelling_of(first, self._all)):
+            self.nested.append((wanted, column, keys))
             return wanted
         return None
 
-    named = options.html_field or options.text_field
-    html, texts = (options.html_field, options.text_fields) if named else ("html", ("text",))
-    columns = Columns(
-        html=find(html),
-        texts=tuple(filter(None, map(find, texts))),
-        id=find(options.id_field or "id"),
-        url=find("url"),
-        at=next(filter(None, map(find, TIME_COLUMNS)), None),
-        rank=find(options.rank_field),
-        nested=tuple(nested),
-    )
-    if not columns.contents:
-        raise missing_column(filter(None, (html, *texts)), names, "--html-field or --text-field")
-    if 0 < len(columns.texts) < len(texts) and not one_row:
-        raise missing_column((name for name in texts if not find(name)), names, "--text-field")
-    if options.id_field and not columns.id:
-        raise missing_column([options.id_field], names, "--id-field")
-    if options.rank_field and not (columns.rank or one_row):
-        raise missing_column([options.rank_field], names, "--rank")
-    return replace(columns, others=_others(names, columns)) if options.carry else columns
-
-
-def _others(names: list[str], columns: Columns) -> tuple[str, ...]:
-    """All but the page itself and what comes out under its own name. Joined texts could not be parted again."""
-    own = {"id": columns.id, "url": columns.url, "at": columns.at}
-    used = {name for role, name in own.items() if name and name.strip().casefold() == role}
-    used |= {columns.html or "", *(columns.texts if len(columns.texts) == 1 else ())}
-    return tuple(name for name in dict.fromkeys(names) if name.strip() and name not in used)
-
-
-def missing_column(wanted: Iterable[str], names: list[str], option: str) -> NoPages:
-    what = " or ".join(map(repr, wanted))
-    shown = ", ".join(valid_text(name.strip()[:40]) for name in names[:NAMES_SHOWN] if name.strip()) or "none"
-    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    return NoPages(f"no column is named {what} (found: {shown}{more}); name the right one with {option}")
+    def _missing(self, wanted: Iterable[str], option: str) -> NoPages:
+        what, names = " or ".join(map(repr, wanted)), self._all
+        shown = ", ".join(valid_text(name.strip()[:40]) for name in names[:NAMES_SHOWN] if name.strip()) or "none"
+        more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+        return NoPages(f"no column is named {what} (found: {shown}{more}); name the right one with {option}")
 
 
 class Layouts:
@@ -133,7 +100,7 @@ class Layouts:
         for record in islice(records, TRIAL_ROWS):
             first.append(record)
             try:
-                fault = None if self._seen and find_columns(self._seen, self._options) else no_rows
+                fault = None if self._seen and Columns(self._seen, self._options) else no_rows
             except NoPages as error:
                 fault = error
             if not (fault or record.hides_pages) or (size := size + record.size) > TRIAL_BYTES:
@@ -147,7 +114,7 @@ class Layouts:
         names = [key for key in keys if isinstance(key, str)]
         if self._on_trial:
             self._seen |= dict.fromkeys(names)
-        return find_columns(names, self._options, one_row=True)
+        return Columns(names, self._options, one_row=True)
 
 
 def row_record(source: Source, number: int, row: dict[Any, Any], columns: Columns, options: ReadOptions) -> Record:

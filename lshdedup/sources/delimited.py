@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from lshdedup.pages import Record
-from lshdedup.sources.columns import Columns, NoPages, failed, find_columns, row_record
+from lshdedup.sources.columns import Columns, NoPages, failed, row_record
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.lines import Lines, Parts, Piece
 from lshdedup.sources.source import ReadOptions, Source, valid_text
@@ -92,7 +92,7 @@ def find_header(lines: Lines, options: ReadOptions) -> Header:
         for delimiter, names in readings.items():
             widest = max(widest, names, key=_width) if number == 0 or _width(widest) < 2 else widest
             with suppress(NoPages):
-                columns = find_columns(names, options)
+                columns = Columns(names, options)
                 named = (columns.id or columns.url) and _filled(names) > before.get(delimiter, 0)
                 if named or (may_lead and _width(names) > above):
                     found.append(Header(number, delimiter, names, columns))
@@ -101,7 +101,7 @@ def find_header(lines: Lines, options: ReadOptions) -> Header:
         before = {delimiter: _filled(names) for delimiter, names in readings.items()}
         above, quotes = max(above, *map(_width, readings.values())), quotes + line.count('"')
     if not found:
-        find_columns(widest, options)  # raises, with the names that are there
+        Columns(widest, options)  # raises, with the names that are there
         raise NoPages("the header cannot be told from the lines above it; remove those")
     return max(found, key=lambda header: (_width(header.names), -header.line, len(header.names)))
 

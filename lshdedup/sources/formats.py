@@ -17,6 +17,7 @@ SUFFIXES = PAGE_SUFFIXES | DUMP_SUFFIXES
 SUFFIXES |= {"arrow": "arrow", "arrows": "arrow", "feather": "arrow", "wacz": "archive"}
 PACKED_SUFFIXES = ("gz", "gzip", "zst", "zstd", "bz2", "xz")
 TABLES = ("jsonl", "csv", "parquet", "arrow")
+DUMPS = (*TABLES, "archive")
 IN_MEMORY = ("pages", "frames")
 IN_TEXT = b"\t\n\v\f\r\x1b" + bytes(range(32, 256))
 

@@ -11,17 +11,12 @@ from numpy.typing import NDArray
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Record
-from lshdedup.sources.batches import BATCH_ROWS, FAILURES, batch_records, cause_of, next_rows
-from lshdedup.sources.columns import find_columns
+from lshdedup.sources.columnar import BATCH_ROWS, FAILURES, batch_records, cause_of, next_rows
+from lshdedup.sources.columns import Columns
 from lshdedup.sources.memory import is_a
 from lshdedup.sources.source import ReadOptions, Source, valid_text
-from lshdedup.sources.types import UNFIT, without_views
+from lshdedup.sources.types import UNFIT, conformed, storable
 
-COLLECTING = {
-    "LazyFrame": "frame.collect()",
-    "DuckDBPyRelation": "relation.to_arrow_table()",
-    "RecordBatchReader": "reader.read_all()",
-}
 DATASET_ROWS = 1000  # as in the files of Hugging Face datasets, so that a batch is a slice and no copy
 
 
@@ -54,7 +49,7 @@ def kept_rows(table: Any, kept: NDArray[np.bool_]) -> Any:
     if not (is_pandas or is_dataset or takes_mask or isinstance(table, list | tuple)):
         raise LshdedupError(
             f"filter needs a table or list whose rows stay in one order, and a {kind} is none. "
-            f"Collect it first, as with {COLLECTING.get(kind, 'list(rows)')}, and give that to both dedup and filter."
+            "Collect it first, with collect, to_arrow_table, read_all or list, and give that to both dedup and filter."
         )
     if len(table) != len(kept):
         raise LshdedupError(
@@ -76,7 +71,7 @@ def _batches(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.RecordBatc
         parts = frame.with_format("arrow").iter(DATASET_ROWS)
     elif is_a(frame, "polars", "DataFrame") or is_a(frame, "polars", "LazyFrame"):
         if only_for:  # its export joins each column's chunks, which is a copy
-            frame = frame.select(find_columns(frame.collect_schema().names(), only_for).names)
+            frame = frame.select(Columns(frame.collect_schema().names(), only_for).names)
         parts = frame.collect_batches() if is_a(frame, "polars", "LazyFrame") else [frame]
     else:
         parts = [frame]
@@ -94,7 +89,7 @@ def _from_pandas(frame: Any, only_for: ReadOptions | None) -> Iterator[pa.Table]
     frame = frame.set_axis([valid_text(str(name)) for name in frame.columns], axis=1)
     frame = frame.loc[:, ~frame.columns.duplicated()]
     if only_for and len(frame):
-        frame = frame[find_columns(frame.columns, only_for).names]
+        frame = frame[Columns(frame.columns, only_for).names]
     # Only Python objects are copied by the conversion, so any other frame is converted at once.
     copied = any(kind.name == "object" or getattr(kind, "storage", None) == "python" for kind in frame.dtypes)
     start, rows = 0, 64 if copied else len(frame)
@@ -119,11 +114,12 @@ def _spool(batches: Iterable[pa.RecordBatch], path: str) -> Iterator[pa.RecordBa
     """Pass the batches on, and keep a copy: one Arrow stream for each run of batches with the same columns."""
     with storage.open_write(path) as file:
         for schema, run in groupby(batches, key=lambda batch: batch.schema):
-            plain = pa.schema([each.with_type(without_views(each.type)) for each in schema], schema.metadata)
+            plain = pa.schema([each.with_type(storable(each.type, pa.null())) for each in schema])
+            plain = schema if plain == schema else plain  # its metadata describes the types that it had
             with pa.ipc.new_stream(file, plain) as stream:
                 for batch in run:
                     for start in range(0, len(batch) or 1, BATCH_ROWS):
-                        stream.write_batch(batch.slice(start, BATCH_ROWS).cast(plain))
+                        stream.write_batch(conformed(batch.slice(start, BATCH_ROWS), plain))
                     yield batch
 
 

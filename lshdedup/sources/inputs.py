@@ -4,24 +4,28 @@ import logging
 import os
 import shutil
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
+from lshdedup.sources.archives.captures import read_archive
 from lshdedup.sources.archives.revisits import Originals
+from lshdedup.sources.archives.wacz import check_member
 from lshdedup.sources.columns import NoPages
-from lshdedup.sources.files import is_unknown
-from lshdedup.sources.formats import IN_MEMORY, TABLES, Format
+from lshdedup.sources.compression import Stream
+from lshdedup.sources.delimited import read_csv
+from lshdedup.sources.files import is_unknown, read_file
+from lshdedup.sources.formats import DUMPS, IN_MEMORY, TABLES, looks_binary, suffix_of
+from lshdedup.sources.jsonl import Document, read_jsonl
 from lshdedup.sources.listing import find_source, list_sources
-from lshdedup.sources.memory import is_column, is_frame
-from lshdedup.sources.reading import is_empty_dump, read_held, read_records, read_some
-from lshdedup.sources.source import STDIN, Place, ReadOptions, Source
+from lshdedup.sources.memory import format_held, is_column, read_pages, split_inputs
+from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, may_be_asset
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
 NAMES_SHOWN = 3
@@ -47,8 +51,8 @@ class Inputs:
         self, inputs: Input | Iterable[Input], options: ReadOptions | None = None, spool: Path | None = None
     ) -> None:
         self.options = options or ReadOptions()
-        items, self._held = _split(inputs)
-        formats = [_format(item) for item in items]
+        items, self._held = split_inputs(inputs)
+        formats = [format_held(item) for item in items]
         try:
             self.paths = [_path(item) for item, format in zip(items, formats, strict=True) if not format]
             listed: list[str | Source] = [*self.paths]
@@ -69,17 +73,20 @@ class Inputs:
         self.skipped = 0  # of the records read so far, those that are no pages
         self._is_lone, self._finished = len(self.sources) == 1, 0
         self._file: BinaryIO | None = None
-        self._spooled: set[str] = set()
+        self._spooled: set[str] = set()  # the sources that can now be read from their spools
         self._check()
         tables = (source for source in self.sources if source.format in (*TABLES, "frames"))
         if self.options.rank_field and self.sources and not (any(tables) or any(isinstance(x, Mapping) for x in items)):
             raise LshdedupError(f"--rank needs a table with the column {self.options.rank_field!r}; no input is one.")
 
     @classmethod
-    def share(cls, sources: Iterable[Source], options: ReadOptions, originals: Originals, is_lone: bool) -> "Inputs":
-        """Some of the sources of a run that another process has listed and checked."""
+    def share(
+        cls, sources: list[Source], options: ReadOptions, originals: Originals | None = None, is_lone: bool = False
+    ) -> "Inputs":
+        """Sources that were listed elsewhere, and need no check."""
         share = cls([], options)
-        share.sources, share.originals, share._is_lone = list(sources), originals, is_lone
+        share.sources, share._is_lone = sources, is_lone
+        share.originals = originals or Originals(sources, options.limits)
         return share
 
     @property
@@ -98,13 +105,11 @@ class Inputs:
         self._finished = self.skipped = 0
         for source in self.sources:
             try:
-                for record in self._read(source):
+                for record in self.read(source, strict=self._is_lone):
                     self.skipped += not record.is_page
                     yield record
             except NoPages as error:
-                raise refusal_of(source, error) from None
-            if source.spool:
-                self._spooled.add(source.path)
+                raise _refusal(source, error) from None
             self._file = None
             self._finished += source.size or 0
 
@@ -113,20 +118,78 @@ class Inputs:
 
     def read_again(self, places: Iterable[Place]) -> Iterator[Record]:
         """The records at these places, in the order of the run."""
-        sources = (source for source in self.sources if source.size is not None or source.path in self._spooled)
-        return read_some(sources, places, self.options, self.originals)
+        wanted = defaultdict(set)
+        for path, number in places:
+            wanted[path].add(number)
+        for source in self.sources:
+            if (numbers := wanted.get(source.path)) and (source.size is not None or source.path in self._spooled):
+                last = max(numbers)
+                for record in self.read(source):
+                    if record.record in numbers:
+                        yield record
+                    if record.record >= last:
+                        break
 
-    def _read(self, source: Source) -> Iterator[Record]:
-        if source.path not in self._spooled:
-            if source.format in IN_MEMORY:
-                return read_held(source, self._held, self.options)
-            if source.spool:
+    def read(self, source: Source, strict: bool = False) -> Iterator[Record]:
+        """Whatever is wrong with a file becomes an `error` record, except that `strict` lets NoPages through."""
+        is_first = source.size is None and source.path not in self._spooled
+        if source.format == "pages":
+            yield from read_pages(source, self._held if is_first else None, self.options)
+        elif source.format == "frames":
+            from lshdedup.sources.frames import read_frames
+
+            yield from read_frames(source, self._held if is_first else None, self.options)
+        elif source.format not in DUMPS:
+            yield read_file(source, self.options)
+        elif source.error or is_empty_dump(source):
+            yield replace(source.entry(1, "error" if source.error else "skipped", source.error), hides_pages=True)
+        else:
+            if is_first and source.spool:
                 with replace(source, spool=None).open() as stream, storage.open_write(source.spool) as copy:
                     shutil.copyfileobj(stream, copy)
-        return read_records(source, self.options, self.originals, self._watch, self._is_lone)
+            yield from self._read_dump(source, strict)
+        if source.spool:
+            self._spooled.add(source.path)
 
-    def _watch(self, file: BinaryIO) -> None:
-        self._file = file
+    def _read_dump(self, source: Source, strict: bool) -> Iterator[Record]:
+        record = None
+        try:
+            with source.open() as self._file:
+                for record in self._records_in(self._file, source, strict):
+                    yield record
+        except NoPages as error:
+            if strict:
+                raise
+            expected = self.options.names_a_column and not isinstance(error, Document)  # a misspelt name must show
+            asset = may_be_asset(source) and not expected
+            yield source.entry(1, "skipped") if asset else source.entry(1, "error", str(error))
+        except OSError as error:
+            number = record.record + 1 if record else 1
+            yield source.entry(number, "error", f"it cannot be read: {storage.explain(error)}")
+
+    def _records_in(self, file: BinaryIO, source: Source, strict: bool) -> Iterator[Record]:
+        options = self.options
+        if source.format in ("parquet", "arrow"):
+            from lshdedup.sources.columnar import read_columnar
+
+            yield from read_columnar(source, file, options)
+            return
+        stream, packed = Stream(file), suffix_of(source.path)[1]
+        try:
+            if packed and not (stream.codec or stream.head):  # even nothing takes some bytes when it is compressed
+                yield source.entry(1, "error", "the compressed file is cut off before its first byte")
+            elif source.format == "archive":
+                yield from read_archive(source, stream, options, self.originals)
+                check_member(file)
+            else:
+                yield from (read_csv if source.format == "csv" else read_jsonl)(source, stream, options)
+        except NoPages as error:  # a damaged table must not pass for one that holds no pages, which may be skipped
+            damage = stream.find_damage(to_the_end=may_be_asset(source) and not (strict or options.names_a_column))
+            if packed and not stream.codec and not strict:
+                damage = "the file is not compressed as its name says, and may be damaged"
+            if not damage and not looks_binary(stream.head):
+                raise
+            yield source.entry(1, "error", f"{damage or 'the file is damaged, or is no text'}; as it stands, {error}")
 
     def _check(self) -> None:
         """Refuse a run that has files and can read none. Beside others, a named or empty one gets a warning.
@@ -139,11 +202,11 @@ class Inputs:
             if source.size is None or (source.format not in TABLES and not is_empty_dump(source)):
                 break
             try:
-                first = next(read_records(source, self.options, self.originals, strict=True), None)
+                first = next(self.read(source, strict=True), None)
                 if first and first.kind != "skipped":
                     break
             except NoPages as error:
-                refusals.append(refusal_of(source, error))
+                refusals.append(_refusal(source, error))
         else:
             # A folder with nothing but a .gitkeep or a .DS_Store is empty.
             files = [each for each in self.sources if each.folder is None or "/." not in f"/{each.below}"]
@@ -166,11 +229,11 @@ def read_again(places: Iterable[Place], options: ReadOptions) -> Iterator[Record
     for path in sorted({path for path, _ in places} - {"", STDIN}):
         with suppress(LshdedupError):
             sources += find_source(path)
-    yield from read_some(sources, places, options, Originals(sources, options.limits))
+    yield from Inputs.share(sources, options).read_again(places)
 
 
-def refusal_of(source: Source, error: NoPages) -> LshdedupError:
-    name = "standard input" if source.path == STDIN else "the table" if source.format in IN_MEMORY else source.path
+def _refusal(source: Source, error: NoPages) -> LshdedupError:
+    name = "standard input" if source.path == STDIN else source.path or "the table"
     return LshdedupError(f"In {name}, {error}.")
 
 
@@ -179,44 +242,15 @@ def _some(sources: list[Source]) -> str:
     return names + (f" and {len(sources) - NAMES_SHOWN:,} more" if len(sources) > NAMES_SHOWN else "")
 
 
-def _format(item: object) -> Format | None:
-    """That of what is held in memory. A path has none."""
-    if isinstance(item, str):
-        return None
-    return "pages" if isinstance(item, Page | Mapping) else "frames" if is_frame(item) else None
-
-
-def _split(inputs: Any) -> tuple[list[Any], Iterable[Any]]:
-    """All of a list, or an iterator's items up to the first that is no path; and all those that are no paths."""
-    values = list(inputs.values()) if isinstance(inputs, Mapping) else []
-    if values and all(isinstance(value, Iterable) and not isinstance(value, str | bytes) for value in values):
-        raise LshdedupError("A dict of columns or of splits is no row; give one table, or a list of rows.")
-    if isinstance(inputs, bytes | os.PathLike | str) or _format(inputs) or not isinstance(inputs, Iterable):
-        inputs = [inputs]
-    if isinstance(inputs, list | tuple):
-        return list(inputs), list(_alike(filter(_format, inputs)))
-    items, rest = [], iter(inputs)
-    for item in rest:
-        items.append(item)
-        if _format(item):
-            return items, _alike(chain([item], rest))
-    return items, ()
-
-
-def _alike(items: Iterable[Any]) -> Iterator[Any]:
-    first = None
-    for item in items:
-        if (format := _format(item)) is None:
-            kind = type(item).__name__
-            raise LshdedupError(f"An iterator gave a {kind} after a Page or a row; put paths first, or use a list.")
-        if format != (first := first or format):
-            raise LshdedupError("Tables cannot be mixed with Page objects or dicts; give one kind or the other.")
-        yield item
-
-
 def _path(item: object) -> str:
     if not isinstance(item, str | os.PathLike):
         kind = type(item).__name__
         raise LshdedupError(f"An input of type {kind} cannot be read; give paths, tables, dicts or Page objects.")
     path = storage.normalise(item)
     return f"./{path}" if path == STDIN != item else path  # a file may be named "-"
+
+
+def is_empty_dump(source: Source) -> bool:
+    """A crawl that found nothing leaves such a file, and so does a download that failed. Other formats know better."""
+    plain = source.format in ("jsonl", "csv", "archive") and not suffix_of(source.path)[1]
+    return source.size == 0 and plain and not source.error and not may_be_asset(source)

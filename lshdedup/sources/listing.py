@@ -1,21 +1,28 @@
 """From the paths that a user typed to the files of a run, each of them once."""
 
 import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from operator import itemgetter
+from typing import Any
+
+import orjson
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.sources.archives.wacz import list_members
 from lshdedup.sources.files import SNIFF, begins_as_html, is_unknown
 from lshdedup.sources.formats import format_of, suffix_of
-from lshdedup.sources.saved_datasets import without_caches
 from lshdedup.sources.source import STDIN, Source
 from lshdedup.storage import Entry
 
 PASTED_WORDS = 10  # an input of so many words is more likely a text than a path
+STATE = "state.json"
+INFO = "dataset_info.json"
+STATE_BYTES = 16 * 2**20
+FILE_NAMES = "_data_files"
 
 
 def list_sources(paths: Sequence[str | Source]) -> list[Source]:
@@ -37,10 +44,10 @@ def find_source(path: str) -> list[Source]:
     while not (entry := storage.describe(file)):
         if ".wacz" not in (file := file.rpartition("/")[0]).lower():
             return []
-    return [source for source in _unpacked(source_of(entry)) if source.path == path] if entry.kind == "file" else []
+    return [source for source in _unpacked(_source_of(entry)) if source.path == path] if entry.kind == "file" else []
 
 
-def source_of(entry: Entry, folder: str | None = None) -> Source:
+def _source_of(entry: Entry, folder: str | None = None) -> Source:
     format = format_of(entry.path)
     if entry.kind == "stream" and folder is None:  # as from `<(xzcat dump)`
         return Source(entry.path, None, format if format in ("csv", "archive") else "jsonl")
@@ -70,8 +77,8 @@ def _list(path: str) -> list[tuple[Source, str]]:
     if entry is None:
         raise LshdedupError(f"{path} does not exist; check the path.")
     if entry.kind != "folder":
-        return [(source_of(entry), storage.resolve(path))]
-    sources = without_caches([source_of(child, path) for child in sorted(storage.walk(path), key=itemgetter(0))])
+        return [(_source_of(entry), storage.resolve(path))]
+    sources = _without_caches([_source_of(child, path) for child in sorted(storage.walk(path), key=itemgetter(0))])
     real, start = storage.join(storage.resolve(path), ""), len(storage.join(path, ""))
     return [
         (each, storage.resolve(each.path) if each.link and _may_hold_pages(each) else real + each.path[start:])
@@ -95,3 +102,34 @@ def _unpacked(source: Source) -> list[Source]:
     except PageError as error:
         return [replace(source, error=str(error))]
     return [replace(source, path="/".join((source.path, *names)), size=size, member=names) for names, size in members]
+
+
+def read_state(source: Source) -> dict[str, Any] | None:
+    """The state.json by which `save_to_disk` of Hugging Face datasets names its files of rows, or else None."""
+    if posixpath.basename(source.path) == STATE and source.folder is not None and source.format != "special":
+        with suppress(OSError, ValueError, TypeError, KeyError), source.open() as file:
+            state: dict[str, Any] = orjson.loads(file.read(STATE_BYTES))
+            if all(isinstance(entry["filename"], str) for entry in state[FILE_NAMES]):
+                return state
+    return None
+
+
+def _without_caches(sources: list[Source]) -> list[Source]:
+    """Of a dataset's Arrow files, only those that it names. `map` and `filter` leave copies of its rows beside them."""
+    named = {}  # by each dataset's folder
+    for source in sources:
+        if source.path.endswith(STATE) and (state := read_state(source)):
+            folder = posixpath.dirname(source.path)
+            named[folder] = {posixpath.join(folder, entry["filename"]) for entry in state[FILE_NAMES]}
+    if not named:
+        return sources
+    listed = []
+    for source in sources:
+        folder, name = posixpath.split(source.path)
+        if folder in named and name in (STATE, INFO):
+            listed.append(replace(source, format="other"))
+        elif folder not in named or source.format != "arrow" or source.path in named[folder]:
+            listed.append(source)
+    absent = sorted(set().union(*named.values()) - {source.path for source in sources})
+    cause = f"{STATE} names it, and it is missing"
+    return listed + [Source(path, 0, "unreadable", folder=sources[0].folder, error=cause) for path in absent]

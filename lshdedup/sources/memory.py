@@ -1,19 +1,21 @@
-"""Pages and dicts that a program hands over, and the file that lets a run read them twice."""
+"""What a program hands over in place of paths: telling its kind, and reading Pages and dicts."""
 
+import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
 from lshdedup.pages import Page, Record
-from lshdedup.sources.columns import Columns, Layouts, row_record
+from lshdedup.sources.columns import OWN_COLUMNS, Columns, Layouts, row_record
+from lshdedup.sources.formats import Format
 from lshdedup.sources.source import ReadOptions, Source
 
-AS_HTML = Columns("page", (), "id", "url", "at")
-AS_TEXT = Columns(None, ("page",), "id", "url", "at")
+AS_HTML, AS_TEXT = (Columns([name, *OWN_COLUMNS], ReadOptions()) for name in ("html", "text"))
 PAGES = Source("", None, "pages")
 
 Row = Page | Mapping[str, Any]
@@ -28,10 +30,40 @@ def is_column(item: object) -> bool:
     return hasattr(type(item), "dtype") or hasattr(type(item), "chunks") or is_a(item, "datasets", "Column")
 
 
-def is_frame(item: object) -> bool:
-    """A single column is none: it may hold paths."""
+def format_held(item: object) -> Format | None:
+    """That of what is held in memory. A path has none, and neither has a single column, which may hold paths."""
+    if isinstance(item, str | Page | Mapping):
+        return None if isinstance(item, str) else "pages"
     streams = hasattr(type(item), "__arrow_c_stream__") and not is_column(item)
-    return streams or is_a(item, "datasets", "Dataset") or is_a(item, "polars", "LazyFrame")
+    return "frames" if streams or is_a(item, "datasets", "Dataset") or is_a(item, "polars", "LazyFrame") else None
+
+
+def split_inputs(inputs: Any) -> tuple[list[Any], Iterable[Any]]:
+    """All of a list, or an iterator's items up to the first that is no path; and all those that are no paths."""
+    values = list(inputs.values()) if isinstance(inputs, Mapping) else []
+    if values and all(isinstance(value, Iterable) and not isinstance(value, str | bytes) for value in values):
+        raise LshdedupError("A dict of columns or of splits is no row; give one table, or a list of rows.")
+    if isinstance(inputs, bytes | os.PathLike | str) or format_held(inputs) or not isinstance(inputs, Iterable):
+        inputs = [inputs]
+    if isinstance(inputs, list | tuple):
+        return list(inputs), list(_alike(filter(format_held, inputs)))
+    items, rest = [], iter(inputs)
+    for item in rest:
+        items.append(item)
+        if format_held(item):
+            return items, _alike(chain([item], rest))
+    return items, ()
+
+
+def _alike(items: Iterable[Any]) -> Iterator[Any]:
+    first = None
+    for item in items:
+        if (format := format_held(item)) is None:
+            kind = type(item).__name__
+            raise LshdedupError(f"An iterator gave a {kind} after a Page or a row; put paths first, or use a list.")
+        if format != (first := first or format):
+            raise LshdedupError("Tables cannot be mixed with Page objects or dicts; give one kind or the other.")
+        yield item
 
 
 def read_pages(source: Source, rows: Iterable[Row] | None, options: ReadOptions) -> Iterator[Record]:
@@ -72,7 +104,5 @@ def spooled_pages(source: Source) -> Iterator[Row]:
 
 
 def page_record(page: Page, number: int, options: ReadOptions, source: Source = PAGES) -> Record:
-    content, columns = (page.text, AS_TEXT) if page.html is None else (page.html, AS_HTML)
-    return row_record(
-        source, number, {"page": content, "id": page.id, "url": page.url, "at": page.at}, columns, options
-    )
+    row = {"id": page.id, "html": page.html, "text": page.text, "url": page.url, "at": page.at}
+    return row_record(source, number, row, AS_TEXT if page.html is None else AS_HTML, options)

@@ -12,13 +12,10 @@ MICROSECOND = timedelta(microseconds=1)
 YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
 CLOCK = re.compile(r"(?:,? +|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])M)?\s*(?:UTC|GMT)?\s*(Z|[+-][\d:]+)?")
+TWO_READINGS = ", since either number may be the month"
 UNIX_TIME = re.compile(r"\d{9,19}(\.\d*)?")
 UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 AGO = re.compile(rf"(\d+(?:\.\d+)?) ?([{''.join(UNITS)}])")
-
-
-class _TwoReadings(ValueError):
-    pass
 
 
 def parse_time(value: datetime | str | float) -> int:
@@ -30,7 +27,7 @@ def parse_time(value: datetime | str | float) -> int:
         moment = value if isinstance(value, datetime) else _read(str(value).strip())
         return ((moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
     except (ValueError, OverflowError) as error:
-        cause = ", since either number may be the month" if isinstance(error, _TwoReadings) else ""
+        cause = TWO_READINGS if str(error) == TWO_READINGS else ""
         raise LshdedupError(
             f"{str(value)[:60]!r} is not a time{cause}; write it like 2025-03-31 or 2025-03-31T14:00:00Z."
         ) from None
@@ -55,7 +52,7 @@ def _read(text: str) -> datetime:
     elif found := YEAR_LAST.match(text):
         year, (month, day) = int(found[4]), sorted((int(found[1]), int(found[3])))
         if month != day <= 12:
-            raise _TwoReadings
+            raise ValueError(TWO_READINGS)
     else:
         return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}{_clock(text[found.end() :].upper())}")

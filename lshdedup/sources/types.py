@@ -1,7 +1,6 @@
 """One Arrow type for a column that has several, as it may from one file or batch to the next."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -9,36 +8,16 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from lshdedup.sources.batches import FAILURES, values_of
+from lshdedup.sources.columnar import FAILURES, values_of
 from lshdedup.sources.source import valid_text
 
 TEXT = pa.string()
 MOST_FIELDS = 256  # objects with more keys between them are maps, and a column for each key would be mostly nulls
 DEEPEST = 20  # readers of Parquet limit how deep a type may be
 ONLY_AS_TEXT = (pa.UnionType, pa.RunEndEncodedType, pa.ListViewType, pa.LargeListViewType, pa.UuidType)
+# A slice of a view, which polars exports, drags all the column's bytes along, and Parquet refuses some.
+VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 UNFIT = (*FAILURES, OverflowError, TypeError, RecursionError)
-
-
-def without_views(kind: pa.DataType) -> pa.DataType:
-    """A slice of a view, which polars exports, drags all the column's bytes along, and Parquet refuses some."""
-    if pa.types.is_string_view(kind):
-        return pa.large_string()
-    if pa.types.is_binary_view(kind):
-        return pa.large_binary()
-    if pa.types.is_dictionary(kind):
-        return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
-    return _rebuilt(kind, without_views)
-
-
-def _rebuilt(kind: pa.DataType, convert: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
-    """A struct or list with the types in it converted."""
-    inner = [(each := kind.field(place)).with_type(convert(each.type)) for place in range(kind.num_fields)]
-    if pa.types.is_struct(kind):
-        return pa.struct(inner)
-    if pa.types.is_large_list(kind):
-        return pa.large_list(inner[0])
-    is_list = pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)
-    return pa.list_(inner[0], getattr(kind, "list_size", -1)) if is_list else kind
 
 
 def common_type(a: pa.DataType, b: pa.DataType) -> pa.DataType:
@@ -72,10 +51,10 @@ def common_fields(schemas: Iterable[Iterable[pa.Field]]) -> dict[str, pa.DataTyp
     return types
 
 
-def storable(kind: pa.DataType) -> pa.DataType:
+def storable(kind: pa.DataType, for_null: pa.DataType = TEXT) -> pa.DataType:
     """A type that Parquet can hold and that its usual readers all load. What has none becomes text."""
     try:
-        return TEXT if pa.types.is_null(kind) else _portable(kind, 0)
+        return for_null if pa.types.is_null(kind) else _portable(kind, 0)
     except TypeError:
         return TEXT
 
@@ -90,10 +69,16 @@ def _portable(kind: pa.DataType, depth: int) -> pa.DataType:
         return pa.binary()
     if pa.types.is_decimal(kind) and kind.bit_width < 128:
         return pa.decimal128(kind.precision, kind.scale)
-    if pa.types.is_struct(kind) and not 0 < kind.num_fields <= MOST_FIELDS:
-        raise TypeError(kind)
-    kind = pa.list_(kind.field(0).type) if pa.types.is_map(kind) else kind
-    return _rebuilt(kind, lambda inner: _portable(inner, depth + 1))
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _portable(kind.value_type, depth), kind.ordered)
+    inner = [(each := kind.field(place)).with_type(_portable(each.type, depth + 1)) for place in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        if not 0 < len(inner) <= MOST_FIELDS:
+            raise TypeError(kind)
+        return pa.struct(inner)
+    if pa.types.is_map(kind) or pa.types.is_large_list(kind):
+        return pa.list_(inner[0].type) if pa.types.is_map(kind) else pa.large_list(inner[0])
+    return pa.list_(inner[0], getattr(kind, "list_size", -1)) if inner else VIEWS.get(str(kind), kind)
 
 
 def type_of(values: Sequence[Any], depth: int = 0) -> pa.DataType:
@@ -134,8 +119,8 @@ def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
         values = values_of(values)
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return pa.array([None if value is None else _text(value) for value in values], kind)
-    if pa.types.is_floating(kind):  # Arrow refuses an integer that it would have to round
-        return pa.array([None if value is None else _rounded(value) for value in values], kind)
+    if pa.types.is_floating(kind):  # Arrow refuses to round an integer, and `float` a huge one unless it is text
+        return pa.array([value if isinstance(value, float | None) else float(str(value)) for value in values], kind)
     if not (pa.types.is_list(kind) or (pa.types.is_struct(kind) and kind.num_fields)):
         return pa.array(values, kind)
     missing = pa.array([value is None for value in values], pa.bool_())
@@ -144,13 +129,6 @@ def as_type(values: pa.Array | Sequence[Any], kind: pa.DataType) -> pa.Array:
         return pa.StructArray.from_arrays(parts, fields=list(kind), mask=missing)
     items = as_type([item for value in values for item in value or ()], kind.value_type)
     return pa.ListArray.from_arrays([0, *accumulate(len(value or ()) for value in values)], items, kind, mask=missing)
-
-
-def _rounded(number: Any) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf
 
 
 def _text(value: object) -> str:

@@ -51,7 +51,7 @@ def test_a_file_that_no_object_can_hold_is_refused_before_the_run(connections, m
 
 def test_main_text_goes_on_in_further_objects(tmp_path, connections, monkeypatch):
     monkeypatch.setattr(storage, "LARGEST_OBJECT", 20)
-    monkeypatch.setattr("lshdedup.outputs.parquet.GROUP_BYTES", 1)
+    monkeypatch.setattr("lshdedup.outputs.tables.GROUP_BYTES", 1)
     texts = [f"text {number}" for number in range(10_000)]
     for _ in range(2):
         dedup([{"text": text} for text in texts], out="s3://bucket/out", main_text=True, overwrite=True, workers=1)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lshdedup import dedup
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.sources import Inputs, ReadOptions, arrays
+from lshdedup.sources import Inputs, ReadOptions
 from tests.sources.dumps import jsonl, kinds, read, save, text_of
 
 TEXTS = st.text('[]{},:"\\ \né', max_size=8)
@@ -18,7 +18,7 @@ ROWS = st.fixed_dictionaries({"text": TEXTS, "more": st.lists(st.dictionaries(TE
 @settings(max_examples=60)
 @given(st.lists(ROWS, min_size=1, max_size=5), st.sampled_from([None, 1]), st.sets(st.integers(1, 5)))
 def test_an_array_is_read_and_written_as_one_wherever_a_read_ends(tmp_path, monkeypatch, rows, indent, dropped):
-    monkeypatch.setattr(arrays, "STEP", 3)
+    monkeypatch.setattr("lshdedup.sources.jsonl.STEP", 3)
     inputs = Inputs(save(tmp_path / "t.json", json.dumps(rows, indent=indent, ensure_ascii=False)))
     assert [text_of(record) for record in inputs.records()] == [row["text"] for row in rows]
     rewrite(

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pytest
 
-from lshdedup import fingerprint
+from lshdedup import dedup, fingerprint
 from lshdedup.errors import LshdedupError
 from lshdedup.sources import Inputs
 from lshdedup.sources.times import parse_time
@@ -100,6 +100,12 @@ def test_html_goes_before_text_and_a_null_is_an_empty_page(table):
     path = table([{"id": "r", "html": html, "text": text} for html, text in [("<p>", "t"), (None, "t"), (None, None)]])
     assert [(record.kind, record.content) for record in read(path)] == [("html", "<p>"), ("text", "t"), ("text", "")]
     assert kinds(read(path, text_field="text")) == ["text"] * 3
+
+
+def test_a_row_of_totals_is_counted_as_empty(tmp_path):
+    rows = dedup(save(tmp_path / "t.csv", "id,text,words\na,The bridge opens.,3\nTotal,,3\n"), workers=1)
+    assert [(row.id, row.status) for row in rows] == [("a", "unique"), ("Total", "empty")]
+    assert rows.summary.empty == 1
 
 
 def test_a_missing_column_lists_those_found_and_the_option(table):

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from lshdedup import storage
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.matching.corpus import Corpus
-from lshdedup.sources.formats import format_of
-from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.formats import DUMPS, format_of
 from lshdedup.sql import Database, fetch_table, run
 
 # An added page is itself at the same place in the same file, and under the same id wherever the source may be the same.

@@ -21,8 +21,7 @@ from lshdedup.index.store.versions import (
 )
 from lshdedup.results import Rows, schema_of
 from lshdedup.settings import REGIONS
-from lshdedup.sources.formats import format_of
-from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.formats import DUMPS, format_of
 from lshdedup.sources.source import valid_text
 from lshdedup.sql import Database, delete_among, fetch_array, run
 

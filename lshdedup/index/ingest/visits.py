@@ -37,8 +37,7 @@ from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.evidence.packing import shorten_evidence
 from lshdedup.sources import ReadOptions
-from lshdedup.sources.formats import format_of
-from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.formats import DUMPS, format_of
 from lshdedup.sql import Database
 
 MOVED = (301, 308)

@@ -17,6 +17,8 @@ LINE = 2**16
 HEADER_LIMIT = 2**18
 STEP = 2**20
 WARC_START = re.compile(rb"WARC/\d\.\d+\s*\n")
+STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
+WHOLE_PAGE = (200, 201, 202, 203)
 LISTS = (b"content-encoding", b"transfer-encoding", b"link", b"x-robots-tag")  # headers that add up, a line for each
 
 Fields = dict[bytes, bytes]  # with names in lower case

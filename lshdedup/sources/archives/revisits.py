@@ -13,8 +13,7 @@ from typing import Any, cast
 
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import Limits
-from lshdedup.sources.archives.frames import Frame, read_frames
-from lshdedup.sources.archives.responses import STATUS, WHOLE_PAGE
+from lshdedup.sources.archives.frames import STATUS, WHOLE_PAGE, Frame, read_frames
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.source import Place, Source
 from lshdedup.sources.times import parse_time

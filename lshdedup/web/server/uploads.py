@@ -9,8 +9,7 @@ from lshdedup.settings import Limits
 from lshdedup.sources import Inputs, ReadOptions, load
 from lshdedup.sources.compression import codec_of
 from lshdedup.sources.files import begins_as_html
-from lshdedup.sources.formats import format_of
-from lshdedup.sources.reading import DUMPS
+from lshdedup.sources.formats import DUMPS, format_of
 
 
 def page_in(name: str, content: bytes, url: str | None, limits: Limits) -> Page:
