@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,21 +26,9 @@ ANSWERS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
 WANTED = "a table with the columns id and cluster, or a, b and same"
 
 
-class Clusters(NamedTuple):
-    rows: NDArray[np.int64]  # of the labelled pages
-    clusters: NDArray[np.int64]  # a number for the true cluster of each
-
-    def count_pages(self) -> int:
-        return len(self.rows)
-
-
-class Pairs(NamedTuple):
-    a: NDArray[np.int64]  # rows
-    b: NDArray[np.int64]
-    same: NDArray[np.bool_]
-
-    def count_pages(self) -> int:
-        return len(np.union1d(self.a, self.b))
+class Truth(NamedTuple):
+    rows: NDArray[np.int64]  # (n) of the labelled pages, or (2, n) of the judged pairs
+    values: NDArray[Any]  # a number for the true cluster of each page, or whether each pair is the same
 
 
 class Label(NamedTuple):
@@ -63,7 +51,7 @@ def read_labels(table: Input | Iterable[Input]) -> list[Label]:
     return list(labels.values())
 
 
-def locate(labels: list[Label], ids: list[str]) -> Clusters | Pairs:
+def locate(labels: list[Label], ids: list[str]) -> Truth:
     """The labels by the rows of the pages, which have these ids."""
     counts, row_of = Counter(ids), {name: row for row, name in enumerate(ids)}
     for label in labels:
@@ -77,18 +65,18 @@ def locate(labels: list[Label], ids: list[str]) -> Clusters | Pairs:
         return clusters_of({row_of[label.ids[0]]: str(label.value) for label in labels})
     if not any(label.value for label in labels):
         raise LshdedupError("The labels hold no duplicate: no pair is judged the same.")
-    a, b = np.array([[row_of[name] for name in label.ids] for label in labels]).T
-    return Pairs(a, b, np.array([label.value for label in labels]))
+    rows = np.array([[row_of[name] for name in label.ids] for label in labels]).T
+    return Truth(rows, np.array([label.value for label in labels]))
 
 
-def clusters_of(names: dict[int, str]) -> Clusters:
+def clusters_of(names: dict[int, str]) -> Truth:
     """From the name of each labelled row's cluster."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names.values()))}
     if not names:
         raise LshdedupError("No page has a label: the labels are empty.")
     if len(numbers) == len(names):
         raise LshdedupError(f"The labels hold no duplicate: no two of {len(names):,} labelled pages share a cluster.")
-    return Clusters(np.array(list(names)), np.array([numbers[name] for name in names.values()]))
+    return Truth(np.array(list(names)), np.array([numbers[name] for name in names.values()]))
 
 
 def cluster_in(record: Record, column: str) -> str | None:
@@ -147,10 +135,10 @@ class Scores(Rows[Score]):
         self.partial = partial  # settings at which a cap cut the search for some kept page short
 
 
-def score(shingle: int, threshold: float, labels: Clusters | Pairs, kept_as: NDArray[np.int64]) -> Score:
+def score(shingle: int, threshold: float, labels: Truth, kept_as: NDArray[np.int64]) -> Score:
     """`kept_as` (n) has each duplicate's canonical, and each other page's own row."""
-    if isinstance(labels, Pairs):
-        a, b, same = labels
+    if labels.rows.ndim == 2:
+        (a, b), same = labels
         together, ari = kept_as[a] == kept_as[b], None
         right, found, true = int((together & same).sum()), int(together.sum()), int(same.sum())
         wrong = len(np.union1d(a[~same & (kept_as[a] == b)], b[~same & (kept_as[b] == a)]))

@@ -12,18 +12,15 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import DECISION_SCHEMA, Decisions
 from lshdedup.matching.templates import take_out_templates
 from lshdedup.progress import Progress, silent
-from lshdedup.regions.rules import Rules
 from lshdedup.scratch import Scratch
-from lshdedup.settings import DEFAULT_SHINGLE, DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits, check_shingle
+from lshdedup.settings import DEFAULT_SHINGLE, DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources import Input, Inputs
 
 PathName = str | os.PathLike[str]
-KEEP_BY_TIME = ("oldest", "newest")
 
 
 def dedup(
@@ -72,27 +69,7 @@ def dedup(
         raise LshdedupError("--passage and --exclude-field say how to use --exclude; give that too.")
     if shingle != DEFAULT_SHINGLE and (index is not None or against is not None):
         raise LshdedupError(f"An index has shingles of {DEFAULT_SHINGLE} words; leave out --shingle to use one.")
-    job = Job(
-        inputs=inputs,
-        options=ReadOptions(
-            html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME, rank, main_text
-        ),
-        rules=None if config is None else Rules.load(config),
-        **vars(Clustering.checked(threshold, keep, prefer, workers, memory, words_only)),
-        shingle=check_shingle(shingle),
-        estimate=estimate,
-        page_only=page_only,
-        out=_name(out),
-        decisions=_name(decisions),
-        main_text=main_text,
-        markdown=markdown,
-        overwrite=overwrite,
-        index=_name(index),
-        against=_name(against),
-        report=_name(report),
-        scratch=_name(scratch),
-        progress=progress,
-    )
+    job = Job.of(locals(), rank_field=rank, carry=main_text)
     if ray is None and job.scratch is not None and not os.path.isdir(job.scratch):
         raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
     with delivering(), ExitStack() as stack:
@@ -113,10 +90,6 @@ def dedup(
         if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add
             write_decisions(rows.to_arrow(), job.decisions)
     return rows
-
-
-def _name(path: PathName | None) -> str | None:
-    return None if path is None else os.fspath(path)
 
 
 def _dedup_here(job: Job) -> Decisions:

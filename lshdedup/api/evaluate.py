@@ -7,23 +7,21 @@ from itertools import product
 
 import numpy as np
 
-from lshdedup.api.dedup import KEEP_BY_TIME, PathName
+from lshdedup.api.dedup import PathName
 from lshdedup.errors import LshdedupError
-from lshdedup.evaluation import Label, Scores, cluster_in, clusters_of, locate, read_labels, score
+from lshdedup.evaluation import Scores, cluster_in, clusters_of, locate, read_labels, score
 from lshdedup.matching.corpus import Corpus, Part
 from lshdedup.matching.job import Job
 from lshdedup.matching.matches import match
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
 from lshdedup.matching.templates import take_out_templates
 from lshdedup.pages import Record
 from lshdedup.progress import Progress, silent
-from lshdedup.regions.rules import Rules
 from lshdedup.results import Failure
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_SHINGLE, TRIED_THRESHOLDS, Limits, check_shingle, check_threshold
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources import Input, Inputs
 from lshdedup.sources.columnar import cell_of
 from lshdedup.sql import connect
 
@@ -51,46 +49,34 @@ def evaluate(
 ) -> Scores:
     """Score each shingle size with each threshold against `labels`, or against the input's column `label_field`.
 
-    The arguments are the options of `lshdedup evaluate`. The pages are read once.
+    The arguments are the options of `lshdedup evaluate`. The pages are read, freed of templates and ranked once.
     """
     if (labels is None) == (label_field is None):
         raise LshdedupError("Give either --labels FILE or --label-field NAME.")
     thresholds = sorted(set(map(check_threshold, np.ravel(threshold).tolist() or TRIED_THRESHOLDS)))
     shingles = sorted(set(map(check_shingle, np.ravel(shingle).tolist() or [DEFAULT_SHINGLE])))
-    options = ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), keep in KEEP_BY_TIME)
-    job = Job(
-        inputs=inputs,
-        options=replace(options, carry=label_field is not None),
-        rules=None if config is None else Rules.load(config),
-        **vars(Clustering.checked(thresholds[0], keep, prefer, workers, memory, words_only)),
-        shingle=shingles[0],
-        page_only=page_only,
-        progress=progress,
-    )
-    given = str(label_field) if labels is None else read_labels(labels)
-    return _sweep(job, given, shingles, thresholds)
-
-
-def _sweep(job: Job, labels: list[Label] | str, shingles: list[int], thresholds: list[float]) -> Scores:
-    """The pages are read, freed of templates and ranked once. `labels` may be the name of a column."""
+    job = Job.of(locals() | {"threshold": thresholds[0], "shingle": shingles[0]}, carry=label_field is not None)
+    listed = [] if labels is None else read_labels(labels)
     with Scratch() as scratch:
         corpus = job.corpus(scratch.path / "corpus")
-        names = _read(job, corpus, labels if isinstance(labels, str) else None)
-        truth = clusters_of(names) if isinstance(labels, str) else locate(labels, corpus.pages["id"].to_pylist())
+        names = _read(job, corpus, label_field)
+        truth = clusters_of(names) if labels is None else locate(listed, corpus.pages["id"].to_pylist())
         if not job.page_only:
             take_out_templates(corpus, job.memory, job.progress)
         with connect(job.memory, job.workers, corpus.folder / "spill") as database:
             order = rank(database, find_named(database, corpus.pages, job), job)
         settings, scores, partial = list(product(shingles, thresholds)), [], 0
-        for done, (shingle, threshold) in enumerate(settings):
+        for done, (size, level) in enumerate(settings):
             job.progress("Scoring", done, len(settings))
-            corpus.reshingle(shingle)
-            matches = match(corpus, order, 0, replace(job, threshold=threshold), scratch, silent)
+            corpus.reshingle(size)
+            matches = match(corpus, order, 0, replace(job, threshold=level), scratch, silent)
             kept_as = np.where(matches.has_twin, matches.partner, np.arange(len(corpus)))
-            scores.append(score(shingle, threshold, truth, kept_as))
+            scores.append(score(size, level, truth, kept_as))
             partial += bool((matches.partial & ~matches.has_twin).any())
         unread = corpus.pages.select(["id", "source", "record", "error"]).drop_null().to_pylist()
-        return Scores(scores, len(corpus), truth.count_pages(), [Failure(*row.values()) for row in unread], partial)
+        return Scores(
+            scores, len(corpus), len(np.unique(truth.rows)), [Failure(*row.values()) for row in unread], partial
+        )
 
 
 def _read(job: Job, corpus: Corpus, column: str | None) -> dict[int, str]:

@@ -1,17 +1,20 @@
 """The checked options of one `dedup` run."""
 
+import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
-from lshdedup.settings import DEFAULT_SHINGLE, Settings
+from lshdedup.settings import DEFAULT_SHINGLE, Limits, Settings, check_shingle
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sources import Input, Inputs, ReadOptions
+
+KEEP_BY_TIME = ("oldest", "newest")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,22 @@ class Job(Clustering):
     scratch: str | None = None
     shingle: int = DEFAULT_SHINGLE
     exclude: Exclusion | None = None
+
+    @classmethod
+    def of(cls, arguments: dict[str, Any], **reading: Any) -> Self:
+        """From the arguments of `dedup` or `evaluate`. Each fills the field of its name, here or in `options`."""
+
+        def those_for(holder: type) -> dict[str, Any]:
+            return {each.name: arguments[each.name] for each in fields(holder) if each.name in arguments}
+
+        reading |= {"limits": arguments["limits"] or Limits(), "by_time": arguments["keep"] in KEEP_BY_TIME}
+        options, config = ReadOptions(**those_for(ReadOptions) | reading), arguments["config"]
+        own = {
+            name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in those_for(cls).items()
+        }
+        own |= vars(Clustering.checked(**those_for(Clustering)))
+        own |= {"inputs": arguments["inputs"], "shingle": check_shingle(own["shingle"]), "exclude": None}
+        return cls(options=options, rules=None if config is None else Rules.load(config), **own)
 
     def plan(self, rules: Rules | None = None, passages: bool = False) -> Plan:
         """The least work on each page that this run needs."""
