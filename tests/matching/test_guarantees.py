@@ -32,11 +32,13 @@ def pages_of(texts):
     return [Page(f"p{number:04}", text=text) for number, text in enumerate(texts)]
 
 
-@settings(max_examples=30)
+@pytest.mark.parametrize("words_only", [False, True])
+@settings(max_examples=20)
 @given(st.integers(0, 2**32), st.sampled_from([0.3, 0.5, 0.65, 0.8, 0.9, 1.0]), st.sampled_from([5, 5, 1, 2, 13]))
-def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(seed, threshold, size):
+def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(words_only, seed, threshold, size):
     texts = family_texts(seed)
-    rows = list(dedup(pages_of(texts), threshold=threshold, shingle=size, keep="first", workers=1))
+    options = {"threshold": threshold, "shingle": size, "words_only": words_only}
+    rows = list(dedup(pages_of(texts), keep="first", workers=1, **options))
     kept = []
     for place, row in enumerate(rows):
         best = max((jaccard(texts[place], texts[other], size) for other in kept), default=0)
@@ -45,8 +47,12 @@ def test_each_duplicate_has_a_kept_twin_and_no_clear_twin_is_missed(seed, thresh
             assert row.similarity == jaccard(texts[place], texts[row.canonical_record - 1], size) >= threshold
         else:
             kept.append(place)
-        if best >= min(threshold + 0.05, 1):  # at the threshold itself, bands miss one pair in 200
+        if best < min(threshold + 0.05, 1):  # at the threshold itself, bands miss one pair in 200
+            continue
+        if words_only:
             assert row.canonical_record - 1 == next(o for o in kept if jaccard(texts[place], texts[o], size) == best)
+        else:  # three edits of one place are a series
+            assert row.status == "duplicate" or row.kept_apart == "series"
 
 
 @settings(max_examples=6)
