@@ -1,7 +1,9 @@
 """What sketches depend on, the limits on one page, and the checks on users' options."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from lshdedup.errors import LshdedupError
 from lshdedup.machine import default_workers
@@ -87,14 +89,36 @@ def check_shingle(shingle: int) -> int:
     return int(shingle)
 
 
-def check_keep(keep: str) -> str:
-    if keep not in KEEP_RULES:
-        raise LshdedupError(f"{keep!r} is not a keep rule; choose one of {', '.join(KEEP_RULES)}.")
-    return keep
-
-
 def check_region(region: str) -> int:
     """The region's position in REGIONS."""
     if region not in REGIONS:
         raise LshdedupError(f"{region!r} is not a region; choose one of {', '.join(REGIONS)}.")
     return REGIONS.index(region)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The options by which pages are clustered."""
+
+    threshold: float
+    keep: str
+    prefer: tuple[str, ...]
+    workers: int
+    memory: int
+    words_only: bool
+
+    @classmethod
+    def checked(
+        cls,
+        threshold: float,
+        keep: str,
+        prefer: str | Sequence[str] | None,
+        workers: int | None,
+        memory: int | str | None,
+        words_only: bool = False,
+    ) -> Self:
+        if keep not in KEEP_RULES:
+            raise LshdedupError(f"{keep!r} is not a keep rule; choose one of {', '.join(KEEP_RULES)}.")
+        globs = (prefer,) if isinstance(prefer, str) else tuple(prefer or ())
+        resources = check_workers(workers), check_memory(memory)
+        return cls(check_threshold(threshold), keep, globs, *resources, words_only)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
-from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress, silent
 from lshdedup.settings import (
     DEFAULT_THRESHOLD,
+    Clustering,
     Limits,
     check_memory,
     check_region,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions, Removal
     from lshdedup.index.migration import Migration
     from lshdedup.index.search.freshness import CurrentTables
-    from lshdedup.index.search.rows import Matches, PassageMatches
+    from lshdedup.index.search.queries import Matches, PassageMatches
     from lshdedup.index.store.info import Info
     from lshdedup.index.store.pages import StoredPage
     from lshdedup.ledger.entries import Ledger

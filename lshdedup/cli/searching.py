@@ -10,7 +10,7 @@ from lshdedup.cli.output import answer, counted, print_table, say, warn
 from lshdedup.settings import DEFAULT_THRESHOLD, PASSAGE_WORDS, REGIONS
 
 if TYPE_CHECKING:
-    from lshdedup.index.search.rows import Match, Matches, PassageMatch, PassageMatches
+    from lshdedup.index.search.queries import Match, Matches, PassageMatch, PassageMatches
 
 NEAREST_FEW = 3  # shown for a query without a match
 SHOWN_CHARACTERS = 72

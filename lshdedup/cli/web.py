@@ -9,7 +9,7 @@ import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import option
 from lshdedup.cli.output import answer, printable, say, with_progress
-from lshdedup.settings import Limits
+from lshdedup.settings import Clustering, Limits
 
 
 @options.command()
@@ -33,7 +33,6 @@ def report(index: str, out: str, json: bool, **arguments: Any) -> None:
 @options.limits
 def serve(index: str, port: int, host: str, token: str | None, limits: Limits, json: bool, **clustering: Any) -> None:
     """Search and browse an index from a browser or a JSON API."""
-    from lshdedup.matching.options import Clustering
     from lshdedup.web.server import listening
 
     def ready(url: str) -> None:

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.matches import match
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import RANKED_BY, find_named, rank, reasons
 from lshdedup.matching.rows import PARTNER_SCHEMA, UNSIZED_SCHEMA, Decisions, decision_rows, partners_of
 from lshdedup.progress import Progress, silent
 from lshdedup.results import spilled
 from lshdedup.scratch import Scratch
+from lshdedup.settings import Clustering
 from lshdedup.sql import connect
 
 ROWS_AT_ONCE = 2**19

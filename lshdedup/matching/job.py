@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from lshdedup.matching.corpus import Corpus
-from lshdedup.matching.options import Clustering
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules
-from lshdedup.settings import DEFAULT_SHINGLE, Limits, Settings, check_shingle
+from lshdedup.settings import DEFAULT_SHINGLE, Clustering, Limits, Settings, check_shingle
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sources import Input, Inputs, ReadOptions
 

@@ -10,11 +10,11 @@ from lshdedup.matching.clustering import TURNS, keep_or_drop
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.greedy import Matches
 from lshdedup.matching.groups import Groups, link_buckets
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.similarity import fill_band_keys
 from lshdedup.matching.thin import thin_groups, thin_keys
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
+from lshdedup.settings import Clustering
 
 BYTES_TO_SORT_A_KEY = 40
 KEYS_AT_ONCE = 2**20

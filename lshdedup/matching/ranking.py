@@ -6,8 +6,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.options import Clustering
 from lshdedup.scratch import Scratch
+from lshdedup.settings import Clustering
 from lshdedup.sql import connect, shown
 
 RANKED_BY = ["id", "source", "record", "url", "at", "canonical_url", "revisit", "cut", "words", "key"]

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from lshdedup.index.search.names import readable
 from lshdedup.matching.comparing.words import count_lacking
 from lshdedup.matching.corpus import Corpus, take_rows
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import pair_reasons
 from lshdedup.matching.rows import IN_INDEX, Decisions, lookalike_pairs, partner_rows
+from lshdedup.settings import Clustering
 from lshdedup.web import views
 from lshdedup.web.passages import RUN_WORDS
 from lshdedup.web.unreadable import with_unreadable

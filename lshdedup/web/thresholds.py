@@ -12,10 +12,9 @@ import pyarrow as pa
 
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import decide
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import partner_rows
 from lshdedup.progress import Progress
-from lshdedup.settings import LOWEST_THRESHOLD
+from lshdedup.settings import LOWEST_THRESHOLD, Clustering
 from lshdedup.web.survey import HOW_ALIKE, Survey, rows_of
 from lshdedup.web.views import Step, Thresholds
 

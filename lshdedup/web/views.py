@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from lshdedup.changes.recent import Change
-from lshdedup.index.search.rows import Match, PassageMatch
+from lshdedup.index.search.queries import Match, PassageMatch
 
 
 @dataclass(frozen=True)

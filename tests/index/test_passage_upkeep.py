@@ -106,7 +106,7 @@ def test_a_damaged_run_is_built_again(index):
 
 
 def test_full_runs_stay_apart(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.index.search.run_building.LARGEST_RUN", 70_000)  # a page takes 14 KB
+    monkeypatch.setattr("lshdedup.index.search.building.LARGEST_RUN", 70_000)  # a page takes 14 KB
     for number in range(4):
         index.add(Page(f"p{number}", text=f"{text(number)} {W('more', 0, 20_000)}"))
     assert len(list(index.path.glob("search/passages-*"))) == 2

@@ -34,7 +34,7 @@ def patchwork(draw, name, stock):
 def test_passages_are_those_of_brute_force(index, monkeypatch, piece):
     monkeypatch.setattr("lshdedup.index.search.passage_runs.PIECE", piece)
     monkeypatch.setattr("lshdedup.index.search.passage_runs.LEAST_BITS", 5)  # or the directories outweigh the entries
-    monkeypatch.setattr("lshdedup.index.search.run_building.PIECE_WORDS", 20 * piece)
+    monkeypatch.setattr("lshdedup.index.search.building.PIECE_WORDS", 20 * piece)
     draw = random.Random(piece)
     stock = [W(f"s{number}x", 0, 130).split() for number in range(12)]
     pages = {}

@@ -11,8 +11,7 @@ import pytest
 
 from lshdedup import Index, Page
 from lshdedup.index.store import database
-from lshdedup.matching.options import Clustering
-from lshdedup.settings import Limits
+from lshdedup.settings import Clustering, Limits
 from lshdedup.web.server import refreshing
 from lshdedup.web.server.answers import LiveIndex
 from lshdedup.web.server.routes import make_app

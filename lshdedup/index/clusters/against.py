@@ -11,11 +11,9 @@ from lshdedup.batching import batched
 from lshdedup.index.clusters.identity import own_added_pages, own_kept_pages
 from lshdedup.index.clusters.stored import append_stored, live_pages
 from lshdedup.index.search.band_lookup import Signatures
-from lshdedup.index.search.bands import LOW, runs_with
+from lshdedup.index.search.bands import LOW, Candidates, KeptPages, runs_with, signatures_in
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.kept import Candidates, KeptPages, signatures_in
-from lshdedup.index.search.siblings import siblings_of
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.kept import Horizon, read_kept
@@ -24,14 +22,13 @@ from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import Outside
 from lshdedup.matching.greedy import NO_PAGE, Matches
 from lshdedup.matching.matches import match
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.ranking import find_named, rank
 from lshdedup.matching.rows import TWIN
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
-from lshdedup.settings import MAIN
+from lshdedup.settings import MAIN, Clustering
 from lshdedup.sql import Database, connect
 
 SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed
@@ -143,7 +140,7 @@ class Against:
     def _load(self, db: Database, pages: pa.Table, scratch: Scratch) -> Corpus:
         """These stored pages, and after them others that serve only to learn templates from."""
         corpus = Corpus(scratch.path / "stored", self._corpus.exact, words_only=self._corpus.words_only)
-        for some in (pages, live_pages(db, siblings_of(self._tables, pages["serial"]))):
+        for some in (pages, live_pages(db, self._tables.siblings_of(pages["serial"]))):
             append_stored(db, self._tables, some, corpus, self._without_evidence > 0)
         return corpus
 

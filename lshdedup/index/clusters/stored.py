@@ -17,12 +17,11 @@ from lshdedup.index.store.versions import LIVE, Numbers
 from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part, contents_of
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.mains import text_key
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions, partner_rows
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
-from lshdedup.settings import SIGNATURE_LENGTH
+from lshdedup.settings import SIGNATURE_LENGTH, Clustering
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import Database, fetch_table, run
 

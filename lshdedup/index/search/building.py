@@ -1,30 +1,49 @@
 """Building the search tables from the database: only what they lack, or all of it."""
 
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
-from lshdedup.index.search.bands import new_bands
-from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, Manifest, Tables, append, new_file, sweep
-from lshdedup.index.search.kept import KeptPages, kept_shape
-from lshdedup.index.search.run_building import merge_runs, new_passages
+from lshdedup.index.search.bands import KeptPages, kept_shape, merged, new_bands
+from lshdedup.index.search.files import (
+    COLUMNS,
+    KEPT,
+    NAME,
+    SKETCH,
+    Manifest,
+    Tables,
+    append,
+    checked,
+    has_its_checksum,
+    new_file,
+    sweep,
+)
+from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import kept_rows, logged_since
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.regions import read_sketches, signatures_of
+from lshdedup.index.store.regions import backfilled_since, read_hashes, read_sketches, signatures_of
 from lshdedup.index.store.versions import live_regions
 from lshdedup.matching.corpus import contents_of
-from lshdedup.settings import REGIONS, SIGNATURE_LENGTH
+from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 
 STEP = 2**17  # rows read at a time
+MOST_RUNS = 32  # before merging interrupts a long write
+GROWTH = 1.5  # each run is kept this much larger than all the later ones together
+PIECE_WORDS = 8 * PIECE  # which have about as many hashes
+
+Parts = Iterable[NDArray[Any]]  # of one run's file
 
 
 def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: bool = False) -> Manifest:
@@ -67,7 +86,7 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     new_runs = {
         "bands": ([run] for run in new_bands(tables, versions)),
         "kept-bands": ([run] for run in KeptPages.as_stored(tables).entries(kept)),
-        "passages": new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
+        "passages": _new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
     }
     for kind, runs in new_runs.items():
         manifest.runs[kind] += [append(folder, new_file(kind), parts) for parts in runs]
@@ -123,3 +142,42 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
         "ids": np.frombuffer(ids.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
         "retired": np.flatnonzero(retired) + start,
     }
+
+
+def _new_passages(tables: Tables, db: Database, first_new: int, since: int) -> Iterator[Parts]:
+    """For the versions from `first_new` on, and the earlier ones whose main gained its hashes after a generation."""
+    mains, all_words, serials = tables.pages[:, MAIN], tables.signatures.words, np.arange(first_new, len(tables.pages))
+    if len(backfilled := backfilled_since(db, since)):
+        serials = np.union1d(tables.uncovered[np.isin(mains[tables.uncovered], backfilled)], serials)
+    serials = serials[~tables.retired[serials] & (mains[serials] != NO_REGION)]
+    serials = serials[np.argsort(mains[serials], kind="stable")]  # so that each piece reads its own range of regions
+    words = all_words[checked(mains[serials], len(all_words))].clip(PIECE_WORDS // SORTED_PAGES + 1)
+    pieces = (np.cumsum(words) - words) // PIECE_WORDS
+    for piece in filter(len, np.split(serials, np.flatnonzero(np.diff(pieces)) + 1)):
+        table = read_hashes(db, mains[piece])
+        rows = pc.index_in(mains[piece], table["region"])
+        if len(held := piece[np.asarray(rows.is_valid())]):
+            yield new_run(held, table["hashes"].cast(pa.large_binary()).take(rows.drop_null()).combine_chunks())
+
+
+def merge_runs(folder: Path, manifest: Manifest, more_to_come: bool) -> None:
+    """Of each kind, merge the runs that have grown too large for those before them."""
+    for kind, runs in manifest.runs.items():
+        while (len(runs) > MOST_RUNS or not more_to_come) and (due := _due([file.size for file in runs])):
+            if not all(has_its_checksum(folder, file) for file in runs[due]):  # or the damage would get a valid one
+                raise DamagedTablesError
+            runs[due] = [append(folder, new_file(kind), _merged(Tables(folder, manifest), kind, due))]
+
+
+def _due(sizes: list[int]) -> slice | None:
+    for first, size in enumerate(sizes):
+        stop = first + bisect(list(accumulate(sizes[first:])), LARGEST_RUN)
+        if stop > first + 1 and size <= GROWTH * sum(sizes[first + 1 : stop]):
+            return slice(first, stop)
+    return None
+
+
+def _merged(tables: Tables, kind: str, due: slice) -> Parts:
+    if kind == "passages":
+        return merged_run(tables.passage_runs[due], tables.retired)
+    return merged(tables.runs.arrays[due], tables.retired) if kind == "bands" else merged(tables.kept_runs.arrays[due])

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lshdedup.errors import DamagedTablesError, LshdedupError
 from lshdedup.index.search.band_lookup import Runs, Signatures
@@ -30,6 +30,8 @@ FOLDER = "search"
 MANIFEST = "manifest"
 LAYOUT = 12
 ALWAYS_CHECKED_BYTES = 2**20
+MOST_SIBLINGS = 12  # for each region of a frame
+STRETCH = 4096  # versions that were stored one after another, as a site's pages mostly are
 
 SKETCH = np.dtype([("key", np.uint64), ("words", np.uint64)])  # a hash of a region's words, and their count
 # A hash of a version's id, where that id ends in `ids`, and the first 8 bytes of its SHA-256.
@@ -235,6 +237,22 @@ class Tables:
         """Those of them that are not too short for a passage, but come from an index of format 1."""
         words = self.signatures.words
         return self.unpicked[words[checked(self.pages[self.unpicked, MAIN], len(words))] >= PASSAGE_WORDS]
+
+    def siblings_of(self, serials: ArrayLike) -> NDArray[np.int64]:
+        """Other live versions that have the header, menu, aside or footer of one of these, and lie in its stretch.
+
+        A template can be learnt from them without reading the whole index.
+        """
+        serials = np.asarray(serials, np.int64)
+        near = (np.unique(serials // STRETCH)[:, None] * STRETCH + np.arange(STRETCH)).ravel()
+        near = near[near < len(self.pages)]
+        near = near[~self.retired[near]]
+        own, theirs = (np.delete(self.pages[each], MAIN, axis=1) for each in (serials, near))
+        shared = np.isin(theirs, own[own != NO_REGION])
+        order = np.argsort(theirs[shared], kind="stable")
+        regions, holders = theirs[shared][order], near[shared.nonzero()[0]][order]
+        is_among_first = np.arange(len(regions)) - np.searchsorted(regions, regions) < MOST_SIBLINGS
+        return np.setdiff1d(holders[is_among_first], serials)
 
     def find_serial(self, id: str) -> int | None:
         """That of the page's live version."""

@@ -10,8 +10,15 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import find_passages
 from lshdedup.index.search.passage_runs import ENTRY, widened
-from lshdedup.index.search.queries import Fields, read_queries, single_text
-from lshdedup.index.search.rows import CommonPassage, Passage, PassageMatch, PassageMatches
+from lshdedup.index.search.queries import (
+    CommonPassage,
+    Fields,
+    Passage,
+    PassageMatch,
+    PassageMatches,
+    read_queries,
+    single_text,
+)
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
 from lshdedup.settings import Limits

@@ -1,14 +1,17 @@
-"""Reading the pages that are searched for, by the index's own rules."""
+"""What a search takes and returns. The pages that are searched for are read by the index's own rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from dataclasses import asdict, dataclass
+from typing import Literal, NamedTuple, Self
+
+import pyarrow as pa
 
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.search.files import Tables
 from lshdedup.pages import Page, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.regions.rules import stored_rules
-from lshdedup.results import Failure
+from lshdedup.results import Failure, schema_of
 from lshdedup.settings import MAIN, REGIONS, Limits, Settings, check_workers
 from lshdedup.sketches.batch import NO_REGION, Plan
 from lshdedup.sketches.evidence import Evidence
@@ -76,3 +79,60 @@ def single_text(page: Input | Iterable[Input], fields: Fields, limits: Limits | 
         return None
     body = read_body(text)
     return None if body.front_matter else (valid_text(page.id), body.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    query: str
+    id: str
+    similarity: float
+    regions: dict[str, float]
+    verified: Literal["exact", "estimate"]  # of `similarity` and `query_in_page`
+    query_in_page: float  # the share of the query's shingles that the page has
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str | None  # as the query has it; None for a stored page whose text is no longer to be had
+    words: int
+
+
+@dataclass(frozen=True, slots=True)
+class PassageMatch:
+    query: str
+    id: str
+    covered: float  # the share of the query's words that lie in the passages
+    passages: list[Passage]  # in the query's order
+
+
+class CommonPassage(NamedTuple):
+    """A part of a query that stands on so many pages that some of them were left out."""
+
+    query: str
+    text: str | None
+    pages: int  # roughly: pages that were lately replaced or removed may still count
+
+
+class Matches(list[Match]):
+    """Each query's matches, best first."""
+
+    def __init__(self, threshold: float) -> None:
+        self.threshold = threshold
+        self.failures: list[Failure] = []
+        self.unmatched: list[tuple[str, list[Match]]] = []  # queries, with their nearest pages if those were asked for
+
+    def to_arrow(self) -> pa.Table:
+        regions = pa.struct(dict.fromkeys(REGIONS, pa.float64()))
+        return pa.Table.from_pylist(list(map(asdict, self)), schema_of(Match, regions=regions))
+
+
+class PassageMatches(list[PassageMatch]):
+    """Each query's matches, most covered first."""
+
+    def __init__(self, uncovered: int) -> None:
+        self.uncovered = uncovered  # pages that could not be searched, until their next visit or a migration
+        self.failures: list[Failure] = []
+        self.common: list[CommonPassage] = []
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_pylist(list(map(asdict, self)), schema_of(PassageMatch))

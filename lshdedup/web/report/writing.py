@@ -17,11 +17,10 @@ from lshdedup.index.store.pages import read_failures, read_kept_pages, read_page
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.decisions import decide
 from lshdedup.matching.job import Job
-from lshdedup.matching.options import Clustering
 from lshdedup.matching.rows import Decisions
 from lshdedup.outputs.tables import check_file_place
 from lshdedup.progress import Progress
-from lshdedup.settings import Limits
+from lshdedup.settings import Clustering, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs
 from lshdedup.web.changes import history_of

@@ -12,10 +12,9 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.matching.decisions import decide
-from lshdedup.matching.options import Clustering
 from lshdedup.pages import Page
 from lshdedup.progress import silent
-from lshdedup.settings import Limits
+from lshdedup.settings import Clustering, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
 from lshdedup.web.cutting import excerpts

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
-from lshdedup.matching.options import Clustering
-from lshdedup.settings import Limits
+from lshdedup.settings import Clustering, Limits
 from lshdedup.web.server.answers import LiveIndex
 
 STOP_SECONDS = 2  # for requests in progress

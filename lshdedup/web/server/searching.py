@@ -7,8 +7,7 @@ from lshdedup.index.ingest.rereading import search_stored
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.names import stored_id
 from lshdedup.index.search.passages import PassageSearch
-from lshdedup.index.search.queries import NO_FIELDS
-from lshdedup.index.search.rows import Match
+from lshdedup.index.search.queries import NO_FIELDS, Match
 from lshdedup.index.search.similar import Search
 from lshdedup.pages import Page
 from lshdedup.settings import REGIONS

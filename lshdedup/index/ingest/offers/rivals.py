@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.visits import Visits, now
 from lshdedup.index.search.band_lookup import Signatures
-from lshdedup.index.search.bands import LOW, runs_with
+from lshdedup.index.search.bands import LOW, MOST_SCANNED, KeptPages, runs_with
 from lshdedup.index.search.files import KEPT, Tables
 from lshdedup.index.search.freshness import CurrentTables, writing
-from lshdedup.index.search.kept import MOST_SCANNED, KeptPages
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.kept import keep
 from lshdedup.index.store.meta import take_numbers, write_meta

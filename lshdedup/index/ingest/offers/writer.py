@@ -22,7 +22,7 @@ from lshdedup.index.ingest.offers.rivals import (
 )
 from lshdedup.index.ingest.rows import Change, Offer
 from lshdedup.index.ingest.timeline import name_change
-from lshdedup.index.search.siblings import MOST_SIBLINGS, siblings_of
+from lshdedup.index.search.files import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.meta import keeps_passages, read_meta
@@ -168,7 +168,7 @@ class PageWriter:
         """Pages that may show that all the two share is their site's template. Neighbours are often too alike."""
         frame = {digest for part, digest in enumerate(page.summary.regions) if digest and part != MAIN}
         recent = [each.compared for each in self._recent if not frame.isdisjoint(each.summary.regions)]
-        serials = [] if twin.serial is None else siblings_of(self._stored.tables, [twin.serial]).tolist()
+        serials = [] if twin.serial is None else self._stored.tables.siblings_of([twin.serial]).tolist()
         stored = filter(None, (self._stored.rival(ADDED + serial) for serial in serials))
         return [*recent[:: -(len(recent) // MOST_SIBLINGS or 1)], *stored]
 
