@@ -7,7 +7,7 @@ import numpy as np
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.matching.comparing.exact import text_overlap, wordless_similarity
-from lshdedup.matching.comparing.grounds import find_grounds
+from lshdedup.matching.comparing.grounds import Showing, find_grounds
 from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
 from lshdedup.tokens import hash_words
 from lshdedup.web.cutting import both_ends, excerpts
@@ -37,7 +37,7 @@ def pair_of(
         first, second = (excerpts(stretches_of(page), room // 2)[0] for page in (a, b))
         own = OwnTexts(first, second, text_overlap(own_text(a), own_text(b), "main", shingle).similarity)
     diff, cut = excerpts(_diff(*texts), room)
-    found = find_grounds(a.showing, b.showing) if a.showing and b.showing else []
+    found = find_grounds(_showing(a, beside=b), _showing(b, beside=a))
     frame = [(name, a.texts[name], b.texts[name]) for name in REGIONS if name != "main" and regions[name] != 1]
     grounds = {kind: excerpts(_diff(*sides), GROUND_CHARACTERS)[0] for kind, *sides in found or frame if why}
     lacking = _lacking(a.texts, b.texts | {"main": own_text(b)}, room)
@@ -64,6 +64,12 @@ def _estimated(a: ShownPage, b: ShownPage, region: str) -> float | None:
         return None
     both = Signatures(np.stack([first.values, second.values]), np.array([first.key, second.key], np.uint64), words)
     return both.estimate(0, both, 1)
+
+
+def _showing(page: ShownPage, beside: ShownPage) -> Showing:
+    """Kept text has no headlines, so the other page's would all seem to be its own."""
+    by_text = Showing(page.side.title, (page.texts or {})["main"].splitlines(), details=page.details)
+    return page.showing if page.showing and beside.showing else by_text
 
 
 def _diff(a: str, b: str) -> list[Piece]:

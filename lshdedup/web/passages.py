@@ -33,10 +33,10 @@ def split(text: str, other: Words, shared: bool) -> list[str]:
 
 def marked(text: str, other: Words) -> list[Excerpt]:
     """The shared parts of a text, each with a little of the text around it. Empty if there are none."""
-    parts = split(text, other, shared=True)
-    stretches = [Excerpt("plain", both_ends(parts[0], 0, CONTEXT_CHARACTERS))] if parts[1:] else []
-    for shared, after in zip(parts[1::2], parts[2::2], strict=True):
-        stretches += [Excerpt("shared", shared), Excerpt("plain", both_ends(after, CONTEXT_CHARACTERS))]
+    parts, stretches = split(text, other, shared=True), list[Excerpt]()
+    for at, part in enumerate(parts if parts[1:] else []):
+        ends = CONTEXT_CHARACTERS * (at > 0), CONTEXT_CHARACTERS * (at < len(parts) - 1)  # those that touch a passage
+        stretches.append(Excerpt("shared", part) if at % 2 else Excerpt("plain", both_ends(part, *ends)))
     return stretches
 
 

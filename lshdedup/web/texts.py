@@ -40,7 +40,8 @@ class ShownPage:
     side: Side
     texts: dict[str, str] | None = None
     sketches: Mapping[str, StoredRegion] = field(default_factory=dict)  # of the regions that have text
-    showing: Showing | None = None  # what a rule may rest on
+    details: str = ""  # its links and pictures
+    showing: Showing | None = None  # what a rule may rest on, if it was read from its source
     blocks: bytes = b""  # all that it shows, if it was read from its source
     compared: list[Excerpt] | None = None  # if a template made that another text than main
 
@@ -49,39 +50,33 @@ def unread(page: Place | Record, why: str) -> ShownPage:
     return ShownPage(Side(page.id, page.url, "", page.source, page.record, None, dict.fromkeys(REGIONS, 0), why))
 
 
-def read_records(records: Iterable[Record], plan: Plan, workers: int) -> Iterator[ShownPage]:
+def read_records(records: Iterable[Record], plan: Plan, workers: int) -> list[ShownPage]:
     plan = replace(plan, text=True, evidence=True, pieces=True, details=True)
     with closing(sketch_stream(records, plan, workers)) as batches:
-        for batch in batches:
-            yield from (_shown(batch, place) for place in range(len(batch)))
+        return [_shown(batch, place) for batch in batches for place in range(len(batch))]
 
 
-def read_wanted(wanted: Mapping[Wanted, ShownPage], read: Read, plan: Plan, workers: int) -> dict[Wanted, ShownPage]:
-    """Give each page its text, or add to what is known of it the reason for having none."""
-    records = Rereading(wanted, read, plan.limits)
-    pages = list(read_records(records, plan, workers))
+def read_into(shown: dict[Key, ShownPage], wanted: dict[Key, Wanted], read: Read, plan: Plan, workers: int) -> None:
+    """Give each wanted page its text, or add to what is known of it the reason for having none."""
+    records = Rereading(dict.fromkeys(wanted.values()), read, plan.limits)
+    pages = read_records(records, plan, workers)
     found = dict(zip(records.found, pages, strict=True))
-    for page, loss in records.lost.items():
-        why = LOSSES[loss.cause].format(error=loss.error)
-        found[page] = replace(wanted[page], side=replace(wanted[page].side, missing=why))
-    return found
+    why = {page: LOSSES[loss.cause].format(error=loss.error) for page, loss in records.lost.items()}
+    for key, page in wanted.items():
+        shown[key] = found.get(page) or replace(shown[key], side=replace(shown[key].side, missing=why[page]))
 
 
 def read_stored(store: Store, pages: Mapping[Key, StoredPage], plan: Plan, workers: int) -> dict[Key, ShownPage]:
     """An index's pages. Only sources that the index recorded are opened."""
     with store.read() as db:
         details = read_details(db, (page.details for page in pages.values() if page.details is not None))
-    shown, keys = {}, defaultdict(list)
-    by_options: dict[ReadOptions, dict[Wanted, ShownPage]] = defaultdict(dict)
+    shown = {key: _stored(page, details.get(page.details or NO_DETAILS, "")) for key, page in pages.items()}
+    by_options: dict[ReadOptions, dict[Key, Wanted]] = defaultdict(dict)
     for key, page in pages.items():
-        known = shown[key] = _stored(page, details.get(page.details or NO_DETAILS, ""))
-        if known.texts is None and page.source and not page.gone:
-            wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
-            by_options[replace(page.options, limits=plan.limits)][wanted] = known
-            keys[wanted].append(key)
-    for options, group in by_options.items():
-        found = read_wanted(group, partial(read_again, options=options), plan, workers)
-        shown |= {key: text for page, text in found.items() for key in keys[page]}
+        if shown[key].texts is None and page.source and not page.gone:
+            by_options[page.options][key] = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
+    for options, wanted in by_options.items():
+        read_into(shown, wanted, partial(read_again, options=replace(options, limits=plan.limits)), plan, workers)
     return shown
 
 
@@ -91,8 +86,7 @@ def _stored(page: StoredPage, details: str) -> ShownPage:
     kept = {name: region.text for name, region in page.regions.items() if region.text is not None}
     if page.gone or len(kept) < len(page.regions):
         return ShownPage(replace(side, missing=GONE if page.gone else NO_SOURCE), None, page.regions)
-    texts = dict.fromkeys(REGIONS, "") | kept
-    return ShownPage(side, texts, page.regions, Showing(page.title, texts["main"].splitlines(), details=details))
+    return ShownPage(side, dict.fromkeys(REGIONS, "") | kept, page.regions, details)
 
 
 def _shown(batch: Sketches, place: int) -> ShownPage:
@@ -107,4 +101,5 @@ def _shown(batch: Sketches, place: int) -> ShownPage:
     }
     parts = [None if at == NO_REGION else (batch.digests[at], shorten(batch.signatures[at])) for at in slots.values()]
     side = Side(record.id, record.url, batch.titles[place], record.source, record.record, fingerprint_of(parts), words)
-    return ShownPage(side, batch.texts_of(place), sketches, Showing.of(batch, place), batch.pieces[place])
+    showing = Showing.of(batch, place)
+    return ShownPage(side, batch.texts_of(place), sketches, batch.details[place], showing, batch.pieces[place])

@@ -10,10 +10,7 @@ from lshdedup.index.search.queries import Match, PassageMatch
 
 @dataclass(frozen=True)
 class Totals:
-    """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes.
-
-    `saved` is of the duplicates and the excluded pages.
-    """
+    """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes."""
 
     pages: int
     unique: int
@@ -25,7 +22,7 @@ class Totals:
     outside: int
     clusters: int
     bytes: int
-    saved: int
+    saved: int  # of the duplicates and the excluded pages
     skipped: int  # files and records that are not pages
 
 

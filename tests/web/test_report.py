@@ -92,6 +92,17 @@ def test_a_canonical_in_another_index_is_shown(index, tmp_path):
     assert (pair["a"]["id"], marked(pair, "added")) == (POST, ["more"])
 
 
+def test_kept_text_beside_a_page_from_its_source_differs_only_where_it_does(config, tmp_path):
+    def product(name):
+        return Page(name, html=f"<title>Shop</title><main><h1>{name} kettle</h1><p>{W('terms', 0, 200)}</main>")
+
+    Index(tmp_path / "index").add(product("Copper"), keep_text=True, config=config, workers=1)
+    dedup([product("Steel")], against=tmp_path / "index", report=tmp_path / "r.html", workers=1)
+    [pair] = data_of(tmp_path / "r.html")["pairs"].values()
+    grounds = {"diff": [piece for pieces in pair["grounds"].values() for piece in pieces]}
+    assert (marked(grounds, "removed"), marked(grounds, "added")) == (["Copper"], ["Steel"])
+
+
 def test_the_versions_that_earlier_shards_kept_are_shown(tmp_path):
     options = {"index": tmp_path / "shards", "against": tmp_path / "shards"}
     dedup(write_rows(tmp_path / "1.jsonl", [{"id": "page", "text": W(name, 0, 99)} for name in "ab"]), **options)

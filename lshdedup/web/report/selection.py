@@ -53,7 +53,7 @@ def compared(pairs: list[Example], corpus: Corpus, read: Reader, space: int, pro
     pairs = pairs[: np.searchsorted(np.cumsum(sizes), READ_BYTES)]
     pages = read(list({page.row: page for pair in pairs for page in (pair.kept, pair.other)}.values()))
     differing = sum(pages[pair.kept.row].texts != pages[pair.other.row].texts for pair in pairs)
-    room, made = max(LEAST_ROOM, space // (2 * differing + 1)), dict[str, Pair]()
+    room, made = max(LEAST_ROOM, 2 * space // (differing + 1)), dict[str, Pair]()  # text packs to under half
     for pair in pairs:
         progress("Comparing pages", len(made), len(pairs))
         a, b = pages[pair.kept.row], pages[pair.other.row]

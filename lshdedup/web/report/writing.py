@@ -30,7 +30,7 @@ from lshdedup.web.report.excluded import with_passages
 from lshdedup.web.report.packing import LONGEST_NAME, Parts, shortened
 from lshdedup.web.report.selection import Reader, compared, first_clusters, key_of, listed_pairs
 from lshdedup.web.survey import Survey
-from lshdedup.web.texts import ShownPage, read_stored, read_wanted, unread
+from lshdedup.web.texts import ShownPage, read_into, read_stored, unread
 from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.unreadable import in_turns, with_unreadable
 from lshdedup.web.views import Place
@@ -62,13 +62,11 @@ def write_run_report(job: Job, corpus: Corpus, decisions: Decisions, inputs: Inp
     """The report of a `dedup` run, while its corpus and inputs can still be read."""
 
     def read(places: Sequence[Place]) -> dict[int, ShownPage]:
-        own = [place for place in places if place.row < len(corpus)]
-        columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.array([place.row for place in own], np.int64))
-        wanted = dict(zip(own, (Wanted(**page) for page in columns.to_pylist()), strict=True))
-        known = {page: unread(place, "") for place, page in wanted.items()}
-        found = read_wanted(known, inputs.read_again, Plan(plan.rules, limits=plan.limits), job.workers)
-        mains = corpus.mains()
-        shown = {place.row: with_own_text(found[page], mains, place.row) for place, page in wanted.items()}
+        shown = {place.row: unread(place, "") for place in places if place.row < len(corpus)}
+        columns = take_rows(corpus.pages.select(Wanted._fields[:-1]), np.fromiter(shown, np.int64)).to_pylist()
+        wanted, mains = {row: Wanted(**page) for row, page in zip(shown, columns, strict=True)}, corpus.mains()
+        read_into(shown, wanted, inputs.read_again, Plan(plan.rules, limits=plan.limits), job.workers)
+        shown = {row: with_own_text(page, mains, row) for row, page in shown.items()}
         if job.against and (outside := [place for place in places if place.row >= len(corpus)]):
             shown |= _read_index(Store(job.against), outside, plan.limits, job.workers, as_kept=True)
         return shown

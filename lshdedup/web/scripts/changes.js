@@ -24,7 +24,7 @@ function changeDiff({ diff, change, regions }) {
 }
 
 function changesView({ sites, site_count, changes, more, earlier }, { since, all }) {
-  const seen = (site) => Object.entries(site.counts).map(([change, count]) => `${number(count)} ${change}`).join(" · ");
+  const seen = (site) => Object.entries(site.counts).map(([change, count]) => `${number(count)} ${change}`).join(" · ") || "none";
   const recrawl = (site) => site.recrawl_count
     ? h("details", h("summary", counted(site.recrawl_count, "page")), site.recrawl.map((id) => h("div", name(id))),
       site.recrawl.length < site.recrawl_count && h("p.hint", h("code", "lshdedup changes --sites"), " lists them all."))

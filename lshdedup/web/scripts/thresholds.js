@@ -57,7 +57,8 @@ function showThresholds(curve) {
       DATA.live && [" ", h("a", { href: route("clusters", { threshold }) }, `See the clusters at ${level(threshold)}`)]);
 
     const goes = ({ other }) => other.similarity >= threshold;
-    fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(), "No more pages would go at a lower threshold."));
+    fill($("examples-below"), exampleList(curve.examples.filter((pair) => !goes(pair)).reverse(),
+      DATA.overview?.totals.outside ? "No example; the index was searched only at the threshold in use." : "No more pages would go at a lower threshold."));
     fill($("examples-above"), exampleList(curve.examples.filter(goes), dropped ? "The sample holds no example." : "No page would go at this threshold."));
   };
   slider.onchange = () => remember("overview", { slider: slider.value });

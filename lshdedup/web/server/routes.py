@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Body, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
@@ -32,7 +31,6 @@ Offset = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 
 SURVEYS_KEPT = 3
-SEARCH_THREADS = 4  # searches are short and mostly Python, so more would only take turns
 SHORT_CHARACTERS = 20_000  # a search for such a text takes a few milliseconds
 
 
@@ -52,7 +50,6 @@ def make_app(live: LiveIndex, host: str = "127.0.0.1", token: str | None = None)
 
 def _routes(live: LiveIndex) -> APIRouter:
     routes = APIRouter(generate_unique_id_function=lambda route: route.name)
-    quick = CapacityLimiter(SEARCH_THREADS)  # so that requests which wait for the database or a parser delay no search
     surveys = lru_cache(SURVEYS_KEPT)(lambda threshold: Refreshing(partial(live.survey, threshold)))
     curve = Refreshing(live.thresholds)
 
@@ -66,14 +63,10 @@ def _routes(live: LiveIndex) -> APIRouter:
         tables = live.tables.at_hand()
         is_short = query.text is not None and len(query.text) <= SHORT_CHARACTERS
         is_stored = tables and query.id is not None and tables.find_serial(valid_text(query.id)) is not None
-
-        def answer() -> views.Similar:
-            return views.Similar(searching.similar(live, query.page(live.limits), query, tables))
-
         # Waking a thread costs more than a short search, and far more while a writer keeps the cores busy.
         if tables and (is_short or is_stored) and (query.nearest or query.top) <= TOP:
-            return answer()
-        return await run_sync(answer, limiter=quick if query.html is None and query.file is None else None)
+            return views.Similar(searching.similar(live, query.page(live.limits), query, tables))
+        return views.Similar(await run_sync(lambda: searching.similar(live, query.page(live.limits), query)))
 
     @routes.get("/similar")
     async def similar_by_id(
