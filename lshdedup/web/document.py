@@ -42,32 +42,16 @@ def content_policy(live: bool) -> str:
     return "; ".join([*rules, "connect-src 'self'"] if live else rules)
 
 
-def render(subject: str, data: object, *, live: bool, **context: object) -> bytes:
-    """The page about `subject`. Its script reads `data`, and its templates read `context`."""
+def render(template: str, *, live: bool, data: object = None, **context: object) -> bytes:
+    """A page whose script reads `data`, and whose templates read `context`."""
     style, script = _code(live)
-    page = TEMPLATES.get_template("page.html").render(
-        context,
-        subject=subject,
-        live=live,
-        regions=REGIONS,
-        rules=EXPLANATIONS,
-        lowest=LOWEST_THRESHOLD,
-        policy=content_policy(live),
-        style=Markup(style),
-        script=Markup(script),
-        data=Markup(embedded_json(data).decode()),
-    )
-    return page.encode("utf-8", "replace")
-
-
-def render_refusal(status: int, detail: str) -> str:
-    return TEMPLATES.get_template("refusal.html").render(status=status, detail=detail, style=Markup(_code(True)[0]))
+    context |= {"style": Markup(style), "script": Markup(script), "data": Markup(embedded_json(data).decode())}
+    context |= {"regions": REGIONS, "rules": EXPLANATIONS, "lowest": LOWEST_THRESHOLD, "policy": content_policy(live)}
+    return TEMPLATES.get_template(template).render(context, live=live).encode("utf-8", "replace")
 
 
 def _code(live: bool) -> tuple[str, str]:
-    package = files(__package__)
-    scripts = LIVE_SCRIPTS if live else REPORT_SCRIPTS
-    return (
-        "\n".join((package / "styles" / f"{name}.css").read_text("utf-8") for name in STYLES),
-        "\n".join((package / "scripts" / f"{name}.js").read_text("utf-8") for name in scripts),
-    )
+    def joined(path: str, names: tuple[str, ...]) -> str:
+        return "\n".join((files(__package__) / path.format(name)).read_text("utf-8") for name in names)
+
+    return joined("styles/{}.css", STYLES), joined("scripts/{}.js", LIVE_SCRIPTS if live else REPORT_SCRIPTS)

@@ -117,7 +117,7 @@ def _write(
     ]
     left_out = [f"{whole - shown:,} of {whole:,} {what}." for shown, whole, what in counts if shown < whole]
     data = {"written": datetime.now(UTC), "of_run": isinstance(survey.clustering, Job), "parts": parts.packed}
-    page = render(subject, data, live=False, report=summary | data | {"left_out": left_out})
+    page = render("page.html", live=False, data=data, subject=subject, report=summary | data | {"left_out": left_out})
     with storage.publish(storage.normalise(path)) as file:
         file.write(page)
 

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lshdedup.errors import LshdedupError
 from lshdedup.settings import format_size
-from lshdedup.web.document import content_policy, render_refusal
+from lshdedup.web.document import content_policy, render
 
 HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d*)?")  # a header's name or address, and its port
 PRIVATE_AND_INERT = [  # the headers of every answer
@@ -62,7 +62,8 @@ class Guard:
         status, detail = refusal
         challenge = {"WWW-Authenticate": 'Basic realm="lshdedup", charset="UTF-8"'} if status == 401 else None
         if "text/html" in headers.get("accept", ""):
-            return await HTMLResponse(render_refusal(status, detail), status, challenge)(scope, receive, send)
+            page = render("refusal.html", live=True, status=status, detail=detail)
+            return await HTMLResponse(page, status, challenge)(scope, receive, send)
         return await JSONResponse({"detail": detail}, status, challenge)(scope, receive, send)
 
     def _refusal(self, headers: Headers, path: str) -> tuple[int, str] | None:

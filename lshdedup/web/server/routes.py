@@ -43,7 +43,7 @@ def make_app(live: LiveIndex, host: str = "127.0.0.1", token: str | None = None)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.include_router(_routes(live), prefix="/api", responses={"default": {"model": views.Problem}})
     data = {"live": True, "page_bytes": live.limits.page_bytes, "threshold": live.clustering.threshold}
-    document = render(live.store.path.name, data, live=True)
+    document = render("page.html", live=True, data=data, subject=live.store.path.name)
     app.add_api_route("/", lambda: HTMLResponse(document), include_in_schema=False)
     return app
 
