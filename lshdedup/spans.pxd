@@ -9,6 +9,11 @@ cdef struct Bytes:
     Py_ssize_t size
 
 
+cdef struct Span:  # a part of some bytes
+    Py_ssize_t start
+    Py_ssize_t stop
+
+
 cdef inline Bytes bytes_of(bytes content):
     """Valid for as long as `content` lives."""
     return Bytes(<const uint8_t*><const char*>content, len(content))

@@ -9,6 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from lshdedup.spans cimport Bytes, byte_at, find_byte, part_of
 
 import re
+from array import array
 from urllib.parse import unquote, urljoin
 
 DOCUMENTS = (
@@ -26,20 +27,14 @@ NUMBERED_FOLDER = re.compile(r"v?\d[\d._-]*")
 ADDITIONS = re.compile(r"(?:[._-](?=\d*[a-f])[0-9a-f]{8,}|\.[0-9a-f]{6,})?(?:[-_]\d+x\d+|@\dx|-scaled)?$")
 LONGEST = 2048  # a longer address holds its data, or a token
 
-HASHED_FILES = ".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
-HASHED_PICTURES = ".jpg .jpeg .png .gif .webp .avif"
-RENDITION_KEYS = "v ver version w h width height q quality fit crop resize auto format fm dpr ssl"
+HASHED_FILES = b".pdf .doc .docx .xls .xlsx .ppt .pptx .csv .epub .zip .rar .7z .apk .exe .dmg .iso .torrent .mp3 .mp4"
+HASHED_PICTURES = b".jpg .jpeg .png .gif .webp .avif"
+RENDITION_KEYS = b"v ver version w h width height q quality fit crop resize auto format fm dpr ssl"
 
-
-# Words of up to 8 bytes, each as one number.
-cdef struct Words:
-    uint64_t packed[32]
-    int count
-
-
-cdef Words hashed_files = _pack(HASHED_FILES)
-cdef Words hashed_pictures = _pack(HASHED_PICTURES)
-cdef Words rendition_keys = _pack(RENDITION_KEYS)
+# Those words, of up to 8 bytes, each as one number.
+cdef uint64_t[::1] hashed_files = array("Q", map(int.from_bytes, HASHED_FILES.split()))
+cdef uint64_t[::1] hashed_pictures = array("Q", map(int.from_bytes, HASHED_PICTURES.split()))
+cdef uint64_t[::1] rendition_keys = array("Q", map(int.from_bytes, RENDITION_KEYS.split()))
 
 
 def resolved(link, base):
@@ -83,7 +78,7 @@ cdef uint32_t hash_address(Bytes address) noexcept nogil:
     """
     cdef Bytes path = _without_host(address)
     cdef Py_ssize_t dot
-    if _is_among(_path_ending(path, &dot), &hashed_pictures) and _is_rendition(part_of(path, dot, path.size)):
+    if _is_among(_path_ending(path, &dot), hashed_pictures) and _is_rendition(part_of(path, dot, path.size)):
         path = _without_size(part_of(path, 0, dot))
     return hash_bytes(path, 0)
 
@@ -104,7 +99,7 @@ cdef uint32_t hash_bytes(Bytes text, uint32_t hashed) noexcept nogil:
 cdef bint is_file(Bytes address) noexcept nogil:
     """Whether a link offers a file, which is the page's content as a picture is."""
     cdef Py_ssize_t dot
-    return _is_among(_path_ending(address, &dot), &hashed_files)
+    return _is_among(_path_ending(address, &dot), hashed_files)
 
 
 cdef Bytes _without_host(Bytes address) noexcept nogil:
@@ -139,7 +134,7 @@ cdef bint _is_rendition(Bytes query) noexcept nogil:
     cdef Py_ssize_t at
     for at in range(query.size):
         byte = query.data[at]
-        if byte == c'=' and not _is_among(key, &rendition_keys):
+        if byte == c'=' and not _is_among(key, rendition_keys):
             return False
         key = 0 if byte in b"?;" else key << 8 | byte  # `&` is still written `&amp;`
     return True
@@ -155,18 +150,8 @@ cdef Bytes _without_size(Bytes name) noexcept nogil:
     return part_of(name, 0, at - 1) if is_size else name
 
 
-cdef Words _pack(words):
-    cdef Words table
-    table.count = 0
-    for word in words.encode().split():
-        table.packed[table.count] = int.from_bytes(word)
-        table.count += 1
-    return table
-
-
-cdef bint _is_among(uint64_t word, const Words* words) noexcept nogil:
-    cdef int at
-    for at in range(words.count):
-        if words.packed[at] == word:
+cdef bint _is_among(uint64_t word, uint64_t[::1] words) noexcept nogil:
+    for at in range(words.shape[0]):
+        if words[at] == word:
             return True
     return False

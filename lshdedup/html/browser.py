@@ -96,11 +96,7 @@ def _is_notice(text: str, markup: str) -> bool:
 
 
 def _children(node: LexborNode) -> list[LexborNode]:
-    children, child = [], node.first_child
-    while child is not None:
-        children.append(child)
-        child = child.next
-    return children
+    return list(node.iter(include_text=True))
 
 
 def _holds(outer: LexborNode, node: LexborNode | None) -> bool:

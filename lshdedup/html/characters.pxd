@@ -1,8 +1,13 @@
-"""Read the characters of regular markup. Each function needs `at < stop`, and reads no byte from `stop` on."""
+"""Read the characters of regular markup. A `read_` function needs `at < stop`, and reads no byte from `stop` on."""
 
 from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport strlen
 
+from lshdedup.spans cimport Bytes, byte_at
 from lshdedup.tokens.classes cimport CODE_POINTS
+
+cdef enum:
+    CASE_BIT = 32  # tells a letter's two cases apart
 
 
 cdef struct Character:
@@ -22,12 +27,32 @@ cdef inline bint is_upper(int32_t point) noexcept nogil:
     return c"A" <= point <= c"Z"
 
 
+cdef inline bint is_letter(uint8_t byte) noexcept nogil:
+    return is_lower(byte | CASE_BIT)
+
+
+cdef inline bint is_alphanumeric(uint8_t byte) noexcept nogil:
+    return is_letter(byte) or is_digit(byte)
+
+
 cdef inline bint is_currency(int32_t point) noexcept nogil:
     return point == c"$" or 0xA2 <= point <= 0xA5 or 0x20A0 <= point <= 0x20C0
 
 
 cdef inline bint is_wide_space(int32_t point) noexcept nogil:
     return 0x2000 <= point <= 0x200A or point in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+
+
+cdef inline bint stands_at(Bytes markup, Py_ssize_t at, const char* expected) noexcept nogil:
+    """Whether `expected` stands at `at`, in any letter case, and with any spaces after a colon."""
+    cdef size_t place
+    for place in range(strlen(expected)):
+        if at >= markup.size or markup.data[at] | CASE_BIT != expected[place] | CASE_BIT:
+            return False
+        at += 1
+        while expected[place] == c":" and byte_at(markup, at) == c" ":
+            at += 1
+    return True
 
 
 cdef inline Character read_entity(const uint8_t* markup, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:

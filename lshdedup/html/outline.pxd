@@ -56,18 +56,18 @@ cdef struct Fact:
 
 
 cdef struct Outline:
-    const Element* elements
+    Element* elements
     Py_ssize_t element_count  # at least 1
-    const Block* blocks
+    Block* blocks
     Py_ssize_t block_count
-    const uint16_t* names  # the model's weight rows for each element's tag, classes, id and role
+    uint16_t* names  # the model's weight rows for each element's tag, classes, id and role
     Py_ssize_t name_count
-    const uint8_t* text  # a NUL, and then the blocks in UTF-8; a NUL inside a block is a line break
-    const uint8_t* styles  # for each byte of the text: BOLD, EMPHASIS, CODE, FORMULA or ADDED
+    uint8_t* text  # a NUL, and then the blocks in UTF-8; a NUL inside a block is a line break
+    uint8_t* styles  # for each byte of the text: BOLD, EMPHASIS, CODE, FORMULA or ADDED
     Py_ssize_t text_size
-    const Note* notes
+    Note* notes
     Py_ssize_t note_count
-    const Target* targets
+    Target* targets
     Py_ssize_t target_count
-    const Fact* facts
+    Fact* facts
     Py_ssize_t fact_count

@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from lshdedup.html import browser
 from lshdedup.html.formulas import write_formulas_once
-from lshdedup.html.one_pass import find_signs, write_directly
+from lshdedup.html.one_pass import may_have_formula, write_directly
 from lshdedup.html.selectors import NO_SELECTORS, TARGETS, Selectors
 from lshdedup.html.vocabulary import IGNORED, MARK, WATCHED
 from lshdedup.html.xhtml import as_html, may_be_xml
@@ -55,16 +55,13 @@ def _without_tree(page: bytes, content_type: str | None) -> bytes | None:
 
 
 def build_tree(html: bytes) -> LexborHTMLParser:
-    has_noscript, has_template, has_formula = find_signs(html)
     try:
         # With events, <select> is quadratic.
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
-        if has_template:
-            browser.attach_shadow_roots(tree)
-            browser.place_streamed_parts(tree, html)
-        if has_noscript:
-            browser.reveal_noscript_content(tree)
-        if has_formula:
+        browser.attach_shadow_roots(tree)
+        browser.place_streamed_parts(tree, html)
+        browser.reveal_noscript_content(tree)
+        if may_have_formula(html):
             write_formulas_once(tree)
     except SelectolaxError as error:  # any bytes are HTML, so only an allocation can have failed
         raise MemoryError from error

@@ -25,59 +25,45 @@ cdef enum:
     MOST_ADDED = 8  # the bytes that one event can add to the text, such as spaces, `~~` or lowered digits
 
 
-cdef struct Marks:
-    Py_ssize_t tags  # how many `<` there are
-    Py_ssize_t values  # how many `=`
-
-
-cdef int refuse_page() except -1 with gil:
-    raise MemoryError("the page is too large to scan")
-
-
-cdef Marks count_marks(Bytes markup) noexcept nogil:
-    """The compiler turns the inner loop into vector instructions, since its sums fit in a byte."""
-    cdef Marks marks = Marks(0, 0)
-    cdef Py_ssize_t start = 0, at
+cdef (Py_ssize_t, Py_ssize_t) count_marks(Bytes markup) noexcept nogil:
+    """How many `<` and `=` there are. The compiler vectorises the inner loop, since its sums fit in a byte."""
+    cdef Py_ssize_t all_tags = 0, all_values = 0, start, at
     cdef uint8_t tags, values
-    while start < markup.size:
+    for start in range(0, markup.size, 240):
         tags = values = 0
         for at in range(start, min(start + 240, markup.size)):
             tags += markup.data[at] == c"<"
             values += markup.data[at] == c"="
-        marks.tags += tags
-        marks.values += values
-        start += 240
-    return marks
+        all_tags, all_values = all_tags + tags, all_values + values
+    return all_tags, all_values
 
 
 cdef int scan_into(Buffers* buffers, Bytes markup, Outline* outline) except -1 nogil:
     cdef Page page
+    cdef Py_ssize_t tags, values
+    memset(&page, 0, sizeof(Page))
     page.markup, page.words, page.classes = markup, known_words(), &class_of_point[0]
     if markup.size >= INT32_MAX:
-        refuse_page()
+        with gil:
+            raise MemoryError("the page is too large to scan")
 
     # A tag makes an event, and so does the text after it. A field's value makes two more.
-    cdef Marks marks = count_marks(markup)
-    page.events = <Event*>take(buffers, 2 * (marks.tags + marks.values) + 2, sizeof(Event))
-    page.names = <uint16_t*>take(buffers, min(MOST_NAMES * marks.tags, markup.size), sizeof(uint16_t))
-    page.notes = <Note*>take(buffers, marks.tags + marks.values, sizeof(Note))
-    page.targets = <Target*>take(buffers, marks.tags + marks.values, sizeof(Target))
-    page.facts = <Fact*>take(buffers, marks.values, sizeof(Fact))
+    tags, values = count_marks(markup)
+    page.events = <Event*>take(buffers, 2 * (tags + values) + 2, sizeof(Event))
+    page.outline.names = <uint16_t*>take(buffers, min(MOST_NAMES * tags, markup.size), sizeof(uint16_t))
+    page.outline.notes = <Note*>take(buffers, tags + values, sizeof(Note))
+    page.outline.targets = <Target*>take(buffers, tags + values, sizeof(Target))
+    page.outline.facts = <Fact*>take(buffers, values, sizeof(Fact))
     read_events(&page)
 
     cdef Py_ssize_t bars = plan_lines(&page)
     cdef Py_ssize_t room = markup.size + 2 * bars + MOST_ADDED * (page.event_count + 1) + WIDTH
-    page.elements = <Element*>take(buffers, marks.tags + 1, sizeof(Element))
-    page.blocks = <Block*>take(buffers, page.event_count + 1, sizeof(Block))
-    page.text = <uint8_t*>take(buffers, room, 1)
-    page.styles = <uint8_t*>take(buffers, room, 1)
+    page.outline.elements = <Element*>take(buffers, tags + 1, sizeof(Element))
+    page.outline.blocks = <Block*>take(buffers, page.event_count + 1, sizeof(Block))
+    page.outline.text = <uint8_t*>take(buffers, room, 1)
+    page.outline.styles = <uint8_t*>take(buffers, room, 1)
     read_blocks(&page)
-
-    outline[0] = Outline(
-        page.elements, page.element_count, page.blocks, page.block_count, page.names, page.name_count,
-        page.text, page.styles, page.text_size, page.notes, page.note_count, page.targets, page.target_count,
-        page.facts, page.fact_count,
-    )
+    outline[0] = page.outline
     return 0
 
 
@@ -126,22 +112,22 @@ cdef object arrays_of(const Outline* outline):
     )
 
 
-cdef const void* rows_of(array, dtype) except? NULL:
+cdef void* rows_of(array, dtype) except? NULL:
     if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
         raise ValueError(f"an outline needs a contiguous array of {dtype}")
-    return <const void*><uintptr_t>array.ctypes.data
+    return <void*><uintptr_t>array.ctypes.data
 
 
 cdef int view_arrays(object arrays, Outline* outline) except -1:
     if len(arrays.styles) != len(arrays.text):
         raise ValueError("an outline needs a style for each byte of its text")
     outline[0] = Outline(
-        <const Element*>rows_of(arrays.elements, ELEMENT), len(arrays.elements),
-        <const Block*>rows_of(arrays.blocks, BLOCK), len(arrays.blocks),
-        <const uint16_t*>rows_of(arrays.names, NAME), len(arrays.names),
-        <const uint8_t*>rows_of(arrays.text, BYTE), <const uint8_t*>rows_of(arrays.styles, BYTE), len(arrays.text),
-        <const Note*>rows_of(arrays.notes, NOTE), len(arrays.notes),
-        <const Target*>rows_of(arrays.targets, TARGET), len(arrays.targets),
-        <const Fact*>rows_of(arrays.facts, FACT), len(arrays.facts),
+        <Element*>rows_of(arrays.elements, ELEMENT), len(arrays.elements),
+        <Block*>rows_of(arrays.blocks, BLOCK), len(arrays.blocks),
+        <uint16_t*>rows_of(arrays.names, NAME), len(arrays.names),
+        <uint8_t*>rows_of(arrays.text, BYTE), <uint8_t*>rows_of(arrays.styles, BYTE), len(arrays.text),
+        <Note*>rows_of(arrays.notes, NOTE), len(arrays.notes),
+        <Target*>rows_of(arrays.targets, TARGET), len(arrays.targets),
+        <Fact*>rows_of(arrays.facts, FACT), len(arrays.facts),
     )
     return 0

@@ -130,27 +130,18 @@ cdef const KnownWord* known_words() noexcept nogil:
     return table
 
 
-cdef KnownWord* enter(uint32_t seed, bytes word) except NULL:
-    cdef uint32_t hashed = start_hash(seed)
+cdef enter(uint32_t seed, str words, int meaning, int kind):
     cdef uint8_t byte
-    for byte in word:
-        hashed = hash_byte(hashed, byte)
-    cdef KnownWord* slot = <KnownWord*>look_up(table, hashed)
-    slot.hashed = hashed
-    return slot
+    for word in words.encode().split():
+        hashed = start_hash(seed)
+        for byte in word:
+            hashed = hash_byte(hashed, byte)
+        slot = <KnownWord*>look_up(table, hashed)
+        slot[0] = KnownWord(hashed, slot.meaning | meaning, slot.kind | kind)
 
 
-cdef fill_table():
-    cdef KnownWord* slot
-    for seed, entries in WORD_LISTS.items():
-        for meaning, words in entries:
-            for word in words.encode().split():
-                slot = enter(seed, word)
-                slot.meaning |= meaning
-    for kind, words in TAG_KINDS:
-        for word in words.encode().split():
-            slot = enter(TAG_SEED, word)
-            slot.kind |= kind
-
-
-fill_table()
+for seed, entries in WORD_LISTS.items():
+    for meaning, words in entries:
+        enter(seed, words, meaning, 0)
+for kind, words in TAG_KINDS:
+    enter(TAG_SEED, words, 0, kind)

@@ -1,4 +1,4 @@
-"""Write one block as Markdown, with its emphasis, code and formulas.
+"""Write one block as Markdown, with its emphasis, code and formulas, and backslashes where text would read as markup.
 
 Each function that writes takes the place `out` to write at, and returns the place after what it wrote.
 """
@@ -6,19 +6,49 @@ Each function that writes takes the place `out` to write at, and returns the pla
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
-from lshdedup.html.characters cimport read_character
+from lshdedup.html.characters cimport is_alphanumeric, is_digit, read_character
 from lshdedup.html.vocabulary cimport ADDED, BOLD, CODE, EMPHASIS, FORMULA
-from lshdedup.markdown.escaping cimport (
-    Line, find_leading_mark, find_risks, is_alphanumeric, is_heading, part_of_line, reads_as_markup, shown_at,
-)
-from lshdedup.markdown.forms cimport PARAGRAPH, ROW
 from lshdedup.spans cimport Bytes, find_byte
 from lshdedup.tokens.classes cimport LETTER, UNSPACED
 
+cdef enum:  # a block's form; those from 1 to 6 are headings of that level
+    PARAGRAPH = 0
+    ROW = 7
+    LISTING = 8
+
 cdef enum:
+    LONGEST_ENTITY = 33
     VERBATIM = CODE | FORMULA
     MOST_GROWTH = 3  # of a byte; the worst is a backtick in code, which adds one more at each end
     MOST_MARKS = 16  # bytes of stars, backticks, dollars and spaces around one run of a style
+
+cdef struct Risks:  # what a block holds that makes some character risky in all of it
+    bint tildes  # more than one, since one `~` strikes nothing out
+    bint dollars  # a formula, or what would read as one
+    bint address  # an `@`, with which <1@a.b> is a link
+    bint definition  # a `]:`, as in the definition of a link
+
+cdef struct Line:  # a block, or a part of one between two line breaks
+    const uint8_t* text
+    const uint8_t* styles  # for each byte of the text
+    Py_ssize_t size
+    int32_t form  # of its block
+    Risks risks  # of its block
+
+
+cdef inline Line part_of_line(const Line* line, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Line part = line[0]
+    part.text, part.styles, part.size = line.text + start, line.styles + start, stop - start
+    return part
+
+
+cdef inline uint8_t shown_at(const Line* line, Py_ssize_t at) noexcept nogil:
+    """The byte there, with a space for any blank and outside the line."""
+    return line.text[at] if 0 <= at < line.size and line.text[at] > c' ' else c' '
+
+
+cdef inline bint is_heading(const Line* line) noexcept nogil:
+    return PARAGRAPH < line.form < ROW
 
 
 cdef inline Py_ssize_t settle_styles(const uint8_t* text, uint8_t* styles, Py_ssize_t size) noexcept nogil:
@@ -62,7 +92,7 @@ cdef inline uint8_t* write_line(const Line* line, const uint8_t* classes, uint8_
     while at < line.size:
         byte, style = line.text[at], line.styles[at]
         if style & wanted and at >= emphasis_end and byte > c' ':
-            emphasis_end = end_of_emphasis(line, at, wanted)
+            emphasis_end = end_of_run(line, at, wanted, True)
             can_open = at != closed_at and can_part(line, at, at - 1, classes)
             if can_open and can_part(line, emphasis_end - 1, emphasis_end, classes):
                 stars = 2 * (style & wanted & BOLD != 0) + (style & EMPHASIS != 0)
@@ -72,7 +102,7 @@ cdef inline uint8_t* write_line(const Line* line, const uint8_t* classes, uint8_
         if byte <= c' ':
             out = put(out, c' ', 1)
         elif style & VERBATIM:
-            stop = end_of_verbatim(line, at)
+            stop = end_of_run(line, at, 0xFF, False)
             is_alone = line.form == PARAGRAPH and at == first and stop == line.size and not stars
             out = write_verbatim(part_of_line(line, at, stop), is_alone, out)
         elif style == ADDED:
@@ -88,21 +118,11 @@ cdef inline uint8_t* write_line(const Line* line, const uint8_t* classes, uint8_
     return out
 
 
-cdef inline Py_ssize_t end_of_emphasis(const Line* line, Py_ssize_t at, uint8_t wanted) noexcept nogil:
-    """It goes on over blanks of any style, and ends before the last of them."""
-    cdef uint8_t emphasis = line.styles[at] & wanted
+cdef inline Py_ssize_t end_of_run(const Line* line, Py_ssize_t at, uint8_t styles, bint over_blanks) noexcept nogil:
+    """Where some of the styles change, perhaps passing over blanks of any style. It ends before its last blanks."""
+    cdef uint8_t style = line.styles[at] & styles
     cdef Py_ssize_t end = at
-    while at < line.size and (line.text[at] <= c' ' or line.styles[at] & wanted == emphasis):
-        end = at + 1 if line.text[at] > c' ' else end
-        at += 1
-    return end
-
-
-cdef inline Py_ssize_t end_of_verbatim(const Line* line, Py_ssize_t at) noexcept nogil:
-    """Without the blanks at its end."""
-    cdef uint8_t style = line.styles[at]
-    cdef Py_ssize_t end = at
-    while at < line.size and line.styles[at] == style:
+    while at < line.size and (line.styles[at] & styles == style or (over_blanks and line.text[at] <= c' ')):
         end = at + 1 if line.text[at] > c' ' else end
         at += 1
     return end
@@ -147,3 +167,76 @@ cdef inline uint8_t* write_verbatim(Line run, bint is_alone, uint8_t* out) noexc
         if not is_code and ((byte == c'<' and after != c' ') or (byte == c']' and after == c'(')):
             out = put(out, c' ', 1)
     return put(put(out, c' ', is_padded), mark, marks)
+
+
+cdef inline Risks find_risks(const Line* block) noexcept nogil:
+    """`$5 or $6` is no formula, since one ends after a sign and before no digit."""
+    cdef Risks risks = Risks(False, False, False, False)
+    cdef Py_ssize_t tildes = 0, at
+    cdef bint after_dollar = False
+    for at in range(block.size):
+        if block.styles[at] & FORMULA:
+            risks.dollars = True
+        elif block.text[at] == c'$':
+            risks.dollars |= after_dollar and shown_at(block, at - 1) != c' ' and not is_digit(shown_at(block, at + 1))
+            after_dollar = True
+        elif block.text[at] == c'@':
+            risks.address = True
+        elif block.text[at] == c']' and shown_at(block, at + 1) == c':':
+            risks.definition = True
+        tildes += block.text[at] == c'~'
+    risks.tildes = tildes > 1
+    return risks
+
+
+cdef inline Py_ssize_t find_leading_mark(const Line* line, Py_ssize_t at) noexcept nogil:
+    """The place of the sign that would make a line a heading, an item, a quote, a rule or a part of a table, or -1."""
+    cdef uint8_t byte = shown_at(line, at), after = shown_at(line, at + 1)
+    cdef Py_ssize_t end = at
+    cdef bint is_checkbox
+    while is_digit(shown_at(line, end)):
+        end += 1
+    if end > at:
+        return end if shown_at(line, end) in b".)" and shown_at(line, end + 1) == c' ' else -1
+    if byte == c'[':
+        is_checkbox = after in b" Xx" and shown_at(line, at + 2) == c']'
+        return at if is_checkbox or line.risks.definition else -1
+    if byte in b"+#" or (byte == c'-' and after == c' '):
+        return at if after in b" #" else -1
+    if byte in b"-=:":
+        while end < line.size and shown_at(line, end) in b"-=:| ":
+            end += 1
+        return at if end == line.size else -1
+    return at if byte in b">|*" else -1
+
+
+cdef inline bint reads_as_markup(const Line* line, Py_ssize_t at) noexcept nogil:
+    """Wherever in its line it stands."""
+    if line.text[at] not in b"\\*_`~$|#&<]":
+        return False
+    cdef uint8_t byte = line.text[at], before = shown_at(line, at - 1), after = shown_at(line, at + 1)
+    cdef bint word_follows = is_alphanumeric(after) and line.styles[at + 1] == line.styles[at]
+    if byte == c'\\':
+        return not word_follows
+    if byte == c'_':
+        return not (word_follows and is_alphanumeric(before) and line.styles[at - 1] == line.styles[at])
+    if byte == c'*':
+        return before != c' ' or after != c' ' or line.styles[at] != 0
+    if byte == c'<':
+        return after != c' ' and (line.risks.address or not (is_digit(after) or after in b"=-<"))
+    if byte == c'&':
+        return starts_entity(line, at)
+    if byte == c'#':
+        return is_heading(line) and before == c' ' and after in b" #"
+    if byte == c'~':
+        return line.risks.tildes
+    if byte == c'$':
+        return line.risks.dollars
+    return byte == c'`' or (byte == c'|' and line.form == ROW) or (byte == c']' and after == c'(')
+
+
+cdef inline bint starts_entity(const Line* line, Py_ssize_t at) noexcept nogil:
+    cdef Py_ssize_t end = at + 1 + (shown_at(line, at + 1) == c'#')
+    while end < at + LONGEST_ENTITY and is_alphanumeric(shown_at(line, end)):
+        end += 1
+    return end > at + 1 and shown_at(line, end) == c';'

@@ -1,5 +1,6 @@
 """Join some of a page's pieces into one Markdown text."""
 
+import marshal
 import re
 from collections.abc import Iterator
 from itertools import compress, groupby
@@ -8,29 +9,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.markdown.pieces import BULLET, LISTING, PARAGRAPH, QUOTE, ROW, unpacked
+from lshdedup.markdown.pieces import BULLET, LISTING, PARAGRAPH, QUOTE, ROW
 from lshdedup.tokens.forms import normalised
 
 PADDED_COLUMNS = 64  # a short row is filled up only so far, or one long row could make a table's size quadratic
 TICKS = re.compile(rb"`{3,}")
 
 
-class Holders(NamedTuple):
-    """The lists' items and the quotes of a page. places.pxd explains the fields."""
+class Holder(NamedTuple):
+    """A list's item or a quote. The first of a page's holders is the page."""
 
-    outer: list[int]
-    marker: list[int]
-    in_list: list[int]
+    outer: int  # the holder around it
+    marker: int  # an item's number, BULLET or QUOTE
+    in_list: int  # the element of an item's list
 
 
 def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
-    places, table, texts, languages = unpacked(pieces)
-    holders = Holders(*(table[field].tolist() for field in Holders._fields))
+    places, texts, rows, languages = marshal.loads(pieces)
+    holders, chosen = list(map(Holder._make, rows)), taken.tolist()
     parts: list[bytes] = []
     before: list[int] = []
     form_before = PARAGRAPH
     second_style: set[int] = set()  # the lists whose markers differ, since they follow another list directly
-    for holder, form, text in _leaves(places.compress(taken).tolist(), compress(texts, taken.tolist()), languages):
+    for holder, form, text in _leaves(compress(places, chosen), compress(texts, chosen), languages):
         if not holder:
             parts += [b"\n\n", text]
             before = []
@@ -41,11 +42,11 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
             shared += 1
         if shared < min(len(path), len(before)):
             left, entered = before[shared], path[shared]
-            same_kind = _marker(holders.marker[left], False)[-2:] == _marker(holders.marker[entered], False)[-2:]
-            old_list, new_list = holders.in_list[left], holders.in_list[entered]
+            same_kind = _marker(holders[left].marker, False)[-2:] == _marker(holders[entered].marker, False)[-2:]
+            old_list, new_list = holders[left].in_list, holders[entered].in_list
             if same_kind and new_list != old_list and old_list not in second_style:
                 second_style.add(new_list)
-        markers = [_marker(holders.marker[each], holders.in_list[each] in second_style) for each in path]
+        markers = [_marker(holders[each].marker, holders[each].in_list in second_style) for each in path]
         indents = [marker if marker == b"> " else b" " * len(marker) for marker in markers]
         indent = b"".join(indents[:shared])
         tight = _follows_tightly(holders, before[shared:], path[shared:], shared > 0 and form_before == PARAGRAPH)
@@ -56,7 +57,7 @@ def joined_markdown(pieces: bytes, taken: NDArray[np.bool_]) -> str:
 
 
 def _leaves(
-    places: list[tuple[int, int, int]], texts: Iterator[bytes], languages: dict[int, bytes]
+    places: Iterator[tuple[int, int, int]], texts: Iterator[bytes], languages: dict[int, bytes]
 ) -> Iterator[tuple[int, int, bytes]]:
     """Each paragraph, heading, table and listing, after its holder and its form."""
     for (holder, form, element), group in groupby(zip(places, texts, strict=True), lambda pair: pair[0]):
@@ -84,12 +85,12 @@ def _listing(lines: list[bytes], language: bytes) -> bytes:
     return b"%b%b\n%b\n%b" % (fence, language, code, fence)
 
 
-def _path(holders: Holders, holder: int) -> list[int]:
+def _path(holders: list[Holder], holder: int) -> list[int]:
     """A holder after all those around it."""
     path = []
     while holder:
         path.append(holder)
-        holder = holders.outer[holder]
+        holder = holders[holder].outer
     return path[::-1]
 
 
@@ -98,13 +99,13 @@ def _marker(number: int, in_second_style: bool) -> bytes:
     return b"> " if number == QUOTE else bullet if number == BULLET else numbered % number
 
 
-def _follows_tightly(holders: Holders, left: list[int], entered: list[int], after_paragraph: bool) -> bool:
+def _follows_tightly(holders: list[Holder], left: list[int], entered: list[int], after_paragraph: bool) -> bool:
     """An item needs no empty line after one of its own list, nor under the text of the item that holds its list."""
-    if not entered or holders.marker[item := entered[0]] == QUOTE:
+    if not entered or holders[item := entered[0]].marker == QUOTE:
         return False
     if left:
-        return holders.marker[left[0]] != QUOTE and holders.in_list[left[0]] == holders.in_list[item]
-    return after_paragraph and holders.marker[item] in (BULLET, 1) and holders.marker[holders.outer[item]] != QUOTE
+        return holders[left[0]].marker != QUOTE and holders[left[0]].in_list == holders[item].in_list
+    return after_paragraph and holders[item].marker in (BULLET, 1) and holders[holders[item].outer].marker != QUOTE
 
 
 def _indented(text: bytes, indent: bytes) -> bytes:

@@ -1,80 +1,130 @@
-"""Each block of a page as Markdown, packed with its place among the page's lists, quotes, tables and listings."""
+"""Each block of a page as Markdown, with its place among the page's lists, quotes, tables and listings."""
 
-import numpy as np
+import marshal
 
 from lshdedup.markdown.languages import language_of
 from lshdedup.markdown.typesetting import with_formulas
 from lshdedup.tokens import CLASSES
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport strlen
 
 from lshdedup.arrays cimport start_of
-from lshdedup.html.outline cimport Block, Outline
+from lshdedup.html cimport vocabulary
+from lshdedup.html.characters cimport is_digit
+from lshdedup.html.outline cimport Element, Outline
 from lshdedup.html.scanner cimport view_arrays
-from lshdedup.markdown cimport forms
-from lshdedup.markdown.escaping cimport Line
-from lshdedup.markdown.inline cimport put, settle_styles, write_block
-from lshdedup.markdown.places cimport Holder, Nesting, Place, find_places, place_of_block
-from lshdedup.spans cimport Bytes, bytes_of
+from lshdedup.html.scanning.strings cimport contains, read_number, search, tag_at
+from lshdedup.markdown cimport inline
+from lshdedup.markdown.inline cimport Line, settle_styles, write_block
+from lshdedup.spans cimport Bytes, Span, bytes_of
 
 cdef const uint8_t[::1] class_of_point = CLASSES
 
-PARAGRAPH, ROW, LISTING, BULLET, QUOTE = forms.PARAGRAPH, forms.ROW, forms.LISTING, forms.BULLET, forms.QUOTE
-PLACE = np.dtype([("holder", np.int32), ("form", np.int32), ("group", np.int32)])
-HOLDER = np.dtype([("outer", np.int32), ("marker", np.int32), ("in_list", np.int32)])
+PARAGRAPH, ROW, LISTING = inline.PARAGRAPH, inline.ROW, inline.LISTING
+
+cpdef enum:  # the markers of holders, besides an item's number
+    BULLET = -1
+    QUOTE = -2
+
+cdef enum:
+    MOST_DEPTH = 12  # every line repeats the indentation of its holders, so deeper ones are not indented further
+
+cdef struct Place:
+    int32_t holder  # the row of the innermost holder around it
+    int32_t form  # PARAGRAPH, a heading's level, ROW or LISTING
+    int32_t group  # the element of the table or the listing that it is a part of, or 0
+
+cdef struct Nesting:  # what is known of an element
+    Place place
+    int32_t depth  # how many holders are around it
+    int32_t in_list  # the element of the innermost list around it
+    int32_t last_item  # of a list: the holder of its last item so far
+    int32_t items  # of a list: how many it has
+    int32_t next_number  # of a list
+    int32_t step  # of a list: 1, or -1 if it is reversed
 
 
 def markdown_pieces(bytes markup not None, scanned):
-    """The numbers of places and holders, both tables, the pieces, and last the language of each listing."""
+    """Marshalled: each block's Place and piece, the holders, and the language of each listing by its group.
+
+    Within a piece, a newline stands for a <br>, and a tab parts two cells.
+    """
     cdef Outline outline
-    cdef Bytes source = bytes_of(markup)
     arrays = with_formulas(markup, scanned)
+    arrays = arrays._replace(styles=arrays.styles.copy())
     view_arrays(arrays, &outline)
-    places, holders = np.empty(outline.block_count, PLACE), np.zeros(outline.element_count, HOLDER)
-    nestings, styles = bytearray(outline.element_count * sizeof(Nesting)), arrays.styles.copy()
-    cdef Place* place_rows = <Place*>start_of(places)
-    cdef Holder* holder_rows = <Holder*>start_of(holders)
-    cdef Nesting* nesting_rows = <Nesting*>start_of(nestings)
-    cdef uint8_t* settled = <uint8_t*>start_of(styles)
-    cdef Py_ssize_t holder_count, room, row
-    with nogil:
-        holder_count = find_places(source, &outline, nesting_rows, holder_rows)
-        room = settle_styles(outline.text, settled, outline.text_size)
-    outline.styles = settled
-
-    text = PyByteArray_FromStringAndSize(NULL, room)
-    cdef uint8_t* start = <uint8_t*>start_of(text)
-    cdef uint8_t* out = start
-    with nogil:
-        for row in range(outline.block_count):
-            place_rows[row] = place_of_block(nesting_rows[outline.blocks[row].element].place)
-            out = write_piece(&outline, &outline.blocks[row], place_rows[row].form, out)
-    counts = np.array([outline.block_count, holder_count], np.int32)
-    languages = b" ".join([language_of(markup, arrays.elements, element) for element in listings_of(places)])
-    return b"".join([counts, places, holders[:holder_count], memoryview(text)[:out - start], languages])
-
-
-cdef list listings_of(places):
-    return sorted(set(places["group"][places["form"] == LISTING].tolist()))
-
-
-def unpacked(pieces):
-    """The places, the holders, each block's piece, and the language of each listing by its group."""
-    counts = np.frombuffer(pieces, np.int32, 2)
-    places = np.frombuffer(pieces, PLACE, counts[0], counts.nbytes)
-    holders = np.frombuffer(pieces, HOLDER, counts[1], counts.nbytes + places.nbytes)
-    *texts, languages = pieces[counts.nbytes + places.nbytes + holders.nbytes:].split(bytes([forms.END]))
-    return places, holders, texts, dict(zip(listings_of(places), languages.split(b" ")))
-
-
-cdef uint8_t* write_piece(const Outline* outline, const Block* block, int form, uint8_t* out) noexcept nogil:
+    memory = bytearray(outline.element_count * sizeof(Nesting))
+    nestings = <Nesting*>start_of(memory)
+    holders = find_places(bytes_of(markup), &outline, nestings)
+    room = PyByteArray_FromStringAndSize(NULL, settle_styles(outline.text, outline.styles, outline.text_size))
+    out = <uint8_t*>start_of(room)
     cdef Line line
-    cdef Py_ssize_t at
-    line.text, line.styles = outline.text + block.start, outline.styles + block.start
-    line.size, line.form = block.stop - 1 - block.start, form
-    if form != forms.LISTING:
-        return put(write_block(line, &class_of_point[0], out), forms.END, 1)
-    for at in range(line.size):
-        out[at] = line.text[at] if line.text[at] > forms.END else c' '
-    return put(out + line.size, forms.END, 1)
+    places, pieces, languages = [], [], {}
+    for block in outline.blocks[:outline.block_count]:
+        place = nestings[block.element].place
+        line.text, line.styles = outline.text + block.start, outline.styles + block.start
+        line.size, line.form = block.stop - 1 - block.start, place.form
+        if place.form == inline.LISTING:
+            pieces.append(line.text[:line.size].replace(b"\0", b" ").replace(b"\1", b" "))
+            if place.group not in languages:
+                languages[place.group] = language_of(markup, arrays.elements, place.group)
+        else:
+            pieces.append(out[:write_block(line, &class_of_point[0], out) - out])
+        is_grouped = place.form in (inline.ROW, inline.LISTING)  # in a table, only a row is a part of the group
+        places.append((place.holder, place.form, place.group if is_grouped else 0))
+    return marshal.dumps((places, pieces, holders, languages))
+
+
+cdef list find_places(Bytes markup, const Outline* outline, Nesting* nestings):
+    """Fill a row of zeros for each element. Returns the fields of each `Holder` of joining.py."""
+    cdef int32_t row, level
+    holders = [(0, 0, 0)]
+    for row in range(1, outline.element_count):
+        nestings[outline.elements[row].parent].items += outline.elements[row].kind & vocabulary.LIST_ITEM != 0
+    for row in range(1, outline.element_count):
+        element = &outline.elements[row]
+        own, parent = &nestings[row], &nestings[element.parent]
+        own.place, own.depth, own.in_list = parent.place, parent.depth, parent.in_list
+        level = element.kind >> vocabulary.LEVEL_SHIFT & 7
+        if parent.place.form == inline.LISTING:
+            continue
+        if element.traits & vocabulary.PRE:
+            own.place.form, own.place.group = inline.LISTING, row
+        elif element.kind & vocabulary.TABLE:
+            own.place.group = row
+        elif element.kind & vocabulary.ONE_LINE:
+            own.place.form = inline.ROW
+        elif level:
+            own.place.form = level
+        elif element.kind & vocabulary.LIST:
+            own.in_list = row
+            own.step = -1 if contains(markup, tag_at(markup, element.tag_start), b' reversed="') else 1
+            own.next_number = number_in(markup, element, b' start="', own.items if own.step < 0 else 1)
+            if parent.last_item:  # a list directly in a list is shown under the item before it
+                own.place.holder, own.depth = parent.last_item, parent.depth + 1
+        elif element.kind & (vocabulary.LIST_ITEM | vocabulary.BLOCKQUOTE) and parent.depth < MOST_DEPTH:
+            own.place.holder, own.depth = len(holders), parent.depth + 1
+            if element.kind & vocabulary.LIST_ITEM:
+                marker = add_item(markup, outline, row, nestings)
+                holders.append((parent.place.holder, marker, own.in_list))
+            else:
+                holders.append((parent.place.holder, <int>QUOTE, 0))
+    return holders
+
+
+cdef int32_t add_item(Bytes markup, const Outline* outline, Py_ssize_t row, Nesting* nestings) noexcept:
+    """Returns the item's marker. For an item outside any list, the document stands in for one."""
+    of_list, kind = &nestings[nestings[row].in_list], outline.elements[nestings[row].in_list].kind
+    if kind & vocabulary.LIST:
+        of_list.last_item = nestings[row].place.holder
+    cdef int32_t number = number_in(markup, &outline.elements[row], b' value="', of_list.next_number)
+    of_list.next_number = number + of_list.step
+    return max(number, 0) if kind & vocabulary.NUMBERED else BULLET  # Markdown has no negative ones
+
+
+cdef int32_t number_in(Bytes markup, const Element* element, const char* attribute, int32_t default) noexcept:
+    cdef Span tag = tag_at(markup, element.tag_start)
+    cdef Py_ssize_t at = search(markup, tag.start, tag.stop, attribute) + strlen(attribute)
+    return read_number(markup, Span(at, tag.stop)) if at < tag.stop and is_digit(markup.data[at]) else default

@@ -1,6 +1,6 @@
 """What to make of a batch of pages, and the result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, takewhile
 from typing import Any, Self
@@ -84,20 +84,18 @@ class Sketches:
     signatures: NDArray[np.uint32]  # (m, 128)
     texts: list[str]  # (m) with a line for each block
     evidence: NDArray[np.int64]
-    passages: NDArray[np.uint8]  # the winnowed hashes of those regions that are a page's main, as an index stores them
-    passage_offsets: NDArray[np.int64]  # (m + 1) into passages
+    passages: list[bytes]  # (m) the winnowed hashes of a region that is a page's main, as an index stores them
 
     def __len__(self) -> int:
         return len(self.records)
 
     def texts_of(self, place: int) -> dict[str, str]:
-        return {name: "" if slot == NO_REGION else self.texts[slot] for name, slot in self._slots_of(place)}
+        slots = zip(REGIONS, self.slots[place].tolist(), strict=True)
+        return {name: "" if slot == NO_REGION else self.texts[slot] for name, slot in slots}
 
     def words_of(self, place: int) -> dict[str, int]:
-        return {name: 0 if slot == NO_REGION else int(self.words[slot]) for name, slot in self._slots_of(place)}
-
-    def _slots_of(self, place: int) -> Iterable[tuple[str, int]]:
-        return zip(REGIONS, self.slots[place].tolist(), strict=True)
+        slots = zip(REGIONS, self.slots[place].tolist(), strict=True)
+        return {name: 0 if slot == NO_REGION else int(self.words[slot]) for name, slot in slots}
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -114,8 +112,6 @@ class Sketches:
 
         columns["spans"] += starts("evidence")
         columns["slots"] += starts("words") * (columns["slots"] != NO_REGION)
-        sizes = [part.passage_offsets[1:] - part.passage_offsets[:-1] for part in parts]
-        columns["passage_offsets"] = np.concatenate([[0], *sizes]).cumsum()
         return cls(**columns)
 
     def take(self, places: Sequence[int]) -> Self:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.sketches.batch import Exclusion
-from lshdedup.sketches.runs import NO_TEXT, SHORTEST, enter_runs, first_texts
+from lshdedup.sketches.runs import SHORTEST, Finder, enter_runs
 
 MOST_WORDS = 2**32 - 1
 FOLDS = 8
@@ -74,9 +74,7 @@ def _without_stock_runs(
 
 def _stock_words(words: NDArray[np.uint64], offsets: NDArray[np.int64], length: int) -> NDArray[np.bool_]:
     """Whether each word lies in a run of this length that many different texts have."""
-    different = list(
-        {words[start:stop].tobytes(): text for text, (start, stop) in enumerate(pairwise(offsets))}.values()
-    )
+    different = [*{words[start:stop].tobytes(): text for text, (start, stop) in enumerate(pairwise(offsets))}.values()]
     many = min(MANY_TEXTS, max(FEWEST_TEXTS, len(different) // 2 + 1))
     entries = np.sort(enter_runs(words, offsets, length, np.zeros(1, np.uint64)))
     _, counts = np.unique(entries >> 32, return_counts=True)
@@ -106,14 +104,11 @@ def write_runs(runs: Runs, file: BinaryIO) -> None:
 @lru_cache(maxsize=1)
 def open_runs(exclusion: Exclusion) -> Runs:
     """Map the file, or a nameless copy of one that is remote."""
-    with storage.open_read(exclusion.path) as source:
-        if storage.is_remote(exclusion.path):
-            with tempfile.TemporaryFile() as copy:
-                shutil.copyfileobj(source, copy)
-                copy.flush()
-                data = mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
-        else:
-            data = mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ)
+    with storage.open_read(exclusion.path) as source, tempfile.TemporaryFile() as copy:
+        if is_remote := storage.is_remote(exclusion.path):
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+        data = mmap.mmap((copy if is_remote else source).fileno(), 0, access=mmap.ACCESS_READ)
     counts = np.frombuffer(data, np.int64, len(DTYPES))
     arrays, at = [], counts.nbytes
     for dtype, count in zip(DTYPES, counts.tolist(), strict=True):
@@ -127,8 +122,7 @@ def excluded_by(
 ) -> dict[int, str]:
     """By their places, the wanted texts that hold an excluded run, with the name of the first such run's text."""
     runs = open_runs(exclusion)
-    found = first_texts(words, offsets, np.array(wanted, np.int64), runs)
     return {
-        place: runs.names[runs.name_offsets[found[place]] : runs.name_offsets[found[place] + 1]].tobytes().decode()
-        for place in np.flatnonzero(found != NO_TEXT).tolist()
+        place: runs.names[runs.name_offsets[text] : runs.name_offsets[text + 1]].tobytes().decode()
+        for place, text in Finder(runs).first_texts(words, offsets, wanted).items()
     }

@@ -14,14 +14,7 @@ from lshdedup.tokens import hash_texts
 
 
 cdef extern from "sketches/minima.h" nogil:
-    void find_minima(
-        const uint64_t* shingles,
-        size_t count,
-        const uint32_t* multipliers,
-        const uint32_t* addends,
-        uint32_t* least,
-        size_t length,
-    )
+    void find_minima(const uint64_t* shingles, size_t count, const uint32_t* affine, uint32_t* least, size_t length)
 
 
 @cache
@@ -49,31 +42,24 @@ def shorten(signatures):
     return result
 
 
-def sketch_words(uint64_t[::1] hashed, int64_t[::1] ends, settings):
+def sketch_words(uint64_t[::1] hashes, int64_t[::1] offsets, settings):
     """Shingles take the place of the words, and their offsets that of the words' offsets."""
-    check_offsets(ends, hashed.shape[0])
-    word_array, offset_array = hashed.base, ends.base
-    cdef Py_ssize_t texts = len(offset_array) - 1, size = settings.shingle_size, length = SIGNATURE_LENGTH
+    check_offsets(offsets, hashes.shape[0])
+    cdef Py_ssize_t texts = offsets.shape[0] - 1, size = settings.shingle_size, length = SIGNATURE_LENGTH
     if size < 1:
         raise ValueError("A shingle has at least one word.")
-    count_array, key_array = np.empty(texts, np.uint32), np.empty(texts, np.uint64)
-    signature_array = np.empty((texts, length), np.uint32)
-    affine_array = permutations(settings.seed)
-    cdef uint64_t* hashes = <uint64_t*>start_of(word_array)
-    cdef int64_t* offsets = <int64_t*>start_of(offset_array)
-    cdef uint32_t* counts = <uint32_t*>start_of(count_array)
-    cdef uint64_t* keys = <uint64_t*>start_of(key_array)
-    cdef uint32_t* signatures = <uint32_t*>start_of(signature_array)
-    cdef const uint32_t* affine = <uint32_t*>start_of(affine_array)
+    cdef uint32_t[::1] counts = np.empty(texts, np.uint32)
+    cdef uint64_t[::1] keys = np.empty(texts, np.uint64)
+    cdef uint32_t[:, ::1] signatures = np.empty((texts, length), np.uint32), affine = permutations(settings.seed)
     cdef Py_ssize_t start = 0, written = 0, text, words, shingles
     with nogil:
         for text in range(texts):
             words = offsets[text + 1] - start
-            shingles = shingle(hashes + start, words, size, hashes + written, &keys[text])
-            find_minima(hashes + written, shingles, affine, affine + length, signatures + text * length, length)
+            shingles = shingle(&hashes[start], words, size, &hashes[written], &keys[text])
+            find_minima(&hashes[written], shingles, &affine[0, 0], &signatures[text, 0], length)
             start, written = start + words, written + shingles
             counts[text], offsets[text + 1] = words, written
-    return count_array, key_array, signature_array, word_array[:written], offset_array
+    return counts.base, keys.base, signatures.base, hashes.base[:written], offsets.base
 
 
 cdef inline Py_ssize_t shingle(

@@ -13,9 +13,10 @@ static inline uint32_t scramble(uint32_t value) {
     return value ^ value >> 16;
 }
 
-/* Sets each value of a signature to the least `multiplier * hash + addend` over the shingles. */
-FOR_EACH_PROCESSOR static void find_minima(const uint64_t *shingles, size_t count, const uint32_t *restrict multipliers,
-                                           const uint32_t *restrict addends, uint32_t *restrict least, size_t length) {
+/* Sets each value of a signature to the least `multiplier * hash + addend` over the shingles.
+ * `affine` holds the multipliers and then the addends. */
+FOR_EACH_PROCESSOR static void find_minima(const uint64_t *shingles, size_t count, const uint32_t *restrict affine,
+                                           uint32_t *restrict least, size_t length) {
     uint32_t hashes[BLOCK + PER_PASS];
     memset(least, 0xFF, length * sizeof *least);
     for (size_t start = 0; start < count; start += BLOCK) {
@@ -28,7 +29,7 @@ FOR_EACH_PROCESSOR static void find_minima(const uint64_t *shingles, size_t coun
             for (size_t value = 0; value < length; value++) {
                 uint32_t minimum = least[value];
                 for (size_t each = 0; each < PER_PASS; each++) {
-                    uint32_t permuted = multipliers[value] * hashes[at + each] + addends[value];
+                    uint32_t permuted = affine[value] * hashes[at + each] + affine[length + value];
                     minimum = permuted < minimum ? permuted : minimum;
                 }
                 least[value] = minimum;

@@ -12,10 +12,10 @@ from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.evidence import Evidence, laid_out_text
 from lshdedup.sketches.evidence.packing import pack
-from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, THIN_WORDS
+from lshdedup.sketches.evidence.page import THIN_WORDS
 from lshdedup.sketches.exclusion import excluded_by
 from lshdedup.sketches.minhash import sketch_words
-from lshdedup.sketches.reading import PageText, read_batch
+from lshdedup.sketches.reading import PageText, read_batch, shown_text
 from lshdedup.sketches.winnowing import winnow
 from lshdedup.tokens import Tokens, tokenise
 from lshdedup.tokens.forms import normalised
@@ -46,19 +46,21 @@ def sketch_pages(pages: list[PageText], plan: Plan) -> Sketches:
             column.append(slot)
         slots[:, part] = column
 
-    laid_out = [
-        laid_out_text(page.title, page.layout) for page in pages if page.layout and (plan.evidence or plan.exclude)
-    ]
-    tokens = tokenise([text for text, _ in regions] + laid_out)
-    evidence, spans = _evidence(tokens, len(regions), slots[:, MAIN], pages, plan)
-    hashed = tokens.words[: tokens.offsets[len(regions)]], tokens.offsets[: len(regions) + 1]
-    passages, passage_offsets = _passages(*hashed, slots[:, MAIN], plan)
-    excluded_by = _excluded_by(tokens, len(regions), slots[:, MAIN], pages, plan)
-    words, keys, signatures, *_ = sketch_words(*hashed, plan.settings)
-    guards = [
-        _guard(page, 0 if slot == NO_REGION else int(words[slot]))
-        for page, slot in zip(pages, slots[:, MAIN].tolist(), strict=True)
-    ]
+    mains, texts = slots[:, MAIN].tolist(), [text for text, _ in regions]
+    shown = mains.copy()  # for each page, which of the texts holds all that it shows
+    if plan.evidence or plan.exclude:
+        for place, page in enumerate(pages):
+            if page.layout:
+                shown[place] = len(texts)
+                texts.append(laid_out_text(page.title, page.layout))
+    tokens = tokenise(texts)
+    evidence, offsets = _evidence(tokens, np.array(shown, np.int64), len(regions), pages, plan)
+    excluded_by = _excluded_by(tokens, mains, shown, pages, plan)
+    passages = [b""] * len(regions)
+    for slot in set(mains) - {NO_REGION} if plan.passages else ():
+        passages[slot] = winnow(tokens.words[tokens.offsets[slot] : tokens.offsets[slot + 1]])
+    words, keys, signatures, *_ = sketch_words(tokens.words, tokens.offsets[: len(regions) + 1], plan.settings)
+    counts = [*words.tolist(), 0]  # the last is that of NO_REGION
     return Sketches(
         records=[],
         errors=[page.error for page in pages],
@@ -70,36 +72,30 @@ def sketch_pages(pages: list[PageText], plan: Plan) -> Sketches:
         canonical_urls=[page.canonical_url for page in pages],
         details=[page.details for page in pages],
         excluded_by=excluded_by,
-        markdown=[_markdown(page) for page in pages] if plan.markdown else [""] * len(pages),
+        markdown=[page.markdown for page in pages],
         pieces=[page.pieces for page in pages],
-        spans=spans,
-        guards=np.array(guards, np.uint64),
+        spans=np.column_stack([offsets[:-1], offsets[1:]]),
+        guards=np.array([_guard(page, counts[slot]) for page, slot in zip(pages, mains, strict=True)], np.uint64),
         slots=slots,
         digests=[region_digest(*region) for region in regions] if plan.digests else [],
         words=words,
         keys=keys,
         signatures=signatures,
-        texts=[_shown(*region) for region in regions] if plan.text else [],
+        texts=[shown_text(*region) for region in regions] if plan.text else [],
         evidence=evidence,
         passages=passages,
-        passage_offsets=passage_offsets,
     )
 
 
 def _evidence(
-    tokens: Tokens, first_laid_out: int, mains: NDArray[np.int32], pages: list[PageText], plan: Plan
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    tokens: Tokens, shown: NDArray[np.int64], region_count: int, pages: list[PageText], plan: Plan
+) -> tuple[Evidence, NDArray[np.int64]]:
     if not plan.evidence:
-        return np.empty(0, np.int64), np.zeros((len(pages), 2), np.int64)
-    texts, flags = mains.astype(np.int64), np.zeros(len(pages), np.int64)
+        return np.empty(0, np.int64), np.zeros(len(pages) + 1, np.int64)
     if plan.estimate:
-        texts[np.append(np.diff(tokens.offsets), 0)[texts] > ESTIMATED_WORDS] = NO_REGION
-    laid_out = ((place, page, page.layout) for place, page in enumerate(pages) if page.layout)
-    for text, (place, page, layout) in enumerate(laid_out, first_laid_out):
-        kind = HTML * page.is_html | GUESS * page.guess | SCRIPTED * layout.scripted
-        texts[place], flags[place] = text, kind | layout.language << LANGUAGE_SHIFT
-    evidence, offsets = pack(tokens, texts, flags, [page.layout for page in pages])
-    return evidence, np.column_stack([offsets[:-1], offsets[1:]])
+        is_long = np.append(np.diff(tokens.offsets), 0)[shown] > ESTIMATED_WORDS
+        shown[is_long & (shown < region_count)] = NO_REGION
+    return pack(tokens, shown, np.array([page.flags for page in pages], np.int64), [page.layout for page in pages])
 
 
 def evidence_of_text(text: str) -> Evidence:
@@ -108,18 +104,8 @@ def evidence_of_text(text: str) -> Evidence:
     return pack(tokenise([raw_bytes(text)]), first, first, [None])[0]
 
 
-def _passages(
-    words: NDArray[np.uint64], offsets: NDArray[np.int64], mains: NDArray[np.int32], plan: Plan
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    if not plan.passages:
-        return np.empty(0, np.uint8), np.zeros_like(offsets)
-    wanted = np.zeros(len(offsets) - 1, np.bool_)
-    wanted[mains[mains != NO_REGION]] = True
-    return winnow(words, offsets, wanted)
-
-
 def _excluded_by(
-    tokens: Tokens, first_laid_out: int, mains: NDArray[np.int32], pages: list[PageText], plan: Plan
+    tokens: Tokens, mains: list[int], shown: list[int], pages: list[PageText], plan: Plan
 ) -> list[str | None]:
     """A question is in the corpus even if it stands in a comment or a title, so all that a page shows is tested.
 
@@ -127,35 +113,19 @@ def _excluded_by(
     """
     if plan.exclude is None:
         return [None] * len(pages)
-    wanted = [
-        slot for slot, page in zip(mains.tolist(), pages, strict=True) if slot != NO_REGION and _has_own_runs(page)
-    ]
-    wanted += range(first_laid_out, len(tokens.offsets) - 1)
-    found = excluded_by(plan.exclude, tokens.words, tokens.offsets, wanted)
-    names = [found.get(slot) for slot in mains.tolist()]
-    for text, place in enumerate((at for at, page in enumerate(pages) if page.layout), first_laid_out):
-        names[place] = names[place] or found.get(text)
-    return names
+    wanted = {*shown, *(slot for slot, page in zip(mains, pages, strict=True) if _is_interrupted(page))} - {NO_REGION}
+    found = excluded_by(plan.exclude, tokens.words, tokens.offsets, list(wanted))
+    return [found.get(main) or found.get(whole) for main, whole in zip(mains, shown, strict=True)]
 
 
-def _has_own_runs(page: PageText) -> bool:
-    """Whether main has runs of words that no layout has, as when other blocks interrupt it."""
-    return not page.layout or b"\0" in (page.layout.roles & ZONE == IN_MAIN).tobytes().strip(b"\0")
+def _is_interrupted(page: PageText) -> bool:
+    """Whether other blocks stand between those of main."""
+    return page.layout is not None and b"\0" in (page.layout.roles & ZONE == IN_MAIN).tobytes().strip(b"\0")
 
 
 def region_digest(text: bytes, is_html: bool) -> bytes:
     text = text.replace(b"\0", b" ") if is_html else " ".join(text.decode().split()).encode()
     return hashlib.sha256(text if text.isascii() else normalised("NFC", text).encode()).digest()
-
-
-def _shown(text: bytes, is_html: bool) -> str:
-    lines = text.replace(b"\0", b"\n") if is_html else text.strip(b"\n")
-    return normalised("NFC", lines)
-
-
-def _markdown(page: PageText) -> str:
-    """Text may be Markdown already, so it stays as it is."""
-    return page.markdown if page.is_html else _shown(page.texts[MAIN], False)
 
 
 def _guard(page: PageText, words: int) -> int:

@@ -17,9 +17,11 @@ from lshdedup.regions.model import shipped_model
 from lshdedup.regions.patterns import without_matches
 from lshdedup.regions.split import Split
 from lshdedup.regions.splitter import split_markups
-from lshdedup.settings import REGIONS, Limits, format_size
+from lshdedup.settings import MAIN, REGIONS, Limits, format_size
 from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED
 from lshdedup.sources import load
+from lshdedup.tokens.forms import normalised
 
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory
 
@@ -39,7 +41,7 @@ class PageText:
     markdown: str = ""
     pieces: bytes = b""
     is_html: bool = False
-    guess: bool = False  # main is only a guess
+    flags: int = 0  # of its evidence
     layout: Layout | None = None  # of HTML, and of a text with front matter
 
 
@@ -71,6 +73,7 @@ def _read(page: PageText, plan: Plan, in_worker: bool) -> bytes:
         content = load(record, plan.limits)
         if record.kind != "html":
             _read_text(page, content, plan)
+            page.markdown = shown_text(page.texts[MAIN], False) if plan.markdown else ""  # it may be Markdown already
         elif in_worker or len(content) <= record.size:
             markup = parse_html(content, record.content_type, record.url, plan.rules.selectors(record.site), in_worker)
         else:  # the file has grown
@@ -106,8 +109,9 @@ def _split_pages(pages: list[PageText], parsed: dict[int, bytes], plan: Plan, st
 
 def _finish(page: PageText, markup: bytes, split: Split, plan: Plan) -> None:
     record, pieces = page.record, split.layout.text
-    page.texts, page.title, page.description, robots, canonical_url, page.guess, page.layout, *_ = split
+    page.texts, page.title, page.description, robots, canonical_url, guess, page.layout, *_ = split
     page.is_html = True
+    page.flags = HTML | GUESS * guess | SCRIPTED * split.layout.scripted | split.layout.language << LANGUAGE_SHIFT
     page.robots = f"{robots}, {record.robots}".strip(", ") if record.robots else robots
     page.canonical_url = resolved(canonical_url, record.url) or record.canonical_url
     if split.outline and plan.details:
@@ -117,6 +121,11 @@ def _finish(page: PageText, markup: bytes, split: Split, plan: Plan) -> None:
         pieces = markdown_pieces(markup, split.outline)
         page.markdown = joined_markdown(pieces, split.is_main)
     page.pieces = pieces if plan.pieces else b""
+
+
+def shown_text(text: bytes, is_html: bool) -> str:
+    lines = text.replace(b"\0", b"\n") if is_html else text.strip(b"\n")
+    return normalised("NFC", lines)
 
 
 def _no_memory(limits: Limits) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import atheris
 
-from lshdedup.html.one_pass import find_signs, write_directly
+from lshdedup.html.one_pass import may_have_formula, write_directly
 from lshdedup.html.parsing import parse_html
 from lshdedup.markdown import markdown_pieces
 from tests.html.soups import table_soup, tag_soup
@@ -17,7 +17,7 @@ MOST_BYTES = 4096
 
 def read(data):
     """The bytes go to the reader as a page, and to the scanner both as the reader wrote them and as they are."""
-    find_signs(data)
+    may_have_formula(data)
     assert_sound(data)
     split_markup(data)
     if written := write_directly(data.decode(errors="ignore").encode()):

@@ -2,7 +2,7 @@
 
 import random
 
-from lshdedup.html.one_pass import find_signs, write_directly
+from lshdedup.html.one_pass import may_have_formula, write_directly
 from tests.html.test_direct import SCRAPS, is_written
 from tests.regions.pages import LAYOUTS, framed, post
 
@@ -24,11 +24,11 @@ def test_damaged_pages_are_written_as_by_lexbor():
 
 
 def test_any_bytes_may_be_read():
-    scraps = [bytes([byte]) for byte in range(256)] + [b"<noscript", b"<p/>", b"<![", b"<a:"] * 20
+    scraps = [bytes([byte]) for byte in range(256)] + [b"<noscript", b"<Math>", b"<p/>", b"<![", b"<a:"] * 20
     for page in mutants(3000, scraps):
         written = write_directly(page)
         assert written is None or written[0].startswith(b"<")
-        assert find_signs(page)[0] == (b"<nos" in page[:-1].lower())
+        assert may_have_formula(page) == (b"<math" in page.lower())
 
 
 def test_markup_may_fill_its_buffer():

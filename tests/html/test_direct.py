@@ -38,7 +38,13 @@ SCRAPS += ["</title>", "<svg>", "<style>", "</style>", "<!doctype html>", "<?xml
 
 
 def by_lexbor(html):
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True).html.encode()
+    """Without the comments after the body."""
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+    markup = tree.html.encode()
+    for node in (tree.root, tree.body):
+        while node := node.next:
+            markup = b"".join(markup.rsplit(node.html.encode(), 1))
+    return markup
 
 
 def in_lower_case(markup):
@@ -107,11 +113,10 @@ def test_the_pieces_that_grow_most_fit(piece):
     [
         "<div>" * 300,
         f"<p {' '.join(f'a{n}' for n in range(99))}>",
-        "<p></body>" + "<!---->" * 99,
         "<noscript></noscript>" * 3000,
         "<p>" + "&" * 9000,
     ],
-    ids=["depth", "attributes", "late comments", "noscripts", "growth"],
+    ids=["depth", "attributes", "noscripts", "growth"],
 )
 def test_a_page_past_the_writers_bounds_is_left_to_lexbor(html):
     assert write_directly(html.encode()) is None

@@ -1,23 +1,23 @@
 """Any markup gives sound pieces. Under the sanitizers, this also shows that the writer stays in bounds."""
 
+import marshal
 import random
 
-import numpy as np
 import pytest
 
 from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
-from lshdedup.markdown.pieces import markdown_pieces, unpacked
+from lshdedup.markdown.pieces import markdown_pieces
 from tests.html.soups import table_soup, tag_soup
 from tests.html.test_mutants import mutant
 
 
 def pieces_of(markup):
     outline = scan(markup)
-    places, holders, pieces, _ = unpacked(markdown_pieces(markup, outline))
+    places, pieces, holders, _ = marshal.loads(markdown_pieces(markup, outline))
     assert len(places) == len(pieces) == len(outline.blocks)
-    assert (places["holder"] < len(holders)).all()
-    assert (holders["outer"][1:] < np.arange(1, len(holders))).all()
+    assert all(holder < len(holders) for holder, _, _ in places)
+    assert all(outer < row for row, (outer, _, _) in enumerate(holders) if row)
     return pieces
 
 

@@ -1,7 +1,5 @@
 import random
 
-import numpy as np
-
 from lshdedup.pages import Record
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import Plan
@@ -42,6 +40,5 @@ def test_sketches_hold_the_hashes_of_each_main():
     texts = [" ".join(f"w{number}" for number in range(size)) for size in (50, 0, 5, 90)]
     records = [Record(str(place), "", place, "text", text) for place, text in enumerate(texts)]
     sketches = sketch_records(records, Plan(passages=True))
-    stored = np.split(sketches.passages, sketches.passage_offsets[1:-1])
-    found = [stored[slot].tobytes() if slot >= 0 else b"" for slot in sketches.slots[:, MAIN]]
+    found = [sketches.passages[slot] if slot >= 0 else b"" for slot in sketches.slots[:, MAIN]]
     assert found == winnow_texts([text.encode() for text in texts])

@@ -8,8 +8,8 @@ import pytest
 from lshdedup.settings import Settings
 from lshdedup.sketches.exclusion import list_runs
 from lshdedup.sketches.minhash import sketch_texts, sketch_words
-from lshdedup.sketches.runs import NO_TEXT, first_texts
-from lshdedup.sketches.winnowing import winnow, winnow_texts
+from lshdedup.sketches.runs import Finder
+from lshdedup.sketches.winnowing import winnow_texts
 from lshdedup.tokens import hash_texts, hash_words, tokenise, word_places
 
 PIECES = [character.encode() for character in "ab Z9-\n\0\1\t+#*!=>($e\u0301ßﬁ…½ｶﾞ한\u00ad㌖ﷺ✓€→–🙂日"]
@@ -53,15 +53,15 @@ def test_texts_exclude_themselves_and_damaged_runs_name_no_other_than_a_text(len
     draw = random.Random(length)
     texts = mutants(draw, 60)
     words, offsets = hash_texts(texts)
-    runs, everything = list_runs(words, offsets, texts, length), np.arange(len(texts))
-    found = first_texts(words, offsets, everything, runs)
-    assert (found != NO_TEXT).tolist() == (np.diff(offsets) >= min(length, 8)).tolist()
+    (runs, _), everything = list_runs(words, offsets, texts, length), list(range(len(texts)))
+    found = Finder(runs).first_texts(words, offsets, everything)
+    assert list(found) == np.flatnonzero(np.diff(offsets) >= min(length, 8)).tolist()
     for name in ("lengths", "entries", "offsets") * 30:
         damaged = getattr(runs, name).copy()
         for _ in range(20):
             damaged.view(np.uint8)[draw.randrange(damaged.nbytes)] = draw.randrange(256)
-        found = first_texts(words, offsets, everything, runs._replace(**{name: damaged}))
-        assert found.min() >= NO_TEXT and found.max() < len(texts)
+        found = Finder(runs._replace(**{name: damaged})).first_texts(words, offsets, everything)
+        assert set(found.values()) <= set(everything)
 
 
 @pytest.mark.parametrize("offsets", [[], [1, 3], [0, 4], [0, 3, 2], [0, -1, 3]])
@@ -69,5 +69,3 @@ def test_offsets_that_do_not_fit_are_refused(offsets):
     words, offsets = hash_words("a b c"), np.array(offsets, np.int64)
     with pytest.raises(ValueError, match="offsets"):
         sketch_words(words, offsets, Settings())
-    with pytest.raises(ValueError, match="offsets"):
-        winnow(words, offsets, np.ones(max(len(offsets) - 1, 0), np.bool_))

@@ -1,7 +1,7 @@
 """The kind of each tag and the meaning of each entity, as hash tables."""
 
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memset, strlen
+from libc.string cimport strlen
 
 from lshdedup.html.direct cimport kinds
 
@@ -36,10 +36,6 @@ cdef inline Name name_of(const char* spelling) noexcept nogil:
     return name
 
 
-cdef inline uint8_t lower_case(uint8_t byte) noexcept nogil:
-    return byte | 32 if c'A' <= byte <= c'Z' else byte
-
-
 cdef inline size_t slot_of(const Slot* table, size_t slots, Name name) noexcept nogil:
     """The slot that holds a name, or the free one where it belongs."""
     cdef size_t slot = (name >> 40) % slots
@@ -59,11 +55,9 @@ cdef inline uint64_t points_of(const Names* names, Name entity) noexcept nogil:
 
 
 cdef inline void fill_names(Names* names, dict entities):
-    """`entities` is the standard library's `html.entities.html5`."""
-    cdef int byte
-    memset(names, 0, sizeof(Names))
+    """`names` is all zeros, and `entities` is the standard library's `html.entities.html5`."""
     for byte in range(256):
-        names.in_name[byte] = 0 if byte in b"\t\n\f />" else lower_case(byte)
+        names.in_name[byte] = 0 if <uint8_t>byte in b"\t\n\f />" else bytes([byte]).lower()[0]
     for entity, text in entities.items():
         enter(names.entities, ENTITY_SLOTS, entity.encode(), ord(text[0]) | ord(text[1:] or "\0") << POINT_BITS)
     fill_tags(names)

@@ -8,7 +8,7 @@ from lshdedup.html.direct cimport kinds
 from lshdedup.html.direct.kinds cimport Kind
 from lshdedup.html.direct.names cimport Name, kind_of, name_of
 from lshdedup.html.direct.writer cimport (
-    AFTER_BODY, AFTER_HEAD, AFTER_HTML, BEFORE_HEAD, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, OLD, Phase, Writer, close,
+    AFTER_BODY, AFTER_HEAD, BEFORE_HEAD, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, OLD, Phase, Writer, close,
     give_up, imply, innermost, pop, top_kind,
 )
 
@@ -139,7 +139,7 @@ cdef inline void end_in_body(Writer* writer, Name name, Kind kind) noexcept nogi
     writer.phase = IN_BODY
     if name == name_of("body") or name == name_of("html"):
         if innermost(writer, name_of("body"), 0, kinds.SCOPE):
-            writer.phase = AFTER_BODY if name == name_of("body") else AFTER_HTML
+            writer.phase = AFTER_BODY
     elif name == name_of("form"):
         end_form(writer)
     elif kind & (kinds.TABLE_PART | kinds.IS_TABLE):

@@ -2,14 +2,15 @@
 
 from libc.stdint cimport uint8_t
 
+from lshdedup.html.characters cimport is_letter, stands_at
 from lshdedup.html.direct.kinds cimport DROPS_NEWLINE, IGNORED, IN_SVG, RAW, TEXT_ONLY, VOID, Kind
-from lshdedup.html.direct.names cimport Name, extended, lower_case, name_of
+from lshdedup.html.direct.names cimport Name, extended, name_of
 from lshdedup.html.direct.nesting cimport end_element, start_element
-from lshdedup.html.direct.text cimport copy_text, copy_until, is_letter
+from lshdedup.html.direct.text cimport copy_text, copy_until
 from lshdedup.html.direct.writer cimport (
-    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, OpenElement, Span, Writer, copy, give_up, pop, push, write,
+    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, OpenElement, Writer, copy, give_up, pop, push, write,
 )
-from lshdedup.spans cimport Bytes, byte_at, find_byte
+from lshdedup.spans cimport Bytes, Span, byte_at, find_byte
 
 cdef struct ReadName:
     Name name
@@ -20,31 +21,15 @@ cdef struct TagEnd:
     bint closes_itself  # it is `/>`
 
 
-cdef inline bint is_blank(uint8_t byte) noexcept nogil:
-    return byte in b"\t\n\f "
-
-
 cdef inline bint ends_value(uint8_t byte) noexcept nogil:
     """One that has no quotes."""
     return byte in b"\t\n\f >\0"
 
 
 cdef inline Py_ssize_t skip_blanks(Bytes page, Py_ssize_t at) noexcept nogil:
-    while is_blank(byte_at(page, at)):
+    while byte_at(page, at) in b"\t\n\f ":
         at += 1
     return at
-
-
-cdef inline bint stands_at(Bytes page, Py_ssize_t at, const char* wanted) noexcept nogil:
-    """In any letter case. `wanted` is in lower case."""
-    cdef Py_ssize_t length = 0
-    while wanted[length] and lower_case(byte_at(page, at + length)) == wanted[length]:
-        length += 1
-    return not wanted[length]
-
-
-cdef inline bint has_prefix(Bytes page, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    return find_byte(page, c':', start, stop) < stop
 
 
 cdef inline ReadName read_tag_name(const Writer* writer, Py_ssize_t at) noexcept nogil:
@@ -84,7 +69,8 @@ cdef inline Py_ssize_t read_start_tag(Writer* writer, Py_ssize_t start) noexcept
     copy_name(writer, start, 0)
     cdef TagEnd end = copy_attributes(writer, tag.stop)
     write(writer, ">")
-    if (end.closes_itself and not kind & (VOID | IN_SVG)) or (not kind and has_prefix(writer.page, start, tag.stop)):
+    cdef bint has_prefix = not kind and find_byte(writer.page, c':', start, tag.stop) < tag.stop
+    if has_prefix or (end.closes_itself and not kind & (VOID | IN_SVG)):
         writer.has_xml_syntax = True
     if kind & IGNORED or writer.obstacle:
         writer.size = before

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from lshdedup.html.characters cimport is_digit
+from lshdedup.html.characters cimport is_alphanumeric, is_digit
 from lshdedup.html.direct.names cimport POINT_BITS, Name, extended, points_of
 from lshdedup.html.direct.writer cimport Writer, give_up, write, write_byte
 from lshdedup.spans cimport byte_at
@@ -19,10 +19,6 @@ cdef enum:
 cdef struct Reference:  # what follows an ampersand; if that is no entity or number, the ampersand means itself
     uint64_t points  # one code point, and above POINT_BITS perhaps a second
     Py_ssize_t stop  # where it ends in the page
-
-
-cdef inline bint is_letter(uint8_t byte) noexcept nogil:
-    return c'a' <= byte | 32 <= c'z'
 
 
 cdef inline Py_ssize_t copy_plain(Writer* writer, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
@@ -87,7 +83,7 @@ cdef inline Reference read_entity(const Writer* writer, Py_ssize_t start, bint i
     cdef Name name = 0
     cdef uint64_t points
     cdef uint8_t byte = byte_at(writer.page, at)
-    while at < start + LONGEST_ENTITY and (is_letter(byte) or is_digit(byte)):
+    while at < start + LONGEST_ENTITY and is_alphanumeric(byte):
         name = extended(name, byte)
         at += 1
         byte = byte_at(writer.page, at)
@@ -95,7 +91,7 @@ cdef inline Reference read_entity(const Writer* writer, Py_ssize_t start, bint i
         if points:
             return Reference(points, at + 1)
         points = points_of(writer.names, name) if at - start <= LONGEST_OLD_ENTITY else 0
-        if points and in_value and (byte == c'=' or is_letter(byte) or is_digit(byte)):  # as in `?a=1&copy=2`
+        if points and in_value and (byte == c'=' or is_alphanumeric(byte)):  # as in `?a=1&copy=2`
             longest = Reference(c'&', start)
         elif points:
             longest = Reference(points, at)

@@ -5,38 +5,28 @@ from libc.string cimport memcpy, memmove, strlen
 
 from lshdedup.html.direct.kinds cimport EMBEDS, FORMATTING, IS_TABLE, TABLE_PART, Kind
 from lshdedup.html.direct.names cimport Name, Names, kind_of, name_of
-from lshdedup.spans cimport Bytes
+from lshdedup.spans cimport Bytes, Span
 
 # A page with more than these is left to lexbor. They also keep the time linear.
 cdef enum:
     MOST_DEPTH = 256
     MOST_ATTRIBUTES = 64
-    MOST_LATE_COMMENTS = 32
     MOST_NOSCRIPTS = 2048
 
 cdef enum:
     STEP = 8  # a name is copied this many bytes at a time, which spares a call
 
 cdef enum Phase:
-    BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY, AFTER_HTML
+    BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY
 
 cdef enum Doctype:
     NOT_YET, MISSING, MODERN, OLD
-
-cdef struct Span:
-    Py_ssize_t start
-    Py_ssize_t stop
 
 cdef struct OpenElement:
     Kind kind
     Name name
     Py_ssize_t start  # where the markup spells its name
     Py_ssize_t length
-
-cdef struct LateComment:  # one after </body>, which is written once the body is closed
-    Phase phase  # in which it came
-    Py_ssize_t start  # in the page
-    Py_ssize_t stop
 
 cdef struct Writer:
     const Names* names
@@ -50,10 +40,8 @@ cdef struct Writer:
     bint in_form  # no </form> has come since the last <form>
     bint has_xml_syntax  # CDATA, a tag with a prefix, or an element that closes itself and is not void
     Py_ssize_t depth  # of the innermost open element; the document's is 0
-    Py_ssize_t late_count
     Py_ssize_t noscript_count
     OpenElement open[MOST_DEPTH]  # by depth
-    LateComment late[MOST_LATE_COMMENTS]
     Span noscripts[MOST_NOSCRIPTS]  # the content of each <noscript>, in the markup
 
 

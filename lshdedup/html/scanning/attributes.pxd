@@ -3,10 +3,10 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport strlen
 
-from lshdedup.html.characters cimport is_lower, is_upper
-from lshdedup.html.scanning.page cimport FOR_LAYOUT, ROW_SPAN, Event, Page, Span, add_target
+from lshdedup.html.characters cimport is_letter, is_lower, is_upper, stands_at
+from lshdedup.html.scanning.page cimport FOR_LAYOUT, ROW_SPAN, Event, Page, add_target
 from lshdedup.html.scanning.strings cimport (
-    CASE_BIT, contains, css_address, first_source, hash_first_word, read_number, sets_display_none, stands_at,
+    contains, css_address, first_source, hash_first_word, read_number, sets_display_none,
 )
 from lshdedup.html.vocabulary cimport (
     ADVERT_NAME_WORDS, ALT, ALT_TARGET, BASE, CELL, CERTAIN, CERTAIN_NAME_WORDS, CLASS, CODE_LINE, COLUMNS, DROPDOWN,
@@ -17,7 +17,7 @@ from lshdedup.html.vocabulary cimport (
     SELECTS, SIZE, SOURCE, SOURCES, STRUCK, STYLE, TABLE, TO_FRAGMENT, TYPE, TYPE_SEED, VALUE, WATCHED, WATCHED_FACT,
     bucket_of, hash_byte, look_up, start_hash,
 )
-from lshdedup.spans cimport Bytes, byte_at, find_byte
+from lshdedup.spans cimport Bytes, Span, byte_at, find_byte
 
 
 cdef struct StartTag:
@@ -31,9 +31,9 @@ cdef struct StartTag:
 
 
 cdef inline void add_name(Page* page, const Event* event, uint32_t hashed) noexcept nogil:
-    if page.name_count < event.start + MOST_NAMES:
-        page.names[page.name_count] = bucket_of(hashed)
-        page.name_count += 1
+    if page.outline.name_count < event.start + MOST_NAMES:
+        page.outline.names[page.outline.name_count] = bucket_of(hashed)
+        page.outline.name_count += 1
 
 
 cdef inline int32_t suggestion_of(int32_t all_words, int32_t last_word, Py_ssize_t word_count) noexcept nogil:
@@ -59,7 +59,7 @@ cdef inline int32_t read_names(Page* page, const Event* event, Span value) noexc
     while at < stop:
         word_count = all_words = last_word = 0
         while at < stop and markup[at] > c" ":
-            if not is_lower(markup[at] | CASE_BIT):
+            if not is_letter(markup[at]):
                 at += 1
                 continue
             hashed = start_hash(NAME_SEED)
@@ -86,9 +86,9 @@ cdef inline bint is_code_line(Bytes markup, Py_ssize_t at) noexcept nogil:
 cdef inline void read_naming(Page* page, Event* event, int32_t attribute, Span value) noexcept nogil:
     """A class, an id, an `itemprop`, or a hint such as `aria-label`."""
     if event.traits & ROOT:  # the body's classes describe the page, and no part of it, so the model gets none
-        first_name = page.name_count
+        first_name = page.outline.name_count
         page.says |= read_names(page, event, value) & SAYS_BOARD
-        page.name_count = first_name
+        page.outline.name_count = first_name
         return
     if event.traits & INLINE:
         if attribute == CLASS and is_code_line(page.markup, value.start):

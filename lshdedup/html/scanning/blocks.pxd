@@ -3,15 +3,16 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from lshdedup.html.outline cimport Block, Element, Target
+from lshdedup.html.outline cimport Block, Element, Outline, Target
 from lshdedup.html.scanning.inline cimport InlineState, end_strike, write_end_tag, write_start_tag, write_text
-from lshdedup.html.scanning.page cimport CLOSES, OPENS, TEXT, Event, Page, Span, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.page cimport CLOSES, OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
 from lshdedup.html.scanning.strings cimport has_word, tag_at
 from lshdedup.html.scanning.text cimport Writer, last_byte, put
 from lshdedup.html.vocabulary cimport (
     ASIDE, BREAK, CELL, GAP, HEADING, HIDDEN, IGNORED, INLINE, LINK, LONG_HIDDEN, MAIN_LANDMARK, MEDIA, NAV, NOSCRIPT,
     NOT_CHOSEN, PRE, ROOT, SAYS_ASIDE, SAYS_NAV, STRONG, UNSEEN, VOID,
 )
+from lshdedup.spans cimport Span
 
 
 cdef enum:
@@ -20,6 +21,7 @@ cdef enum:
 
 cdef struct Cutter:
     Page* page
+    Outline* outline  # the page's
     Writer writer
     InlineState inline_state
     int32_t element  # the row of the element that the text is in
@@ -29,7 +31,7 @@ cdef struct Cutter:
 
 
 cdef inline bint in_pre(const Cutter* cutter) noexcept nogil:
-    return cutter.page.elements[cutter.element].within & PRE != 0
+    return cutter.outline.elements[cutter.element].within & PRE != 0
 
 
 cdef inline bint has_long_text(const Page* page, Py_ssize_t row) noexcept nogil:
@@ -82,20 +84,20 @@ cdef inline bint is_shown(Cutter* cutter, Py_ssize_t row) noexcept nogil:
 
 cdef inline void keep_targets(Cutter* cutter, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     """Place the targets of the events from `first` to `last` in the present block, and drop those of earlier ones."""
-    cdef Page* page = cutter.page
+    cdef Outline* outline = cutter.outline
     cdef Target target
-    while cutter.targets_read < page.target_count and page.targets[cutter.targets_read].block <= last:
-        target = page.targets[cutter.targets_read]
+    while cutter.targets_read < outline.target_count and outline.targets[cutter.targets_read].block <= last:
+        target = outline.targets[cutter.targets_read]
         cutter.targets_read += 1
         if target.block >= first:
-            target.block, target.element = page.block_count, cutter.element
-            page.targets[cutter.targets_kept] = target
+            target.block, target.element = outline.block_count, cutter.element
+            outline.targets[cutter.targets_kept] = target
             cutter.targets_kept += 1
 
 
 cdef inline void end_block(Cutter* cutter) noexcept nogil:
     """A block of nothing but blanks is dropped."""
-    cdef Page* page = cutter.page
+    cdef Outline* outline = cutter.outline
     cdef Writer* writer = &cutter.writer
     cdef Py_ssize_t start = writer.block.start, last = writer.size
     while last > start and writer.text[last - 1] <= c" ":
@@ -105,8 +107,8 @@ cdef inline void end_block(Cutter* cutter) noexcept nogil:
             writer.size = last
         put(writer, 0, 0)
         writer.block.element, writer.block.stop = cutter.element, writer.size
-        page.blocks[page.block_count] = writer.block
-        page.block_count += 1
+        outline.blocks[outline.block_count] = writer.block
+        outline.block_count += 1
         start = writer.size
     memset(&writer.block, 0, sizeof(Block))
     writer.block.start = writer.size = start
@@ -114,15 +116,15 @@ cdef inline void end_block(Cutter* cutter) noexcept nogil:
 
 
 cdef inline void enter_element(Cutter* cutter, const Event* tag) noexcept nogil:
-    cdef Page* page = cutter.page
-    cdef const Element* parent = &page.elements[cutter.element]
-    page.elements[page.element_count] = Element(
+    cdef Outline* outline = cutter.outline
+    cdef const Element* parent = &outline.elements[cutter.element]
+    outline.elements[outline.element_count] = Element(
         parent=cutter.element, traits=tag.traits, within=parent.within | tag.traits, says=tag.says,
         chosen=parent.chosen if tag.chosen == NOT_CHOSEN else tag.chosen, names_start=tag.start, names_stop=tag.stop,
         images=0, tag=tag.tag, kind=tag.kind, tag_start=tag.tag_start,
     )
-    cutter.element = page.element_count
-    page.element_count += 1
+    cutter.element = outline.element_count
+    outline.element_count += 1
 
 
 cdef inline void write_break(Cutter* cutter, const Event* tag) noexcept nogil:
@@ -132,7 +134,7 @@ cdef inline void write_break(Cutter* cutter, const Event* tag) noexcept nogil:
         if tag.traits & BREAK:
             put(writer, c"\n", 0)
         return
-    cutter.page.elements[cutter.element].images += tag.traits & MEDIA != 0
+    cutter.outline.elements[cutter.element].images += tag.traits & MEDIA != 0
     if last_byte(writer) != 0:
         if last_byte(writer) != c" ":
             put(writer, c" ", 0)
@@ -165,7 +167,7 @@ cdef inline void close_element(Cutter* cutter, const Event* start_tag) noexcept 
     write_end_tag(&cutter.inline_state, start_tag)
     if ends_block(start_tag):
         end_block(cutter)
-        cutter.element = cutter.page.elements[cutter.element].parent
+        cutter.element = cutter.outline.elements[cutter.element].parent
 
 
 cdef inline void skip_element(Cutter* cutter, Py_ssize_t row) noexcept nogil:
@@ -196,20 +198,21 @@ cdef inline Py_ssize_t read_tag(Cutter* cutter, Py_ssize_t row) noexcept nogil:
 cdef inline void read_blocks(Page* page) noexcept nogil:
     """Fill the elements, blocks, text and styles, and keep only the visible targets."""
     cdef Cutter cutter
+    cdef Outline* outline = &page.outline
     cdef Py_ssize_t row = 0
     memset(&cutter, 0, sizeof(Cutter))
-    cutter.page, cutter.revealed_end = page, -1
+    cutter.page, cutter.outline, cutter.revealed_end = page, outline, -1
     cutter.inline_state.page, cutter.inline_state.writer = page, &cutter.writer
-    cutter.writer.text, cutter.writer.styles = page.text, page.styles
+    cutter.writer.text, cutter.writer.styles = outline.text, outline.styles
     put(&cutter.writer, 0, 0)
     cutter.writer.block.start = 1
-    memset(page.elements, 0, sizeof(Element))
-    page.elements[0].chosen, page.elements[0].says = NOT_CHOSEN, page.says
-    page.element_count, page.block_count = 1, 0
+    memset(outline.elements, 0, sizeof(Element))
+    outline.elements[0].chosen, outline.elements[0].says = NOT_CHOSEN, page.says
+    outline.element_count = 1
     while row <= page.event_count:  # the end tag after the last event ends the last block
         if is_text(&page.events[row]):
             write_text(&cutter.inline_state, row, in_pre(&cutter))
             row += 1
         else:
             row = read_tag(&cutter, row)
-    page.text_size, page.target_count = cutter.writer.size, cutter.targets_kept
+    outline.text_size, outline.target_count = cutter.writer.size, cutter.targets_kept

@@ -8,10 +8,10 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from lshdedup.html.characters cimport Character, is_digit, read_point, skip_blanks
-from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, Span, is_text, start_tag_of, stays_in_line
+from lshdedup.html.scanning.page cimport OPENS, TEXT, Event, Page, is_text, start_tag_of, stays_in_line
 from lshdedup.html.scanning.strings cimport has_word, tag_at
 from lshdedup.html.vocabulary cimport BREAK, CELL, CODE, CODE_LINE, HEADS, HIDDEN, LINK, PRE, ROW, TABLE, UNSEEN
-from lshdedup.spans cimport byte_at
+from lshdedup.spans cimport Span, byte_at
 
 
 cdef enum:

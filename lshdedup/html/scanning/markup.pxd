@@ -7,29 +7,22 @@ The scanner relies on this for its answers, but stays in bounds and linear on an
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset, strlen
 
+from lshdedup.html.characters cimport CASE_BIT, stands_at
 from lshdedup.html.outline cimport Fact, Note
 from lshdedup.html.scanning.attributes cimport StartTag, add_name, read_attribute, read_schema
-from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, Page, Span, add_target
-from lshdedup.html.scanning.strings cimport CASE_BIT, fallback_picture, search, stands_at
+from lshdedup.html.scanning.page cimport CLOSES, OPENS, RAW_TEXT, TEXT, Event, Page, add_target
+from lshdedup.html.scanning.strings cimport fallback_picture, search
 from lshdedup.html.vocabulary cimport (
     ATTRIBUTE_SEED, CONTROL, FOREIGN, IGNORED, INLINE, INPUT, IS_TITLE, JSON_FACT, LINK, MEDIA, MEDIA_TARGET, NOSCRIPT,
     NOT_CHOSEN, PLACEHOLDER_TARGET, PRE, RAW, REFRESH_TARGET, SAYS_SCRIPTED, SCRIPT, TAG_SEED, TITLE, VOID, KnownWord,
     hash_byte, look_up, start_hash,
 )
-from lshdedup.spans cimport Bytes, byte_at, find_byte, has_at
+from lshdedup.spans cimport Bytes, Span, byte_at, find_byte, has_at
 from lshdedup.vectors cimport WIDTH, bytes_between, trailing_zeros
 
 
 cdef enum:
     LONGEST_RAW_NAME = 9  # `plaintext`
-
-
-cdef struct Reader:
-    Page* page
-    Py_ssize_t innermost  # the row of the innermost open element, or -1; until it closes, its partner is its parent
-    Py_ssize_t ignored  # the row of the outermost open element that is ignored, or INT32_MAX
-    Py_ssize_t foreign  # the same for foreign elements
-    Py_ssize_t comment_end  # the last `-->` that was looked up for a script, so that no byte is searched twice
 
 
 cdef inline Py_ssize_t find_near(Bytes markup, uint8_t byte, Py_ssize_t at) noexcept nogil:
@@ -50,11 +43,10 @@ cdef inline void add_end_tag(Page* page, Py_ssize_t start_row, Py_ssize_t stop) 
     add_event(page, CLOSES, 0, min(stop, page.markup.size))
 
 
-cdef inline void add_note(const Reader* reader, int32_t kind, Span value) noexcept nogil:
-    cdef Page* page = reader.page
-    if reader.ignored == INT32_MAX and reader.foreign == INT32_MAX:
-        page.notes[page.note_count] = Note(kind, value.start, value.stop)
-        page.note_count += 1
+cdef inline void add_note(Page* page, int32_t kind, Span value) noexcept nogil:
+    if page.ignored == INT32_MAX and page.foreign == INT32_MAX:
+        page.outline.notes[page.outline.note_count] = Note(kind, value.start, value.stop)
+        page.outline.note_count += 1
 
 
 cdef inline bint is_end_tag(Bytes markup, Py_ssize_t at, Span name) noexcept nogil:
@@ -68,9 +60,9 @@ cdef inline bint is_end_tag(Bytes markup, Py_ssize_t at, Span name) noexcept nog
     return True
 
 
-cdef inline Py_ssize_t end_of_raw(Reader* reader, const StartTag* tag, Py_ssize_t at) noexcept nogil:
+cdef inline Py_ssize_t end_of_raw(Page* page, const StartTag* tag, Py_ssize_t at) noexcept nogil:
     """Where the end tag stands. In a script, `<!-- <script> </script> -->` does not end it."""
-    cdef Bytes markup = reader.page.markup
+    cdef Bytes markup = page.markup
     cdef Py_ssize_t comment_end = 0
     cdef bint nested = False
     cdef uint8_t after
@@ -86,15 +78,11 @@ cdef inline Py_ssize_t end_of_raw(Reader* reader, const StartTag* tag, Py_ssize_
         elif at < comment_end:
             after = byte_at(markup, at + strlen(b"<script"))
             nested = nested or (stands_at(markup, at, b"<script") and (after <= c" " or after in b">/"))
-        elif tag.event.kind & SCRIPT and starts_comment(markup, at):
-            if reader.comment_end < at + 2:
-                reader.comment_end = search(markup, at + 2, markup.size, b"-->")
-            comment_end = reader.comment_end
+        elif tag.event.kind & SCRIPT and has_at(markup, at, b"<!--"):
+            if page.comment_end < at + 2:
+                page.comment_end = search(markup, at + 2, markup.size, b"-->")
+            comment_end = page.comment_end
         at += 1
-
-
-cdef inline bint starts_comment(Bytes markup, Py_ssize_t at) noexcept nogil:
-    return byte_at(markup, at + 1) == c"!" and stands_at(markup, at, b"<!--")
 
 
 cdef inline Py_ssize_t read_tag_name(Bytes markup, Py_ssize_t at, uint32_t* hashed) noexcept nogil:
@@ -133,9 +121,8 @@ cdef inline bint is_placeholder(Bytes markup, const StartTag* tag, Py_ssize_t af
     return not (traits & INLINE and stands_at(markup, tag.name.stop, b" id="))
 
 
-cdef inline void add_findings(const Reader* reader, const StartTag* tag, Py_ssize_t after) noexcept nogil:
+cdef inline void add_findings(Page* page, const StartTag* tag, Py_ssize_t after) noexcept nogil:
     """The targets, the note and the fact that depend on the whole tag."""
-    cdef Page* page = reader.page
     if tag.refreshes:
         add_target(page, REFRESH_TARGET, tag.value)
     if is_placeholder(page.markup, tag, after):
@@ -143,14 +130,14 @@ cdef inline void add_findings(const Reader* reader, const StartTag* tag, Py_ssiz
     if tag.event.chosen == IGNORED:
         return
     if tag.note:
-        add_note(reader, tag.note, tag.value)
-    if tag.fact and reader.ignored == INT32_MAX:
-        page.facts[page.fact_count] = Fact(tag.fact, tag.name.start - 1, min(after, page.markup.size), page.event_count)
-        page.fact_count += 1
+        add_note(page, tag.note, tag.value)
+    if tag.fact and page.ignored == INT32_MAX:
+        fact = Fact(tag.fact, tag.name.start - 1, min(after, page.markup.size), page.event_count)
+        page.outline.facts[page.outline.fact_count] = fact
+        page.outline.fact_count += 1
 
 
-cdef inline void open_element(Reader* reader, const StartTag* tag, Py_ssize_t after) noexcept nogil:
-    cdef Page* page = reader.page
+cdef inline void open_element(Page* page, const StartTag* tag, Py_ssize_t after) noexcept nogil:
     cdef Event* event = tag.event
     cdef Py_ssize_t row = page.event_count
     page.event_count += 1
@@ -160,74 +147,70 @@ cdef inline void open_element(Reader* reader, const StartTag* tag, Py_ssize_t af
         add_event(page, TEXT, tag.value.start, tag.value.stop)
         add_end_tag(page, row, after)
     elif not event.traits & VOID:
-        event.partner, reader.innermost = reader.innermost, row
+        event.partner, page.innermost = page.innermost, row
         if event.chosen == IGNORED:
-            reader.ignored = min(reader.ignored, row)
+            page.ignored = min(page.ignored, row)
         if event.traits & FOREIGN:
-            reader.foreign = min(reader.foreign, row)
-    event.stop = page.name_count
+            page.foreign = min(page.foreign, row)
+    event.stop = page.outline.name_count
 
 
-cdef inline Py_ssize_t read_start_tag(Reader* reader, Py_ssize_t at) noexcept nogil:
+cdef inline Py_ssize_t read_start_tag(Page* page, Py_ssize_t at) noexcept nogil:
     """Also reads the content of a raw element."""
-    cdef Page* page = reader.page
     cdef StartTag tag
     memset(&tag, 0, sizeof(StartTag))
     tag.name = Span(at + 1, read_tag_name(page.markup, at + 1, &tag.hashed))
     cdef const KnownWord* known = look_up(page.words, tag.hashed)
     cdef Event* event = &page.events[page.event_count]
     event[0] = Event(
-        type=OPENS, start=page.name_count, stop=0, partner=page.event_count, traits=known.meaning, says=0,
+        type=OPENS, start=page.outline.name_count, stop=0, partner=page.event_count, traits=known.meaning, says=0,
         chosen=NOT_CHOSEN, tag=tag.hashed >> 1, kind=known.kind, tag_start=at, number=0, numeral_before=0,
     )
     tag.event = event
     if not event.traits & INLINE:
         add_name(page, event, tag.hashed)
     cdef Py_ssize_t after = read_attributes(page, &tag)
-    add_findings(reader, &tag, after)
+    add_findings(page, &tag, after)
 
     cdef bint is_raw = event.traits & RAW != 0 and after < page.markup.size
-    cdef Span content = Span(after, end_of_raw(reader, &tag, after) if is_raw else after)
+    cdef Span content = Span(after, end_of_raw(page, &tag, after) if is_raw else after)
     if is_raw and event.kind & NOSCRIPT:
         add_target(page, MEDIA_TARGET, fallback_picture(page.markup, content))
     if event.kind & SCRIPT:
         page.says |= SAYS_SCRIPTED
     if tag.fact & JSON_FACT:
         read_schema(page, content)
-    open_element(reader, &tag, after)
+    open_element(page, &tag, after)
     if is_raw and event.traits & PRE:
         add_event(page, RAW_TEXT, content.start, content.stop)
     return content.stop
 
 
-cdef inline Py_ssize_t read_end_tag(Reader* reader, Py_ssize_t at) noexcept nogil:
+cdef inline Py_ssize_t read_end_tag(Page* page, Py_ssize_t at) noexcept nogil:
     """One that does not close the innermost element is passed over."""
-    cdef Page* page = reader.page
     cdef uint32_t hashed = 0
-    cdef Py_ssize_t after = read_tag_name(page.markup, at + 2, &hashed) + 1, row = reader.innermost
+    cdef Py_ssize_t after = read_tag_name(page.markup, at + 2, &hashed) + 1, row = page.innermost
     if row >= 0 and page.events[row].tag == <int32_t>(hashed >> 1):
-        if row == reader.ignored:
-            reader.ignored = INT32_MAX
-        if row == reader.foreign:
-            reader.foreign = INT32_MAX
-        reader.innermost = page.events[row].partner
+        if row == page.ignored:
+            page.ignored = INT32_MAX
+        if row == page.foreign:
+            page.foreign = INT32_MAX
+        page.innermost = page.events[row].partner
         add_end_tag(page, row, after)
     return after
 
 
-cdef inline Py_ssize_t read_text(const Reader* reader, Py_ssize_t at) noexcept nogil:
-    cdef Page* page = reader.page
+cdef inline Py_ssize_t read_text(Page* page, Py_ssize_t at) noexcept nogil:
     cdef Py_ssize_t stop = find_near(page.markup, c"<", at)
     add_event(page, TEXT, at, stop)
-    if reader.innermost >= 0 and page.events[reader.innermost].traits & TITLE:
-        add_note(reader, IS_TITLE, Span(at, stop))
+    if page.innermost >= 0 and page.events[page.innermost].traits & TITLE:
+        add_note(page, IS_TITLE, Span(at, stop))
     return stop
 
 
-cdef inline void close_page(const Reader* reader) noexcept nogil:
+cdef inline void close_page(Page* page) noexcept nogil:
     """Put one end tag after the last event, where all that is still open ends. Then extend the facts to their ends."""
-    cdef Page* page = reader.page
-    cdef Py_ssize_t last = page.event_count, row = reader.innermost, parent, end
+    cdef Py_ssize_t last = page.event_count, row = page.innermost, parent, end
     page.events[last] = Event(
         type=CLOSES, start=0, stop=page.markup.size, partner=last, traits=0, says=0, chosen=NOT_CHOSEN, tag=0, kind=0,
         tag_start=page.markup.size, number=0, numeral_before=0,
@@ -236,27 +219,26 @@ cdef inline void close_page(const Reader* reader) noexcept nogil:
         parent = page.events[row].partner
         page.events[row].partner = last
         row = parent
-    for row in range(page.fact_count):
-        end = page.events[page.facts[row].event].partner
-        if end > page.facts[row].event:
-            page.facts[row].stop = page.events[end].stop
+    for row in range(page.outline.fact_count):
+        end = page.events[page.outline.facts[row].event].partner
+        if end > page.outline.facts[row].event:
+            page.outline.facts[row].stop = page.events[end].stop
 
 
 cdef inline void read_events(Page* page) noexcept nogil:
-    """Fill the events, names, notes and facts, and list all targets, visible or not."""
-    cdef Reader reader = Reader(page=page, innermost=-1, ignored=INT32_MAX, foreign=INT32_MAX, comment_end=0)
+    """Fill the events, names, notes and facts, and list all targets, visible or not. All counts start at 0."""
     cdef Bytes markup = page.markup
     cdef Py_ssize_t at = 0
-    page.event_count = page.name_count = page.note_count = page.target_count = page.fact_count = page.says = 0
+    page.innermost, page.ignored, page.foreign = -1, INT32_MAX, INT32_MAX
     while at + 1 < markup.size:
         if markup.data[at] != c"<":
-            at = read_text(&reader, at)
+            at = read_text(page, at)
         elif markup.data[at + 1] == c"/":
-            at = read_end_tag(&reader, at)
+            at = read_end_tag(page, at)
         elif markup.data[at + 1] not in b"!?":
-            at = read_start_tag(&reader, at)
-        elif starts_comment(markup, at):
+            at = read_start_tag(page, at)
+        elif has_at(markup, at, b"<!--"):
             at = search(markup, at + strlen(b"<!--"), markup.size, b"-->") + strlen(b"-->")
         else:
             at = find_byte(markup, c">", at, markup.size) + 1
-    close_page(&reader)
+    close_page(page)

@@ -1,10 +1,10 @@
 """What the scanner's passes share: a page's markup, its events, and the tables of its outline while they are filled."""
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t
 
-from lshdedup.html.outline cimport Block, Element, Fact, Note, Target
+from lshdedup.html.outline cimport Outline, Target
 from lshdedup.html.vocabulary cimport BREAK, INLINE, KnownWord
-from lshdedup.spans cimport Bytes
+from lshdedup.spans cimport Bytes, Span
 
 
 # The types of events.
@@ -35,11 +35,6 @@ cdef struct Event:
     int32_t numeral_before  # the row of the numeral before this one in its series, or 0
 
 
-cdef struct Span:
-    Py_ssize_t start
-    Py_ssize_t stop
-
-
 # No pass checks a table's size. scanner.pyx gives each table the most rows that the markup can need.
 cdef struct Page:
     Bytes markup
@@ -48,21 +43,12 @@ cdef struct Page:
     int32_t says  # what the page's markup suggests of the whole page
     Event* events
     Py_ssize_t event_count
-    uint16_t* names
-    Py_ssize_t name_count
-    Note* notes
-    Py_ssize_t note_count
-    Target* targets  # until the last pass, a target's `block` is the row of its start tag
-    Py_ssize_t target_count
-    Fact* facts
-    Py_ssize_t fact_count
-    Element* elements
-    Py_ssize_t element_count
-    Block* blocks
-    Py_ssize_t block_count
-    uint8_t* text
-    uint8_t* styles
-    Py_ssize_t text_size
+    Outline outline  # until the last pass, a target's `block` is the row of its start tag
+    # Where the first pass stands.
+    Py_ssize_t innermost  # the row of the innermost open element, or -1; until it closes, its partner is its parent
+    Py_ssize_t ignored  # the row of the outermost open element that is ignored, or INT32_MAX
+    Py_ssize_t foreign  # the same for foreign elements
+    Py_ssize_t comment_end  # the last `-->` that was looked up for a script, so that no byte is searched twice
 
 
 cdef inline bint is_text(const Event* event) noexcept nogil:
@@ -81,5 +67,5 @@ cdef inline Event* start_tag_of(const Page* page, Py_ssize_t row) noexcept nogil
 cdef inline void add_target(Page* page, int32_t kind, Span value) noexcept nogil:
     """A target of the start tag that is being read."""
     if value.start < value.stop:
-        page.targets[page.target_count] = Target(kind, page.event_count, 0, value.start, value.stop)
-        page.target_count += 1
+        page.outline.targets[page.outline.target_count] = Target(kind, page.event_count, 0, value.start, value.stop)
+        page.outline.target_count += 1

@@ -3,27 +3,10 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport strlen
 
-from lshdedup.html.characters cimport is_digit, is_lower, is_upper
-from lshdedup.html.scanning.page cimport Span
+from lshdedup.html.characters cimport CASE_BIT, is_digit, is_letter, is_lower, is_upper, stands_at
 from lshdedup.html.vocabulary cimport hash_byte, start_hash
-from lshdedup.spans cimport Bytes, byte_at, find_byte
+from lshdedup.spans cimport Bytes, Span, byte_at, find_byte
 from lshdedup.vectors cimport WIDTH, bytes_between, trailing_zeros
-
-
-cdef enum:
-    CASE_BIT = 32
-
-
-cdef inline bint stands_at(Bytes markup, Py_ssize_t at, const char* expected) noexcept nogil:
-    """Whether `expected` stands at `at`, in any letter case, and with any spaces after a colon."""
-    cdef size_t place
-    for place in range(strlen(expected)):
-        if at >= markup.size or markup.data[at] | CASE_BIT != expected[place] | CASE_BIT:
-            return False
-        at += 1
-        while expected[place] == c":" and byte_at(markup, at) == c" ":
-            at += 1
-    return True
 
 
 cdef inline Py_ssize_t search(Bytes markup, Py_ssize_t at, Py_ssize_t stop, const char* expected) noexcept nogil:
@@ -54,7 +37,7 @@ cdef inline bint has_word(Bytes markup, Span part, const char* words) noexcept n
         at = search(markup, part.start, part.stop, words)
         while at < part.stop:
             before = byte_at(markup, at - 1)
-            if not is_lower(before | CASE_BIT) or (is_lower(before) and is_upper(markup.data[at])):
+            if not is_letter(before) or (is_lower(before) and is_upper(markup.data[at])):
                 return True
             at = search(markup, at + 1, part.stop, words)
         words += strlen(words) + 1

@@ -3,9 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from lshdedup.html.characters cimport (
-    Character, is_digit, is_lower, is_upper, is_wide_space, read_character, read_entity,
-)
+from lshdedup.html.characters cimport Character, is_alphanumeric, is_digit, is_wide_space, read_character, read_entity
 from lshdedup.html.outline cimport Block
 from lshdedup.html.scanning.page cimport TEXT, Event, Page
 from lshdedup.tokens.classes cimport IGNORED, LETTER, UNSPACED
@@ -67,7 +65,7 @@ cdef inline void lower_digits(Writer* writer, Py_ssize_t count) noexcept nogil:
 cdef inline void copy_byte(Writer* writer, uint8_t byte, bint collapses) noexcept nogil:
     """Copy an ASCII character."""
     cdef bint is_blank = collapses and byte in b"\0\t\n\v\f\r "
-    cdef bint is_letter = is_lower(byte) or is_upper(byte) or is_digit(byte)
+    cdef bint is_letter = is_alphanumeric(byte)
     writer.text[writer.size] = c" " if is_blank else byte
     writer.size += not (is_blank and writer.after_blank)
     writer.block.words += is_letter and not writer.in_word

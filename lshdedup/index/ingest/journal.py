@@ -21,7 +21,7 @@ from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import load
 
-HASHES = ("sha256", "body_sha256", "digests", "pieces")
+HASHES = ("sha256", "body_sha256", "digests", "pieces", "passages")
 
 
 class Journal:

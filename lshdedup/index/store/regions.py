@@ -41,13 +41,12 @@ class NewRegions:
         """(n, 5) the place here of each region of each of the batch's pages, or NO_REGION."""
         slots, count = sketches.slots, len(sketches.words)
         values = pa.py_buffer(shorten(sketches.signatures).astype("<u2", copy=False))
-        hashes = pa.py_buffer(sketches.passage_offsets), pa.py_buffer(sketches.passages)
         columns = {
             "digest": pa.array(sketches.digests, pa.binary()),
             "words": sketches.words,
             "key": sketches.keys,
             "signature": pa.Array.from_buffers(SIGNATURE, count, [None, values]),
-            "hashes": pa.Array.from_buffers(pa.large_binary(), count, [None, *hashes]),
+            "hashes": pa.array(sketches.passages, pa.large_binary()),
             "text": pa.array(sketches.texts, pa.large_string()) if self.keep_text else pa.nulls(count),
         }
         used, first = np.unique(slots[slots != NO_REGION]), self._count

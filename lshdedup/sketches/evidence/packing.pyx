@@ -1,7 +1,5 @@
 """Make the evidence of pages, shorten it for an index, and restore it."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from lshdedup.arrays cimport check_offsets, start_of
@@ -81,26 +79,19 @@ cdef void take_layout(Source* source, const uint16_t[::1] roles, const int64_t[:
     source.targets, source.target_count = &targets[0], len(targets)
 
 
-def shorten_evidence(const int64_t[::1] evidence, const int64_t[:, :] spans):
+def shorten_evidence(const int64_t[::1] evidence, spans):
     """That of n pages, whose starts and stops are in `spans` (n, 2). No template may have changed it."""
-    cdef Py_ssize_t number, start, size, room = 0
-    if spans.shape[1] != 2:
-        raise ValueError("A span is a start and a stop.")
-    for number in range(len(spans)):
-        if spans[number, 0] != spans[number, 1]:
-            checked_page(evidence, spans[number, 0], spans[number, 1])
-            room += MOST_BYTES * (spans[number, 1] - spans[number, 0])
-    stored, offsets = np.empty(room, np.uint8), np.zeros(len(spans) + 1, np.int64)
-    cdef uint8_t[::1] out = stored
-    cdef int64_t[::1] ends = offsets
-    with nogil:
-        for number in range(len(spans)):
-            start, size = spans[number, 0], spans[number, 1] - spans[number, 0]
-            ends[number + 1] = ends[number]
-            if size:
-                ends[number + 1] = shorten_page(&evidence[start], size, &out[ends[number]]) - &out[0]
-    data = stored[: ends[len(spans)]].tobytes()
-    return [data[first:last] for first, last in pairwise(offsets.tolist())]
+    cdef Py_ssize_t start, stop
+    stored = []
+    for start, stop in spans.tolist():
+        if start == stop:
+            stored.append(b"")
+            continue
+        page = checked_page(evidence, start, stop)
+        room = np.empty(MOST_BYTES * (stop - start), np.uint8)
+        out = <uint8_t*>start_of(room)
+        stored.append(out[:shorten_page(page, stop - start, out) - out])
+    return stored
 
 
 def make_as_stored(int64_t[::1] evidence, const int64_t[::1] offsets):
@@ -115,8 +106,7 @@ def restore_evidence(bytes stored not None):
     """The words outside main come back as zeros, so that each block keeps its length."""
     if not stored:
         return np.empty(0, np.int64)
-    cdef Reader reader
-    reader.stored, reader.at = bytes_of(stored), 0
+    cdef Reader reader = Reader(bytes_of(stored), 0)
     cdef Py_ssize_t size = take_varint(&reader)
     # Nothing is allocated by a size that has not been checked. A value before the words takes a byte at least.
     memory = np.empty(max(0, min(size, len(stored))), np.int64)
@@ -126,5 +116,6 @@ def restore_evidence(bytes stored not None):
     evidence = np.zeros(size, np.int64)
     cdef int64_t* out = <int64_t*>start_of(evidence)
     memcpy(out, front, values_before_words(<Header*>front) * sizeof(int64_t))
-    restore_words(reader.stored.data + reader.at, open_page(out, size))
+    if not restore_words(&reader, open_page(out, size)):
+        raise damage_error()
     return evidence

@@ -27,9 +27,8 @@ cdef struct Reader:
 
 # Writing
 
-cdef inline uint8_t* shorten_page(const int64_t* evidence, Py_ssize_t size, uint8_t* out) noexcept nogil:
+cdef inline uint8_t* shorten_page(Page page, Py_ssize_t size, uint8_t* out) noexcept nogil:
     """Like the functions below, it returns where the next byte goes."""
-    cdef Page page = open_page(evidence, size)
     cdef Py_ssize_t at
     cdef BlockEnd end = BlockEnd(0, 0)
     cdef uint32_t place = 0
@@ -45,9 +44,12 @@ cdef inline uint8_t* shorten_page(const int64_t* evidence, Py_ssize_t size, uint
         out = put_varint(out, page.symbols[at].place - place)
         out = put_varint(out, page.symbols[at].code)
         place = page.symbols[at].place
-    for at in range(page.block_count):
-        if page.blocks[at].role & OWN:
-            out = put_words(out, page.words + first_word(&page, at), words_in(&page, at))
+    for block in range(page.block_count):
+        if page.blocks[block].role & OWN:
+            for at in range(first_word(&page, block), page.ends[block].words):
+                word = short_word(page.words[at])
+                memcpy(out, &word, WORD_BYTES)
+                out += WORD_BYTES
     return out
 
 
@@ -66,15 +68,6 @@ cdef inline uint8_t* put_values(uint8_t* out, const void* values, Py_ssize_t cou
     for at in range(count):
         out = put_varint(out, eight_bytes(<const uint8_t*>values + 8 * at))
     return out
-
-
-cdef inline uint8_t* put_words(uint8_t* out, const uint64_t* words, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t at
-    cdef uint64_t word
-    for at in range(count):
-        word = short_word(words[at])
-        memcpy(out + WORD_BYTES * at, &word, WORD_BYTES)
-    return out + WORD_BYTES * count
 
 
 cdef inline void put_stand_ins(Page page) noexcept nogil:
@@ -114,25 +107,20 @@ cdef inline bint restore_front(Reader* reader, int64_t* front, Py_ssize_t room, 
     for at in range(page.symbol_count):
         place += take_varint(reader)
         page.symbols[at] = Symbol(code=take_varint(reader), place=place)
-    return is_sound(front, size) and reader.at + WORD_BYTES * own_words(&page) == reader.stored.size
+    return is_sound(front, size)
 
 
-cdef inline Py_ssize_t own_words(const Page* page) noexcept nogil:
-    cdef Py_ssize_t block, count = 0
-    for block in range(page.block_count):
-        if page.blocks[block].role & OWN:
-            count += words_in(page, block)
-    return count
-
-
-cdef inline void restore_words(const uint8_t* stored, Page page) noexcept nogil:
-    """Into zeros, from the bytes that `restore_front` has left."""
+cdef inline bint restore_words(Reader* reader, Page page) noexcept nogil:
+    """Into zeros. Returns whether they take exactly the bytes that `restore_front` has left."""
     cdef Py_ssize_t block, at
     for block in range(page.block_count):
         if page.blocks[block].role & OWN:
             for at in range(first_word(&page, block), page.ends[block].words):
-                memcpy(page.words + at, stored, WORD_BYTES)
-                stored += WORD_BYTES
+                if reader.at + WORD_BYTES > reader.stored.size:
+                    return False
+                memcpy(page.words + at, reader.stored.data + reader.at, WORD_BYTES)
+                reader.at += WORD_BYTES
+    return reader.at == reader.stored.size
 
 
 cdef inline uint64_t take_varint(Reader* reader) noexcept nogil:
