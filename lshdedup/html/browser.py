@@ -31,17 +31,17 @@ def attach_shadow_roots(tree: LexborHTMLParser) -> None:
         template.decompose(recursive=False)
         waiting += shadow.css("template")[::-1]
         assigned = defaultdict(list)
-        for child in _children(host):
+        for child in list(host.iter(include_text=True)):
             if child.is_element_node or child.is_text_node:
                 assigned[child.attrs.sget("slot") if child.is_element_node else ""].append(child)
             child.decompose(recursive=False)
         for slot in shadow.css("slot"):
             if children := assigned.pop(slot.attrs.sget("name"), None):
-                for fallback in _children(slot):
+                for fallback in list(slot.iter(include_text=True)):
                     fallback.decompose(recursive=False)
                 for child in children:
                     slot.insert_child(child, move=True)
-        for child in _children(shadow):
+        for child in list(shadow.iter(include_text=True)):
             host.insert_child(child, move=True)
 
 
@@ -59,7 +59,7 @@ def place_streamed_parts(tree: LexborHTMLParser, html: bytes) -> None:
             continue
         for node in _fallback_after(placeholder) if found[0].endswith("B" + found[2]) else ():
             node.decompose(recursive=False)
-        for child in _children(part):
+        for child in list(part.iter(include_text=True)):
             placeholder.insert_before(child, move=True)
         part.decompose(recursive=False)
 
@@ -93,10 +93,6 @@ def _is_long(text: str) -> bool:
 
 def _is_notice(text: str, markup: str) -> bool:
     return "javascript" in text.lower() and not MARKS_CONTENT.search(markup)
-
-
-def _children(node: LexborNode) -> list[LexborNode]:
-    return list(node.iter(include_text=True))
 
 
 def _holds(outer: LexborNode, node: LexborNode | None) -> bool:

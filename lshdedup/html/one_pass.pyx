@@ -14,10 +14,9 @@ from lshdedup.html.direct.kinds cimport HOLDS_NO_TEXT, IN_SVG, VOID
 from lshdedup.html.direct.names cimport Names, fill_names, kind_of, name_of
 from lshdedup.html.direct.nesting cimport advance
 from lshdedup.html.direct.tags cimport ends_value, read_end_tag, read_start_tag, skip_blanks
-from lshdedup.html.direct.text cimport copy_character, copy_until
 from lshdedup.html.direct.writer cimport (
-    AFTER_BODY, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, MODERN, NOT_YET, OLD, OpenElement, Writer, copy, give_up, pop,
-    top_kind, write,
+    AFTER_BODY, BEFORE_HTML, IN_BODY, IN_HEAD, MISSING, MODERN, NOT_YET, OLD, OpenElement, Writer, copy,
+    copy_character, copy_until, give_up, pop, top_kind, write,
 )
 from lshdedup.spans cimport Bytes, byte_at, bytes_of, find_byte, has_at
 

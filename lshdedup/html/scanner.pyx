@@ -6,9 +6,10 @@ from lshdedup.html.outline import Outline as OutlineArrays
 from lshdedup.tokens import CLASSES
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
-from libc.stdint cimport INT32_MAX, uint8_t, uint16_t, uintptr_t
+from libc.stdint cimport INT32_MAX, uint8_t, uint16_t
 from libc.string cimport memset
 
+from lshdedup.arrays cimport start_of
 from lshdedup.html.buffers cimport Buffers, free_buffers, take
 from lshdedup.html.outline cimport Block, Element, Fact, Note, Outline, Target
 from lshdedup.html.scanning.blocks cimport read_blocks
@@ -83,10 +84,10 @@ def scan(bytes markup not None):
 # Between the outline's structs and numpy's arrays.
 
 cdef object row_type(dict fields):
+    """Cython turns a struct into a dict of its fields."""
     return np.dtype([(name, np.int32) for name in fields])
 
 
-# Cython turns a struct into a dict of its fields.
 ELEMENT = row_type(Element(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
 BLOCK = row_type(Block(0, 0, 0, 0, 0, 0, 0, 0, 0))
 NOTE = row_type(Note(0, 0, 0))
@@ -112,22 +113,16 @@ cdef object arrays_of(const Outline* outline):
     )
 
 
-cdef void* rows_of(array, dtype) except? NULL:
-    if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
-        raise ValueError(f"an outline needs a contiguous array of {dtype}")
-    return <void*><uintptr_t>array.ctypes.data
-
-
 cdef int view_arrays(object arrays, Outline* outline) except -1:
     if len(arrays.styles) != len(arrays.text):
         raise ValueError("an outline needs a style for each byte of its text")
     outline[0] = Outline(
-        <Element*>rows_of(arrays.elements, ELEMENT), len(arrays.elements),
-        <Block*>rows_of(arrays.blocks, BLOCK), len(arrays.blocks),
-        <uint16_t*>rows_of(arrays.names, NAME), len(arrays.names),
-        <uint8_t*>rows_of(arrays.text, BYTE), <uint8_t*>rows_of(arrays.styles, BYTE), len(arrays.text),
-        <Note*>rows_of(arrays.notes, NOTE), len(arrays.notes),
-        <Target*>rows_of(arrays.targets, TARGET), len(arrays.targets),
-        <Fact*>rows_of(arrays.facts, FACT), len(arrays.facts),
+        <Element*>start_of(arrays.elements), len(arrays.elements),
+        <Block*>start_of(arrays.blocks), len(arrays.blocks),
+        <uint16_t*>start_of(arrays.names), len(arrays.names),
+        <uint8_t*>start_of(arrays.text), <uint8_t*>start_of(arrays.styles), len(arrays.text),
+        <Note*>start_of(arrays.notes), len(arrays.notes),
+        <Target*>start_of(arrays.targets), len(arrays.targets),
+        <Fact*>start_of(arrays.facts), len(arrays.facts),
     )
     return 0

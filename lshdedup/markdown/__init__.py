@@ -3,8 +3,3 @@
 Each block becomes a piece first, and any choice of the pieces can then be joined. So a site's template, which is known
 only after all pages are read, can be left out without reading a page again.
 """
-
-from lshdedup.markdown.joining import joined_markdown
-from lshdedup.markdown.pieces import markdown_pieces
-
-__all__ = ["joined_markdown", "markdown_pieces"]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.markdown import joined_markdown
+from lshdedup.markdown.joining import joined_markdown
 from lshdedup.matching.corpus import PART_ROWS, Corpus
 from lshdedup.outputs.carrying import PREFIX, as_written, packed_cells, unpacked_cells
 from lshdedup.outputs.tables import write_batches

@@ -8,7 +8,8 @@ from typing import Any
 from lshdedup.errors import PageError
 from lshdedup.html.addresses import resolved
 from lshdedup.html.parsing import NeedsTree, parse_html
-from lshdedup.markdown import joined_markdown, markdown_pieces
+from lshdedup.markdown.joining import joined_markdown
+from lshdedup.markdown.pieces import markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.body import plain_body, read_body
 from lshdedup.regions.details import read_details

@@ -7,7 +7,7 @@ import atheris
 
 from lshdedup.html.one_pass import may_have_formula, write_directly
 from lshdedup.html.parsing import parse_html
-from lshdedup.markdown import markdown_pieces
+from lshdedup.markdown.pieces import markdown_pieces
 from tests.html.soups import table_soup, tag_soup
 from tests.html.test_mutants import assert_sound
 from training.splitting import split_markup

@@ -1,4 +1,4 @@
-"""The slow, obvious twin of lines.pxd and tables.pxd. It changes the elements of slow_scanner.py in place."""
+"""The slow, obvious twin of lines.pxd. It changes the elements of slow_scanner.py in place."""
 
 import re
 from html import escape

@@ -167,6 +167,10 @@ def names_a_forum(element, text):
     return any(suggestion_of(name) & v.SAYS_BOARD for name in names) or re.search("(?i)ForumPosting|QAPage", schema)
 
 
+def has_script(element):
+    return not isinstance(element, str) and (element.tag == "script" or any(map(has_script, element.children)))
+
+
 class Scan:
     """A page's elements, blocks and notes. `targets` maps a selector to a region's number, or to IGNORED."""
 
@@ -175,6 +179,7 @@ class Scan:
         chosen = {node.mem_id: target for css, target in (targets or {}).items() for node in tree.css(css)}
         root = read_element(tree.root, chosen)
         self.elements, self.blocks, self.notes = [Element()], [], []
+        self.elements[0].says |= v.SAYS_SCRIPTED if has_script(root) else 0
         self.take_notes(root)
         plan_lines(root)
         self.block = Block(self.elements[0])
@@ -307,7 +312,6 @@ class Scan:
         traits, attributes = element.traits, attributes_of(element)
         text = "".join(child for child in element.children if isinstance(child, str))
         self.elements[0].says |= v.SAYS_BOARD if names_a_forum(element, text) else 0
-        self.elements[0].says |= v.SAYS_SCRIPTED if element.tag == "script" else 0
         if traits & v.TITLE and not foreign and text:
             self.notes.append((v.IS_TITLE, text))
         kind = MEANINGS[v.KIND_SEED, first_word(dict(attributes).get(v.KIND, ""))]

@@ -13,7 +13,8 @@ from selectolax.lexbor import LexborHTMLParser
 from lshdedup import LshdedupError, Page, dedup, fingerprint
 from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
-from lshdedup.markdown import joined_markdown, markdown_pieces
+from lshdedup.markdown.joining import joined_markdown
+from lshdedup.markdown.pieces import markdown_pieces
 from tests.html.soups import table_soup, tag_soup
 from tests.regions.pages import framed, post, shown
 from tests.texts import W

@@ -2,5 +2,6 @@
 
 On most pages, an HTML parser only ever adds to the end of the tree, so a stack of open elements is enough to write what
 lexbor would, in a fraction of its time. A page that needs more, such as one whose misnested tags must be moved, is left
-to lexbor, which is also what the tests compare with. The one difference is that names in SVG stay in lower case.
+to lexbor, which is also what the tests compare with. Names in SVG stay in lower case, though, and comments after
+the body are dropped.
 """

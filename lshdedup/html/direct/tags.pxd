@@ -6,9 +6,9 @@ from lshdedup.html.characters cimport is_letter, stands_at
 from lshdedup.html.direct.kinds cimport DROPS_NEWLINE, IGNORED, IN_SVG, RAW, TEXT_ONLY, VOID, Kind
 from lshdedup.html.direct.names cimport Name, extended, name_of
 from lshdedup.html.direct.nesting cimport end_element, start_element
-from lshdedup.html.direct.text cimport copy_text, copy_until
 from lshdedup.html.direct.writer cimport (
-    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, OpenElement, Writer, copy, give_up, pop, push, write,
+    MISSING, MOST_ATTRIBUTES, MOST_NOSCRIPTS, OpenElement, Writer, copy, copy_text, copy_until, give_up, pop, push,
+    write,
 )
 from lshdedup.spans cimport Bytes, Span, byte_at, find_byte
 
