@@ -4,7 +4,7 @@ Names tell a watcher what changed. Hashes tell two pages apart, and stay the sam
 another size. Indexes store both, so each keeps its own list of endings.
 """
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from lshdedup.spans cimport Bytes, byte_at, find_byte, part_of
 
@@ -90,7 +90,6 @@ cdef uint32_t hash_host(Bytes address) noexcept nogil:
 
 cdef uint32_t hash_bytes(Bytes text, uint32_t hashed) noexcept nogil:
     """Go on from `hashed`."""
-    cdef Py_ssize_t at
     for at in range(text.size):
         hashed = (hashed ^ text.data[at]) * 0x01000193U + 1
     return hashed
@@ -116,7 +115,6 @@ cdef Bytes _without_host(Bytes address) noexcept nogil:
 cdef uint64_t _path_ending(Bytes address, Py_ssize_t* dot) noexcept nogil:
     """The last bytes of the path from its last dot, packed and in lower case. `dot` gets the place of that dot."""
     cdef uint64_t ending = 0
-    cdef Py_ssize_t at
     dot[0] = 0
     for at in range(address.size):
         if address.data[at] in b"?#":
@@ -130,8 +128,6 @@ cdef uint64_t _path_ending(Bytes address, Py_ssize_t* dot) noexcept nogil:
 cdef bint _is_rendition(Bytes query) noexcept nogil:
     """Whether a query only gives a version or a size. Any other key may choose the picture, as `?id=7` does."""
     cdef uint64_t key = 0
-    cdef uint8_t byte
-    cdef Py_ssize_t at
     for at in range(query.size):
         byte = query.data[at]
         if byte == c'=' and not _is_among(key, rendition_keys):

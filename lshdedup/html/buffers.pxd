@@ -42,7 +42,6 @@ cdef inline void* take_zeros(Buffers* buffers, Py_ssize_t count, size_t item_siz
 
 
 cdef inline void free_buffers(Buffers* buffers) noexcept nogil:
-    cdef int slot
     for slot in range(MOST_BUFFERS):
         free(buffers.starts[slot])
     memset(buffers, 0, sizeof(Buffers))

@@ -45,7 +45,6 @@ cdef inline bint is_wide_space(int32_t point) noexcept nogil:
 
 cdef inline bint stands_at(Bytes markup, Py_ssize_t at, const char* expected) noexcept nogil:
     """Whether `expected` stands at `at`, in any letter case, and with any spaces after a colon."""
-    cdef size_t place
     for place in range(strlen(expected)):
         if at >= markup.size or markup.data[at] | CASE_BIT != expected[place] | CASE_BIT:
             return False
@@ -90,7 +89,6 @@ cdef inline Character read_point(const uint8_t* markup, Py_ssize_t at, Py_ssize_
 
 cdef inline Py_ssize_t skip_blanks(const uint8_t* markup, Py_ssize_t at, Py_ssize_t stop) noexcept nogil:
     """Where the first character stands that is no blank, or `stop`. This also takes an empty span."""
-    cdef Character found
     while at < stop:
         found = read_point(markup, at, stop)
         if found.point != c" ":

@@ -104,7 +104,6 @@ cdef inline Py_ssize_t read_next(Writer* writer, Py_ssize_t at) noexcept nogil:
 
 cdef inline Py_ssize_t read_text(Writer* writer, Py_ssize_t at) noexcept nogil:
     """Its first byte may be a `<` that starts no tag."""
-    cdef Py_ssize_t first
     if writer.phase != IN_BODY or top_kind(writer) & HOLDS_NO_TEXT:
         # Outside the body and between cells, white space stays where it is, and other text does not.
         first = skip_blanks(writer.page, at)

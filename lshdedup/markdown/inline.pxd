@@ -68,7 +68,6 @@ cdef inline uint8_t* put(uint8_t* out, uint8_t byte, Py_ssize_t count) noexcept 
 
 cdef inline uint8_t* write_block(Line block, const uint8_t* classes, uint8_t* out) noexcept nogil:
     cdef Py_ssize_t start = 0, stop
-    cdef Line line
     block.risks = find_risks(&block)
     while True:
         stop = find_byte(Bytes(block.text, block.size), 0, start, block.size)
@@ -87,7 +86,6 @@ cdef inline uint8_t* write_line(const Line* line, const uint8_t* classes, uint8_
     cdef Py_ssize_t first = at, leading_mark = find_leading_mark(line, at) if line.form == PARAGRAPH else -1
     cdef Py_ssize_t stars = 0, emphasis_end = 0, closed_at = -1  # the stars are open until the emphasis ends
     cdef uint8_t wanted = EMPHASIS if is_heading(line) else BOLD | EMPHASIS  # a heading is bold already
-    cdef uint8_t byte, style
     cdef bint can_open, is_alone
     while at < line.size:
         byte, style = line.text[at], line.styles[at]

@@ -35,7 +35,6 @@ def shorten(signatures):
     cdef const uint32_t[::1] values = signatures.ravel()
     result = np.empty(signatures.shape, np.uint16)
     cdef uint16_t* halves = <uint16_t*>start_of(result)
-    cdef Py_ssize_t at
     with nogil:
         for at in range(values.shape[0]):
             halves[at] = <uint32_t>(values[at] * 0x9E3779B1ULL) >> 16

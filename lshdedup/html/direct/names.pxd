@@ -30,7 +30,6 @@ cdef inline Name extended(Name name, uint8_t byte) noexcept nogil:
 cdef inline Name name_of(const char* spelling) noexcept nogil:
     """For a literal, the compiler works this out."""
     cdef Name name = 0
-    cdef size_t at
     for at in range(strlen(spelling)):
         name = extended(name, spelling[at])
     return name

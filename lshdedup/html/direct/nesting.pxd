@@ -69,7 +69,6 @@ cdef inline Kind start_root(Writer* writer, Name name, Kind kind) noexcept nogil
 
 
 cdef inline Kind start_in_body(Writer* writer, Name name, Kind kind) noexcept nogil:
-    cdef Py_ssize_t paragraph
     if name == name_of("form"):
         if writer.in_form:
             return kinds.IGNORED

@@ -47,7 +47,6 @@ cdef inline ReadName copy_name(Writer* writer, Py_ssize_t at, uint8_t ending) no
     cdef uint8_t* markup = writer.markup
     cdef Py_ssize_t size = writer.size, stop = min(writer.page.size, at + writer.capacity - size)
     cdef Name name = 0
-    cdef uint8_t byte
     while at < stop:
         byte = in_name[page[at]]
         if byte == 0 or byte == ending:
@@ -91,8 +90,6 @@ cdef inline TagEnd copy_attributes(Writer* writer, Py_ssize_t at) noexcept nogil
     cdef Name seen[MOST_ATTRIBUTES]
     cdef Py_ssize_t count = 0, before, earlier
     cdef bint closes_itself = False
-    cdef ReadName attribute
-    cdef uint8_t byte
     while not writer.obstacle:
         byte = byte_at(writer.page, at)
         if byte == c'>':

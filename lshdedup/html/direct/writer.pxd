@@ -143,7 +143,6 @@ cdef inline void close(Writer* writer, Py_ssize_t depth) noexcept nogil:
 
 cdef inline Py_ssize_t innermost(const Writer* writer, Name name, Kind kinds, Kind barriers) noexcept nogil:
     """The depth of the innermost element with that name or one of those kinds, or 0 if a barrier comes first."""
-    cdef Py_ssize_t depth
     for depth in range(writer.depth, 0, -1):
         if writer.open[depth].name == name or writer.open[depth].kind & kinds:
             return depth
@@ -191,7 +190,6 @@ cdef inline void copy_text(Writer* writer, Py_ssize_t at, Py_ssize_t stop, bint 
 cdef inline Py_ssize_t copy_character(Writer* writer, Py_ssize_t at, bint in_value) noexcept nogil:
     """Returns where the next one starts."""
     cdef uint8_t byte = byte_at(writer.page, at), after = byte_at(writer.page, at + 1)
-    cdef Reference reference
     if byte == c'&':
         reference = read_number(writer, at + 1) if after == c'#' else read_entity(writer, at + 1, in_value)
         while reference.points:
@@ -212,7 +210,6 @@ cdef inline Reference read_entity(const Writer* writer, Py_ssize_t start, bint i
     cdef Reference longest = Reference(c'&', start)
     cdef Py_ssize_t at = start
     cdef Name name = 0
-    cdef uint64_t points
     cdef uint8_t byte = byte_at(writer.page, at)
     while at < start + LONGEST_ENTITY and is_alphanumeric(byte):
         name = extended(name, byte)

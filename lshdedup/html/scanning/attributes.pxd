@@ -55,7 +55,6 @@ cdef inline int32_t read_names(Page* page, const Event* event, Span value) noexc
     cdef const uint8_t* markup = page.markup.data
     cdef Py_ssize_t at = value.start, stop = value.stop, word_count
     cdef int32_t says = 0, all_words, last_word
-    cdef uint32_t hashed
     while at < stop:
         word_count = all_words = last_word = 0
         while at < stop and markup[at] > c" ":
@@ -140,7 +139,6 @@ cdef inline void read_address(Page* page, StartTag* tag, int32_t attribute, Span
 
 
 cdef inline void read_metadata(const Page* page, StartTag* tag, int32_t attribute, Span value) noexcept nogil:
-    cdef int32_t note
     if attribute == EQUIV:
         tag.refreshes = stands_at(page.markup, value.start, b"refresh")
     else:  # a word of another list may have the same hash

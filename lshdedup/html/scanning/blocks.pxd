@@ -37,7 +37,6 @@ cdef inline bint in_pre(const Cutter* cutter) noexcept nogil:
 cdef inline bint has_long_text(const Page* page, Py_ssize_t row) noexcept nogil:
     """Whether the hidden element that opens at `row` has enough text to count as visible."""
     cdef Py_ssize_t end = page.events[row].partner, size = 0, at
-    cdef const Event* event
     while row < end and size < LONG_HIDDEN:
         event = &page.events[row]
         if event.type == TEXT:
@@ -85,7 +84,6 @@ cdef inline bint is_shown(Cutter* cutter, Py_ssize_t row) noexcept nogil:
 cdef inline void keep_targets(Cutter* cutter, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     """Place the targets of the events from `first` to `last` in the present block, and drop those of earlier ones."""
     cdef Outline* outline = cutter.outline
-    cdef Target target
     while cutter.targets_read < outline.target_count and outline.targets[cutter.targets_read].block <= last:
         target = outline.targets[cutter.targets_read]
         cutter.targets_read += 1

@@ -42,8 +42,6 @@ cdef struct Series:
 cdef inline bint read_numeral(const Page* page, Py_ssize_t row, Numeral* numeral) noexcept nogil:
     cdef Py_ssize_t inner, at
     cdef int32_t number
-    cdef const Event* event
-    cdef Character found
     numeral[0] = Numeral(row, 0, 0)
     for inner in range(row + 1, page.events[row].partner):
         event = &page.events[inner]
@@ -78,7 +76,6 @@ cdef inline bint is_blank(const Page* page, const Event* text) noexcept nogil:
 
 
 cdef inline bint starts_line(const Page* page, Py_ssize_t row) noexcept nogil:
-    cdef const Event* event
     cdef Py_ssize_t at
     for row in range(row - 1, max(row - NEAR, 0) - 1, -1):
         event = &page.events[row]
@@ -105,7 +102,6 @@ cdef inline Py_ssize_t next_text(const Page* page, Py_ssize_t row) noexcept nogi
 cdef inline bint are_alike(const Page* page, Py_ssize_t row, Py_ssize_t other_row) noexcept nogil:
     """Whether two start tags agree up to a digit, or to the end of their first attribute's first word."""
     cdef Py_ssize_t at = page.events[row].tag_start, other_at = page.events[other_row].tag_start, ends = 0, offset
-    cdef uint8_t byte
     for offset in range(64):
         byte = byte_at(page.markup, at + offset)
         ends += byte in b' "'
@@ -153,7 +149,6 @@ cdef inline bint is_content(const Page* page, const Series* series) noexcept nog
 cdef inline Py_ssize_t count_lines(const Page* page, Py_ssize_t row, Py_ssize_t most) noexcept nogil:
     """The lines of the listing at `row`, up to its last text."""
     cdef Py_ssize_t breaks = 0, lines = 0, at
-    cdef const Event* event
     for row in range(row + 1, page.events[row].partner):
         event = &page.events[row]
         if event.type == OPENS and (event.traits & PRE or breaks > most):
@@ -169,8 +164,6 @@ cdef inline bint stands_beside_code(const Page* page, const Series* series) noex
     """Whether code follows in the next cell, or as a listing with a line for each number."""
     cdef bint in_next_cell = False, is_code = False
     cdef bint is_column = series.count >= TELLING_COUNT and not series.beside_text
-    cdef Py_ssize_t row
-    cdef const Event* tag
     for row in range(page.events[series.last_row].partner + 1, next_text(page, series.last_row)):
         tag = &page.events[row]
         if tag.type != OPENS:
@@ -227,7 +220,6 @@ cdef inline void hide_line_numbers(Page* page) noexcept nogil:
     cdef Numeral numeral
     cdef Py_ssize_t row, listing_end = 0, numbered_end = 0
     cdef bint headed = False
-    cdef const Event* tag
     memset(&series, 0, sizeof(Series))
     for row in range(1, page.event_count - 1):
         tag = &page.events[row]

@@ -54,8 +54,6 @@ cdef struct Peeked:
 cdef inline void peek(const Page* page, Py_ssize_t row, Peeked* text) noexcept nogil:
     """Read the first characters of the element at `row`, or none if it is not one short run of text."""
     cdef Py_ssize_t end = page.events[row].partner, at
-    cdef const Event* event
-    cdef Character found
     text.count = 0
     if end - row > PEEK:
         return
@@ -103,8 +101,6 @@ cdef inline bint is_ordinal(const Page* page, Py_ssize_t row, const int32_t* pai
 
 cdef inline int32_t point_after(const Page* page, Py_ssize_t end, bint after_blanks) noexcept nogil:
     """The character with which the line goes on after the end tag at `end`, or a space."""
-    cdef Py_ssize_t row, at
-    cdef const Event* event
     for row in range(end + 1, min(end + PEEK, page.event_count)):
         event = &page.events[row]
         if is_text(event):
@@ -152,7 +148,6 @@ cdef inline void show_one_option(Page* page, Py_ssize_t row) noexcept nogil:
     """A dropdown shows the last option that is selected, or else its first."""
     cdef Py_ssize_t end = page.events[row].partner
     cdef Event* shown = NULL
-    cdef Event* event
     row += 1
     while row < end:
         event = &page.events[row]
@@ -182,8 +177,6 @@ cdef inline Py_ssize_t count_filled_cells(const Page* page, Table* table, Py_ssi
     """How many cells of the <tr> at `row` have text, or 0 if they lay out a page. Notes any heading among them."""
     cdef Py_ssize_t end = page.events[row].partner, filled = 0, size = 0, breaks = 0, length
     cdef bint broken = False, laid_out = False
-    cdef const Event* event
-    cdef const Event* tag
     row += 1
     while row < end:
         event = &page.events[row]
@@ -225,7 +218,6 @@ cdef inline Py_ssize_t join_cells(Page* page, Table* table, Py_ssize_t row) noex
     """Make a row one block, and set each cell's number to the bars before it. Returns their sum."""
     cdef Event* tag = &page.events[row]
     cdef Py_ssize_t column = 0, bars = 0
-    cdef int32_t spans
     tag.kind |= ONE_LINE
     tag.traits |= CELL
     table.joined_end = tag.partner
@@ -263,7 +255,6 @@ cdef inline Py_ssize_t plan_lines(Page* page) noexcept nogil:
     """Returns how many bars will stand between the cells of tables."""
     cdef Table table
     cdef Py_ssize_t row, bars = 0
-    cdef Event* tag
     hide_line_numbers(page)
     start_table(&table, &page.events[page.event_count])  # for rows outside any table
     table.line, table.joined_end = 0, -1

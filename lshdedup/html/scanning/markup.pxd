@@ -65,7 +65,6 @@ cdef inline Py_ssize_t end_of_raw(Page* page, const StartTag* tag, Py_ssize_t at
     cdef Bytes markup = page.markup
     cdef Py_ssize_t comment_end = 0
     cdef bint nested = False
-    cdef uint8_t after
     while True:
         at = find_byte(markup, c"<", at, markup.size)
         if at == markup.size:
@@ -98,8 +97,6 @@ cdef inline Py_ssize_t read_attributes(Page* page, StartTag* tag) noexcept nogil
     """Returns the place after the tag, which lies past the markup if that is cut short."""
     cdef Bytes markup = page.markup
     cdef Py_ssize_t at = tag.name.stop
-    cdef uint32_t name
-    cdef Span value
     while at + 1 < markup.size and markup.data[at] == c" ":
         name = hash_byte(start_hash(ATTRIBUTE_SEED), markup.data[at + 1])  # a name may start with `=`
         at += 2

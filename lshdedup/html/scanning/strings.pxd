@@ -32,7 +32,6 @@ cdef inline bint contains(Bytes markup, Span value, const char* expected) noexce
 cdef inline bint has_word(Bytes markup, Span part, const char* words) noexcept nogil:
     """Whether a word starts with one of these, each of which ends in a NUL. `myPanel` is two words."""
     cdef Py_ssize_t at
-    cdef uint8_t before
     while words[0]:
         at = search(markup, part.start, part.stop, words)
         while at < part.stop:

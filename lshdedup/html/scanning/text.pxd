@@ -127,7 +127,6 @@ cdef inline void copy_text(
     cdef Writer local = writer[0]  # the compiler keeps this in registers, since no byte of the text can overwrite it
     cdef const uint8_t* markup = page.markup.data
     cdef Py_ssize_t stop = event.stop
-    cdef Character found
     while at < stop:
         found = Character(markup[at], 1)
         if markup[at] >= 128:

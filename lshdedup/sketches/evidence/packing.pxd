@@ -82,7 +82,6 @@ cdef inline Py_ssize_t write_ends_and_symbols(const Source* source, Page* page) 
 cdef inline uint64_t write_blocks(const Source* source, Page* page) noexcept nogil:
     """Returns the whole hash of the last block."""
     cdef Py_ssize_t block, count
-    cdef const uint64_t* words
     cdef uint64_t hashed = 0
     for block in range(page.block_count):
         words, count = page.words + first_word(page, block), words_in(page, block)
@@ -104,7 +103,6 @@ cdef inline uint16_t role_of(const Source* source, Py_ssize_t block) noexcept no
 
 cdef inline uint64_t hash_words(const uint64_t* words, Py_ssize_t count) noexcept nogil:
     cdef uint64_t hashed = 0
-    cdef Py_ssize_t at
     for at in range(count):
         hashed = (hashed ^ <uint64_t>(<int64_t>hashed >> 29) ^ words[at]) * 0x2545F4914F6CDD1DULL
     return hashed
@@ -121,7 +119,6 @@ cdef inline uint16_t likeness_of(const uint64_t* words, Py_ssize_t count) noexce
 
 
 cdef inline void hash_title(Page* page) noexcept nogil:
-    cdef Py_ssize_t at
     for at in range(words_in(page, 0)):
         page.header.title = chained(page.header.title, page.words[at])
         if not has_digit(page.words[at]):
@@ -172,7 +169,6 @@ cdef inline bint mark_up_to_zone(Page* page, int widest) noexcept nogil:
 
 cdef inline void mark_opener(Page* page) noexcept nogil:
     """A page may mark its headline by its looks alone."""
-    cdef Py_ssize_t block
     for block in range(1, page.block_count):
         if page.blocks[block].role & OWN and words_in(page, block):
             if words_in(page, block) <= OPENER_WORDS:

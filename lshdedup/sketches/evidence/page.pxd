@@ -114,7 +114,6 @@ cdef inline bint counts_fit(const Header* header, Py_ssize_t size) noexcept nogi
 
 cdef inline bint is_sound(const int64_t* evidence, Py_ssize_t size) noexcept nogil:
     """Whether the blocks share out exactly the words and symbols that are there. No other value is used as an index."""
-    cdef Py_ssize_t block
     if size < HEADER_VALUES or not counts_fit(<const Header*>evidence, size):
         return False
     cdef Page page = open_page(evidence, size)

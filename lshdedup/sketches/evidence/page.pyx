@@ -13,7 +13,6 @@ def read_headers(const int64_t[::1] evidence, const int64_t[:] lengths):
     headers = np.zeros(len(lengths), HEADER)
     cdef uint64_t* out = <uint64_t*>start_of(headers)
     cdef Py_ssize_t number, start = 0
-    cdef Page page
     for number in range(len(lengths)):
         if lengths[number]:
             page = checked_page(evidence, start, start + lengths[number])

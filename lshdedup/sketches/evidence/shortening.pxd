@@ -29,7 +29,6 @@ cdef struct Reader:
 
 cdef inline uint8_t* shorten_page(Page page, Py_ssize_t size, uint8_t* out) noexcept nogil:
     """Like the functions below, it returns where the next byte goes."""
-    cdef Py_ssize_t at
     cdef BlockEnd end = BlockEnd(0, 0)
     cdef uint32_t place = 0
     out = put_varint(out, size)
@@ -73,7 +72,6 @@ cdef inline uint8_t* put_values(uint8_t* out, const void* values, Py_ssize_t cou
 cdef inline void put_stand_ins(Page page) noexcept nogil:
     """Shorten the words of main in place. Give each other block made-up words, which only an equal block shares."""
     cdef Py_ssize_t block, at
-    cdef uint64_t* words
     for block in range(page.block_count):
         words = page.words + first_word(&page, block)
         for at in range(words_in(&page, block)):
@@ -88,7 +86,6 @@ cdef inline void put_stand_ins(Page page) noexcept nogil:
 
 cdef inline bint restore_front(Reader* reader, int64_t* front, Py_ssize_t room, Py_ssize_t size) noexcept nogil:
     """Read all that comes before the words of a page of `size` values. Returns whether it fits and is sound."""
-    cdef Py_ssize_t at
     cdef BlockEnd end = BlockEnd(0, 0)
     cdef uint32_t place = 0
     if room < HEADER_VALUES:
@@ -136,7 +133,6 @@ cdef inline uint64_t take_varint(Reader* reader) noexcept nogil:
 
 cdef inline void take_values(Reader* reader, void* values, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t at
-    cdef uint64_t value
     for at in range(count):
         value = take_varint(reader)
         memcpy(<uint8_t*>values + 8 * at, &value, 8)
