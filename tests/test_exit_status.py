@@ -22,7 +22,7 @@ def test_a_signal_inside_a_query(cli, monkeypatch, request, number):
 
     before = signal.signal(number, signal.SIG_DFL)  # a shell's background job ignores some
     request.addfinalizer(lambda: signal.signal(number, before))
-    monkeypatch.setattr("lshdedup.dedup", query)
+    monkeypatch.setattr("lshdedup.api.dedup.run_dedup", query)
     with duckdb.connect(config={"threads": 1}) as db:
         run = cli("dedup", NOTES)
     assert (run.status, run.err) == (128 + number, "")
@@ -54,6 +54,6 @@ def test_an_index_path_that_is_not_utf8(cli, tmp_path, command):
 
 
 def test_a_fault_of_ours_keeps_its_traceback(cli, monkeypatch):
-    monkeypatch.setattr("lshdedup.dedup", lambda *inputs, **options: 1 / 0)
+    monkeypatch.setattr("lshdedup.api.dedup.run_dedup", lambda *inputs, **options: 1 / 0)
     run = cli("dedup", NOTES)
     assert run.status == 70 and "ZeroDivisionError" in run.err

@@ -1,13 +1,13 @@
 """`dedup`: the whole pipeline, from inputs to decisions and outputs."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from lshdedup.api.delivery import delivering, once_delivered
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
 from lshdedup.matching.decisions import decide
@@ -61,18 +61,30 @@ def dedup(
 
     The arguments are the options of `lshdedup dedup`. Nothing is written unless one of them names a place.
     """
-    if main_text and out is None:
+    rows, record = run_dedup(**locals())
+    record()
+    return rows
+
+
+def run_dedup(
+    exclude: Any, exclude_field: Any, passage: int, ray: str | None, rank: str | None, **arguments: Any
+) -> tuple[Decisions, Callable[[], None]]:
+    """The rows, and what records the run as complete in its index.
+
+    A run without `--out` has its rows as its output, so the caller records it only once those have been written.
+    """
+    job = Job.of(arguments, rank_field=rank, carry=arguments["main_text"])
+    if job.main_text and job.out is None:
         raise LshdedupError("--main-text needs somewhere to write; add --out DIR.")
-    if markdown and not main_text:
+    if job.markdown and not job.main_text:
         raise LshdedupError("--markdown says how to write the main text; add --main-text and --out DIR.")
     if exclude is None and (exclude_field or passage != EXCLUDED_WORDS):
         raise LshdedupError("--passage and --exclude-field say how to use --exclude; give that too.")
-    if shingle != DEFAULT_SHINGLE and (index is not None or against is not None):
+    if job.shingle != DEFAULT_SHINGLE and (job.index is not None or job.against is not None):
         raise LshdedupError(f"An index has shingles of {DEFAULT_SHINGLE} words; leave out --shingle to use one.")
-    job = Job.of(locals(), rank_field=rank, carry=main_text)
     if ray is None and job.scratch is not None and not os.path.isdir(job.scratch):
         raise LshdedupError(f"The scratch folder {job.scratch} is not a folder on this machine; make it first.")
-    with delivering(), ExitStack() as stack:
+    with ExitStack() as stack:
         if job.decisions is not None:
             from lshdedup.outputs.tables import check_table_path, write_decisions
 
@@ -82,17 +94,17 @@ def dedup(
 
             job = stack.enter_context(excluding(job, exclude, exclude_field, passage, None if ray else job.scratch))
         if ray is None:
-            rows = _dedup_here(job)
+            rows, record = _dedup_here(job)
         else:
             from lshdedup.distributed.driver import dedup_on_ray
 
-            rows = dedup_on_ray(job, ray)
+            rows, record = dedup_on_ray(job, ray), None
         if job.decisions is not None and job.out is None:  # an output writes them itself, with what it has to add
             write_decisions(rows.to_arrow(), job.decisions)
-    return rows
+    return rows, record or (lambda: None)
 
 
-def _dedup_here(job: Job) -> Decisions:
+def _dedup_here(job: Job) -> tuple[Decisions, Callable[[], None] | None]:
     with ExitStack() as stack:
         scratch = stack.enter_context(Scratch(job.scratch))
         reads_twice = job.report is not None or (job.out is not None and not job.main_text)
@@ -151,14 +163,11 @@ def _dedup_here(job: Job) -> Decisions:
         decisions = shard.settle(deciding) if shard else deciding()
         if output:
             output.write(decisions, corpus)
-        if shard and writer:
-            record = shard.completion(decisions, writer.serials)
-            if output:
-                record()
-            else:
-                once_delivered(record)
+        record = shard.completion(decisions, writer.serials) if shard and writer else None
+        if record and output:
+            record()
         if job.report is not None:
             write_run_report(job, corpus, decisions, inputs, plan)
         if journal:
             journal.discard()
-        return decisions
+        return decisions, None if output else record

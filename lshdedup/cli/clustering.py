@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import lshdedup
-from lshdedup.api.delivery import delivering
 from lshdedup.cli import options
 from lshdedup.cli.options import flag, option
 from lshdedup.cli.output import answer, counted, print_counts, print_table, say, warn, with_progress
@@ -48,10 +47,12 @@ NOT_FOR_DEDUP = ("labels", "label_field", "threshold", "shingle")
 @options.reading
 def dedup(exclude: tuple[str, ...], json: bool, **arguments: Any) -> int:
     """Find near-duplicate pages, and keep one of each cluster."""
+    from lshdedup.api.dedup import run_dedup
+
     started = time.perf_counter()
-    with delivering():
-        rows = with_progress(lshdedup.dedup, exclude=exclude or None, **arguments)
-        status = _answer_decisions(json, rows, started)
+    rows, record = with_progress(run_dedup, exclude=exclude or None, **arguments)
+    status = _answer_decisions(json, rows, started)
+    record()
     if not json:
         say()
         _name_written(**arguments)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lshdedup.matching.corpus import Corpus
-from lshdedup.progress import Progress
+from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import DEFAULT_SHINGLE, Clustering, Limits, Settings, check_shingle
 from lshdedup.sketches.batch import Exclusion, Plan
@@ -21,7 +21,7 @@ class Job(Clustering):
     inputs: Input | Iterable[Input]
     options: ReadOptions
     rules: Rules | None  # None without --config, when an index's own rules apply
-    progress: Progress
+    progress: Progress = silent
     estimate: bool = False
     page_only: bool = False
     out: str | None = None
@@ -49,7 +49,7 @@ class Job(Clustering):
             name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in those_for(cls).items()
         }
         own |= vars(Clustering.checked(**those_for(Clustering)))
-        own |= {"inputs": arguments["inputs"], "shingle": check_shingle(own["shingle"]), "exclude": None}
+        own |= {"inputs": arguments["inputs"], "shingle": check_shingle(own["shingle"])}
         return cls(options=options, rules=None if config is None else Rules.load(config), **own)
 
     def plan(self, rules: Rules | None = None, passages: bool = False) -> Plan:
