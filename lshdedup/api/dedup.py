@@ -113,7 +113,7 @@ def _dedup_here(job: Job) -> tuple[Decisions, Callable[[], None] | None]:
 
         # Everything that can be refused is checked before the first page is read.
         if job.report is not None:
-            from lshdedup.web.report.writing import check_report_path, write_run_report
+            from lshdedup.web.report import check_report_path, write_run_report
 
             check_report_path(job.report, inputs)
         if job.against is not None:

@@ -280,7 +280,7 @@ class Index:
         progress: Progress = silent,
     ) -> None:
         """Write one HTML file that shows the clusters and recent changes."""
-        from lshdedup.web.report.writing import write_index_report
+        from lshdedup.web.report import write_index_report
 
         clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
         write_index_report(self._using(clustering.workers, clustering.memory), out, clustering, progress)

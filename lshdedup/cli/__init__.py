@@ -15,7 +15,7 @@ from types import FrameType
 
 import click
 
-from lshdedup.cli import changes, clustering, index, ledger, pages, searching, web
+from lshdedup.cli import changes, clustering, index, ledger, pages, searching
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -35,7 +35,7 @@ app = _Group(
     commands=[
         *(clustering.dedup, pages.fingerprint, pages.compare, clustering.evaluate),
         *(index.add, searching.similar, clustering.clusters, index.remove, index.info),
-        *(searching.passages, changes.changes, index.migrate, web.report, web.serve),
+        *(searching.passages, changes.changes, index.migrate, index.report, index.serve),
         _Group(
             "ledger",
             help="Never accept the same body twice.",

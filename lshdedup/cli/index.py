@@ -1,15 +1,19 @@
-"""The commands that fill, maintain and describe an index."""
+"""The commands that fill, maintain and show an index."""
 
+import os
 import time
 from dataclasses import asdict
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import click
+
 import lshdedup
 from lshdedup.cli import options
 from lshdedup.cli.options import argument, flag, option
-from lshdedup.cli.output import answer, counted, print_counts, print_table, say, warn, with_progress
-from lshdedup.settings import format_size
+from lshdedup.cli.output import answer, counted, print_counts, print_table, printable, say, warn, with_progress
+from lshdedup.errors import LshdedupError
+from lshdedup.settings import Clustering, Limits, format_size
 
 if TYPE_CHECKING:
     from lshdedup.index.ingest.rows import Additions
@@ -143,3 +147,38 @@ def _show_migration(result: "Migration") -> None:
         print_table(("kind", "count", "ids"), groups, "Now the same")
     if max(len(result.changed), len(result.collisions)) > SHOWN_MIGRATED:
         say("--json lists them all.")
+
+
+@options.command()
+@options.index
+@option("--out", "FILE", "The HTML file to write.", required=True)
+@options.clustering
+@options.resources
+def report(index: str, out: str, json: bool, **arguments: Any) -> None:
+    """Write one HTML file that shows an index's duplicates and changes."""
+    with_progress(lshdedup.Index(index).report, out=out, **arguments)
+    answer(json, {"report": printable(out)}, lambda _: say(f"Wrote {out}; open it in a browser."))
+
+
+@options.command()
+@options.index
+@option("--port", "N", "The port; 0 takes any free one.", default=8000, type=click.IntRange(0, 65535))
+@option("--host", "ADDRESS", "Where to listen. All but loopback need a token.", default="127.0.0.1")
+@option("--token", "TOKEN", "The secret that requests must carry.", envvar="LSHDEDUP_TOKEN", show_envvar=True)
+@options.clustering
+@options.resources
+@options.limits
+def serve(index: str, port: int, host: str, token: str | None, limits: Limits, json: bool, **clustering: Any) -> None:
+    """Search and browse an index from a browser or a JSON API."""
+
+    try:
+        from lshdedup.web.server.routes import serve_index
+    except ModuleNotFoundError as error:
+        raise LshdedupError(f"The server needs {error.name}; run `pip install 'lshdedup[serve]'`.") from error
+
+    def ready(url: str) -> None:
+        answer(json, {"url": url}, lambda _: say(f"Serving {index} at {url} (Ctrl-C stops it)"))
+
+    if token is None:  # click takes an empty variable for none, which would serve without a token
+        token = os.environ.get("LSHDEDUP_TOKEN")
+    serve_index(index, Clustering.checked(**clustering), limits, host, port, token, ready)

@@ -9,7 +9,7 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.info import describe
 from lshdedup.index.store.pages import read_names
 from lshdedup.index.store.versions import CHANGES
-from lshdedup.web.cutting import both_ends
+from lshdedup.web.excerpts import both_ends
 from lshdedup.web.views import Changes, RecentChange, Verdict
 
 URGENCY = ("down", "redesign", "content", "template", "quiet")

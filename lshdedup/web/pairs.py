@@ -10,11 +10,9 @@ from lshdedup.matching.comparing.exact import text_overlap, wordless_similarity
 from lshdedup.matching.comparing.grounds import Showing, find_grounds
 from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
 from lshdedup.tokens import hash_words
-from lshdedup.web.cutting import both_ends, excerpts
-from lshdedup.web.own_text import own_text, stretches_of
-from lshdedup.web.passages import marked, split
+from lshdedup.web.excerpts import both_ends, covered, excerpts, marked, split
 from lshdedup.web.texts import ShownPage
-from lshdedup.web.views import OwnTexts, Pair, Shared
+from lshdedup.web.views import Excerpt, OwnTexts, Pair, Shared
 
 ROOM = 1_000_000  # characters of a diff, or of marked text
 CONTEXT_WORDS = 12
@@ -33,14 +31,14 @@ def pair_of(
     regions = {name: overlap.similarity for name, overlap in overlaps.items()}
     main, texts, own = overlaps["main"], (a.texts[region], b.texts[region]), None
     if a.compared or b.compared:
-        texts = own_text(a, beside=b), own_text(b, beside=a)
-        first, second = (excerpts(stretches_of(page), room // 2)[0] for page in (a, b))
-        own = OwnTexts(first, second, text_overlap(own_text(a), own_text(b), "main", shingle).similarity)
+        texts = _own_text(a, beside=b), _own_text(b, beside=a)
+        first, second = (excerpts(_stretches_of(page), room // 2)[0] for page in (a, b))
+        own = OwnTexts(first, second, text_overlap(_own_text(a), _own_text(b), "main", shingle).similarity)
     diff, cut = excerpts(_diff(*texts), room)
     found = find_grounds(_showing(a, beside=b), _showing(b, beside=a))
     frame = [(name, a.texts[name], b.texts[name]) for name in REGIONS if name != "main" and regions[name] != 1]
     grounds = {kind: excerpts(_diff(*sides), GROUND_CHARACTERS)[0] for kind, *sides in found or frame if why}
-    lacking = _lacking(a.texts, b.texts | {"main": own_text(b)}, room)
+    lacking = _lacking(a.texts, b.texts | {"main": _own_text(b)}, room)
     lacking |= {ground.kind: ground.b for ground in found if ground.kind in ("title", "pictures") and ground.b}
     pair = Pair(a.side, b.side, main.similarity, regions, True, region, diff, cut, own, main.a_in_b, main.b_in_a)
     return replace(pair, lacking=lacking, grounds=grounds)
@@ -82,3 +80,26 @@ def _lacking(a: dict[str, str], b: dict[str, str], room: int) -> dict[str, str]:
     shown = hash_words("\n".join(a.values()) if differing else "")
     found = {name: " … ".join(split(b[name], shown, shared=False)[1::2]) for name in differing}
     return {name: both_ends(text, room // (4 if name == "main" else 16)) for name, text in found.items() if text}
+
+
+def _own_text(page: ShownPage, beside: ShownPage | None = None) -> str:
+    """Main without its template. Beside another page, the template's lines that are that page's own count too."""
+    if beside is None:
+        return "\n".join(stretch.text for stretch in _stretches_of(page) if stretch.kind == "plain")
+    theirs, lines = hash_words(_own_text(beside)), []
+    greyed = {line for each in _stretches_of(beside) if each.kind == "template" for line in each.text.split("\n")}
+
+    def is_theirs(line: str) -> bool:
+        shared = covered(hash_words(line), theirs)
+        return bool(2 * shared.sum() > len(shared))
+
+    for stretch in _stretches_of(page):
+        if stretch.kind == "plain":
+            lines.append(stretch.text)
+        else:
+            lines += (line for line in stretch.text.split("\n") if line not in greyed and is_theirs(line))
+    return "\n".join(lines)
+
+
+def _stretches_of(page: ShownPage) -> list[Excerpt]:
+    return page.compared or [Excerpt("plain", page.texts["main"].strip() if page.texts else "")]

@@ -1,5 +1,6 @@
 """One clustering, arranged for browsing: its totals, its clusters, the pairs that it kept apart, and every page."""
 
+from dataclasses import replace
 from string import punctuation
 from typing import Any, Literal
 from urllib.parse import quote
@@ -16,8 +17,7 @@ from lshdedup.matching.ranking import pair_reasons
 from lshdedup.matching.rows import IN_INDEX, Decisions, lookalike_pairs, partner_rows
 from lshdedup.settings import Clustering
 from lshdedup.web import views
-from lshdedup.web.passages import RUN_WORDS
-from lshdedup.web.unreadable import with_unreadable
+from lshdedup.web.excerpts import RUN_WORDS
 
 Order = Literal["largest", "weakest", "lacking"]
 RowNumbers = NDArray[np.int64]
@@ -30,6 +30,8 @@ BY_THE_INDEX = (IN_INDEX, "kept by the index")  # reasons that hold against ever
 SITES_SHOWN = 200
 EXCLUDED_SHOWN = 1_000
 OTHERS_SHOWN = 5
+ERRORS_SHOWN = 200
+FILES_SHOWN = 100
 
 
 def rows_of(decisions: Decisions, *statuses: str) -> RowNumbers:
@@ -199,3 +201,25 @@ def _sites(sites: pa.ChunkedArray, sizes: NDArray[np.int64], dropped: RowNumbers
     shares = table.group_by("site").aggregate([("goes", "count"), ("goes", "sum"), ("saved", "sum")])
     shares = shares.rename_columns({"goes_count": "pages", "goes_sum": "duplicates", "saved_sum": "saved"})
     return shares.sort_by([("duplicates", "descending"), ("pages", "descending"), ("site", "ascending")])
+
+
+def in_turns(labels: pa.ChunkedArray) -> NDArray[np.int64]:
+    """The rows with the first of each label, then the second, and so on. So a common label hides no rare one."""
+    numbers = labels.combine_chunks().dictionary_encode().indices.to_numpy()
+    by_label = np.argsort(numbers, kind="stable")
+    turns = np.arange(len(numbers)) - np.searchsorted(numbers[by_label], numbers[by_label])
+    return by_label[np.argsort(turns, kind="stable")]
+
+
+def with_unreadable(overview: views.Overview, errors: pa.Table) -> views.Overview:
+    """`errors` has an id, reason, source and record."""
+    sources = errors["source"].cast(pa.string()).fill_null("")
+    files = sorted(sources.value_counts().to_pylist(), key=lambda file: -file["counts"])
+    shown = errors.take(np.sort(in_turns(sources)[:ERRORS_SHOWN]))
+    return replace(
+        overview,
+        errors=[views.Unreadable(**error) for error in shown.to_pylist()],
+        error_count=len(errors),
+        error_files=[views.FileErrors(file["values"], file["counts"]) for file in files[:FILES_SHOWN]],
+        error_file_count=len(files),
+    )

@@ -5,14 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from typing import TypeVar
+
+import numpy as np
 
 from lshdedup.index.ingest.rereading import Rereading, Wanted
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, StoredRegion
 from lshdedup.index.store.regions import NO_DETAILS, read_details
 from lshdedup.matching.comparing.grounds import Showing
+from lshdedup.matching.mains import Mains
+from lshdedup.matching.similarity import CORRECTED
+from lshdedup.matching.templates.revising import compared_blocks
 from lshdedup.pages import Record
+from lshdedup.regions.layout import joined_text
+from lshdedup.regions.roles import END
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.minhash import shorten
@@ -103,3 +111,16 @@ def _shown(batch: Sketches, place: int) -> ShownPage:
     side = Side(record.id, record.url, batch.titles[place], record.source, record.record, fingerprint_of(parts), words)
     showing = Showing.of(batch, place)
     return ShownPage(side, batch.texts_of(place), sketches, batch.details[place], showing, batch.pieces[place])
+
+
+def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
+    """The page of this row of a corpus, with main as the run compared it: in stretches of own text and template."""
+    if not page.blocks or not mains.profiles["how"][row] & CORRECTED:
+        return page
+    own, template = compared_blocks(mains.evidence_at(row))
+    blocks, stretches = page.blocks.split(END), []
+    for is_own, places in groupby(np.flatnonzero(own | template).tolist(), own.__getitem__):
+        run = [blocks[place] for place in places]
+        text = joined_text(END.join(run), np.ones(len(run), np.bool_))
+        stretches.append(Excerpt("plain" if is_own else "template", text.strip()))
+    return replace(page, compared=stretches)

@@ -2,14 +2,21 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 from lshdedup.changes.recent import Change
 from lshdedup.index.search.queries import Match, PassageMatch
 
 
-@dataclass(frozen=True)
-class Totals:
+@dataclass_transform(frozen_default=True)
+class View:
+    """Each of its subclasses is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+
+
+class Totals(View):
     """Pages by status. `outside` counts duplicates of another index's pages; `bytes` and `saved` are raw sizes."""
 
     pages: int
@@ -26,16 +33,14 @@ class Totals:
     skipped: int  # files and records that are not pages
 
 
-@dataclass(frozen=True)
-class SiteShare:
+class SiteShare(View):
     site: str
     pages: int
     duplicates: int
     saved: int
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(View):
     """An index of format 1 did not record the `source` and `record`."""
 
     id: str
@@ -44,20 +49,17 @@ class Unreadable:
     record: int | None
 
 
-@dataclass(frozen=True)
-class FileErrors:
+class FileErrors(View):
     source: str
     errors: int
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(View):
     id: str
     url: str | None
     title: str | None
 
 
-@dataclass(frozen=True)
 class Place(Name):
     """A page and where it was read. Ids may repeat, so `row` tells the pages of one clustering apart."""
 
@@ -66,7 +68,6 @@ class Place(Name):
     record: int
 
 
-@dataclass(frozen=True)
 class Outcome(Place):
     """What became of a page that is in no cluster. An excluded one has the `passage` that it shares, if it is known."""
 
@@ -76,8 +77,7 @@ class Outcome(Place):
     passage: str | None = None
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(View):
     """`stale` means that the index has changed since, and `partial` counts pages whose search was cut short.
 
     An index's `errors` are pages whose latest visit could not be read, and its `totals` count no errors.
@@ -100,7 +100,6 @@ class Overview:
     stale: bool = False
 
 
-@dataclass(frozen=True)
 class Member(Place):
     """A duplicate, with its similarity to its canonical, what that was measured on, and why the canonical won.
 
@@ -115,8 +114,7 @@ class Member(Place):
     kept_apart: str | None = None
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(View):
     """A canonical, why it won over the runner-up, and some or all of its duplicates, weakest first."""
 
     canonical: Place
@@ -128,8 +126,7 @@ class Cluster:
     members: list[Member]
 
 
-@dataclass(frozen=True)
-class Clusters:
+class Clusters(View):
     """One stretch of the `total` clusters that pass the filter, and the first of the other pages that do."""
 
     threshold: float
@@ -140,21 +137,18 @@ class Clusters:
     stale: bool = False
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(View):
     threshold: float
     dropped: int
     estimated: bool
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(View):
     kept: Place
     other: Member
 
 
-@dataclass(frozen=True)
-class KeptApart:
+class KeptApart(View):
     """One stretch of the `total` pairs that reach the threshold, were both kept, and pass the filter."""
 
     threshold: float
@@ -164,8 +158,7 @@ class KeptApart:
     stale: bool = False
 
 
-@dataclass(frozen=True)
-class Thresholds:
+class Thresholds(View):
     """The pages that each threshold would drop, and example pairs by rising similarity. `method` explains estimates."""
 
     threshold: float
@@ -177,8 +170,7 @@ class Thresholds:
     stale: bool = False
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(View):
     """One page of a pair. A query has no id. If its text cannot be shown, `missing` says why."""
 
     id: str | None
@@ -191,16 +183,14 @@ class Side:
     missing: str | None = None
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(View):
     """A piece of a word diff, or of one page's text. A gap stands for words that are left out."""
 
     kind: Literal["same", "removed", "added", "plain", "template", "shared", "gap"]
     text: str
 
 
-@dataclass(frozen=True)
-class OwnTexts:
+class OwnTexts(View):
     """What a run compared of two pages and what it took for template, and the former's similarity."""
 
     a: list[Excerpt]
@@ -208,8 +198,7 @@ class OwnTexts:
     similarity: float
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(View):
     """The passages that two pages share, in the text of each, if both texts can be had."""
 
     a: Side
@@ -218,8 +207,7 @@ class Shared:
     in_b: list[Excerpt] | None
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(View):
     """Two pages compared. Without both texts there is no `diff` of `region`, and similarities are not `exact`.
 
     Where a run took a template out of either page, the diff is of their `own` texts. `a_in_b` is the exact share of
@@ -242,22 +230,19 @@ class Pair:
     grounds: dict[str, list[Excerpt]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class RegionChange:
+class RegionChange(View):
     region: str
     pieces: list[Excerpt]
 
 
-@dataclass(frozen=True)
-class FieldChange:
+class FieldChange(View):
     """Of the metadata, or of a link, image, price or watched part."""
 
     field: str
     pieces: list[Excerpt]
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(View):
     """A version against the one before. It has `diffs` where both texts were kept, and a `location` if it moved."""
 
     at: datetime
@@ -270,16 +255,14 @@ class Revision:
     location: str | None
 
 
-@dataclass(frozen=True)
-class Outage:
+class Outage(View):
     """The page has been unreachable on every visit `since`, on the first with this `status`."""
 
     since: datetime
     status: int
 
 
-@dataclass(frozen=True)
-class PageView:
+class PageView(View):
     """A stored page, the text of each region if it can be had, and the latest of its `versions`, most recent first."""
 
     page: Side
@@ -290,13 +273,11 @@ class PageView:
     outage: Outage | None
 
 
-@dataclass(frozen=True)
-class RecentChange(Change):
+class RecentChange(Change, View):
     url: str | None = None
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(View):
     """A site's verdict, its pages by kind of change, and the first of the `recrawl_count` ids to visit again."""
 
     site: str
@@ -306,8 +287,7 @@ class Verdict:
     recrawl_count: int
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(View):
     """The most recent changes, with `more` if there are older ones, and the most pressing site verdicts."""
 
     changes: list[RecentChange]
@@ -316,21 +296,18 @@ class Changes:
     site_count: int
 
 
-@dataclass(frozen=True)
-class Similar:
+class Similar(View):
     matches: list[Match]  # best first
 
 
-@dataclass(frozen=True)
-class Containing:
+class Containing(View):
     """The pages that share a passage with the query, most covered first. `notes` say what may have been missed."""
 
     matches: list[PassageMatch]
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(View):
     """The pages that are like the query as a whole, and in `passages` the others that hold a part of it."""
 
     read_as: Literal["id", "html", "text"]
@@ -340,6 +317,5 @@ class Found:
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(View):
     detail: str

@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from lshdedup import Index, Page
-from lshdedup.web.report import selection
 from tests.texts import W
 from tests.web.browsing import choices, search, settle, visit
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, STORY, serving
@@ -229,7 +228,7 @@ def test_a_wrong_token_gets_a_page(chromium, guarded):
 
 
 def test_a_report_says_what_it_lacks(tab, tmp_path, monkeypatch):
-    monkeypatch.setattr(selection, "PAIRS", 10)
+    monkeypatch.setattr("lshdedup.web.report.PAIRS", 10)
     index = Index(tmp_path / "index")
     index.add(Page(f"{number}{copy}", text=W(f"w{number}x", 0, 20)) for number in range(60) for copy in "ab")
     index.report(tmp_path / "report.html", workers=1)

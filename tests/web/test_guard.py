@@ -77,6 +77,7 @@ def test_it_says_why_it_cannot_start(cli, index, server, tmp_path, monkeypatch):
     run = cli("serve", index.path, "--port", urlsplit(server).port)
     assert run.status == 2 and "in use" in run.err
     monkeypatch.setitem(sys.modules, "uvicorn", None)
+    monkeypatch.delitem(sys.modules, "lshdedup.web.server.routes", raising=False)
     run = cli("serve", index.path)
     assert run.status == 2 and "lshdedup[serve]" in run.err
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Page, dedup
+from lshdedup.web import report as reports
 from lshdedup.web import thresholds
-from lshdedup.web.report import writing as reports
 from tests.sources.dumps import response
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, SHORTENED, STORY, data_of, marked, write_rows

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from lshdedup import Index, Page, dedup
 from lshdedup.cli.output import print_table
-from lshdedup.web.report import writing
+from lshdedup.web import report as writing
 from tests.sources.dumps import response
 from tests.texts import W, jaccard
 from tests.web.browsing import choices, search, visit

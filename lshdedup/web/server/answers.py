@@ -1,34 +1,48 @@
 """The server's answers, from an index that others may be writing to."""
 
+import re
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from lshdedup.changes.history import Version, page_with_history
-from lshdedup.errors import PageError, UnknownPageError
+from lshdedup.errors import LshdedupError, PageError, UnknownPageError
 from lshdedup.index.clusters.stored import stored_corpus
+from lshdedup.index.ingest.rereading import search_stored
+from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
+from lshdedup.index.search.names import stored_id
+from lshdedup.index.search.passages import PassageSearch
+from lshdedup.index.search.queries import NO_FIELDS, Match
+from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.matching.decisions import decide
 from lshdedup.pages import Page
 from lshdedup.progress import silent
-from lshdedup.settings import Clustering, Limits
+from lshdedup.settings import REGIONS, Clustering, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.web.cutting import excerpts
+from lshdedup.sources.source import valid_text
+from lshdedup.web.excerpts import excerpts
 from lshdedup.web.server.refreshing import Edition
+from lshdedup.web.server.requests import SearchQuery, SimilarQuery
 from lshdedup.web.survey import Survey
 from lshdedup.web.texts import ShownPage, read_records, read_stored
 from lshdedup.web.thresholds import try_thresholds
-from lshdedup.web.views import FieldChange, Outage, PageView, RegionChange, Revision, Thresholds
+from lshdedup.web.views import Containing, FieldChange, Found, Outage, PageView, RegionChange, Revision, Thresholds
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
 
 FEW_PAGES = 10_000
 VERSIONS_SHOWN = 50
 VERSION_CHARACTERS = 100_000  # of each diff in a history
+MARKUP = re.compile(r"[\s\ufeff]*<[!?a-z]", re.IGNORECASE)
+NAME = re.compile(r"[!-~]+|\S*/\S*")  # a lone id, URL or path
+NEEDS_URL = "This index reads some sites by selectors of their own. If the page is from one, give its URL."
+COMMON_SHOWN = 5
+QUOTED_CHARACTERS = 200
 
 
 class LiveIndex:
@@ -45,7 +59,7 @@ class LiveIndex:
         state = tables.manifest.meta["epoch"], tables.manifest.meta["history"]
         return state if len(tables.pages) <= FEW_PAGES else state[0], state
 
-    def turn(self, query: Query) -> AbstractContextManager[object]:
+    def _turn(self, query: Query) -> AbstractContextManager[object]:
         """To be held while the page is read."""
         return self._rereaders if isinstance(query, str) else nullcontext() if query.html is None else self._parsers
 
@@ -63,8 +77,7 @@ class LiveIndex:
 
     def thresholds(self) -> Thresholds:
         with stored_corpus(self.store) as (corpus, _):
-            survey = Survey(corpus, decide(corpus, self.clustering), self.clustering)
-            return try_thresholds(corpus, survey, silent)
+            return try_thresholds(corpus, Survey(corpus, decide(corpus, self.clustering), self.clustering), silent)
 
     def read(self, *pages: Query) -> tuple[ShownPage, ShownPage]:
         ids = [id for id in pages if isinstance(id, str)]
@@ -72,16 +85,86 @@ class LiveIndex:
         if unknown := [id for id in ids if id not in found]:
             raise UnknownPageError(f"The index has no page with the id {unknown[0]!r}; give it as `add` printed it.")
         stored = self._read_stored(found) if found else {}
-        a, b = (stored[page] if isinstance(page, str) else self.parse(page) for page in pages)
+        a, b = (stored[page] if isinstance(page, str) else self._parse(page) for page in pages)
         return a, b
 
-    def parse(self, query: Page) -> ShownPage:
+    def _parse(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
-        with self.turn(query):
+        with self._turn(query):
             [reading] = read_records(records, Plan(self.tables.rules, limits=self.limits), 1)
         if reading.texts is None:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
+
+    def similar(self, query: Query, asked: SimilarQuery, tables: Tables | None = None) -> list[Match]:
+        tables, usual = tables or self.tables.get(), 0 if asked.nearest else self.clustering.threshold
+        threshold = usual if asked.threshold is None else asked.threshold
+        search = Search(tables, threshold, asked.nearest or asked.top, REGIONS.index(asked.region))
+        if isinstance(query, str):
+            return list(search.by_id(stored_id(self.shared, tables, query)))
+        with self._turn(query):
+            found = search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
+        if found.failures:
+            raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
+        return list(found)
+
+    def containing(self, query: Query, top: int, min_covered: float = 0.0) -> Containing:
+        search = PassageSearch(tables := self.tables.get(), self.store.name, top, min_covered)
+        with self._turn(query):
+            if isinstance(query, str):
+                search_stored(search, self.shared, tables, query, self.limits)
+            else:
+                search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
+        if (found := search.result).failures:
+            reason = found.failures[0].reason
+            raise PageError(f"{reason[:1].upper()}{reason[1:]}.")
+        notes = [
+            f"A passage stands on about {common.pages:,} pages, and some that share only such common text were left out"
+            + (f": “{common.text[:QUOTED_CHARACTERS]}”" if common.text else ".")
+            for common in found.common[:COMMON_SHOWN]
+        ]
+        if found.uncovered:
+            notes.append(
+                f"Pages from an earlier version of lshdedup could not be searched for passages: {found.uncovered:,}. "
+                "`lshdedup migrate`, or their next visit, adds them."
+            )
+        return Containing(list(found), notes)
+
+    def search(self, asked: SearchQuery) -> Found:
+        """The one search box: what its input is, what it finds, and why if that is nothing."""
+        query = asked.page(self.limits) if asked.typed is None else self._meant(valid_text(asked.typed), asked)
+        found = self._found(query, asked)
+        if found.matches or found.passages or isinstance(query, str):
+            return found
+        if asked.typed and query.html:  # Markdown may begin with a tag too
+            as_text = self._found(Page("query", text=query.html), asked)
+            if as_text.matches or as_text.passages:
+                return as_text
+        if not self._parse(query).side.words[asked.region]:
+            found.notes.append(f"The query has no words in {asked.region}.")
+        if query.html is not None and not query.url and self.tables.rules.sites:
+            found.notes.append(NEEDS_URL)
+        return found
+
+    def _meant(self, typed: str, asked: SearchQuery) -> Query:
+        tables, is_markup = self.tables.get(), MARKUP.match(typed)
+        is_stored = any(tables.find_serial(id) is not None for id in (typed, typed.strip()))
+        if is_stored or (NAME.fullmatch(typed.strip()) and not is_markup):
+            return typed
+        return Page("query", html=typed, url=asked.address()) if is_markup else Page("query", text=typed)
+
+    def _found(self, query: Query, asked: SearchQuery) -> Found:
+        matches, parts = self.similar(query, asked), Containing([], [])
+        whole = {match.id for match in matches}
+        if asked.region == "main":
+            try:
+                parts = self.containing(query, asked.top + len(whole))
+            except LshdedupError as error:  # the matches stand, and the nearest pages have any short passage too
+                parts = Containing([], [] if asked.nearest else [str(error)])
+        others = [match for match in parts.matches if match.id not in whole][: asked.top]
+        if isinstance(query, str):
+            return Found("id", stored_id(self.shared, self.tables.get(), query), matches, others, parts.notes)
+        return Found("text" if query.html is None else "html", None, matches, others, parts.notes)
 
     def _read_stored(self, pages: dict[str, StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:

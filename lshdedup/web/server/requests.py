@@ -1,6 +1,7 @@
-"""What callers of the JSON API may send."""
+"""What callers of the JSON API may send, and the page that it stands for."""
 
 import base64
+import re
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -8,10 +9,14 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
+from lshdedup.scratch import Scratch
 from lshdedup.settings import LOWEST_THRESHOLD, Limits
+from lshdedup.sources import Inputs, ReadOptions, load
+from lshdedup.sources.compression import codec_of
+from lshdedup.sources.files import begins_as_html
+from lshdedup.sources.formats import DUMPS, format_of
 from lshdedup.sources.source import host_of, valid_text
 from lshdedup.sources.times import stored_time
-from lshdedup.web.server.uploads import page_in
 
 
 def _time(given: datetime | str | None) -> datetime | None:
@@ -65,7 +70,7 @@ class PageQuery(BaseModel, extra="forbid"):
         if self.id is not None:
             return valid_text(self.id)
         if self.file is not None:
-            return page_in(valid_text(self.file.name), _decoded(self.file.content), self.address(), limits)
+            return _page_in(valid_text(self.file.name), _decoded(self.file.content), self.address(), limits)
         html, text = (_decoded(given) if given and self.base64 else given for given in (self.html, self.text))
         return Page("query", html=html, text=text, url=self.address())
 
@@ -110,3 +115,23 @@ class TwoPages(BaseModel, extra="forbid"):
     a: PageQuery
     b: PageQuery
     region: Region = "main"
+
+
+def _page_in(name: str, content: bytes, url: str | None, limits: Limits) -> Page:
+    """A file, read as the command line would read it. Only the end of its name is used, to tell the format."""
+    ending = re.sub(r"[^\w.?]", "_", name[-100:], flags=re.ASCII)
+    if format_of(ending) in DUMPS:
+        raise PageError(f"{name} is a table or an archive; search for its pages with `lshdedup similar`.")
+    if format_of(ending) == "other" and not begins_as_html(content):
+        codec = codec_of(content)
+        cause = f"is compressed with {codec}; unpack it" if codec else "is not HTML, Markdown or plain text"
+        raise PageError(f"{name} cannot be read: the file {cause}.")
+    with Scratch() as scratch:
+        file = scratch.path / f"sent-{ending}"
+        file.write_bytes(content)
+        try:
+            record = next(Inputs(file, ReadOptions(limits=limits)).records())
+            page = load(record, limits)
+        except LshdedupError as error:
+            raise PageError(f"{name} cannot be read: {str(error).replace(str(file), name).rstrip('.')}.") from error
+    return Page("query", html=page, url=url) if record.kind == "html" else Page("query", text=page, url=url)

@@ -1,37 +1,79 @@
-"""The routes: one page for people, and the JSON API behind it."""
+"""Listening for requests, and their routes: one page for people, and the JSON API behind it."""
 
+import socket
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
+import uvicorn
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Body, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from lshdedup.errors import LshdedupError, PageError, UnknownPageError
+from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import read_failures, read_names
+from lshdedup.settings import Clustering, Limits
 from lshdedup.sources.source import valid_text
 from lshdedup.web import views
 from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
 from lshdedup.web.document import render
 from lshdedup.web.pairs import pair_of, shared_passages
-from lshdedup.web.server import requests, searching
+from lshdedup.web.server import requests
 from lshdedup.web.server.answers import LiveIndex
-from lshdedup.web.server.guard import Guard
+from lshdedup.web.server.guard import PRIVATE_AND_INERT, Guard, check_access
 from lshdedup.web.server.refreshing import Refreshing
 from lshdedup.web.server.requests import TOP, AnyThreshold, Covered, Nearest, Region, Since, Threshold, Top
-from lshdedup.web.survey import Order, Survey
-from lshdedup.web.unreadable import with_unreadable
+from lshdedup.web.survey import Order, Survey, with_unreadable
 
+STOP_SECONDS = 2  # for requests in progress
 Filter = Annotated[str, Query(max_length=16_000, description="Part of an id, URL or title, in any letter case.")]
 Offset = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 
 SURVEYS_KEPT = 3
 SHORT_CHARACTERS = 20_000  # a search for such a text takes a few milliseconds
+
+
+def serve_index(
+    path: str,
+    clustering: Clustering,
+    limits: Limits,
+    host: str,
+    port: int,
+    token: str | None,
+    ready: Callable[[str], None],
+) -> None:
+    """`ready` hears the server's address once it accepts requests."""
+    check_access(host, token)
+    live = LiveIndex(Store(path, workers=clustering.workers, memory=clustering.memory), clustering, limits)
+    live.tables.get()  # refuses a folder that is no index
+    config = uvicorn.Config(
+        make_app(live, host, token),
+        headers=PRIVATE_AND_INERT,
+        log_level="warning",
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=STOP_SECONDS,
+    )
+    with _listen(host, port) as listener:
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0].lower()
+        raise LshdedupError(f"Cannot listen on {host} port {port}: {cause}; give another --port or --host.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # inherited; else each answer waits 40 ms for an ACK
+    return listener
 
 
 def make_app(live: LiveIndex, host: str = "127.0.0.1", token: str | None = None) -> FastAPI:
@@ -65,8 +107,8 @@ def _routes(live: LiveIndex) -> APIRouter:
         is_stored = tables and query.id is not None and tables.find_serial(valid_text(query.id)) is not None
         # Waking a thread costs more than a short search, and far more while a writer keeps the cores busy.
         if tables and (is_short or is_stored) and (query.nearest or query.top) <= TOP:
-            return views.Similar(searching.similar(live, query.page(live.limits), query, tables))
-        return views.Similar(await run_sync(lambda: searching.similar(live, query.page(live.limits), query)))
+            return views.Similar(live.similar(query.page(live.limits), query, tables))
+        return views.Similar(await run_sync(lambda: live.similar(query.page(live.limits), query)))
 
     @routes.get("/similar")
     async def similar_by_id(
@@ -78,17 +120,17 @@ def _routes(live: LiveIndex) -> APIRouter:
     @routes.post("/search")
     def search(query: requests.SearchQuery) -> views.Found:
         """The pages like the input, then those that hold a part of it. The server decides what the input is."""
-        return searching.search(live, query)
+        return live.search(query)
 
     @routes.post("/passages")
     def passages(query: requests.PassagesQuery) -> views.Containing:
         """The pages that share 20 words in a row with a text, some HTML or a stored page."""
-        return searching.containing(live, query.page(live.limits), query.top, query.min_covered)
+        return live.containing(query.page(live.limits), query.top, query.min_covered)
 
     @routes.get("/passages")
     def passages_by_id(id: str, top: Top = TOP, min_covered: Covered = 0.0) -> views.Containing:
         """The same for a stored page, which is itself left out."""
-        return searching.containing(live, id, top, min_covered)
+        return live.containing(id, top, min_covered)
 
     @routes.post("/shared")
     def shared(query: requests.TwoPages) -> views.Shared:
