@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
 from lshdedup.progress import Progress, silent
-from lshdedup.settings import (
-    DEFAULT_THRESHOLD,
-    Clustering,
-    Limits,
-    check_memory,
-    check_region,
-    check_threshold,
-    check_workers,
-)
+from lshdedup.settings import DEFAULT_THRESHOLD, Clustering, Limits, check_memory, check_region, check_workers
 
 if TYPE_CHECKING:
     from lshdedup.changes.history import Version
@@ -28,8 +20,7 @@ if TYPE_CHECKING:
     from lshdedup.index.migration import Migration
     from lshdedup.index.search.freshness import CurrentTables
     from lshdedup.index.search.queries import Matches, PassageMatches
-    from lshdedup.index.store.info import Info
-    from lshdedup.index.store.pages import StoredPage
+    from lshdedup.index.store.pages import Info, StoredPage
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
     from lshdedup.results import Rows
@@ -84,7 +75,7 @@ class Index:
         from lshdedup.sources import Inputs, ReadOptions
         from lshdedup.sources.times import parse_time
 
-        store = self._using(check_workers(workers), check_memory(memory))
+        store = Store(self._store, workers=workers, memory=memory)
         if max_gone is not None and not complete:
             raise LshdedupError("--max-gone limits what --complete marks as gone; give both, or neither.")
         if max_gone is not None and not 0 <= max_gone <= 1:
@@ -92,9 +83,8 @@ class Index:
         moment = None if at is None else parse_time(at)
         rules = None if config is None else Rules.load(config)
         options = ReadOptions(html_field, text_field, id_field, base_url, limits or Limits(), every_url=every_url)
-        return Writer(store, Inputs(inputs, options), rules, keep_text, moment, passages).add(
-            complete, progress, max_gone
-        )
+        writer = Writer(store, Inputs(inputs, options), rules, keep_text, moment, passages)
+        return writer.add(complete, progress, max_gone)
 
     def writer(
         self, *, threshold: float = DEFAULT_THRESHOLD, keep_text: bool = False, limits: Limits | None = None
@@ -102,8 +92,7 @@ class Index:
         """For a `with` block, in which `offer(page)` adds one page and tells at once whether it is a duplicate."""
         from lshdedup.index.ingest.offers.writer import PageWriter
 
-        store = self._using(1, self._store.memory)
-        return PageWriter(store, check_threshold(threshold), keep_text, limits or Limits())
+        return PageWriter(Store(self._store, workers=1), threshold, keep_text, limits or Limits())
 
     def similar(
         self,
@@ -195,7 +184,7 @@ class Index:
         clustering = Clustering.checked(threshold, keep, prefer, workers, memory, words_only)
         if out is not None:
             check_table_path(out)
-        decisions = cluster(self._using(clustering.workers, clustering.memory), clustering, progress)
+        decisions = cluster(Store(self._store, workers=workers, memory=memory), clustering, progress)
         if out is not None:
             write_table(decisions.to_arrow(), out)
         return decisions
@@ -207,7 +196,7 @@ class Index:
         return remove(self._store, [ids] if isinstance(ids, str) else ids, purge)
 
     def info(self) -> "Info":
-        from lshdedup.index.store.info import describe
+        from lshdedup.index.store.pages import describe
 
         return describe(self._store)
 
@@ -231,12 +220,10 @@ class Index:
         The most recent come first. With a `cursor`, they are those that no earlier call with that name has returned,
         in their order of arrival. With `diff`, each row tells what changed.
         """
-        from lshdedup.changes.recent import recent_changes
+        from lshdedup.changes.recent import recent_changes, unlisted_changes
 
         if cursor is None:
             return recent_changes(self._store, since, all, limit, diff)
-        from lshdedup.changes.recent import unlisted_changes
-
         with unlisted_changes(self._store, cursor, since, all, limit, diff) as rows:
             return rows
 
@@ -265,7 +252,7 @@ class Index:
         """Recompute all that was stored under other rules or settings, in one transaction."""
         from lshdedup.index.migration import migrate
 
-        store = Store(self.path, checked=False, workers=workers, memory=check_memory(memory))
+        store = Store(self.path, checked=False, workers=workers, memory=memory)
         return migrate(store, config, dry_run, limits or Limits(), progress)
 
     def report(
@@ -283,16 +270,13 @@ class Index:
         from lshdedup.web.report import write_index_report
 
         clustering = Clustering.checked(threshold, keep, prefer, workers, memory)
-        write_index_report(self._using(clustering.workers, clustering.memory), out, clustering, progress)
+        write_index_report(Store(self._store, workers=workers, memory=memory), out, clustering, progress)
 
     @property
     def ledger(self) -> "Ledger":
         from lshdedup.ledger.entries import Ledger
 
         return Ledger(self._store)
-
-    def _using(self, workers: int, memory: int) -> Store:
-        return Store(self._store, workers=workers, memory=memory)
 
     @cached_property
     def _tables(self) -> "CurrentTables":

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from lshdedup.errors import UnknownPageError
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.pages import StoredPage, page_of, read_regions
-from lshdedup.index.store.regions import read_details
+from lshdedup.index.store.pages import StoredPage, page_of
+from lshdedup.index.store.regions import StoredRegion, read_details, read_regions
+from lshdedup.index.store.versions import REGION_NAMES
 from lshdedup.matching.comparing.diffs import Piece, word_diff
 from lshdedup.results import Rows, schema_of
 from lshdedup.settings import REGIONS
@@ -46,19 +47,16 @@ class FieldEdit:
         return [piece for piece in (Piece("removed", self.old or ""), Piece("added", self.new or "")) if piece.text]
 
 
-def changed_regions(row: Row) -> list[str]:
-    return [name for bit, name in enumerate(REGIONS) if row["changed"] >> bit & 1]
-
-
 def differences(db: Database, steps: Sequence[Step]) -> Iterator[tuple[list[RegionDiff], list[FieldEdit]]]:
     """For each step: the changed regions whose text was kept on both sides, then the metadata and the details."""
     pairs = [(row, before) for row, before in steps if before and before["kind"] and row["kind"]]
-    regions = read_regions(db, (side[name] for pair in pairs for name in changed_regions(pair[0]) for side in pair))
+    numbers = (side[name] for pair in pairs for name in REGION_NAMES[pair[0]["changed"]] for side in pair)
+    regions = read_regions(db, numbers)
     details = read_details(db, (side["details"] for pair in pairs if _details_differ(*pair) for side in pair))
     for row, before in steps:
         diffs, edits = [], []
         if before and before["kind"] and row["kind"]:
-            for name in changed_regions(row):
+            for name in REGION_NAMES[row["changed"]]:
                 old, new = ("" if side[name] is None else regions[side[name]].text for side in (before, row))
                 if old is not None and new is not None:
                     diffs.append(RegionDiff(name, word_diff(old, new)))
@@ -69,14 +67,13 @@ def differences(db: Database, steps: Sequence[Step]) -> Iterator[tuple[list[Regi
         yield diffs, edits
 
 
-def diff_texts(db: Database, changes: list[Row]) -> Iterator[str]:
+def diff_texts(db: Database, changes: pa.RecordBatch) -> Iterator[str]:
     """For each id and version, a line for each difference with main first, such as `main: costs [-7-]{+8+} euros`."""
-    later = [(row["id"], row["version"]) for row in changes if (row["version"] or 0) > 1]  # an outage has no version
-    stored = read_versions(db, later + [(id, number - 1) for id, number in later]) if later else {}
-    steps = [(stored[id, number], stored[id, number - 1]) for id, number in later]
-    found = dict(zip(later, differences(db, steps), strict=True))
-    for row in changes:
-        diffs, edits = found.get((row["id"], row["version"]), ([], []))
+    query = "FROM store.versions v SEMI JOIN given ON v.id = given.id AND given.version - v.version IN (0, 1)"
+    rows = fetch_table(db, f"{query} AND given.version > 1", id=changes["id"], version=changes["version"]).to_pylist()
+    stored = {(row["id"], row["version"]): row for row in rows}
+    wanted = [(row["id"], row["version"] or 0) for row in changes.to_pylist()]  # an outage has no version
+    for diffs, edits in differences(db, [(stored.get((id, n), {}), stored.get((id, n - 1))) for id, n in wanted]):
         parts = [(edit.field, edit.pieces) for edit in edits] + [(diff.region, diff.pieces) for diff in diffs]
         parts.sort(key=lambda part: part[0] != "main")
         yield "\n".join(f"{name}: {' '.join(_marked(pieces).split())}" for name, pieces in parts)
@@ -113,13 +110,6 @@ def _detail_edits(old_lines: str, new_lines: str) -> Iterator[FieldEdit]:
             yield from (FieldEdit(kind, None, value) for value in added)
 
 
-def read_versions(db: Database, wanted: list[tuple[str, int]]) -> dict[tuple[str, int], dict[str, Any]]:
-    """The rows of `store.versions` with these ids and version numbers."""
-    ids, numbers = pa.array([id for id, _ in wanted], pa.string()), pa.array([n for _, n in wanted], pa.int32())
-    rows = fetch_table(db, "FROM store.versions SEMI JOIN given USING (id, version)", id=ids, version=numbers)
-    return {(row["id"], row["version"]): row for row in rows.to_pylist()}
-
-
 @dataclass(frozen=True)
 class Version:
     id: str
@@ -150,38 +140,32 @@ def page_with_history(
 ) -> tuple[StoredPage, list[Version], int]:
     """A page, its latest versions, and how many it has."""
     with store.read() as db:
-        if not (stored := read_history(db, id.encode("utf-8", "replace").decode())):
+        query = "FROM store.versions WHERE lookup = md5_number_lower($1) AND id = $1 ORDER BY version"
+        if not (stored := fetch_table(db, query, id.encode("utf-8", "replace").decode()).to_pylist()):
             raise UnknownPageError(f"The index at {store.name} has no page {id!r}; `lshdedup changes` lists ids.")
         steps = [step for step in zip(stored, [None, *stored], strict=False) if step[0]["first_seen"] >= start]
         steps = steps[::-1][:limit]
         regions = read_regions(db, (row[name] for row, _ in steps for name in REGIONS))
         found = list(differences(db, steps))
-    versions = []
-    for (row, _), (diffs, edits) in zip(steps, found, strict=True):
-        page = page_of(row, regions)
-        is_sketched = all(region.values is not None for region in page.regions.values())
-        versions.append(
-            Version(
-                **{name: row[name] for name in ("id", "change", *METADATA)},
-                at=page.at,
-                regions=changed_regions(row),
-                similarity=row["main_similarity"],
-                last_seen=page.last_seen,
-                fingerprint=page.fingerprint if is_sketched else None,
-                diffs=diffs,
-                edits=edits,
-                location=row["location"] or None,
-            )
-        )
+    versions = [_version(row, regions, *each) for (row, _), each in zip(steps, found, strict=True)]
     return page_of(stored[-1], regions), versions, len(stored)
+
+
+def _version(row: Row, regions: dict[int, StoredRegion], diffs: list[RegionDiff], edits: list[FieldEdit]) -> Version:
+    page = page_of(row, regions)
+    return Version(
+        **{name: row[name] for name in ("id", "change", *METADATA)},
+        at=page.at,
+        regions=list(REGION_NAMES[row["changed"]]),
+        similarity=row["main_similarity"],
+        last_seen=page.last_seen,
+        fingerprint=page.fingerprint if all(region.values is not None for region in page.regions.values()) else None,
+        diffs=diffs,
+        edits=edits,
+        location=row["location"] or None,
+    )
 
 
 def _typed(diffs: list[dict[str, Any]], edits: list[dict[str, Any]], **fields: Any) -> Version:
     typed = [RegionDiff(diff["region"], [Piece(**piece) for piece in diff["pieces"]]) for diff in diffs]
     return Version(**fields, diffs=typed, edits=[FieldEdit(**edit) for edit in edits])
-
-
-def read_history(db: Database, id: str) -> list[dict[str, Any]]:
-    """A page's rows of `store.versions`, oldest first."""
-    rows = fetch_table(db, "FROM store.versions WHERE lookup = md5_number_lower(?)", id).to_pylist()
-    return sorted((row for row in rows if row["id"] == id), key=lambda row: row["version"])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -14,7 +14,7 @@ from lshdedup.index.store.database import Store
 from lshdedup.index.store.versions import CHANGES, EDITS, LIVE
 from lshdedup.results import Rows
 from lshdedup.sources.times import stored_time, to_datetime
-from lshdedup.sql import Database, shown
+from lshdedup.sql import fetch_table, run, shown
 
 WINDOW = timedelta(hours=24)
 LEAST_PAGES = 5
@@ -120,13 +120,17 @@ class SiteVerdict:
 def site_verdicts(store: Store, since: datetime | str | None = None) -> Rows[SiteVerdict]:
     start = stored_time(since)
     with store.read() as db:
-        rows = find_revisits(db, LEAST_ALIKE, LEAST_PAGES)
+        db.execute(REVISITS, {"alike": LEAST_ALIKE, "pages": LEAST_PAGES})
+        db.execute(COUNTS, {"since": start, "window": WINDOW})
+        changed = "revisits WHERE site IN (SELECT site FROM revisits WHERE replaced)"
+        rows = run(db, f"SELECT site, seen, id, replaced, before FROM {changed} ORDER BY site, seen")
         redesigns = [
             {"site": site, **vars(redesign)}
             for site, visits in groupby(rows, lambda row: row[0])
             if (redesign := latest_redesign([Revisit(*row[1:]) for row in visits], start))
         ]
-        return Rows(SiteVerdict, judge_sites(db, start, WINDOW, redesigns))
+        with shown(db, "redesigns", pa.Table.from_pylist(redesigns, REDESIGN_SCHEMA)):
+            return Rows(SiteVerdict, fetch_table(db, VERDICTS))
 
 
 class Revisit(NamedTuple):
@@ -165,31 +169,11 @@ def latest_redesign(revisits: Sequence[Revisit], since: datetime | None) -> Rede
                 times.popitem(last=False)
         # Only a version's last unchanged visit is stored, so an old window has lost most of its votes against.
         # Those pages were seen later still, and so the majority must also hold over everything since.
-        upheld = 2 * _count_from(last_replaced, start) > _count_from(last_seen, start)
-        if upheld and len(pages) >= LEAST_PAGES and 2 * len(replaced) > len(pages):
+        votes_for, votes = (len(times) - bisect_left(times, start) for times in (last_replaced, last_seen))
+        if 2 * votes_for > votes and len(pages) >= LEAST_PAGES and 2 * len(replaced) > len(pages):
             redesign = Redesign(next(visit.at for visit in window if visit.replaced and visit.at >= start), at)
             window, pages, replaced = [], OrderedDict(), OrderedDict()
     return redesign
-
-
-def _count_from(times: list[datetime], start: datetime) -> int:
-    return len(times) - bisect_left(times, start)
-
-
-def find_revisits(db: Database, least_alike: float, least_pages: int) -> list[tuple[Any, ...]]:
-    """The site, time, id, `replaced` and `before` of each revisit, on sites where any found a new frame."""
-    db.execute(REVISITS, {"alike": least_alike, "pages": least_pages})
-    return db.execute(
-        """SELECT site, seen, id, replaced, before FROM revisits
-        WHERE site IN (SELECT site FROM revisits WHERE replaced) ORDER BY site, seen"""
-    ).fetchall()
-
-
-def judge_sites(db: Database, since: datetime | None, window: timedelta, redesigns: list[dict[str, Any]]) -> pa.Table:
-    """A row for each site. It follows `find_revisits`, whose table it reads."""
-    db.execute(COUNTS, {"since": since, "window": window})
-    with shown(db, "redesigns", pa.Table.from_pylist(redesigns, REDESIGN_SCHEMA)):
-        return db.sql(VERDICTS).to_arrow_table()
 
 
 def crawl_starts(store: Store, most: int) -> list[tuple[datetime, datetime | None]]:

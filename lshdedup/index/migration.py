@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import cannot_be_compared
 from lshdedup.index.store.kept import move_kept
-from lshdedup.index.store.ledger import read_bodies, read_entries, renew_entries, save_entry
+from lshdedup.index.store.ledger import read_bodies, read_entries, save_entry
 from lshdedup.index.store.meta import changed_settings, keeps_passages, read_meta, write_meta, write_settings
 from lshdedup.index.store.regions import lacks_passages, save_passages, sign_regions
 from lshdedup.index.store.versions import HAS_TEXT, LIVE, Version, load_versions, update_versions
@@ -43,6 +43,15 @@ REASONS = {
     "changed": "{source} has changed since it was read",
     "unreadable": "{source}: {error}",
 }
+# Each takes the first new serial number. Pages are read by their full paths, and keep the names that they had.
+KEEP_SOURCE_NAMES = """
+    UPDATE store.versions v SET source = old.source FROM store.versions old
+    WHERE v.serial >= ? AND old.id = v.id AND old.version = v.version - 1
+"""
+SPLIT_DIFFERENTLY = """
+    SELECT id, regions, similarity FROM versions
+    SEMI JOIN (FROM store.versions WHERE serial >= ? AND changed > 0) USING (id, version) ORDER BY similarity, id
+"""
 BATCH_BYTES, BATCH_ROWS = 32 * 2**20, 20_000
 
 
@@ -115,9 +124,11 @@ def migrate(
             if resketch:
                 sketch_kept_texts(db)
             revisits.write(db, readable)
-            winnow_kept_texts(db)
-            keep_source_names(db, first)
-            changed = [Rebased(*row) for row in split_differently(db, first)]
+            for rows in kept_texts(db, unhashed=True):
+                hashes = pa.array(winnow_texts([text.encode() for _, text in rows]), pa.large_binary())
+                save_passages(db, np.array([region for region, _ in rows], np.int32), hashes)
+            run(db, KEEP_SOURCE_NAMES, first)
+            changed = [Rebased(*row) for row in run(db, SPLIT_DIFFERENTLY, first)]
             waiting = [Waiting(id, revisits.reasons[id]) for id in sorted({page.id for page in current} - {*readable})]
             collisions += [Collision("pages", ids) for ids in page_collisions(db, first)]
             if dry_run:
@@ -164,8 +175,11 @@ class Revisits:
             earlier, profiles = [], []
             for left in reversed(range(batches)):
                 batch = pickle.load(self._spool)
-                visits.put(batch := batch.take([at for at, each in enumerate(batch.records) if each.id in serials]))
-                earlier += [serials[record.id] for record in batch.records]
+                batch = batch.take([at for at, record in enumerate(batch.records) if record.id in serials])
+                for record in batch.records:
+                    visits.expect(record)
+                    earlier.append(serials[record.id])
+                visits.fill(batch)
                 profiles.append(Part.of_sketches(batch).profiles)
                 if visits.size >= WRITE_BYTES or not left:
                     visits.write(db)
@@ -175,19 +189,12 @@ class Revisits:
 
 def sketch_kept_texts(db: Database) -> None:
     """Sketch every region whose text was kept. The others lose their signatures, which no longer compare."""
-    drop_sketches(db)
+    db.execute("UPDATE store.regions SET signature = NULL; DELETE FROM store.passages; DELETE FROM store.evidence")
     write_meta(db, permutations="")
     for rows in kept_texts(db):
         words, keys, signatures, _, _ = sketch_texts([text.encode() for _, text in rows], Settings())
         values = [row.tobytes() for row in shorten(signatures).astype("<u2")]
         sign_regions(db, region=[region for region, _ in rows], words=words, key=keys, signature=values)
-
-
-def winnow_kept_texts(db: Database) -> None:
-    """Give its passages to each page that lacks them and whose text was kept."""
-    for rows in kept_texts(db, unhashed=True):
-        hashes = pa.array(winnow_texts([text.encode() for _, text in rows]), pa.large_binary())
-        save_passages(db, np.array([region for region, _ in rows], np.int32), hashes)
 
 
 def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:
@@ -201,7 +208,9 @@ def recompute_ledger(db: Database) -> tuple[int, list[Collision]]:
             if len(rivals) == 1:
                 save_entry(db, id, body=body, body_sha256=content_hash(body).hex())
     collisions = [ids for ids in holders.values() if len(ids) > 1]
-    renew_entries(db, [id for ids in collisions for id in ids[1:]])
+    query = "UPDATE ledger_entries SET normalization = ? WHERE NOT list_contains(?, id)"
+    run(db, query, Settings().normalization, [id for ids in collisions for id in ids[1:]])
+    run(db, "DELETE FROM store.ledger_texts")  # so that the next claim makes all signatures again
     return len(entries), [Collision("ledger", ids) for ids in collisions]
 
 
@@ -225,20 +234,6 @@ def outdated_pages(db: Database, rules: Rules, resketch: bool, renormalise: bool
     return run(db, query, kind=kind, site=site, current=current)
 
 
-def keep_source_names(db: Database, first_serial: int) -> None:
-    """The pages were read by their full paths, and keep the names under which they were added."""
-    db.execute(f"""
-        UPDATE store.versions v SET source = old.source FROM store.versions old
-        WHERE v.serial >= {first_serial:d} AND old.id = v.id AND old.version = v.version - 1
-    """)
-
-
-def split_differently(db: Database, first_serial: int) -> list[tuple[Any, ...]]:
-    """The id, changed regions and similarity of each page that the new rules split differently."""
-    new = f"SELECT id, version FROM store.versions WHERE serial >= {first_serial:d} AND changed > 0"
-    return run(db, f"SELECT id, regions, similarity FROM versions SEMI JOIN ({new}) USING (id, version) ORDER BY 3, 1")
-
-
 def page_collisions(db: Database, first_serial: int) -> list[list[str]]:
     """The sets of pages whose main texts differed and are now the same, unless they are mere copies."""
     query = f"""
@@ -251,11 +246,6 @@ def page_collisions(db: Database, first_serial: int) -> list[list[str]]:
         ORDER BY count(*) DESC, ids
     """
     return [ids for (ids,) in run(db, query, first_serial)]
-
-
-def drop_sketches(db: Database) -> None:
-    """All that was hashed under the old settings."""
-    db.execute("UPDATE store.regions SET signature = NULL; DELETE FROM store.passages; DELETE FROM store.evidence")
 
 
 def kept_texts(db: Database, unhashed: bool = False) -> Iterator[list[tuple[int, str]]]:

@@ -4,7 +4,7 @@ import os
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import read_entries, read_moves, save_entry
+from lshdedup.index.store.ledger import read_entries, save_entry
 from lshdedup.ledger.bodies import forms_of, read_post
 from lshdedup.ledger.resemblance import sign_entries, similar_entries, similar_pages
 from lshdedup.ledger.states import EDITABLE, Claim, Entry, Move, Outcome, check_state, objection
@@ -12,7 +12,7 @@ from lshdedup.pages import Page
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows
 from lshdedup.settings import DEFAULT_THRESHOLD, check_threshold
-from lshdedup.sql import Database
+from lshdedup.sql import Database, fetch_table
 
 
 class Ledger:
@@ -85,7 +85,8 @@ class Ledger:
     def history(self, id: str) -> Rows[Move]:
         """Every move of an entry, from its claim on."""
         with self._store.read() as db:
-            return Rows(Move, read_moves(db, _get(db, id).id))
+            query = "SELECT * EXCLUDE (step) FROM ledger_moves WHERE id = ? ORDER BY step"
+            return Rows(Move, fetch_table(db, query, _get(db, id).id))
 
 
 def _refusal(own: Entry | None, holder: Entry | None, owner: str) -> tuple[Entry, str] | None:

@@ -5,12 +5,12 @@ import logging
 import numpy as np
 
 from lshdedup.batching import batched
-from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.search.freshness import CurrentTables
 from lshdedup.index.search.queries import NO_FIELDS
 from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.ledger import read_bodies, read_signatures, save_signatures
+from lshdedup.index.store.evidence import evidence_of
+from lshdedup.index.store.ledger import ENTRIES, read_bodies
 from lshdedup.index.store.meta import read_meta
 from lshdedup.index.store.pages import StoredPage, read_pages
 from lshdedup.ledger.bodies import Forms, forms_of, looks_like_html
@@ -21,19 +21,20 @@ from lshdedup.regions.rules import stored_rules
 from lshdedup.settings import MAIN, SIGNATURE_LENGTH, Settings
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.minhash import shorten
-from lshdedup.sql import Database
+from lshdedup.sql import Database, run
 
 SIGNED_BYTES = 2**22  # of the bodies that get their signatures together
 MARGIN = 0.2  # 4.5 standard errors of the estimate at its worst, so that chance hides no match
+SIGNATURES = f"SELECT id, e.signature, t.signature FROM {ENTRIES} WHERE state <> 'cancelled'"  # as written, as seen
 
 
 def similar_entries(db: Database, own: Forms, threshold: float) -> list[SimilarEntry]:
     """The twins among the entries. Either signature makes a candidate."""
-    rules, entries = stored_rules(read_meta(db)["rules"]), read_signatures(db)
+    rules, entries = stored_rules(read_meta(db)["rules"]), run(db, SIGNATURES)
     if unsigned := [id for id, _, seen in entries if seen is None]:  # they are of format 1, or have been migrated
         for rows in batched(read_bodies(db, unsigned), lambda row: len(row[-1]), SIGNED_BYTES):
             sign_entries(db, {id: forms_of(body, looks_like_html(body), rules) for id, *_, body in rows})
-        entries = read_signatures(db)
+        entries = run(db, SIGNATURES)
     pairs = [_signatures(own), *(entry[1:] for entry in entries)]
     packed = b"".join((each or b"").ljust(2 * SIGNATURE_LENGTH, b"\0") for pair in pairs for each in pair)
     values = np.frombuffer(packed, np.uint16).reshape(-1, 2, SIGNATURE_LENGTH)
@@ -48,7 +49,14 @@ def similar_entries(db: Database, own: Forms, threshold: float) -> list[SimilarE
 
 
 def sign_entries(db: Database, entries: dict[str, Forms]) -> None:
-    save_signatures(db, [(id, forms.written is None, *_signatures(forms)) for id, forms in entries.items()])
+    statements = """
+        UPDATE ledger_entries e SET signature = written FROM given WHERE e.id = given.id;
+        DELETE FROM store.ledger_texts WHERE id IN (SELECT id FROM given);
+        INSERT INTO store.ledger_texts SELECT id, html, NULL, seen FROM given
+    """
+    written, seen = zip(*map(_signatures, entries.values()), strict=True)
+    html = [forms.written is None for forms in entries.values()]
+    run(db, statements, id=list(entries), html=html, written=written, seen=seen)
 
 
 def similar_pages(archive: Store, body: str, html: bool, threshold: float) -> dict[SimilarEntry, Entry]:

@@ -6,8 +6,7 @@ from datetime import datetime
 from lshdedup.changes import recent
 from lshdedup.changes.sites import crawl_starts, site_verdicts
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.info import describe
-from lshdedup.index.store.pages import read_names
+from lshdedup.index.store.pages import describe, read_names
 from lshdedup.index.store.versions import CHANGES
 from lshdedup.web.excerpts import both_ends
 from lshdedup.web.views import Changes, RecentChange, Verdict

@@ -12,8 +12,8 @@ import numpy as np
 
 from lshdedup.index.ingest.rereading import Rereading, Wanted
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.pages import StoredPage, StoredRegion
-from lshdedup.index.store.regions import NO_DETAILS, read_details
+from lshdedup.index.store.pages import StoredPage
+from lshdedup.index.store.regions import NO_DETAILS, StoredRegion, read_details
 from lshdedup.matching.comparing.grounds import Showing
 from lshdedup.matching.mains import Mains
 from lshdedup.matching.similarity import CORRECTED

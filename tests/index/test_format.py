@@ -15,8 +15,7 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Page, dedup
-from lshdedup.index.store.database import Store
-from lshdedup.index.store.formats import FORMAT
+from lshdedup.index.store.database import FORMAT, Store
 from tests.index.pages import dump, files, finds_itself, like, sql, text, texts
 
 HERE = Path(__file__).parent
@@ -155,7 +154,7 @@ def test_the_first_write_brings_each_format_up_to_date(old):
 
 @pytest.mark.parametrize(
     ("step", "format"),
-    [("lshdedup.index.store.formats.write_meta", 1), ("lshdedup.index.search.freshness.publish", FORMAT)],
+    [("lshdedup.index.store.database.write_meta", 1), ("lshdedup.index.search.freshness.publish", FORMAT)],
 )
 def test_an_upgrade_survives_a_kill(first, step, format):
     command = [sys.executable, HERE / "writer.py", step, "1", "", "remove", "index", "unknown"]

@@ -1,5 +1,9 @@
-"""Matching a run's pages with those that an index keeps. Time follows the run, and not the index."""
+"""Matching a run's pages with those that an index keeps. Time follows the run, and not the index.
 
+No page is dropped for itself, so the stored pages that are the very pages of the run are found and left out.
+"""
+
+import os
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -7,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lshdedup import storage
 from lshdedup.batching import batched
-from lshdedup.index.clusters.identity import own_added_pages, own_kept_pages
 from lshdedup.index.clusters.stored import append_stored, live_pages
+from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.search.bands import LOW, Candidates, KeptPages, runs_with, signatures_in
 from lshdedup.index.search.files import Tables
@@ -29,7 +34,8 @@ from lshdedup.matching.templates import with_second_opinion
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import MAIN, Clustering
-from lshdedup.sql import Database, connect
+from lshdedup.sources.formats import DUMPS, format_of
+from lshdedup.sql import Database, connect, fetch_table, run
 
 SPARSE = 64  # with so many kept pages for each of the run's, most blocks of the tables are not needed
 PAIRS_AT_ONCE = 2**21
@@ -42,6 +48,16 @@ NO_PARTNERS = pa.schema(
 Rows = NDArray[np.int64]
 Read = Callable[[Database, Rows], pa.Table]  # those of the pages with these numbers that still count, by number
 QUERIES_AT_ONCE = 1024
+# An added page is itself at the same place in the same file, and under the same id wherever the source may be the same.
+# A stored file that is no longer there may have been moved, so its pages are known by their id and place.
+SAME_PAGES = """
+    SELECT stored.row AS stored, run.row AS run, stored.id = run.id AS named, true AS placed
+    FROM stored JOIN run USING (path, record)
+    UNION ALL
+    SELECT stored.row, run.row, true, stored.record = run.record FROM stored JOIN run USING (id)
+    WHERE coalesce(stored.path = run.path, true) OR stored.source = run.source
+        OR stored.record = run.record AND stored.path IN (SELECT path FROM given)
+"""
 
 
 class Against:
@@ -73,7 +89,7 @@ class Against:
         return Outside(self._pinned, twins, np.flatnonzero(self._partial), lookalikes, self._without_evidence)
 
     def _read_kept_but_own(self, db: Database, numbers: Rows) -> pa.Table:
-        own = own_kept_pages(kept := read_kept(db, number=numbers), self._corpus)
+        own = own_kept_pages(kept := read_kept(db, numbers), self._corpus)
         self._pinned[list(own.values())] = True
         return kept.filter(~np.isin(kept["number"], list(own)))
 
@@ -90,7 +106,7 @@ class Against:
                 order = rank(db, find_named(db, stored.pages, options), options)
                 own, in_run = own_added_pages(db, pages, corpus.pages)
             order = order[order < len(pages)]
-            earlier = self._partners(stored, np.sort(order), self._kept, _read_kept, horizon.turns)  # those go first
+            earlier = self._partners(stored, np.sort(order), self._kept, read_kept, horizon.turns)  # those go first
             order = order[~np.isin(order, earlier["row"].filter(pc.equal(earlier["rule"], 0)))]
             stored.revised = with_second_opinion(mains := stored.mains(), options.memory, scratch).revised
             kept = order[~match(stored, order, 0, options, scratch, silent).has_twin[order]]
@@ -145,10 +161,6 @@ class Against:
         return corpus
 
 
-def _read_kept(db: Database, numbers: Rows) -> pa.Table:
-    return read_kept(db, number=numbers)
-
-
 def linked_pages(tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows: Rows, threshold: float) -> Rows:
     """The serial numbers of the `added` versions that may be like these rows, or like one of those, and so on.
 
@@ -181,3 +193,43 @@ def linked_pages(tables: Tables, added: NDArray[np.bool_], corpus: Corpus, rows:
 
 def in_lots(rows: Rows) -> Iterator[Rows]:
     return (rows[start : start + QUERIES_AT_ONCE] for start in range(0, len(rows), QUERIES_AT_ONCE))
+
+
+def own_added_pages(db: Database, stored: pa.Table, current: pa.Table) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows of the stored pages that are also in the run, and for each its row there, or -1 if it has another id."""
+    for name, pages, paths in (("stored", stored, stored["path"]), ("run", current, lasting_paths(current))):
+        columns = {column: pages[column] for column in ("id", "source", "record")}
+        run(db, f"CREATE TABLE {name} AS FROM given", row=np.arange(len(pages)), path=paths, **columns)
+    others = run(db, "SELECT DISTINCT s.path FROM stored s JOIN run r USING (id, record) WHERE s.path <> r.path")
+    absent = [path for (path,) in others if not storage.is_remote(path) and not os.path.exists(storage.native(path))]
+    own_row = "coalesce(first(run ORDER BY placed DESC, run DESC) FILTER (named), -1)"
+    query = f"SELECT stored, {own_row} AS run FROM ({SAME_PAGES}) GROUP BY stored"
+    same = fetch_table(db, query, path=pa.array(absent, pa.string()))
+    return same["stored"].to_numpy(), same["run"].to_numpy()
+
+
+def own_kept_pages(kept: pa.Table, corpus: Corpus) -> dict[int, int]:
+    """By number, the row in the run of each page that was kept without an output, and so exists only in its source.
+
+    A dump may have been replaced by the next shard, so a page in it is itself only if its bytes are the same too.
+    """
+    if kept["path"].null_count == len(kept):
+        return {}
+    pages, contents = corpus.pages, corpus.mains().profiles["content"]
+    places = pa.table({"path": lasting_paths(pages), "name": names_in_source(pages), "row": np.arange(len(pages))})
+    same = kept.select(["number", "path", "content", "source"]).append_column("name", [names_in_source(kept)])
+    return {
+        page["number"]: page["row"]
+        for page in same.join(places, ["path", "name"], join_type="inner").sort_by([("row", "descending")]).to_pylist()
+        if page["content"] == contents.item(page["row"]) or format_of(page["source"]) not in DUMPS
+    }
+
+
+def lasting_paths(pages: pa.Table) -> pa.Array:
+    encoded = pages["source"].combine_chunks().dictionary_encode()
+    return pa.array(map(lasting_path, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def names_in_source(pages: pa.Table) -> list[str]:
+    """Each page's id without its source's name, which depends on how that was typed."""
+    return list(map(str.removeprefix, pages["id"].to_pylist(), pages["source"].to_pylist()))

@@ -20,8 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lshdedup import storage
 from lshdedup.errors import LshdedupError
-from lshdedup.index.clusters.against import NO_PARTNERS, Against
-from lshdedup.index.clusters.identity import lasting_paths, names_in_source
+from lshdedup.index.clusters.against import NO_PARTNERS, Against, lasting_paths, names_in_source
 from lshdedup.index.ingest.visits import lasting_path
 from lshdedup.index.search.freshness import writing
 from lshdedup.index.store.database import Store
@@ -80,7 +79,7 @@ def check_other_indexes(job: Job, kept: ArrayLike) -> None:
             continue
         with store.read() as db:
             shard = find_writer(read_shards(db), out, origin.digest if origin else None)
-            if shard and not np.isin(read_kept(db, turn=[shard.turn])["content"].to_numpy(), kept).all():
+            if shard and not np.isin(read_kept(db, [shard.turn], "turn")["content"].to_numpy(), kept).all():
                 raise LshdedupError(
                     f"{job.out} holds pages that the index {index} counts as kept, and this run would delete some; "
                     "give another --out, or name that index in --index too."
@@ -157,7 +156,7 @@ class ShardRun:
                 if not own and shard.seen and any(other.turn >= shard.seen.turns for other in read_shards(db)):
                     warn("lshdedup: another shard finished during this one, so both may have kept the same pages.")
                 turn = own.shard.turn if own else take_numbers(db, "turn")
-                before = read_kept(db, turn=[turn])
+                before = read_kept(db, [turn], "turn")
                 repeats = own and (own.shard.digest, own.shard.rules) == (shard.digest, shard.rules)
                 same_bytes = np.array_equal(before["content"], profiles["content"])
                 if not (repeats and same_bytes and before["record"] == names["record"]):
@@ -255,7 +254,7 @@ class ShardRun:
             overwritten = last if self._overwrites else None
             own = _repeated([shard for shard in shards if shard.digest == run.digest], run) or overwritten
             earlier: dict[Shard | None, _Earlier] = {
-                each: _Earlier(each, read_kept(db, turn=[each.turn]), find_reliance(db, each.turn))
+                each: _Earlier(each, read_kept(db, [each.turn], "turn"), find_reliance(db, each.turn))
                 for each in filter(None, (own, last))
             }
         replaced = [earlier[each] for each in earlier if each in (own, overwritten)]

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.evidence import count_without_evidence, has_evidence
+from lshdedup.index.store.evidence import count_without_evidence, evidence_of, has_evidence
 from lshdedup.index.store.versions import LIVE, Numbers
 from lshdedup.matching.corpus import BATCH_ROWS, NO_EVIDENCE, PAGE_SCHEMA, Corpus, Part, contents_of
 from lshdedup.matching.decisions import decide
@@ -26,6 +24,10 @@ from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import Database, fetch_table, run
 
 EVIDENCE_ROWS = 4096  # pages whose evidence is in memory at once
+MAIN_TEXTS = """
+    SELECT serial, digest, coalesce(title, ''), guard
+    FROM store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main
+"""
 
 
 def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus, texts: bool) -> None:
@@ -46,7 +48,7 @@ def append_stored(db: Database, tables: Tables, pages: pa.Table, corpus: Corpus,
         known = evidence_of(db, serials)
         evidence = [known.get(serial, NO_EVIDENCE) for serial in serials.tolist()]
         if texts or len(known) < held.sum():
-            text_keys = {row[0]: text_key(*row[1:]) for row in main_texts(db, serials)}
+            text_keys = {row[0]: text_key(*row[1:]) for row in run(db, MAIN_TEXTS, serial=serials)}
             columns["text"] = [text_keys.get(serial, 0) for serial in serials.tolist()]
         corpus.append(Part.of_columns(columns, values, np.concatenate(evidence), np.array(list(map(len, evidence)))))
 
@@ -60,7 +62,13 @@ def stored_corpus(
         corpus = Corpus(scratch.path, exact=True, words_only=words_only)
         with store.read() as db:
             tables, texts = catch_up(store, db), count_without_evidence(db) > 0
-            choose_readings(db)
+            # Equal bytes that several models have read all count as the newest reading.
+            db.execute(f"""
+                CREATE OR REPLACE TEMPORARY TABLE readings AS
+                SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (whole, serial)) AS newest
+                FROM (SELECT *, {has_evidence(db)} AS whole FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
+                GROUP BY sha256 HAVING count(DISTINCT (rules, whole)) > 1
+            """)
             for start in range(0, len(live := np.flatnonzero(~tables.retired)), 2 * BATCH_ROWS):
                 progress("Reading the index", start, len(live))
                 append_stored(db, tables, live_pages(db, live[start : start + 2 * BATCH_ROWS], True), corpus, texts)
@@ -78,18 +86,10 @@ def cluster(store: Store, clustering: Clustering, progress: Progress) -> Decisio
         pairs = {"serial": serials[dropped], "canonical": serials[canonicals[dropped]]}
         similarity, generation = decisions.to_arrow()["similarity"].drop_null(), int(tables.manifest.meta["generation"])
         with writing(store) as db:
-            save_clustering(db, generation, clustering.threshold, clustering.keep, **pairs, similarity=similarity)
+            db.execute("DELETE FROM store.duplicates; DELETE FROM store.clustering")
+            run(db, "INSERT INTO store.clustering VALUES (?, ?, ?)", generation, clustering.threshold, clustering.keep)
+            run(db, "INSERT INTO store.duplicates BY NAME FROM given", **pairs, similarity=similarity)
     return decisions
-
-
-def choose_readings(db: Database) -> None:
-    """For `live_pages` with `chosen`. Equal bytes that several models have read all count as the newest reading."""
-    db.execute(f"""
-        CREATE OR REPLACE TEMPORARY TABLE readings AS
-        SELECT sha256, arg_max({{serial: serial, main: main, guard: guard}}, (whole, serial)) AS newest
-        FROM (SELECT *, {has_evidence(db)} AS whole FROM store.versions WHERE {LIVE} AND main IS NOT NULL)
-        GROUP BY sha256 HAVING count(DISTINCT (rules, whole)) > 1
-    """)
 
 
 def live_pages(db: Database, serials: Numbers, chosen: bool = False) -> pa.Table:
@@ -102,16 +102,3 @@ def live_pages(db: Database, serials: Numbers, chosen: bool = False) -> pa.Table
         FROM store.versions v SEMI JOIN given USING (serial) {readings} WHERE {LIVE} ORDER BY serial
     """
     return fetch_table(db, query, serial=pa.array(serials, pa.int32()))
-
-
-def main_texts(db: Database, serials: NDArray[np.int32]) -> list[tuple[int, bytes, str, int]]:
-    """The serial, the digest of main, the title and the guard of these versions."""
-    versions = "store.versions SEMI JOIN given USING (serial) JOIN store.regions ON region = main"
-    return run(db, f"SELECT serial, digest, coalesce(title, ''), guard FROM {versions}", serial=serials)
-
-
-def save_clustering(db: Database, generation: int, threshold: float, keep: str, **duplicates: object) -> None:
-    """Replace what the `duplicates` view shows, by the columns serial, canonical and similarity."""
-    db.execute("DELETE FROM store.duplicates; DELETE FROM store.clustering")
-    db.execute("INSERT INTO store.clustering VALUES (?, ?, ?)", [generation, threshold, keep])
-    run(db, "INSERT INTO store.duplicates BY NAME FROM given", **duplicates)

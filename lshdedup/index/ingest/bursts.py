@@ -4,7 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+
+import pyarrow as pa
 
 from lshdedup.pages import Record
 
@@ -12,10 +13,8 @@ PATIENCE_SECONDS = 0.5  # a burst ends once its reader has waited so long in all
 MOST_RECORDS, MOST_BYTES = 4096, 4 * 2**20  # that the stream may run ahead
 LOOK_SECONDS = 0.002  # between looks at the queue; waking the other thread for each record would slow a fast stream
 
-Result = TypeVar("Result")
 
-
-def in_bursts(records: Iterable[Record], write: Callable[[Iterator[Iterator[Record]]], Result]) -> Result:
+def in_bursts(records: Iterable[Record], write: Callable[[Iterator[Iterator[Record]]], pa.Table]) -> pa.Table:
     """Call `write` in another thread, with the records cut into bursts wherever the stream keeps it waiting.
 
     The stream is read in this thread, since it may be tied to it, as a database's cursor is. If it fails or is

@@ -3,7 +3,6 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
 
 import pyarrow as pa
 
@@ -13,12 +12,7 @@ from lshdedup.index.store.database import JOURNALS, SPILL, Store
 from lshdedup.index.store.evidence import rewrite_evidence, sweep_evidence
 from lshdedup.index.store.kept import read_kept, withdraw
 from lshdedup.index.store.meta import mark_rewritten, next_generation
-from lshdedup.index.store.versions import (
-    Version,
-    load_versions,
-    retire,
-    serials_of,
-)
+from lshdedup.index.store.versions import load_versions, retire, serials_of
 from lshdedup.results import Rows, schema_of
 from lshdedup.settings import REGIONS
 from lshdedup.sources.formats import DUMPS, format_of
@@ -48,26 +42,17 @@ def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:
 
 
 def _delete(db: Database, ids: list[str]) -> Counter[str]:
-    """The number of versions of each id that the index knew, if only by a failed visit."""
+    """With all that only they refer to. Counts the versions of each id that was known, if only by a failed visit."""
     wanted = set(ids)
     versions = [version for version in load_versions(db, serials_of(db, ids)) if version.id in wanted]
-    counts = Counter(version.id for version in versions)
-    counts.update(dict.fromkeys(delete_visits(db, "failures", ids) + delete_visits(db, "outages", ids), 0))
-    if versions:
-        delete_versions(db, versions)
-    return counts
-
-
-def delete_visits(db: Database, table: Literal["failures", "outages"], ids: list[str]) -> list[str]:
-    """Returns the ids that had any."""
-    query = f"DELETE FROM store.{table} WHERE id IN (FROM given) RETURNING id"
-    return [id for (id,) in run(db, query, id=pa.array(ids, pa.string()))]
-
-
-def delete_versions(db: Database, versions: list[Version]) -> None:
-    serials = [version.serial for version in versions]
+    counts, serials = Counter(version.id for version in versions), [version.serial for version in versions]
+    for table in ("failures", "outages"):
+        query = f"DELETE FROM store.{table} WHERE id IN (FROM given) RETURNING id"
+        counts.update({id: 0 for (id,) in run(db, query, id=pa.array(ids, pa.string()))})
+    if not versions:
+        return counts
     retire(db, [version.serial for version in versions if version.latest], next_generation(db))
-    withdraw(db, read_kept(db, serial=serials)["number"])
+    withdraw(db, read_kept(db, serials, "serial")["number"])
     for table in ("versions", "evidence"):
         delete_among(db, f"store.{table}", serial=serials)
 
@@ -80,3 +65,4 @@ def delete_versions(db: Database, versions: list[Version]) -> None:
     unused = fetch_array(db, f"FROM given ANTI JOIN ({used}) USING (region)", region=regions)
     for table in ("regions", "texts", "passages"):
         delete_among(db, f"store.{table}", region=unused)
+    return counts

@@ -14,7 +14,7 @@ from lshdedup.index.search.files import Tables
 from lshdedup.index.search.names import serial_of, stored_id
 from lshdedup.index.search.passages import PassageSearch
 from lshdedup.index.store.database import Store
-from lshdedup.index.store.pages import StoredPage, read_pages
+from lshdedup.index.store.pages import read_pages
 from lshdedup.index.store.regions import read_hashes
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import stored_rules
@@ -78,20 +78,17 @@ def search_stored(search: PassageSearch, store: Store, tables: Tables, id: str, 
     main = page.regions.get("main") if page else None
     if page is None or main is None or main.words < PASSAGE_WORDS:
         return search.refuse_short(id, main.words if main else 0)
-    if text := main.text or _read_again(page, Plan(stored_rules(tables.manifest.meta["rules"]), limits=limits)):
+    text = main.text
+    if not text and page.source is not None and not storage.is_remote(page.source):  # a search starts no download
+        wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
+        records = Rereading([wanted], partial(read_again, options=replace(page.options, limits=limits)), limits)
+        rules = stored_rules(tables.manifest.meta["rules"])
+        for batch in sketch_stream(records, Plan(rules, limits=limits, all_regions=False, digests=False, text=True), 1):
+            text = batch.texts_of(0)["main"]
+    if text:
         return search.by_text(id, text, without=serial)
     with store.read() as db:
         hashes = read_hashes(db, np.array([tables.pages[serial, MAIN]]))["hashes"].to_pylist()
     if not hashes:
         raise LshdedupError(f"The index has neither the text nor the passages of {id!r}; add the page again.")
     return search.by_hashes(id, hashes[0], serial)
-
-
-def _read_again(page: StoredPage, plan: Plan) -> str | None:
-    """The main text, from a source on this machine. A search should not start a download."""
-    if page.source is None or storage.is_remote(page.source):
-        return None
-    wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
-    records = Rereading([wanted], partial(read_again, options=replace(page.options, limits=plan.limits)), plan.limits)
-    batches = list(sketch_stream(records, replace(plan, all_regions=False, digests=False, text=True), 1))
-    return batches[0].texts_of(0)["main"] if batches else None

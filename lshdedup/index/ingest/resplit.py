@@ -16,10 +16,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lshdedup.batching import batched
-from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.timeline import Capture, name_minor_change
-from lshdedup.index.store.pages import StoredRegion, read_regions
-from lshdedup.index.store.regions import read_details
+from lshdedup.index.store.evidence import evidence_of
+from lshdedup.index.store.regions import StoredRegion, read_details, read_regions
 from lshdedup.index.store.versions import Version
 from lshdedup.regions.roles import END, FOLDED, FOLLOWS
 from lshdedup.settings import MAIN

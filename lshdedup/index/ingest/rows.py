@@ -7,21 +7,8 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
+from lshdedup.index.store.versions import Change
 from lshdedup.results import Failure, Rows, schema_of
-
-Change = Literal[
-    "new",
-    "unchanged",
-    "cosmetic",
-    "template",
-    "metadata",
-    "content",
-    "gone",
-    "moved",
-    "unreachable",
-    "rebased",
-    "error",
-]
 
 
 def answer(status: int) -> str:

@@ -7,9 +7,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
-from lshdedup.index.ingest.rows import Change
 from lshdedup.index.store.pages import Summary
-from lshdedup.index.store.versions import NOTABLE, PAGE_KINDS, UNSAVED, Outage, Version
+from lshdedup.index.store.versions import NOTABLE, PAGE_KINDS, UNSAVED, Change, Outage, Version
 from lshdedup.settings import MAIN
 
 Content = TypeVar("Content", Version, Summary)

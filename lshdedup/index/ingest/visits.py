@@ -18,18 +18,9 @@ from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.store import versions
 from lshdedup.index.store.evidence import write_evidence
 from lshdedup.index.store.kept import judged_among, mark_judged
-from lshdedup.index.store.meta import next_arrival, next_generation, read_meta, write_meta
-from lshdedup.index.store.regions import NewDetails, NewRegions, read_sketches, signatures_of
-from lshdedup.index.store.versions import (
-    Outage,
-    Version,
-    forget_failures,
-    headers_key,
-    load_outages,
-    load_versions,
-    save_failures,
-    save_outages,
-)
+from lshdedup.index.store.meta import next_generation, take_numbers
+from lshdedup.index.store.regions import NewRegions, read_sketches, signatures_of
+from lshdedup.index.store.versions import REGION_NAMES, Outage, Version, headers_key
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules, rules_version
 from lshdedup.results import Failure
@@ -42,7 +33,6 @@ from lshdedup.sql import Database
 
 MOVED = (301, 308)
 RETRY_MICROSECONDS = 120 * 10**6
-REGION_NAMES = [[name for place, name in enumerate(REGIONS) if mask >> place & 1] for mask in range(2 ** len(REGIONS))]
 
 
 def now() -> int:
@@ -72,7 +62,7 @@ class Visits:
         named = {name: getattr(options, name) for name in ("html_field", "text_field", "id_field", "base_url")}
         self._read_options = json.dumps(named)
         self._source, self._path, self._dated = "", lasting_path(""), True
-        self._regions, self._details, self._evidence_size = NewRegions(keep_text), NewDetails(), 0
+        self._regions, self._evidence_size = NewRegions(keep_text), 0
         self._captures: list[Capture] = []
         self._expected: deque[Capture] = deque()
         self._sketched: list[Capture] = []
@@ -81,12 +71,7 @@ class Visits:
     @property
     def size(self) -> int:
         """Roughly the memory that writing will take."""
-        return 2000 * len(self._captures) + 4 * (self._regions.size + self._details.size) + 2 * self._evidence_size
-
-    def put(self, sketches: Sketches) -> None:
-        for record in sketches.records:
-            self.expect(record)
-        self.fill(sketches)
+        return 2000 * len(self._captures) + 4 * self._regions.size + 2 * self._evidence_size
 
     def put_answer(self, record: Record) -> None:
         """Take a record that is no whole page. It is a file, or tells that a page is gone, moved or unreachable."""
@@ -127,7 +112,7 @@ class Visits:
             capture.title, capture.description = sketches.titles[place], sketches.descriptions[place]
             capture.robots, capture.canonical_url = sketches.robots[place], sketches.canonical_urls[place]
             capture.evidence, capture.shown = packed[place], b"" if sketches.markdown[place] else sketches.pieces[place]
-            capture.details = self._details.gather(sketches.details[place])
+            capture.details = self._regions.gather_details(sketches.details[place])
 
     def _capture(self, record: Record) -> Capture:
         if record.source != self._source:
@@ -152,11 +137,9 @@ class Visits:
             columns = numbers[np.array(self._places)].reshape(-1, len(REGIONS)).T.tolist()
             for capture, regions in zip(self._sketched, zip(*columns, strict=True), strict=True):
                 capture.regions = regions
-            self._details.store(db)
         repeats = captures[: max(0, stored_before - self.written)]
         timelines = _store(db, captures, repeats, began)
-        forget_failures(db, captures, self.at)
-        save_failures(db, {capture: capture.error for capture in captures if capture.error is not None})
+        versions.save_failures(db, captures, {each: each.error for each in captures if each.error is not None}, self.at)
         self.serials.extend((each.holder or each).serial for each in self._sketched)
         write_evidence(db, {(each.holder or each).serial: each.evidence for each in self._sketched if each.evidence})
         # A dropped page that is read by other rules must not come back as an added one.
@@ -166,7 +149,7 @@ class Visits:
 
         self.written += len(captures)
         self._captures, self._sketched, self._places = [], [], array("i")
-        self._regions, self._details, self._evidence_size = NewRegions(self._regions.keep_text), NewDetails(), 0
+        self._regions, self._evidence_size = NewRegions(self._regions.keep_text), 0
         rows = list(self._rows(captures))
         return pa.table([[row[column] for row in rows] for column in range(len(ADDITION_SCHEMA))], ADDITION_SCHEMA)
 
@@ -192,9 +175,9 @@ def _store(db: Database, captures: list[Capture], repeats: list[Capture], began:
     """Load the pages' recent histories, place the captures in them, and save them."""
     ids, earliest = [capture.id for capture in captures], min(capture.first_seen for capture in captures)
     since = min(earliest, began) - 1 if repeats else earliest
-    stored = load_versions(db, versions.recent_serials(db, ids, since))
+    stored = versions.load_versions(db, versions.recent_serials(db, ids, since))
     were_live = [version for version in stored if version.latest and version.kind]
-    timelines = Timelines(stored, load_outages(db, ids, since))
+    timelines = Timelines(stored, versions.load_outages(db, ids, since))
     removed = _copy_known(db, captures, stored)
     for capture in repeats:
         capture.holder = timelines.passed(capture)
@@ -210,19 +193,16 @@ def _store(db: Database, captures: list[Capture], repeats: list[Capture], began:
     moved = sorted((version for version in stored if version.id in timelines.altered), key=attrgetter("serial"))
     changes: list[Version | Outage] = [*timelines.added, *moved, *timelines.outages]
     if unlisted := sorted((each for each in changes if each.arrival is None), key=attrgetter("first_seen")):
-        for arrival, change in enumerate(unlisted, next_arrival(db)):
+        for arrival, change in enumerate(unlisted, take_numbers(db, "arrival", len(unlisted))):
             change.arrival = arrival
-        write_meta(db, next_arrival=arrival + 1)
-    save_outages(db, timelines.outages)
+    versions.save_outages(db, timelines.outages)
     versions.update_versions(db, moved, versions.PLACE_IN_HISTORY)
     versions.update_versions(db, [each for each in stored if each.id not in timelines.altered], ("last_seen",))
     if timelines.altered:
         versions.retire(db, [version.serial for version in were_live if not version.latest], next_generation(db))
-        first = int(read_meta(db)["next_serial"])
-        for serial, version in enumerate(timelines.added, first):
+        for serial, version in enumerate(timelines.added, take_numbers(db, "serial", len(timelines.added))):
             version.serial = serial
         versions.insert_versions(db, timelines.added)
-        write_meta(db, next_serial=first + len(timelines.added))
     return timelines
 
 
@@ -230,7 +210,7 @@ def _copy_known(db: Database, captures: list[Capture], stored: list[Version]) ->
     """Give unparsed captures the content of their `known` versions. Returns those that another writer has removed."""
     originals: dict[int | None, Version] = {version.serial: version for version in stored}
     others = {capture.known for capture in captures if capture.known is not None and capture.known not in originals}
-    originals |= {version.serial: version for version in load_versions(db, list(others))}
+    originals |= {version.serial: version for version in versions.load_versions(db, list(others))}
     for capture in captures:
         if original := originals.get(capture.known):
             for name in versions.CONTENT:

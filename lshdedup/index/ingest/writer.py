@@ -4,31 +4,24 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.index.ingest.bursts import in_bursts
-from lshdedup.index.ingest.missing import Coverage
-from lshdedup.index.ingest.rows import ADDITION_SCHEMA, Additions
+from lshdedup.index.ingest.rows import ADDITION_SCHEMA, Additions, Vanished
 from lshdedup.index.ingest.visits import Visits
 from lshdedup.index.search.freshness import compact, writing
-from lshdedup.index.store.database import Store
+from lshdedup.index.store.database import Store, run_script
 from lshdedup.index.store.evidence import is_complete
-from lshdedup.index.store.formats import create_views
 from lshdedup.index.store.meta import keeps_passages, read_meta, write_meta
-from lshdedup.index.store.versions import (
-    HEADERS,
-    PAGE_KINDS,
-    count_waiting,
-    headers_key,
-    recent_serials,
-)
+from lshdedup.index.store.versions import HEADERS, PAGE_KINDS, count_waiting, headers_key, recent_serials
 from lshdedup.pages import Record, content_hash
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules, rules_version, stored_rules
@@ -36,7 +29,7 @@ from lshdedup.results import spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, Source, load
-from lshdedup.sql import Database, run
+from lshdedup.sql import run, shown
 
 MOST_BYTES = 384 * 2**20
 MOST_RUNS = 32  # unfinished ones that are remembered
@@ -47,6 +40,16 @@ Sketcher = Callable[[Iterator[Record]], Generator[Sketches, None, None]]
 LOOKUP_PAGES = 2**17  # each look-up scans a column of the whole index, so they should be few
 LOOKUP_BYTES = 24 * 2**20
 LOOKUP_SECONDS = 4.0  # so that pages from a slow disk or bucket reach a commit too
+RECENT_BYTES = f"""
+    SELECT id, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
+    WHERE kind IS NOT NULL AND {{}} ORDER BY version DESC
+"""
+SUSPICIOUS = 0.5  # if more of a site is missing, the crawl was probably cut off
+PRESENT = "latest AND kind IS NOT NULL"  # pages and files that are not gone
+UNVISITED = f"""
+    SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
+    WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
+"""
 
 
 class Writer:
@@ -150,7 +153,7 @@ class Writer:
     def _commit(self) -> pa.Table:
         with writing(self._store, more_to_come=not self._exhausted) as db:
             if self._inputs.options.every_url:
-                create_views(db)  # those of an older index would take a file for a page
+                run_script(db, "views.sql")  # the views of an older index would take a file for a page
             rows = self._visits.write(db, self._stored_before, self._began)
             # A finished run is forgotten at the next write, since adding its files after that is a new visit.
             unfinished = [(key, run) for key, run in json.loads(read_meta(db).get("runs", "{}")).items() if run[2]]
@@ -170,54 +173,82 @@ def _run_key(sources: list[Source], options: object) -> str:
     return key.hexdigest()[:32]
 
 
-class StoredBytes(NamedTuple):
-    serial: int
-    size: int
-    sha256: bytes
-    headers: bytes | None
-    rules: str
-
-
-def recent_bytes(db: Database, ids: Sequence[str], since: int, with_text: bool) -> dict[str, list[StoredBytes]]:
-    """The bytes that each page has had since a time, latest first, but for those that need reading again."""
-    query = f"""
-        SELECT id, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
-        WHERE kind IS NOT NULL AND {is_complete(db, with_text)} ORDER BY version DESC
-    """
-    known: dict[str, list[StoredBytes]] = {}
-    for row in run(db, query, serial=recent_serials(db, ids, since)):
-        known.setdefault(row[0], []).append(StoredBytes._make(row[1:]))
-    return known
-
-
-def find_unchanged(
-    records: Iterable[Record], store: Store, plan: Plan, began: int
-) -> Iterator[tuple[Record, int | None]]:
-    """Each record, with the serial number of a stored version that reading it would only repeat.
+def find_unchanged(records: Iterable[Record], store: Store, plan: Plan, began: int) -> Iterator[Visit]:
+    """Recognise pages by the SHA-256 of their raw bytes, so that unchanged ones are never parsed.
 
     If the plan keeps text, a version whose text was not kept does not count, so that it is read once more.
     """
-    for chunk in batched(records, _held_bytes, LOOKUP_BYTES, min(LOOKUP_PAGES, store.memory >> 13), LOOKUP_SECONDS):
-        known = {}
+    limits = LOOKUP_BYTES, min(LOOKUP_PAGES, store.memory >> 13), LOOKUP_SECONDS
+    for chunk in batched(records, lambda record: 0 if record.content is None else record.size, *limits):
+        known: dict[str, list[Any]] = {}
         if pages := [record for record in chunk if record.kind in PAGE_KINDS]:
             since = min(began if page.at is None else page.at for page in pages) - 1
             with store.read() as db:
-                known = recent_bytes(db, [page.id for page in pages], since, plan.text)
+                query = RECENT_BYTES.format(is_complete(db, plan.text))
+                for row in run(db, query, serial=recent_serials(db, [page.id for page in pages], since)):
+                    known.setdefault(row[0], []).append(row[1:])
         for record in chunk:
             versions = known.get(record.id) if record.kind in PAGE_KINDS else None
             yield record, _same_bytes(record, versions, plan) if versions else None
 
 
-def _held_bytes(record: Record) -> int:
-    return 0 if record.content is None else record.size
-
-
-def _same_bytes(record: Record, versions: list[StoredBytes], plan: Plan) -> int | None:
-    if record.content is None and all(version.size != record.size for version in versions):
+def _same_bytes(record: Record, versions: list[Any], plan: Plan) -> int | None:
+    if record.content is None and all(size != record.size for _, size, *_ in versions):
         return None  # without opening the file
     try:
         sha256 = content_hash(load(record, plan.limits))
     except PageError:
         return None  # the worker meets the same error, and reports it
-    own = sha256, headers_key(record), rules_version(plan.rules, record.kind, record.site)
-    return next((each.serial for each in versions if (each.sha256, each.headers, each.rules) == own), None)
+    own = [sha256, headers_key(record), rules_version(plan.rules, record.kind, record.site)]
+    return next((serial for serial, _, *reading in versions if reading == own), None)
+
+
+class Coverage:
+    """Which sites a complete crawl saw and when, and which of their pages it did not bring."""
+
+    def __init__(self, store: Store, at: int, max_gone: float | None) -> None:
+        self.in_doubt = False  # part of an input was unreadable, and any page may have stood there
+        self.vanished: list[Vanished] = []
+        self._store, self._at = store, at
+        self._max_gone = 1.0 if max_gone is None else max_gone
+        self._sites: dict[str, int] = {}
+        self._answered: list[str] = []  # a redirect or a server error is no page, but no proof of absence either
+        self._failing: set[str] = set()
+        self._with_pages: set[str] = set()
+        self._pages_before: dict[str, int] = {}
+
+    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        with self._store.read() as db:
+            self._pages_before = dict(
+                run(db, f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site")
+            )
+        for record in records:
+            self.in_doubt |= record.hides_pages
+            if record.kind == "skipped" and record.url:
+                self._answered.append(record.id)
+            if record.status and record.kind != "gone":
+                self._failing.add(record.site)
+            elif record.kind not in ("skipped", "error"):
+                at = self._at if record.at is None else record.at
+                self._sites[record.site] = max(at, self._sites.get(record.site, at))
+                if record.is_page:
+                    self._with_pages.add(record.site)
+            yield record
+
+    def missing(self, visited: pa.ChunkedArray) -> list[Record]:
+        """A `gone` for each live page of those sites that was not visited, and has not been seen since."""
+        # A crawler that meets only failures, and perhaps a 404 for robots.txt, has no links to follow.
+        down = self._failing - self._with_pages
+        sites = [{"site": site, "seen": at} for site, at in self._sites.items() if site not in down]
+        if self.in_doubt or not sites:
+            return []
+        answered = pa.chunked_array([*visited.chunks, pa.array(self._answered, pa.string())])
+        with self._store.read() as db, shown(db, "sites", pa.Table.from_pylist(sites)):
+            rows = run(db, UNVISITED, id=answered)
+        records = [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]
+        for site, missing in sorted(Counter(record.site for record in records).items()):
+            pages = max(missing, self._pages_before.get(site, 0))  # another writer may have added some meanwhile
+            if missing / pages > min(SUSPICIOUS, self._max_gone):
+                self.vanished.append(Vanished(site, missing, pages, refused=missing / pages > self._max_gone))
+        refused = {each.site for each in self.vanished if each.refused}
+        return [record for record in records if record.site not in refused]

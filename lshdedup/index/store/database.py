@@ -1,4 +1,4 @@
-"""The index's one DuckDB file: creating it, queueing for it, and holding it for one short transaction."""
+"""The index's one DuckDB file: making and upgrading it, queueing for it, and holding it for one short transaction."""
 
 import os
 import re
@@ -6,13 +6,12 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lshdedup import storage
 from lshdedup.errors import IndexBusyError, LshdedupError
-from lshdedup.index.store.formats import FORMAT, READABLE, create_tables, show_upgraded, upgrade
 from lshdedup.index.store.meta import changed_settings, read_meta, write_meta, write_settings
 from lshdedup.settings import Settings, check_memory, check_workers
 
@@ -32,6 +31,8 @@ WAIT_SECONDS = 30.0
 FILE_OPTIONS = "ROW_GROUP_SIZE 16384, BLOCK_SIZE 65536, STORAGE_VERSION 'v2.0.0'"
 LOCK = "index.lock"
 POLL_SECONDS = 0.005
+FORMAT = 2
+READABLE = ("1", "2")
 
 _thread = threading.local()
 
@@ -45,7 +46,7 @@ class Store:
         *,
         checked: bool = True,
         workers: int | None = None,
-        memory: int | None = None,
+        memory: int | str | None = None,
     ) -> None:
         self.name: str = path.name if isinstance(path, Store) else os.fspath(path)  # as typed, for messages
         if "://" in self.name:
@@ -121,7 +122,8 @@ class Store:
             with self._drafting() as draft, self._connect() as db:
                 _attach(db, draft, "draft", FILE_OPTIONS)
                 db.execute("USE draft; BEGIN")
-                create_tables(db)
+                run_script(db, "format-1.sql")
+                upgrade(db)
                 write_meta(db, generation=0, next_serial=0, next_region=0, rules=Rules().to_json())
                 write_meta(db, passages="yes" if passages else "no")
                 write_settings(db, Settings())
@@ -261,11 +263,36 @@ def hold(folder: Path, wait: bool = True) -> Iterator[bool]:
         yield name in mine or not os.access(name, os.W_OK)  # a read-only folder has no writers to queue with
 
 
-def is_awaited(folder: Path) -> bool:
-    """Whether someone stands at the turnstile."""
-    from filelock import FileLock, Timeout
+def upgrade(db: "Database") -> None:
+    """From format 1, in the caller's transaction. No row is rewritten, so it is quick in an index of any size."""
+    run_script(db, "format-2.sql")
+    run_script(db, "views.sql")
+    write_meta(db, format=FORMAT, passages="yes", next_arrival=read_meta(db).get("next_serial", 0))
 
-    turnstile = FileLock(f"{folder}/{LOCK}.next", timeout=0) if os.access(folder, os.W_OK) else nullcontext()
-    with suppress(Timeout), turnstile:
-        return False
-    return True
+
+def show_upgraded(db: "Database", name: str) -> None:
+    """Let queries see the attached format-1 database `name` as format 2, through views in memory."""
+    db.execute("ATTACH ':memory:' AS upgraded; USE upgraded")
+    run_script(db, "format-1.sql")
+    upgrade(db)
+    stored = _columns(db, name)
+    for table, columns in _columns(db, "upgraded").items():
+        if table in stored:
+            added = "".join(f', {value} AS "{new}"' for new, value in columns.items() if new not in stored[table])
+            db.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS SELECT *{added} FROM {name}.{table}")
+
+
+def _columns(db: "Database", name: str) -> dict[str, dict[str, str]]:
+    """The columns of each table in a database, with their default values in SQL."""
+    query = """
+        SELECT schema_name || '.' || table_name, column_name, coalesce(column_default, 'NULL'), data_type
+        FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (database_name, table_oid) WHERE database_name = ?
+    """
+    tables: dict[str, dict[str, str]] = {}
+    for table, column, default, kind in db.execute(query, [name]).fetchall():
+        tables.setdefault(table, {})[column] = f"CAST({default} AS {kind})"
+    return tables
+
+
+def run_script(db: "Database", script: str) -> None:
+    db.execute(Path(__file__).with_name(script).read_text("utf-8"))

@@ -18,14 +18,24 @@ from lshdedup import storage
 from lshdedup.batching import batched
 from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
-from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers
+from lshdedup.index.store.regions import read_regions
+from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers, Version, load_versions
+from lshdedup.regions import roles as r
+from lshdedup.regions.layout import Layout, lay_out_document
+from lshdedup.settings import MAIN
+from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sketches.evidence import Evidence, laid_out_text
+from lshdedup.sketches.evidence.packing import pack, restore_evidence
+from lshdedup.sketches.evidence.page import HTML, LEAD_WORDS
 from lshdedup.sql import Database, fetch_table, rows_among, run
+from lshdedup.tokens import tokenise
 
 PREFIX = "evidence-"
 BUNDLE_BYTES = 2**15  # before compression; reading one page unpacks its whole bundle
 BUNDLE_PAGES = 32
 BUNDLES_AT_ONCE = 2**12
 BUNDLES = "SELECT place, bytes, checksum, list(serial) FROM {} GROUP BY ALL ORDER BY place"
+ZONES = (r.NAMED, r.EDGE, r.IN_MAIN, r.NAMED, r.EDGE)  # of each region; a header or an aside may be the content's own
 
 
 def write_evidence(db: Database, packed: Mapping[int, bytes]) -> None:
@@ -57,11 +67,7 @@ def places_have_changed(db: Database, meta_before: dict[str, str], versions: int
     is_same_file = meta_before.get("evidence") == read_meta(db).get("evidence")
     size = int(meta_before.get("evidence_bytes", 0))
     query = f"SELECT 1 FROM store.evidence WHERE place >= {size:d} AND serial < {versions:d} LIMIT 1"
-    return not is_same_file or bool(db.execute(query).fetchall())
-
-
-def has_texts(db: Database) -> bool:
-    return bool(db.execute("SELECT 1 FROM store.texts LIMIT 1").fetchall())
+    return not is_same_file or bool(run(db, query))
 
 
 def has_evidence(db: Database, among: str = "") -> str:
@@ -129,3 +135,31 @@ def _append(db: Database, file: Path, size: int, pages: Iterable[tuple[int, byte
         run(db, "INSERT INTO store.evidence SELECT unnest(b.serials), b.place, b.bytes, b.checksum FROM given", b=rows)
         write_meta(db, evidence_bytes=size)
     return size
+
+
+def evidence_of(db: Database, serials: Numbers) -> dict[int, Evidence]:
+    """For those of these versions that can be compared exactly: as it was stored, or made from their kept text."""
+    found = {serial: restore_evidence(packed) for serial, packed in read_evidence(db, serials).items()}
+    lacking = np.setdiff1d(serials, list(found)).astype(np.int32)
+    versions = load_versions(db, lacking) if len(lacking) and run(db, "FROM store.texts LIMIT 1") else []
+    regions = read_regions(db, (number for each in versions for number in each.regions if number != NO_REGION))
+    for page in versions:
+        texts = [regions[number].text or "" if number in regions else "" for number in page.regions]
+        if texts[MAIN] and not page.guard:  # text cannot replace a guard
+            layout, flags = _layout(page, texts), np.array([HTML * (page.kind == "html")])
+            text = laid_out_text(page.title or "", layout) if layout else texts[MAIN].encode()
+            found[page.serial] = pack(tokenise([text]), np.zeros(1, np.int64), flags, [layout])[0]
+    return found
+
+
+def _layout(page: Version, texts: list[str]) -> Layout | None:
+    """Text has lost its headings, links and pictures. A short first line of main is taken for its headline."""
+    if page.kind != "html":
+        return lay_out_document([page.title], texts[MAIN].encode()) if page.title else None
+    blocks, roles = [], []
+    for text, zone in zip(texts, ZONES, strict=True):
+        lines = text.encode().replace(r.END, b" ").split(b"\n") if text else []
+        opens = zone == r.IN_MAIN and len(lines) > 1 and len(lines[0].split()) < LEAD_WORDS
+        blocks += lines
+        roles += [zone | r.HEADING * (opens and number == 0) for number in range(len(lines))]
+    return Layout(b"".join(block + r.END for block in blocks), np.array(roles, np.uint16), np.empty(0, np.int64))

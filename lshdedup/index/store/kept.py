@@ -61,11 +61,10 @@ def withdraw(db: Database, numbers: Numbers) -> None:
         delete_among(db, "store.kept", number=numbers)
 
 
-def read_kept(db: Database, **among: object) -> pa.Table:
-    """The kept pages that have one of the given values in the one named column, by number."""
-    [key] = among
-    query = f"SELECT *, serial AS reading FROM store.kept SEMI JOIN given USING ({key}) ORDER BY number"
-    return fetch_table(db, query, **among)
+def read_kept(db: Database, values: Numbers, column: str = "number") -> pa.Table:
+    """The kept pages that have one of these values in a column, by number."""
+    query = f"SELECT *, serial AS reading FROM store.kept SEMI JOIN given ON {column} = wanted ORDER BY number"
+    return fetch_table(db, query, wanted=values)
 
 
 def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:

@@ -58,8 +58,3 @@ def changed_settings(meta: dict[str, str]) -> dict[str, list[object]]:
     """The settings that differ from today's, each with its stored and its present value."""
     old, new = json.loads(meta["settings"]), asdict(Settings())
     return {name: [old.get(name), new.get(name)] for name in new | old if old.get(name) != new.get(name)}
-
-
-def next_arrival(db: Database) -> int:
-    meta = read_meta(db)
-    return int(meta.get("next_arrival", meta["next_serial"]))  # in format 1, versions arrived by their serial numbers

@@ -1,34 +1,27 @@
-"""What an index holds of single pages."""
+"""What an index holds, for those who read it: single pages, and figures of them all."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import is_complete
-from lshdedup.index.store.versions import LIVE, serials_of
+from lshdedup.index.store.meta import keeps_passages, read_meta
+from lshdedup.index.store.regions import StoredRegion, lacks_passages, read_regions
+from lshdedup.index.store.versions import LIVE, count_waiting, serials_of
 from lshdedup.matching.mains import text_key
-from lshdedup.settings import MAIN, REGIONS
+from lshdedup.regions.rules import Rules
+from lshdedup.settings import MAIN, REGIONS, Settings
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
 from lshdedup.sql import Database, rows_among, run
-
-
-@dataclass(frozen=True, slots=True)
-class StoredRegion:
-    words: int
-    digest: bytes
-    text: str | None  # if it was kept
-    values: NDArray[np.uint16] | None  # (128) the shortened signature, unless a migration could not recompute it
-    key: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,16 +67,6 @@ def _pages(db: Database, table: str, serials: Iterable[int]) -> dict[int, Stored
     rows = [row for (row,) in rows_among(db, "page", f"{table} page", "serial", serials)]
     regions = read_regions(db, (row[name] for row in rows for name in REGIONS))
     return {row["serial"]: page_of(row, regions) for row in rows}
-
-
-def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
-    wanted = set(numbers)
-    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
-    rows = rows_among(db, "region, words, digest, signature, key", "store.regions", "region", wanted)
-    return {
-        number: StoredRegion(words, digest, texts.get(number), values and np.frombuffer(values, "<u2"), key)
-        for number, words, digest, values, key in rows
-    }
 
 
 def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredPage:
@@ -179,3 +162,35 @@ def read_summaries(db: Database, serials: range, with_text: bool) -> dict[int, S
     rows = run(db, query, serial=serials)
     digests = dict(rows_among(db, "region, digest", "store.regions", "region", (n for row in rows for n in row[1])))
     return {serial: Summary(tuple(map(digests.get, regions)), *rest) for serial, regions, *rest in rows}
+
+
+@dataclass(frozen=True)
+class Info:
+    pages: int  # without those that are gone, and without files
+    gone: int
+    versions: int
+    waiting: int  # pages read under older region rules, until their next visit or a migration
+    bytes: int
+    format: int
+    settings: Settings
+    passages: bool  # false if it was made with --no-passages
+    uncovered: int  # pages that `passages` cannot find, until their next visit or a migration
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_pylist([asdict(self)])
+
+
+def describe(store: Store) -> Info:
+    with store.read() as db:
+        meta = read_meta(db)
+        counts = f"count(*) FILTER ({LIVE}), count(*) FILTER (latest AND kind IS NULL), count(*)"
+        query = f"SELECT {counts}, count(*) FILTER ({LIVE} AND {lacks_passages(db)}) FROM store.versions"
+        [(pages, gone, versions, uncovered)] = db.execute(query).fetchall()
+        waiting = count_waiting(db, Rules.from_json(meta["rules"]))
+    size = 0
+    for file in store.path.rglob("*"):
+        with suppress(FileNotFoundError):  # a writer may be replacing it
+            size += file.stat().st_size if file.is_file() else 0
+    settings = Settings(**json.loads(meta["settings"]))
+    format, passages = int(meta["format"]), keeps_passages(meta)
+    return Info(pages, gone, versions, waiting, size, format, settings, passages, uncovered)

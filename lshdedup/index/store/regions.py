@@ -5,6 +5,7 @@ Passages are found by hashes, of each main text that is long enough. Details are
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -31,11 +32,12 @@ def signatures_of(column: pa.Array) -> NDArray[np.uint16]:
 
 
 class NewRegions:
-    """The regions of several batches, gathered outside the database. Equal ones are found when they are stored."""
+    """The regions and details of several batches, gathered outside the database. Equal ones are stored once."""
 
     def __init__(self, keep_text: bool) -> None:
         self.size, self._count, self.keep_text = 0, 0, keep_text
         self._batches: list[pa.RecordBatch] = []
+        self._details: dict[int, bytes] = {}
 
     def gather(self, sketches: Sketches) -> NDArray[np.int32]:
         """(n, 5) the place here of each region of each of the batch's pages, or NO_REGION."""
@@ -54,10 +56,19 @@ class NewRegions:
         self.size, self._count = self.size + self._batches[-1].nbytes, first + len(used)
         return np.where(slots == NO_REGION, NO_REGION, first + np.searchsorted(used, slots)).astype(np.int32)
 
+    def gather_details(self, details: str) -> int:
+        """Returns their key."""
+        key = details_key(lines := raw_bytes(details))
+        if lines and key not in self._details:
+            self._details[key], self.size = lines, self.size + len(lines)
+        return key
+
     def store(self, db: Database) -> NDArray[np.int32]:
         """Insert those that are not stored yet. Returns the region number for each place."""
         table, meta = pa.Table.from_batches(self._batches), read_meta(db)
-        _check_permutations(db, meta)
+        own = permutations(Settings().seed).astype("<u4").tobytes().hex()
+        if (meta.get("permutations") or own) != own:
+            raise LshdedupError("The index was made with other MinHash permutations; add its pages to a new index.")
         query = "SELECT region FROM store.regions WHERE lookup IN (SELECT md5_number_lower(digest) FROM given)"
         stored = read_sketches(db, fetch_array(db, query, digest=table["digest"]))
         digests = table["digest"].combine_chunks().dictionary_encode()
@@ -77,19 +88,14 @@ class NewRegions:
         if self.keep_text:
             query = "INSERT INTO store.texts FROM given ANTI JOIN store.texts USING (region)"
             run(db, query, region=distinct["region"], text=distinct["text"])
+        if self._details:
+            keys, lines = pa.array(self._details, pa.uint64()), pa.array(self._details.values(), pa.large_string())
+            run(db, "INSERT INTO store.details FROM given ANTI JOIN store.details USING (key)", key=keys, lines=lines)
         if len(mains := np.flatnonzero(pc.binary_length(table["hashes"]))):
             hashed, firsts = np.unique(regions[mains], return_index=True)
             save_passages(db, hashed, table["hashes"].take(mains[firsts]))
-        write_meta(db, next_region=first + found.null_count)
+        write_meta(db, next_region=first + found.null_count, permutations=own)
         return regions
-
-
-def _check_permutations(db: Database, meta: dict[str, str]) -> None:
-    own = permutations(Settings().seed).astype("<u4").tobytes().hex()
-    if not meta.get("permutations"):
-        write_meta(db, permutations=own)
-    elif meta["permutations"] != own:
-        raise LshdedupError("The index was made with other MinHash permutations; add its pages to a new index.")
 
 
 def sign_regions(db: Database, **columns: object) -> None:
@@ -143,28 +149,24 @@ def details_key(lines: bytes) -> int:
     return int.from_bytes(hashlib.sha256(lines).digest()[:8], "little") if lines else NO_DETAILS
 
 
-class NewDetails:
-    """The distinct details of several batches, gathered outside the database."""
-
-    def __init__(self) -> None:
-        self._lines: dict[int, bytes] = {}
-        self.size = 0
-
-    def gather(self, details: str) -> int:
-        """Returns their key."""
-        key = details_key(lines := raw_bytes(details))
-        if lines and key not in self._lines:
-            self._lines[key] = lines
-            self.size += len(lines)
-        return key
-
-    def store(self, db: Database) -> None:
-        """Insert those that are not stored yet."""
-        if self._lines:
-            query = "INSERT INTO store.details FROM given ANTI JOIN store.details USING (key)"
-            keys, lines = pa.array(self._lines, pa.uint64()), pa.array(self._lines.values(), pa.large_string())
-            run(db, query, key=keys, lines=lines)
-
-
 def read_details(db: Database, keys: Iterable[int]) -> dict[int, str]:
     return {NO_DETAILS: ""} | dict(rows_among(db, "key, lines", "store.details", "key", set(keys) - {NO_DETAILS}))
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRegion:
+    words: int
+    digest: bytes
+    text: str | None  # if it was kept
+    values: NDArray[np.uint16] | None  # (128) the shortened signature, unless a migration could not recompute it
+    key: int
+
+
+def read_regions(db: Database, numbers: Iterable[int | None]) -> dict[int, StoredRegion]:
+    wanted = set(numbers)
+    texts = dict(rows_among(db, "region, text", "store.texts", "region", wanted))
+    rows = rows_among(db, "region, words, digest, signature, key", "store.regions", "region", wanted)
+    return {
+        number: StoredRegion(words, digest, texts.get(number), values and np.frombuffer(values, "<u2"), key)
+        for number, words, digest, values, key in rows
+    }

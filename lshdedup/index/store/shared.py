@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 import duckdb
+from filelock import FileLock, Timeout
 
-from lshdedup.index.store.database import Store, is_awaited
+from lshdedup.index.store.database import LOCK, Store
 from lshdedup.sql import Database
 
 LOOK_SECONDS = 0.01  # between looks at whether the turn should end
@@ -80,6 +81,12 @@ class SharedStore(Store):
         while self.stamp() == stamp and (now := time.monotonic()) < began + MOST_SECONDS:
             if not turn.readers and now > turn.used + IDLE_SECONDS:
                 return
-            if (not turn.readers or now > began + LEAST_SECONDS) and is_awaited(self.path):
+            if (not turn.readers or now > began + LEAST_SECONDS) and self._is_awaited():
                 return
             time.sleep(LOOK_SECONDS)
+
+    def _is_awaited(self) -> bool:
+        """Whether someone stands at the lock's turnstile."""
+        with suppress(Timeout), FileLock(self.path / f"{LOCK}.next", timeout=0) if self.writable else nullcontext():
+            return False
+        return True

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,22 @@ from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules, rules_version
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import Database, delete_among, fetch_table, run
+from lshdedup.sql import Database, fetch_table, run
 
 Numbers: TypeAlias = Sequence[int] | NDArray[np.integer] | pa.ChunkedArray
+Change = Literal[
+    "new",
+    "unchanged",
+    "cosmetic",
+    "template",
+    "metadata",
+    "content",
+    "gone",
+    "moved",
+    "unreachable",
+    "rebased",
+    "error",
+]
 UNSAVED = -1
 NO_REGIONS = (NO_REGION,) * len(REGIONS)
 PAGE_KINDS = ("html", "text")
@@ -27,12 +40,10 @@ HAS_TEXT = " AND ".join(f"({name} IS NULL OR {name} IN (SELECT region FROM store
 # One column holds the page's title or, for a redirect, where it leads.
 TITLE = "if(status // 100 = 3, NULL, title)"
 LOCATION = "if(status // 100 = 3, title, NULL)"
-CHANGES = (
-    *("new", "unchanged", "cosmetic", "template", "metadata", "content"),
-    *("gone", "moved", "unreachable", "rebased", "error"),
-)
+CHANGES = get_args(Change)
 EDITS = ("new", "gone", "moved", "content", "metadata")
 NOTABLE = (*EDITS, "unreachable")
+REGION_NAMES = [[name for place, name in enumerate(REGIONS) if mask >> place & 1] for mask in range(2 ** len(REGIONS))]
 
 
 @dataclass(slots=True, eq=False)
@@ -82,13 +93,12 @@ _TYPES = (
     | {"guard": pa.uint64(), "details": pa.uint64(), "latest": pa.bool_()}
     | {"regions": pa.list_(pa.int32()), "similarities": pa.list_(pa.float64())}
 )
-_REGION_LIST = f"[{', '.join(f'coalesce(v.{name}, {NO_REGION})' for name in REGIONS)}]"
 _READ = {name: f"v.{name}" for name in FIELDS} | {
     "first_seen": "epoch_us(v.first_seen)",
     "last_seen": "epoch_us(v.last_seen)",
     "headers": HEADERS,
     "arrival": "coalesce(v.arrival, v.serial)",
-    "regions": _REGION_LIST,
+    "regions": f"[{', '.join(f'coalesce(v.{name}, {NO_REGION})' for name in REGIONS)}]",
     "similarities": f"[{', '.join(f'v.{name}_similarity' for name in REGIONS)}]",
 }
 _WRITE = {name: {name: f"given.{name}"} for name in FIELDS} | {
@@ -129,14 +139,14 @@ def load_versions(db: Database, serials: Numbers) -> list[Version]:
 
 def insert_versions(db: Database, versions: Sequence[Version]) -> None:
     if versions:
-        values = ", ".join(f'{value} AS "{column}"' for column, value in _expressions(FIELDS))
+        values = ", ".join(f'{value} AS "{column}"' for name in FIELDS for column, value in _WRITE[name].items())
         query = f"INSERT INTO store.versions BY NAME SELECT md5_number_lower(id) AS lookup, {values} FROM given"
         run(db, query, **_columns(versions, FIELDS))
 
 
 def update_versions(db: Database, versions: Sequence[Version], names: Sequence[str]) -> None:
     if versions:
-        values = ", ".join(f"{column} = {value}" for column, value in _expressions(names))
+        values = ", ".join(f"{column} = {value}" for name in names for column, value in _WRITE[name].items())
         query = f"UPDATE store.versions v SET {values} FROM given WHERE v.serial = given.serial"
         run(db, query, **_columns(versions, ("serial", *names)))
 
@@ -149,10 +159,6 @@ def retire(db: Database, serials: Numbers, generation: int) -> None:
 
 def _columns(versions: Sequence[Version], names: Iterable[str]) -> dict[str, pa.Array]:
     return {name: pa.array(list(map(attrgetter(name), versions)), _TYPES[name]) for name in names}
-
-
-def _expressions(names: Iterable[str]) -> list[tuple[str, str]]:
-    return [pair for name in names for pair in _WRITE[name].items()]
 
 
 def count_waiting(db: Database, rules: Rules) -> int:
@@ -202,18 +208,15 @@ def save_outages(db: Database, outages: Collection[Outage]) -> None:
         run(db, query, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)})
 
 
-def save_failures(db: Database, reasons: dict[Version, str]) -> None:
-    """Record visits that could not be read. Only a page's most recent one is kept."""
-    if failed := {visit.id: visit for visit in reasons}.values():
-        columns = {name: [getattr(visit, name) for visit in failed] for name in ("id", "site", "source", "record")}
-        seen = pa.array([visit.first_seen for visit in failed], pa.timestamp("us"))
-        delete_among(db, "store.failures", id=columns["id"])
-        query = "INSERT INTO store.failures BY NAME FROM given"
-        run(db, query, seen=seen, reason=[reasons[visit] for visit in failed], **columns)
+def live_regions(db: Database, start: int, stop: int) -> pa.Table:
+    """The serial, lookup, id, sha256 and five regions of the live versions with these serial numbers."""
+    regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
+    query = f"SELECT serial, lookup, id, sha256, {regions} FROM store.versions"
+    return db.sql(f"{query} WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial").to_arrow_table()
 
 
-def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
-    """Forget the failures that these visits, of a run at that time, supersede.
+def save_failures(db: Database, visits: Sequence[Version], reasons: dict[Version, str], at: int) -> None:
+    """Forget the failures that these visits, of a run at that time, supersede, and record each page's last new one.
 
     A damaged record has no id but its place, so it is superseded when its file is read again. Earlier records with this
     run's time failed in an earlier round of it, and stay.
@@ -223,11 +226,8 @@ def forget_failures(db: Database, visits: Sequence[Version], at: int) -> None:
         WHERE id IN (source, source || ':' || record) AND (record >= first OR epoch_us(seen) <> ?)
     )"""
     if run(db, "SELECT 1 FROM store.failures LIMIT 1"):
-        run(db, query, at, **{name: [getattr(visit, name) for visit in visits] for name in ("id", "source", "record")})
-
-
-def live_regions(db: Database, start: int, stop: int) -> pa.Table:
-    """The serial, lookup, id, sha256 and five regions of the live versions with these serial numbers."""
-    regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
-    query = f"SELECT serial, lookup, id, sha256, {regions} FROM store.versions"
-    return db.sql(f"{query} WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial").to_arrow_table()
+        run(db, query, at, **_columns(visits, ("id", "source", "record")))
+    if failed := list({visit.id: visit for visit in reasons}.values()):
+        query = "INSERT INTO store.failures BY NAME SELECT * RENAME (first_seen AS seen) FROM given"
+        columns = _columns(failed, ("id", "site", "source", "record", "first_seen"))
+        run(db, query, reason=[reasons[visit] for visit in failed], **columns)

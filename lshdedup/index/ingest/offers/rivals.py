@@ -1,6 +1,6 @@
 """An offered page, and the kept pages that it may duplicate: those that are stored, and those that await a commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -8,29 +8,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.index.ingest.evidence import evidence_of
 from lshdedup.index.ingest.visits import Visits, now
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.search.bands import LOW, MOST_SCANNED, KeptPages, runs_with
 from lshdedup.index.search.files import KEPT, Tables
 from lshdedup.index.search.freshness import CurrentTables, writing
 from lshdedup.index.store.database import Store
+from lshdedup.index.store.evidence import evidence_of
 from lshdedup.index.store.kept import keep
 from lshdedup.index.store.meta import take_numbers, write_meta
 from lshdedup.index.store.pages import Summary, read_summaries
 from lshdedup.index.store.regions import details_key
 from lshdedup.index.store.shared import SharedStore
-from lshdedup.matching.clustering import best_twins
 from lshdedup.matching.corpus import NO_EVIDENCE
-from lshdedup.matching.greedy import Matches
-from lshdedup.matching.mains import PROFILE, Mains, content_key
+from lshdedup.matching.mains import content_key
 from lshdedup.pages import Record, content_hash, raw_bytes
 from lshdedup.regions.body import read_body
 from lshdedup.regions.rules import rules_version
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
 from lshdedup.sketches.evidence import Evidence
-from lshdedup.sketches.evidence.page import HTML, THIN_WORDS, read_headers
+from lshdedup.sketches.evidence.page import THIN_WORDS, read_headers
 from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.pages import evidence_of_text, sketch_records
 from lshdedup.sketches.workers import in_batches, sketch_page
@@ -41,6 +39,7 @@ from lshdedup.sources import ReadOptions
 STORED, PENDING, ADDED = (kind << 32 for kind in range(3))
 
 Candidate = tuple[float, bool, int]  # its estimate, whether it has the page's title, and its rank
+
 MOST_EVIDENCE = 1024  # pages whose evidence is at hand; the pages of a crowd all meet the same candidates
 BLOCK_ROWS, MOST_BLOCKS = 1024, 128  # summaries are read in blocks, since a query costs as much as a thousand rows
 NAMES = ("id", "url", "source", "record")
@@ -58,22 +57,6 @@ class Compared(NamedTuple):
     content: int
     text: int = 0
     serial: int | None = None  # if it is stored
-
-
-def mains_of(pages: Sequence[Compared]) -> Mains:
-    evidence, lengths = np.concatenate([p.evidence for p in pages]), np.array([len(p.evidence) for p in pages])
-    rows = [(p.signatures.keys[p.main], p.signatures.words[p.main], p.guard, 0, p.content, p.text, 0, 0) for p in pages]
-    profiles, values = np.array(rows, PROFILE), np.array([page.signatures.values[page.main] for page in pages])
-    profiles["is_html"] = read_headers(evidence, lengths)["flags"] & HTML
-    return Mains(values, profiles, evidence, np.append(0, lengths.cumsum()), exact=True, cross_check=False)
-
-
-def choose_twin(mains: Mains, candidates: Sequence[Candidate], threshold: float) -> tuple[int, float] | None:
-    """The place of the twin and its similarity. `mains` holds the candidates, then the page, and then any others."""
-    estimates, _, ranks = map(np.array, zip(*candidates, strict=True))
-    places, found = np.arange(len(ranks)), Matches.none(len(mains.profiles) - len(ranks))
-    best_twins(mains, ranks, np.zeros_like(places), places, estimates, threshold, found)
-    return (found.partner.item(0), found.similarity.item(0)) if found.has_twin[0] else None
 
 
 class Offered:

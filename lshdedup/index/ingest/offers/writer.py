@@ -3,41 +3,36 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
 from typing import Self, cast
 
+import numpy as np
+
 from lshdedup.errors import LshdedupError
-from lshdedup.index.ingest.offers.rivals import (
-    ADDED,
-    PENDING,
-    Candidate,
-    Compared,
-    Offered,
-    Pending,
-    Stored,
-    choose_twin,
-    mains_of,
-)
-from lshdedup.index.ingest.rows import Change, Offer
+from lshdedup.index.ingest.offers.rivals import ADDED, PENDING, Candidate, Compared, Offered, Pending, Stored
+from lshdedup.index.ingest.rows import Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.files import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.pages import Summary
-from lshdedup.index.store.versions import EDITS
+from lshdedup.index.store.versions import EDITS, Change
 from lshdedup.matching.bands import choose_bands
-from lshdedup.matching.clustering import MOST_CONFIRMED
+from lshdedup.matching.clustering import MOST_CONFIRMED, best_twins
+from lshdedup.matching.greedy import Matches
+from lshdedup.matching.mains import PROFILE, Mains
 from lshdedup.matching.rows import advice_without_evidence
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
 from lshdedup.pages import Page, Record, content_hash
 from lshdedup.regions.rules import rules_version, stored_rules
 from lshdedup.scratch import Scratch
-from lshdedup.settings import MAIN, Limits
+from lshdedup.settings import MAIN, Limits, check_threshold
 from lshdedup.sketches.batch import Plan
+from lshdedup.sketches.evidence.page import HTML, read_headers
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.memory import page_record
 
@@ -50,6 +45,7 @@ class PageWriter:
     """Checks and adds pages one at a time. Threads may share it, and a thread of its own commits what they offer."""
 
     def __init__(self, store: Store, threshold: float, keep_text: bool, limits: Limits) -> None:
+        threshold = check_threshold(threshold)
         store.create()
         with store.read() as db:
             meta = read_meta(db)
@@ -198,3 +194,19 @@ class PageWriter:
 
 def _precedes(record: Record, before: Summary) -> bool:
     return record.at is not None and record.at < before.first_seen
+
+
+def mains_of(pages: Sequence[Compared]) -> Mains:
+    evidence, lengths = np.concatenate([p.evidence for p in pages]), np.array([len(p.evidence) for p in pages])
+    rows = [(p.signatures.keys[p.main], p.signatures.words[p.main], p.guard, 0, p.content, p.text, 0, 0) for p in pages]
+    profiles, values = np.array(rows, PROFILE), np.array([page.signatures.values[page.main] for page in pages])
+    profiles["is_html"] = read_headers(evidence, lengths)["flags"] & HTML
+    return Mains(values, profiles, evidence, np.append(0, lengths.cumsum()), exact=True, cross_check=False)
+
+
+def choose_twin(mains: Mains, candidates: Sequence[Candidate], threshold: float) -> tuple[int, float] | None:
+    """The place of the twin and its similarity. `mains` holds the candidates, then the page, and then any others."""
+    estimates, _, ranks = map(np.array, zip(*candidates, strict=True))
+    places, found = np.arange(len(ranks)), Matches.none(len(mains.profiles) - len(ranks))
+    best_twins(mains, ranks, np.zeros_like(places), places, estimates, threshold, found)
+    return (found.partner.item(0), found.similarity.item(0)) if found.has_twin[0] else None
