@@ -6,17 +6,99 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
 from lshdedup.arrays cimport check_offsets
-from lshdedup.matching cimport limits
-from lshdedup.matching.confirming cimport Matcher, confirm, level_of, may_beat, new_matcher, twin_similarity
+from lshdedup.matching cimport greedy
+from lshdedup.matching.confirming cimport (
+    Matcher, confirm, is_candidate, level_of, may_beat, new_matcher, twin_similarity,
+)
 from lshdedup.matching.greedy cimport (
     Best, Candidate, Matches, Memberships, Pass, challenge, decide_page, list_groups_of_pages, match_of, set_partner,
 )
-from lshdedup.matching.linking cimport Linker, join, link_slice, link_small_bucket
-from lshdedup.matching.mains cimport check_rows
+from lshdedup.matching.mains cimport check_rows, estimate_of
 from lshdedup.matching.verdict.workspace cimport close_workspace
 
-CROWD, LEADERS, WINDOW, TURNS = limits.CROWD, limits.LEADERS, limits.WINDOW, limits.TURNS
-MOST_CONFIRMED = limits.MOST_CONFIRMED
+MOST_CONFIRMED = greedy.MOST_CONFIRMED
+
+cpdef enum:  # the limits that keep linking linear in time
+    CROWD = 128  # in a bucket of more pages than this, each is compared with only some of the others:
+    LEADERS = 4  # the best-ranked, which are the likeliest canonicals,
+    WINDOW = 16  # and so many before it in the order of `cut_crowd`
+    TURNS = 3  # one for the leaders, and one for each half of the window
+
+cdef extern from *:
+    const double SAME_LABEL "(1.0 / 1024)"  # added to an estimate. It is less than one step, so it only breaks ties
+
+
+cdef struct Linker:
+    Matcher matcher
+    const int64_t* members  # the page at each place
+    int64_t* roots  # a forest: for each place a lower one, or itself
+    # For each page and turn, its last verdict: 2 * (rival + 1), and 1 more if they are twins. Threads share these,
+    # so each is one integer.
+    int64_t* tried
+
+
+cdef inline Py_ssize_t root_of(int64_t* roots, Py_ssize_t place) noexcept nogil:
+    while roots[place] != place:
+        roots[place] = roots[roots[place]]
+        place = roots[place]
+    return place
+
+
+cdef inline void join(int64_t* roots, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    a, b = root_of(roots, a), root_of(roots, b)
+    roots[max(a, b)] = min(a, b)
+
+
+cdef inline double estimate_if_linkable(Linker* linker, Py_ssize_t place, Py_ssize_t other) noexcept nogil:
+    """-1 if the pages at two places are joined already, or are not alike enough."""
+    if root_of(linker.roots, other) == root_of(linker.roots, place):
+        return -1
+    cdef double estimate = estimate_of(&linker.matcher.mains, linker.members[place], linker.members[other])
+    return estimate if is_candidate(&linker.matcher, linker.members[place], linker.members[other], estimate) else -1
+
+
+cdef inline void link_small_bucket(Linker* linker, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """All pairs, on the estimate alone."""
+    cdef Py_ssize_t place, other
+    for place in range(start + 1, stop):
+        for other in range(start, place):
+            if estimate_if_linkable(linker, place, other) >= 0:
+                join(linker.roots, place, other)
+
+
+cdef inline void link_slice(Linker* linker, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Each page tries its likeliest leader, and the likeliest in each half of its window."""
+    cdef Py_ssize_t place, turn, followers = start + LEADERS, half = WINDOW // 2
+    for place in range(start + 1, stop):
+        link_likeliest(linker, place, 0, start, min(place, followers))
+        for turn in range(1, TURNS):
+            link_likeliest(linker, place, turn, max(followers, place - turn * half), place - (turn - 1) * half)
+
+
+cdef inline void link_likeliest(
+    Linker* linker, Py_ssize_t place, Py_ssize_t turn, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    """In a crowd, chance would link everything, so links are confirmed."""
+    cdef Py_ssize_t other, likeliest = -1, page = linker.members[place]
+    cdef double estimate, highest = 0
+    for other in range(start, stop):
+        estimate = estimate_if_linkable(linker, place, other)
+        if estimate < 0:
+            continue
+        if linker.matcher.mains.profiles[page].label == linker.matcher.mains.profiles[linker.members[other]].label:
+            estimate += SAME_LABEL
+        if estimate > highest:
+            likeliest, highest = other, estimate
+    if likeliest >= 0 and are_twins(linker, page, linker.members[likeliest], turn):
+        join(linker.roots, place, likeliest)
+
+
+cdef inline bint are_twins(Linker* linker, Py_ssize_t page, Py_ssize_t rival, Py_ssize_t turn) noexcept nogil:
+    cdef int64_t verdict = linker.tried[page * TURNS + turn]
+    if verdict // 2 != rival + 1:
+        verdict = 2 * (rival + 1) + (twin_similarity(confirm(&linker.matcher, page, rival)) > 0)
+        linker.tried[page * TURNS + turn] = verdict
+    return verdict % 2
 
 
 def linked_roots(mains, const int64_t[::1] members, const int64_t[::1] offsets, double threshold, int64_t[::1] tried):
@@ -92,9 +174,10 @@ def keep_or_drop(
     cdef int64_t[::1] groups_of = scratch.array(len(members), np.int64), kept = scratch.array(len(members), np.int64)
     cdef int64_t[::1] kept_ends = np.array(offsets)
     cdef uint8_t[::1] candidates = scratch.array(len(order) * sizeof(Candidate), np.uint8)
+    cdef int64_t[::1] asked_in = scratch.array(pages, np.int64)
     state.order, state.originals, state.matches = &order[0], &originals[0], open_matches(matches, pages)
     state.groups = Memberships(&members[0], &offsets[0], &starts[0], &groups_of[0], &kept[0], &kept_ends[0])
-    state.seen_by, state.candidates = &seen_by[0], <Candidate*>&candidates[0]
+    state.seen_by, state.asked_in, state.candidates = &seen_by[0], &asked_in[0], <Candidate*>&candidates[0]
     with nogil:
         list_groups_of_pages(state.groups, len(offsets) - 1, pages)
         for rank in range(len(order)):

@@ -6,9 +6,8 @@ from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, least_e
 from lshdedup.matching.mains cimport Mains, estimate_of, evidence_size, open_mains, page_of
 from lshdedup.matching.similarity cimport CORRECTED, EXACT
 from lshdedup.matching.verdict.judging cimport CROSS_CHECK_GAIN, Verdict, judge
-from lshdedup.matching.verdict.overlap cimport Overlap, find_overlap
+from lshdedup.matching.verdict.overlap cimport Overlap, Slot, find_overlap
 from lshdedup.matching.verdict.rules cimport Rule
-from lshdedup.matching.verdict.slots cimport Slot
 from lshdedup.matching.verdict.workspace cimport Workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport HTML, Page
 

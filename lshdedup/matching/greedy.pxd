@@ -7,12 +7,12 @@ from lshdedup.matching.confirming cimport (
     Match, Matcher, are_a_series, confirm, how_compared, is_candidate, level_of, may_beat, twin_similarity,
 )
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, equal_values
-from lshdedup.matching.limits cimport MOST_CONFIRMED
 from lshdedup.matching.mains cimport Mains, estimate_of, values_of
 from lshdedup.matching.verdict.rules cimport Rule
 
 
 cdef enum:
+    MOST_CONFIRMED = 256  # candidates of one page; beyond that only the likeliest are confirmed
     MOST_CROSS_CHECKED = 4  # a page with fewer likely candidates also tries those that only a cross-check could accept
     MOST_WITNESSES = 64  # among more pages that are alike, two that differ in one slot are taken for a series
 
@@ -53,6 +53,8 @@ cdef struct Pass:
     Memberships groups
     Matches matches
     int64_t* seen_by  # for each rank, 1 + the last rank that had it as a candidate
+    int64_t* asked_in  # for each page, the last search for a witness that tried it, since groups overlap
+    Py_ssize_t searches
     Candidate* candidates  # of the page in hand
     Py_ssize_t candidate_count
     Best confirmed[MOST_CONFIRMED]  # those that reached the threshold
@@ -169,10 +171,13 @@ cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) no
 
 cdef inline Match confirm_in_groups(Pass* state, Py_ssize_t page, Py_ssize_t rival) noexcept nogil:
     cdef Match match = confirm(&state.matcher, page, rival)
-    if match.rule == Rule.SERIES and not has_witness(state, page, rival):
-        state.matcher.is_lone_pair = True
-        match = confirm(&state.matcher, page, rival)
-        state.matcher.is_lone_pair = False
+    if match.rule != Rule.SERIES or has_witness(state, page, rival):
+        return match
+    if state.matcher.revised.count == 0:  # there is no second opinion to ask
+        return Match(match.similarity, match.how, 0)
+    state.matcher.is_lone_pair = True
+    match = confirm(&state.matcher, page, rival)
+    state.matcher.is_lone_pair = False
     return match
 
 
@@ -182,14 +187,17 @@ cdef inline bint has_witness(Pass* state, Py_ssize_t page, Py_ssize_t rival) noe
     cdef Py_ssize_t at, group, place, third
     if state.matches.rule[page] == Rule.SERIES and state.matches.partner[page] < 0:
         return True
+    state.searches += 1
+    state.asked_in[page] = state.asked_in[rival] = state.searches
     for at in range(groups.starts[page], groups.starts[page + 1]):
         group = groups.groups_of[at]
         if groups.offsets[group + 1] - groups.offsets[group] > MOST_WITNESSES:
             return True
         for place in range(groups.offsets[group], groups.offsets[group + 1]):
             third = groups.members[place]
-            if third != page and third != rival and are_a_series(&state.matcher, page, rival, third):
+            if state.asked_in[third] != state.searches and are_a_series(&state.matcher, page, rival, third):
                 return True
+            state.asked_in[third] = state.searches
     return False
 
 

@@ -58,8 +58,10 @@ cdef inline void find_roles(
         if row and 0 != wholes[block.element] == wholes[outline.blocks[row - 1].element]:
             role |= roles.SAME_WHOLE
         is_fact = is_price(outline, block) or (role & roles.SAME_WHOLE != 0 and is_data_row(outline, row - 1))
-        if is_main[row] and (is_fact or element.chosen == roles.MAIN_REGION):
-            role |= roles.ALWAYS_WRITTEN
+        if is_main[row] and is_fact:
+            role |= roles.FACT
+        elif is_main[row] and element.chosen == roles.MAIN_REGION:
+            role |= roles.SELECTED
         found[row], before = role, element
 
 

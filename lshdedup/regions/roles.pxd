@@ -18,7 +18,9 @@ cpdef enum:
     LINKS = 32  # most of its words are links
     FOLLOWS = 2048  # it stands to the block before it as the paragraphs and headings of one text do
     SAME_WHOLE = 4096  # it is in the same table, list or listing as the block before it
-    ALWAYS_WRITTEN = 8192  # it is in main, as a price, in a table of data or by the user's selectors
+    FACT = 8192  # it is in main, as a price or in a table of data
+    SELECTED = 512  # it is in main by the user's selectors. In evidence, the title's block has this bit as IS_TITLE
+    ALWAYS_WRITTEN = FACT | SELECTED
     FOLDED = 32768  # it is hidden until a click or a script shows it
 
 # A target's role holds these, below a hash of its address. A file is both a link and a medium.

@@ -1,4 +1,4 @@
-/* The vector parts of folding.pxd and hashing.pxd. */
+/* The vector parts of folding.pxd. */
 #include "vectors.h"
 
 /* Folds the ASCII at the start of a text, and returns its length. `between` gets a copy, and `letters` gets letters in

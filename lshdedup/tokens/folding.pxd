@@ -1,4 +1,4 @@
-"""The tokeniser's first pass: a text's letters in one form, with a zero byte for each separator."""
+"""A text's letters in one form, with a zero byte for each separator, and a hash for each run of them."""
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
@@ -7,11 +7,13 @@ from lshdedup.spans cimport Bytes
 from lshdedup.tokens.classes cimport (
     COMPOSES, CONTINUES, IGNORED, POINT_MASK, SEPARATOR, UNSPACED, UnicodeTable, class_in, entry_of, parts_of
 )
-from lshdedup.vectors cimport WIDTH, bytes_between
+from lshdedup.tokens.mixing cimport mix
+from lshdedup.vectors cimport WIDTH, bytes_between, trailing_zeros
 
 
 cdef extern from "tokens/folding.h" nogil:
     size_t fold_ascii(const uint8_t* text, size_t size, uint8_t* letters, uint8_t* between)
+    void until_zero(const uint8_t* letters, uint64_t* halves)
 
 
 cdef enum:
@@ -72,6 +74,33 @@ cdef inline uint64_t letters_at(const Folded* folded, Py_ssize_t at) noexcept no
 cdef inline uint64_t word_starts(uint64_t letters, uint64_t letters_before) noexcept nogil:
     """The bits of the words' first bytes, given `letters_at` of some bytes and of the WIDTH bytes before them."""
     return letters & ~(letters << 1 | letters_before >> 63)
+
+
+cdef inline Py_ssize_t hash_folded(Folded folded, uint64_t* words) noexcept nogil:
+    """Write the hashes, and count them. There is at most one for every two bytes, rounded up."""
+    cdef Py_ssize_t count = 0, block = 0
+    cdef uint64_t letters = 0, before, starts
+    while block < folded.length:
+        before, letters = letters, letters_at(&folded, block)
+        starts = word_starts(letters, before)
+        while starts:
+            words[count] = _hash_word(folded.letters + block + trailing_zeros(starts))
+            count += 1
+            starts &= starts - 1
+        block += WIDTH
+    return count
+
+
+cdef inline uint64_t _hash_word(const uint8_t* letters) noexcept nogil:
+    """Up to 15 bytes take no branch, which a processor could not predict."""
+    cdef uint64_t[2] halves
+    until_zero(letters, halves)
+    cdef uint64_t word = halves[0] + mix(halves[1])
+    while halves[1] >> 56:
+        letters += 8
+        until_zero(letters, halves)
+        word = mix(word) + halves[1]
+    return word
 
 
 cdef inline uint32_t _next_point(Bytes text, Py_ssize_t* at) noexcept nogil:

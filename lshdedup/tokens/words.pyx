@@ -1,14 +1,11 @@
 """From texts to the hashes of their words, the symbols between those, and the words' places."""
 
-cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from lshdedup.arrays cimport start_of
 from lshdedup.spans cimport Bytes, bytes_of
 from lshdedup.tokens.classes cimport CONTINUES, IGNORED, LETTER, SEPARATOR, UnicodeTable, class_in, entry_of, parts_of
-from lshdedup.tokens.folding cimport DONE, NEEDS_NFKC, NEEDS_ROOM, SLACK, Folded, Outcome, fold
-from lshdedup.tokens.hashing cimport hash_folded
+from lshdedup.tokens.folding cimport DONE, NEEDS_NFKC, NEEDS_ROOM, SLACK, Folded, Outcome, fold, hash_folded
 from lshdedup.tokens.symbols cimport find_symbols
 
 from collections import namedtuple
@@ -26,16 +23,18 @@ cdef const uint32_t[::1] expansions = EXPANSIONS
 cdef UnicodeTable table = UnicodeTable(&page_of[0], &pages[0], &expansions[0])
 
 
+cdef struct Output:  # 64-bit values for each of some texts, end to end
+    int64_t* values
+    int64_t* offsets  # (texts + 1) into values
+    Py_ssize_t room  # for values, or 0 if they are not wanted
+
+
 def tokenise(list texts):
-    cdef Tokeniser tokeniser = Tokeniser(texts, True)
-    tokeniser.run()
-    return Tokens(*tokeniser.words.result(), *tokeniser.symbols.result())
+    return Tokens(*tokenise_batch(texts, True, 1))
 
 
 def hash_texts(list texts):
-    cdef Tokeniser tokeniser = Tokeniser(texts, False)
-    tokeniser.run()
-    return tokeniser.words.result()
+    return tokenise_batch(texts, False, 1)[:2]
 
 
 def hash_words(text):
@@ -76,103 +75,47 @@ cdef Py_ssize_t place_words(text, int32_t[:, ::1] places) except -1:
     return count
 
 
-@cython.final
-cdef class Output:
-    """64-bit values for each of some texts, end to end, in an array that can grow."""
+cdef tuple tokenise_batch(list texts, bint with_symbols, Py_ssize_t scale):
+    """It takes the GIL again only to normalise a text. A batch that outgrows its room starts anew, with more."""
+    cdef list contents = texts[:]  # keeps alive what `spans` points to
+    cdef Py_ssize_t count = len(contents), total = 0, longest = 0, done = 0, last_normalised = -1, at
+    span_array = np.empty(count * sizeof(Bytes), np.uint8)
+    cdef Bytes* spans = <Bytes*>start_of(span_array)
+    for at in range(count):
+        spans[at] = bytes_of(contents[at])
+        total, longest = total + spans[at].size, max(longest, spans[at].size)
 
-    cdef object value_array, offset_array
-    cdef int64_t* values
-    cdef int64_t* offsets  # (texts + 1) into values
-    cdef Py_ssize_t room  # for values
+    # Enough for nearly every batch. Memory that is never written costs nothing.
+    cdef Py_ssize_t room = scale * (2 * longest + SLACK + 1), word_room = scale * (total // 3 + longest + 1)
+    letters, between = np.empty(room, np.uint8), np.empty(room, np.uint8)
+    hashes, entries = np.empty(word_room, np.uint64), np.empty(2 * word_room * with_symbols, np.int64)
+    offsets, entry_offsets = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    cdef Folded folded = Folded(<uint8_t*>start_of(letters), <uint8_t*>start_of(between), 0, room)
+    cdef Output words = Output(<int64_t*>start_of(hashes), <int64_t*>start_of(offsets), word_room)
+    cdef Output symbols = Output(<int64_t*>start_of(entries), <int64_t*>start_of(entry_offsets), len(entries))
 
-    def __cinit__(self, Py_ssize_t texts, Py_ssize_t room, dtype):
-        self.value_array, self.offset_array = np.empty(room, dtype), np.empty(texts + 1, np.int64)
-        self.values, self.offsets = <int64_t*>start_of(self.value_array), <int64_t*>start_of(self.offset_array)
-        self.offsets[0] = 0
-        self.room = room
-
-    cdef double_room(self, Py_ssize_t done):
-        larger = np.empty(2 * self.room, self.value_array.dtype)
-        larger[: self.offsets[done]] = self.value_array[: self.offsets[done]]
-        self.value_array, self.values, self.room = larger, <int64_t*>start_of(larger), 2 * self.room
-
-    cdef tuple result(self):
-        return self.value_array[: self.offsets[len(self.offset_array) - 1]], self.offset_array
-
-
-@cython.final
-cdef class Tokeniser:
-    """Goes through one batch without the GIL, and takes it again only to normalise a text or to make room."""
-
-    cdef list contents  # keeps alive what `texts` points to
-    cdef Bytes* texts
-    cdef Py_ssize_t count
-    cdef Py_ssize_t done
-    cdef Folded folded  # the text in hand
-    cdef Output words
-    cdef Output symbols  # or None, if they are not wanted
-
-    def __cinit__(self, list texts, bint with_symbols):
-        cdef Py_ssize_t total = 0, longest = 0, at
-        self.contents, self.count = texts[:], len(texts)
-        self.texts = <Bytes*>resized(NULL, self.count * sizeof(Bytes))
-        for at in range(self.count):
-            self.texts[at] = bytes_of(self.contents[at])
-            total, longest = total + self.texts[at].size, max(longest, self.texts[at].size)
-        # Enough for nearly every batch. Memory that is never written costs nothing.
-        self.fold_into(2 * longest + SLACK + 1)
-        self.words = Output(self.count, total // 4 + longest + 1, np.uint64)
-        self.symbols = Output(self.count, 2 * self.words.room, np.int64) if with_symbols else None
-
-    def __dealloc__(self):
-        PyMem_Free(self.texts)
-        PyMem_Free(self.folded.letters)
-        PyMem_Free(self.folded.between)
-
-    cdef fold_into(self, Py_ssize_t room):
-        self.folded.letters = <uint8_t*>resized(self.folded.letters, room)
-        self.folded.between = <uint8_t*>resized(self.folded.between, room)
-        self.folded.room = room
-
-    cdef run(self):
-        cdef Py_ssize_t last_normalised = -1
-        cdef Outcome outcome = DONE
-        while self.done < self.count:
-            with nogil:
-                outcome = self.advance(last_normalised)
-            if outcome == NEEDS_NFKC:
-                last_normalised = self.done
-                self.contents[self.done] = normalised("NFKC", self.contents[self.done]).encode()
-                self.texts[self.done] = bytes_of(self.contents[self.done])
-            elif outcome == NEEDS_ROOM:
-                self.fold_into(2 * self.folded.room)
-                self.words.double_room(self.done)
-                if self.symbols is not None:
-                    self.symbols.double_room(self.done)
-
-    cdef Outcome advance(self, Py_ssize_t last_normalised) noexcept nogil:
-        """Tokenise texts until all are done, or the next one needs something."""
-        cdef Outcome outcome
-        cdef int64_t first
-        while self.done < self.count:
-            outcome = fold(self.texts[self.done], self.done == last_normalised, &table, &self.folded)
-            if outcome != DONE:
-                return outcome
-            first = self.words.offsets[self.done]
-            if first + self.folded.length // 2 + 1 > self.words.room:
-                return NEEDS_ROOM
-            self.words.offsets[self.done + 1] = first + hash_folded(self.folded, <uint64_t*>self.words.values + first)
-            if self.symbols is not None:
-                first = self.symbols.offsets[self.done]
-                if first + self.folded.length > self.symbols.room:
-                    return NEEDS_ROOM
-                self.symbols.offsets[self.done + 1] = first + find_symbols(self.folded, self.symbols.values + first)
-            self.done += 1
-        return DONE
+    cdef Outcome outcome = DONE
+    while done < count:
+        with nogil:
+            while done < count:
+                outcome = fold(spans[done], done == last_normalised, &table, &folded)
+                outcome = write_tokens(folded, done, words, symbols) if outcome == DONE else outcome
+                if outcome != DONE:
+                    break
+                done += 1
+        if outcome == NEEDS_ROOM:
+            return tokenise_batch(texts, with_symbols, 2 * scale)
+        if outcome == NEEDS_NFKC:
+            contents[done] = normalised("NFKC", contents[done]).encode()
+            spans[done], last_normalised = bytes_of(contents[done]), done
+    return hashes[: words.offsets[count]], offsets, entries[: symbols.offsets[count]], entry_offsets
 
 
-cdef void* resized(void* memory, size_t size) except NULL:
-    memory = PyMem_Realloc(memory, size)
-    if memory == NULL:
-        raise MemoryError
-    return memory
+cdef inline Outcome write_tokens(Folded folded, Py_ssize_t text, Output words, Output symbols) noexcept nogil:
+    cdef int64_t word = words.offsets[text], symbol = symbols.offsets[text]
+    if word + folded.length // 2 + 1 > words.room or 0 < symbols.room < symbol + folded.length:
+        return NEEDS_ROOM
+    words.offsets[text + 1] = word + hash_folded(folded, <uint64_t*>words.values + word)
+    if symbols.room:
+        symbols.offsets[text + 1] = symbol + find_symbols(folded, symbols.values + symbol)
+    return DONE

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lshdedup import Page
+from lshdedup import Page, dedup
 from lshdedup.matching.verdict.names import EXPLANATIONS, RULE_NAMES
 from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
@@ -61,6 +61,16 @@ PAIRS = {
 def test_the_rule_is_named_in_either_order(rule):
     a, b = evidence_of(*(Page(str(number), html=page) for number, page in enumerate(PAIRS[rule])))
     assert RULE_NAMES[judge(a, b, 0.7, False).rule] == RULE_NAMES[judge(b, a, 0.7, False).rule] == rule
+
+
+@pytest.mark.parametrize(("prices", "rule"), [((19, 29), "variant"), ((19, 19), None)])
+@pytest.mark.parametrize("sign", ["$", ""])
+def test_a_main_selector_leaves_a_price_and_a_line_what_they_are(tmp_path, prices, rule, sign):
+    (config := tmp_path / "rules.toml").write_text('main = "main"')
+    owns = [f"<p>Model X{size}</p><p class=price>{sign}{price}.95</p>" for size, price in enumerate(prices)]
+    rows = dedup([Page(str(number), html=html(own=own)) for number, own in enumerate(owns)], config=config)
+    assert [row.kept_apart for row in rows] == [rule, rule]
+    assert sum(row.status == "duplicate" for row in rows) == (rule is None)
 
 
 def test_a_page_may_go_for_one_with_more_replies_and_not_the_other_way():

@@ -123,10 +123,10 @@ cdef inline bint are_siblings(Learner* learner, Py_ssize_t sample, Py_ssize_t ot
     """Whether two pages of one frame are surely different pages, and not two versions of one."""
     cdef Page first = page_of(&learner.mains, learner.samples[sample])
     cdef Page second = page_of(&learner.mains, learner.samples[other])
-    cdef KeySet shingles = find_overlap(&learner.space, &first, &second, SHINGLE_SIZE).shingles
+    find_overlap(&learner.space, &first, &second, SHINGLE_SIZE)
     if learner.space.out_of_memory:
         return False
-    cdef Pair pair = describe_pair(&learner.space, &first, &second, shingles)
+    cdef Pair pair = describe_pair(&learner.space, &first, &second)
     return has_own_story(&pair, &pair.a) and has_own_story(&pair, &pair.b)
 
 

@@ -4,15 +4,15 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memset
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
-from lshdedup.matching.verdict.overlap cimport BOTH
+from lshdedup.matching.verdict.overlap cimport ONE_SLOT, is_shared
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of
 from lshdedup.matching.verdict.workspace cimport Text, Workspace
 from lshdedup.regions.roles cimport (
-    ALWAYS_WRITTEN, COMMENTS, EDGE, FOLLOWS, H1, HEADING, IS_LINK, IS_MEDIA, IS_PLACEHOLDERS, IS_REFRESH, LINKS, NAMED,
+    COMMENTS, EDGE, FACT, FOLLOWS, H1, HEADING, IS_LINK, IS_MEDIA, IS_PLACEHOLDERS, IS_REFRESH, LINKS, NAMED,
     NEAR, SAME_WHOLE, ZONE,
 )
 from lshdedup.sketches.evidence.page cimport (
-    ECHOES_TITLE, HEADLINE, IS_TITLE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page, Target,
+    ECHOES_TITLE, HEADLINE, LONG_BLOCK_WORDS, OWN, PROSE_WORDS, Block, Page, Target,
     block_key, chained, first_symbol, is_frame_text, target_key, words_in,
 )
 from lshdedup.tokens.symbols cimport TELLING
@@ -29,7 +29,6 @@ cdef enum:
 
 cdef extern from *:
     const double MOSTLY_NEW "0.7"  # of a block's words, for it to be a new block and not an edited one
-    const double ONE_SLOT "0.6"  # of a text's changed words, for them to stand in one place; edits are scattered
     const double FURTHER_WEIGHT "(1.0 / 3)"  # of a word outside <main>, or in a part whose name suggests the frame
 
 cdef enum:  # how the other page shows a block
@@ -77,7 +76,6 @@ cdef struct Side:  # what one page has and the other lacks
 cdef struct View:  # one page, as it is held against the other
     const Page* page
     Text text  # its own
-    KeySet shingles  # of both own texts
     KeySet theirs  # all that the other shows
     uint8_t* shown  # for each block, how the other shows it
 
@@ -89,11 +87,9 @@ cdef struct Stretch:  # blocks that are mostly new, with fewer than PROSE_WORDS 
     Py_ssize_t last_block
 
 
-cdef inline Side find_differences(
-    Workspace* space, const Page* page, const Page* other, Text text, KeySet shingles
-) noexcept nogil:
-    """`text` is this page's own, and `shingles` is the set of both pages' own shingles."""
-    cdef View view = View(page, text, shingles, all_shown(space, other), space.shown)
+cdef inline Side find_differences(Workspace* space, const Page* page, const Page* other, Text text) noexcept nogil:
+    """`text` is this page's own, as `find_overlap` left it."""
+    cdef View view = View(page, text, all_shown(space, other), space.shown)
     cdef Py_ssize_t block
     for block in range(page.block_count):
         view.shown[block] = holders_of(view.theirs, block_key(page.blocks[block]))
@@ -114,7 +110,7 @@ cdef inline KeySet all_shown(Workspace* space, const Page* page) noexcept nogil:
     cdef bint is_prominent
     for at in range(page.block_count):
         block = page.blocks[at]
-        is_prominent = block.role & (HEADLINE | IS_TITLE) or (block.role & OWN and not block.role & LINKS)
+        is_prominent = at == 0 or block.role & HEADLINE or (block.role & OWN and not block.role & LINKS)
         add(shown, block_key(block), SHOWN | (PROMINENT if is_prominent else 0))
         add(shown, likeness_key(block), SHOWN)
     for at in range(page.target_count):
@@ -197,12 +193,12 @@ cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
 
 
 cdef inline bint is_price(const Page* page, Py_ssize_t block) noexcept nogil:
-    """All rows of a table of data are always written, so there it takes a sign such as that of a currency."""
+    """All rows of a table of data are facts, so there it takes a sign such as that of a currency."""
     cdef Py_ssize_t at
     cdef bint may_be_one = not page.blocks[block].role & SAME_WHOLE
     for at in range(first_symbol(page, block), page.ends[block].symbols):
         may_be_one |= page.symbols[at].code & TELLING != 0
-    return may_be_one and page.blocks[block].role & ALWAYS_WRITTEN != 0
+    return may_be_one and page.blocks[block].role & FACT != 0
 
 
 cdef inline Py_ssize_t count_new_words(
@@ -218,7 +214,7 @@ cdef inline Py_ssize_t count_new_words(
     if not may_be_new:  # only the shingles that reach into the next block matter
         start = max(start, stop - SHINGLE_SIZE)
     for place in range(start, stop):
-        if place < view.text.shingle_count and holders_of(view.shingles, view.text.shingles[place]) == BOTH:
+        if is_shared(view.text, place):
             covered[0] = place + SHINGLE_SIZE
         run = run + 1 if may_be_new and place >= covered[0] else 0
         new += run > 0

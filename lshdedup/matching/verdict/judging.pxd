@@ -5,10 +5,10 @@ from libc.string cimport memset
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict.differences cimport find_differences
-from lshdedup.matching.verdict.overlap cimport FIRST, SECOND, Overlap, count_conflicts, count_seen, find_overlap
-from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, have_other_symbols, may_be_of_a_series
-from lshdedup.matching.verdict.sets cimport KeySet
-from lshdedup.matching.verdict.slots cimport Slot, find_slot
+from lshdedup.matching.verdict.overlap cimport (
+    FIRST, SECOND, Overlap, Slot, count_seen, find_overlap, find_slot, have_other_symbols,
+)
+from lshdedup.matching.verdict.rules cimport Pair, Rule, first_rule, may_be_of_a_series
 from lshdedup.matching.verdict.workspace cimport Workspace
 from lshdedup.sketches.evidence.page cimport GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED, SECTION_SHIFT, Header, Page
 
@@ -33,37 +33,36 @@ cdef inline Verdict judge(
     if space.out_of_memory or verdict.similarity < threshold - (CROSS_CHECK_GAIN if cross_check else 0):
         return verdict
 
-    cdef Py_ssize_t seen, conflicts = max(  # before the cross-check changes who holds a shingle
-        count_conflicts(space, overlap.shingles, space.first, space.second),
-        count_conflicts(space, overlap.shingles, space.second, space.first),
-    )
+    cdef Py_ssize_t seen
+    if have_other_symbols(space, overlap):  # before the cross-check changes who holds a shingle
+        verdict.rule = Rule.SYMBOLS
     if verdict.similarity < threshold:
         seen = count_seen(space, overlap.shingles, first, FIRST)
         seen += count_seen(space, overlap.shingles, second, SECOND)
         verdict.similarity, verdict.cross_checked = (overlap.shared + seen) / overlap.distinct, seen > 0
 
+    if verdict.rule or verdict.similarity < threshold:
+        return verdict
     cdef Pair pair
     memset(&pair, 0, sizeof(pair))
-    if have_other_symbols(overlap, conflicts):
-        verdict.rule = Rule.SYMBOLS
-    elif verdict.similarity >= threshold and first.block_count > 1 and second.block_count > 1:
-        pair = describe_pair(space, first, second, overlap.shingles)
+    if first.block_count > 1 and second.block_count > 1:
+        pair = describe_pair(space, first, second)
         verdict.rule = first_rule(&pair)
-    elif verdict.similarity >= threshold and not (first.header.flags | second.header.flags) & HTML:
-        pair.slot = find_slot(space, overlap.shingles)
+    elif not (first.header.flags | second.header.flags) & HTML:
+        pair.slot = find_slot(space)
         verdict.rule = Rule.SERIES if may_be_of_a_series(&pair) else Rule.NONE
     verdict.slot = pair.slot
     return verdict
 
 
-cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* second, KeySet shingles) noexcept nogil:
+cdef inline Pair describe_pair(Workspace* space, const Page* first, const Page* second) noexcept nogil:
     """From the texts and the set that `find_overlap` made."""
     cdef const Header* a = first.header
     cdef const Header* b = second.header
     cdef Pair pair
-    pair.slot = find_slot(space, shingles)
-    pair.a = find_differences(space, first, second, space.first, shingles)
-    pair.b = find_differences(space, second, first, space.second, shingles)
+    pair.slot = find_slot(space)
+    pair.a = find_differences(space, first, second, space.first)
+    pair.b = find_differences(space, second, first, space.second)
     pair.words = min(space.first.words, space.second.words)
     pair.show_the_same = a.digest == b.digest
     pair.headlines_agree = are_one_section(a, b) or a.headlines == b.headlines != 0

@@ -1,13 +1,14 @@
-"""How much of their own texts two pages share, in words and in symbols."""
+"""How much of their own texts two pages share, in words and in symbols, and where they differ."""
 
 from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport labs
 from libc.string cimport memcpy
 
 from lshdedup.matching.estimates cimport SHINGLE_SIZE
-from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of, slot_of
+from lshdedup.matching.verdict.sets cimport HOLDER_BITS, KeySet, add, empty_set, hold, holders_of, slot_of
 from lshdedup.matching.verdict.workspace cimport KEYS_OF_A_SYMBOL, Text, Workspace, make_room
 from lshdedup.sketches.evidence.page cimport (
-    OWN, SHORTENED, Page, Symbol, chained, first_symbol, first_word, short_word, words_in,
+    OWN, PROSE_WORDS, SHORTENED, Page, Symbol, chained, first_symbol, first_word, short_word, words_in,
 )
 from lshdedup.tokens.mixing cimport mix
 from lshdedup.tokens.symbols cimport CODE, TELLING
@@ -20,9 +21,12 @@ cdef enum:  # who holds a shingle
 
 cdef enum:
     ANY_ROLE = 0
+    AHEAD = 12  # a long text's set outgrows the cache, so slots are fetched so many shingles early
 
 cdef extern from *:
     const uint64_t WINDOW_BASE "0x2545F4914F6CDD1DULL"
+    const double ONE_SLOT "0.6"  # of a text's changed words, for them to stand in one place; edits are scattered
+    void prefetch "__builtin_prefetch" (const void* address) nogil
 
 
 cdef struct Overlap:
@@ -30,6 +34,12 @@ cdef struct Overlap:
     double distinct  # how many there are, but at least 1
     Py_ssize_t shared  # how many of them both hold
     Py_ssize_t in_first  # how many of them the first holds
+
+
+cdef struct Slot:  # the one place where two texts differ, as the pages of a template do; all zeros if there is none
+    Py_ssize_t start  # in the words of the first text
+    Py_ssize_t stop
+    Py_ssize_t new_words  # that each text has there at least, and the other has not
 
 
 cdef inline Overlap find_overlap(
@@ -45,13 +55,25 @@ cdef inline Overlap find_overlap(
     cdef Py_ssize_t at, distinct = 0, shared = 0
     cdef int before
     for at in range(one.shingle_count):
-        distinct += add(shingles, one.shingles[at], FIRST) == 0
+        distinct += add_shingle(shingles, one, at, FIRST) == 0
     cdef Py_ssize_t in_first = distinct
     for at in range(other.shingle_count):
-        before = add(shingles, other.shingles[at], SECOND)
+        before = add_shingle(shingles, other, at, SECOND)
         distinct += before == 0
         shared += before == FIRST
     return Overlap(shingles, max(distinct, 1), shared, in_first)
+
+
+cdef inline int add_shingle(KeySet shingles, Text text, Py_ssize_t at, int holder) noexcept nogil:
+    if at + AHEAD < text.shingle_count:
+        prefetch(shingles.entries + (text.shingles[at + AHEAD] >> HOLDER_BITS & (shingles.size - 1)))
+    text.entries[at] = shingles.entries + slot_of(shingles, text.shingles[at])
+    return hold(text.entries[at], text.shingles[at], holder)
+
+
+cdef inline bint is_shared(Text text, Py_ssize_t place) noexcept nogil:
+    """Whether a shingle begins at this word of an own text, and both pages hold it."""
+    return place < text.shingle_count and text.entries[place][0] & BOTH == BOTH
 
 
 cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, Text* text) noexcept nogil:
@@ -120,21 +142,49 @@ cdef inline Py_ssize_t count_seen(Workspace* space, KeySet shingles, const Page*
     return seen
 
 
-cdef inline Py_ssize_t count_conflicts(Workspace* space, KeySet shingles, Text text, Text other) noexcept nogil:
-    """The gaps of a text at which the other has the same words on both sides, yet other symbols."""
+cdef inline bint have_other_symbols(Workspace* space, Overlap overlap) noexcept nogil:
+    """They have other symbols between the same words, at least as often as they have other words."""
+    cdef double enough = max(1, (overlap.distinct - overlap.shared) / <double>(2 * SHINGLE_SIZE))  # shingles of an edit
+    return conflict(space, space.first, space.second, enough) or conflict(space, space.second, space.first, enough)
+
+
+cdef inline bint conflict(Workspace* space, Text text, Text other, double enough) noexcept nogil:
+    """Whether at enough gaps of a text the other has the same words on both sides, yet other symbols."""
     cdef Py_ssize_t at, place, shingle, conflicts = 0
     cdef uint32_t code
     cdef uint64_t gap
-    if text.words == 0 or text.symbol_count == 0:
-        return 0
+    if text.words == 0 or other.words == 0 or text.symbol_count < enough:
+        return False
+    if count_unmatched(space, text, other) < enough:
+        return False
     cdef KeySet theirs = gaps_with_symbols(space, other)
     for at in range(text.symbol_count):
         code, place = text.symbols[at].code, text.symbols[at].place
-        shingle = max(0, min(place - SHINGLE_SIZE // 2, text.shingle_count - 1))
+        shingle = shingle_around(text, place)
         gap = gap_key(text, shingle, place)
-        if holders_of(shingles, text.shingles[shingle]) == BOTH and not holders_of(theirs, chained(gap, code & CODE)):
+        if is_shared(text, shingle) and not holders_of(theirs, chained(gap, code & CODE)):
             conflicts += code & TELLING != 0 or holders_of(theirs, gap) != 0
-    return conflicts
+    return conflicts >= enough
+
+
+cdef inline Py_ssize_t count_unmatched(Workspace* space, Text text, Text other) noexcept nogil:
+    """A bound on the conflicts that takes one key for each symbol, and settles most pairs."""
+    cdef KeySet theirs = empty_set(space.spare_slots, other.symbol_count)
+    cdef Py_ssize_t at, unmatched = 0
+    for at in range(other.symbol_count):
+        add(theirs, symbol_key(other, other.symbols[at]), 1)
+    for at in range(text.symbol_count):
+        if not holders_of(theirs, symbol_key(text, text.symbols[at])):
+            unmatched += is_shared(text, shingle_around(text, text.symbols[at].place))
+    return unmatched
+
+
+cdef inline uint64_t symbol_key(Text text, Symbol symbol) noexcept nogil:
+    return chained(gap_key(text, shingle_around(text, symbol.place), symbol.place), symbol.code & CODE)
+
+
+cdef inline Py_ssize_t shingle_around(Text text, Py_ssize_t place) noexcept nogil:
+    return max(0, min(place - SHINGLE_SIZE // 2, text.shingle_count - 1))
 
 
 cdef inline KeySet gaps_with_symbols(Workspace* space, Text text) noexcept nogil:
@@ -153,3 +203,47 @@ cdef inline KeySet gaps_with_symbols(Workspace* space, Text text) noexcept nogil
 
 cdef inline uint64_t gap_key(Text text, Py_ssize_t shingle, Py_ssize_t place) noexcept nogil:
     return chained(text.shingles[shingle], place - shingle)
+
+
+cdef inline Slot find_slot(Workspace* space) noexcept nogil:
+    """From the texts and the set that `find_overlap` made."""
+    cdef Slot one = main_difference(space.first), other
+    if one.stop == 0:
+        return one
+    other = main_difference(space.second)
+    cdef Py_ssize_t after = space.first.words - one.stop, other_after = space.second.words - other.stop
+    if other.stop == 0 or min(labs(one.start - other.start), labs(after - other_after)) >= PROSE_WORDS:
+        return Slot(0, 0, 0)
+    one.new_words = count_lacking(space, space.first, one, space.second, other)
+    one.new_words = min(one.new_words, count_lacking(space, space.second, other, space.first, one))
+    return one
+
+
+cdef inline Slot main_difference(Text text) noexcept nogil:
+    """The stretch that holds most of the words which no shared shingle covers, with under PROSE_WORDS between two."""
+    cdef Slot stretch = Slot(0, 0, 0), longest = stretch
+    cdef Py_ssize_t place, covered = 0, changed = 0
+    for place in range(text.words):
+        if is_shared(text, place):
+            covered = place + SHINGLE_SIZE
+        if place < covered:
+            continue
+        if changed == 0 or place - stretch.stop >= PROSE_WORDS:
+            stretch = Slot(start=place, stop=place, new_words=0)
+        stretch.stop = place + 1
+        stretch.new_words += 1
+        changed += 1
+        if stretch.new_words > longest.new_words:
+            longest = stretch
+    return longest if longest.new_words >= ONE_SLOT * changed else Slot(0, 0, 0)
+
+
+cdef inline Py_ssize_t count_lacking(Workspace* space, Text text, Slot slot, Text other, Slot its) noexcept nogil:
+    """How many words in the slot of one text are nowhere in that of the other."""
+    cdef KeySet theirs = empty_set(space.spare_slots, its.stop - its.start)
+    cdef Py_ssize_t place, lacking = 0
+    for place in range(its.start, its.stop):
+        add(theirs, mix(other.hashes[place]), 1)
+    for place in range(slot.start, slot.stop):
+        lacking += not holders_of(theirs, mix(text.hashes[place]))
+    return lacking

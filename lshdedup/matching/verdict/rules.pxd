@@ -1,15 +1,13 @@
 """The rules that keep two pages with much the same words apart. In doubt, they are not the same page."""
 
-from lshdedup.matching.estimates cimport SHINGLE_SIZE
 from lshdedup.matching.verdict.differences cimport CAPTION_WORDS, SENTENCE_WORDS, Side
-from lshdedup.matching.verdict.overlap cimport Overlap
-from lshdedup.matching.verdict.slots cimport Slot
+from lshdedup.matching.verdict.overlap cimport Slot
 from lshdedup.sketches.evidence.page cimport LEAD_WORDS, PICTURE_WORDS, PROSE_WORDS, THIN_WORDS
 
 
 cdef enum Rule:  # names.py has a sentence for each
     NONE
-    SYMBOLS
+    SYMBOLS  # see overlap.pxd
     LINK
     HEADLINE
     TITLE
@@ -75,12 +73,6 @@ cdef inline Rule first_rule(const Pair* pair) noexcept nogil:
 
 
 # The rules
-
-cdef inline bint have_other_symbols(Overlap overlap, Py_ssize_t conflicts) noexcept nogil:
-    """They have other symbols between the same words, at least as often as they have other words."""
-    cdef Py_ssize_t shingles_of_an_edit = 2 * SHINGLE_SIZE
-    return conflicts > 0 and conflicts * shingles_of_an_edit >= overlap.distinct - overlap.shared
-
 
 cdef inline bint lead_elsewhere(const Pair* pair) noexcept nogil:
     """The link of a notice may also differ by the folder of a language or of a version."""

@@ -38,9 +38,13 @@ cdef inline Py_ssize_t slot_of(KeySet keys, uint64_t key) noexcept nogil:
 
 cdef inline int add(KeySet keys, uint64_t key, int holders) noexcept nogil:
     """Returns who held it before."""
-    cdef Py_ssize_t slot = slot_of(keys, key)
-    cdef int before = keys.entries[slot] & HOLDERS
-    keys.entries[slot] = key >> HOLDER_BITS << HOLDER_BITS | before | holders
+    return hold(keys.entries + slot_of(keys, key), key, holders)
+
+
+cdef inline int hold(uint64_t* entry, uint64_t key, int holders) noexcept nogil:
+    """The same, at the key's slot."""
+    cdef int before = entry[0] & HOLDERS
+    entry[0] = key >> HOLDER_BITS << HOLDER_BITS | before | holders
     return before
 
 

@@ -10,13 +10,14 @@ from lshdedup.sketches.evidence.page cimport Page, Symbol
 
 
 cdef enum:
-    KEYS_OF_A_SYMBOL = 2 * (SHINGLE_SIZE + 1)  # in the set of `count_conflicts`
+    KEYS_OF_A_SYMBOL = 2 * (SHINGLE_SIZE + 1)  # in the set of `gaps_with_symbols`
 
 
 cdef struct Text:
     Py_ssize_t words
     uint64_t* hashes  # of those
     uint64_t* shingles  # in order, with repeats. A text shorter than a shingle is one
+    uint64_t** entries  # of each shingle of an own text, in the set that `find_overlap` made
     Py_ssize_t shingle_count
     Symbol* symbols  # as in the evidence, but their places count the words of this text
     Py_ssize_t symbol_count
@@ -53,7 +54,7 @@ cdef inline bint make_room(Workspace* space, const Page* first, const Page* seco
     cdef Py_ssize_t symbols = max(first.symbol_count, second.symbol_count)
     cdef Py_ssize_t blocks = max(first.block_count, second.block_count)
     cdef Py_ssize_t targets = max(first.target_count, second.target_count)
-    cdef Py_ssize_t text_size = 2 * words + symbols, shingle_slots = slots_for(2 * words)
+    cdef Py_ssize_t text_size = 3 * words + symbols, shingle_slots = slots_for(2 * words)
     cdef Py_ssize_t spare_slots = slots_for(max(words, KEYS_OF_A_SYMBOL * symbols, 2 * blocks + targets))
     cdef Py_ssize_t needed = 3 * text_size + shingle_slots + spare_slots + blocks
     if needed > space.room and not space.out_of_memory:
@@ -72,5 +73,5 @@ cdef inline bint make_room(Workspace* space, const Page* first, const Page* seco
 
 
 cdef inline Text text_at(uint64_t* memory, Py_ssize_t words) noexcept nogil:
-    """A symbol takes as much room as a word."""
-    return Text(0, memory, memory + words, 0, <Symbol*>(memory + 2 * words), 0)
+    """A symbol or a pointer takes no more room than a word."""
+    return Text(0, memory, memory + words, <uint64_t**>(memory + 2 * words), 0, <Symbol*>(memory + 3 * words), 0)
