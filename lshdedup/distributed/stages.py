@@ -28,16 +28,14 @@ from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.clustering import CROWD, TURNS, flatten, join_groups, keep_or_drop
 from lshdedup.matching.corpus import take_rows
 from lshdedup.matching.greedy import NO_PAGE, Matches
-from lshdedup.matching.groups import Groups, cut_crowd, link
+from lshdedup.matching.groups import Groups, cut_crowd, link, thin_groups, thin_keys
 from lshdedup.matching.mains import Mains
 from lshdedup.matching.matches import find_originals
 from lshdedup.matching.ranking import ADDRESSES, CLAIMS, RANKED_BY, query_pages, reasons, with_named
 from lshdedup.matching.rows import decision_rows, partners_of
 from lshdedup.matching.similarity import fill_band_keys
-from lshdedup.matching.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key
+from lshdedup.matching.templates import FRAME_KEYS, choose_frames, choose_samples, frame_key, revise
 from lshdedup.matching.templates.kernels import Templates, learn, sketch_frames, support
-from lshdedup.matching.templates.revising import revise
-from lshdedup.matching.thin import thin_groups, thin_keys
 
 
 def send_addresses(task: Task, pages: pa.Table) -> None:

@@ -26,9 +26,6 @@ class Mains(NamedTuple):
     shingle: int = DEFAULT_SHINGLE
     revised: "Mains | None" = None  # the same pages without their templates; twins must be twins there too
 
-    def evidence_at(self, row: int) -> Evidence:
-        return self.evidence[self.offsets[row] : self.offsets[row + 1]]
-
 
 def content_key(sha256: bytes) -> int:
     return int.from_bytes(sha256[:8], "little")

@@ -9,9 +9,8 @@ from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.clustering import TURNS, keep_or_drop
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.greedy import Matches
-from lshdedup.matching.groups import Groups, link_buckets
+from lshdedup.matching.groups import Groups, link_buckets, thin_groups, thin_keys
 from lshdedup.matching.similarity import fill_band_keys
-from lshdedup.matching.thin import thin_groups, thin_keys
 from lshdedup.progress import Progress
 from lshdedup.scratch import Scratch
 from lshdedup.settings import Clustering

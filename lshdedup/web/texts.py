@@ -17,12 +17,12 @@ from lshdedup.index.store.regions import NO_DETAILS, StoredRegion, read_details
 from lshdedup.matching.comparing.grounds import Showing
 from lshdedup.matching.mains import Mains
 from lshdedup.matching.similarity import CORRECTED
-from lshdedup.matching.templates.revising import compared_blocks
 from lshdedup.pages import Record
 from lshdedup.regions.layout import joined_text
 from lshdedup.regions.roles import END
 from lshdedup.settings import REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.evidence.page import OWN, TEMPLATE, roles_of
 from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
@@ -117,7 +117,8 @@ def with_own_text(page: ShownPage, mains: Mains, row: int) -> ShownPage:
     """The page of this row of a corpus, with main as the run compared it: in stretches of own text and template."""
     if not page.blocks or not mains.profiles["how"][row] & CORRECTED:
         return page
-    own, template = compared_blocks(mains.evidence_at(row))
+    roles = roles_of(mains.evidence[mains.offsets[row] : mains.offsets[row + 1]])
+    own, template = roles & OWN != 0, roles & (OWN | TEMPLATE) == TEMPLATE
     blocks, stretches = page.blocks.split(END), []
     for is_own, places in groupby(np.flatnonzero(own | template).tolist(), own.__getitem__):
         run = [blocks[place] for place in places]

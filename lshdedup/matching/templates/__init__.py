@@ -1,4 +1,7 @@
-"""A site's other pages say what on a page is template, and what is its own."""
+"""A site's other pages say what on a page is template, and what is its own.
+
+The pages that share a frame are found by MinHash over the blocks around main, so no URL is needed.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -6,18 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.matching.corpus import Corpus
+from lshdedup.matching.corpus import Corpus, resketch
 from lshdedup.matching.mains import Mains
-from lshdedup.matching.templates.frames import FRAME_KEYS, choose_frames, choose_samples, frame_key
-from lshdedup.matching.templates.kernels import learn, sketch_frames, support
-from lshdedup.matching.templates.revising import revise
+from lshdedup.matching.templates.kernels import FRAME_VALUES, Templates, learn, sketch_frames, support, take_out
 from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
 from lshdedup.sketches.evidence.packing import make_as_stored
 from lshdedup.sketches.evidence.page import read_headers
 
+FRAME_KEYS = FRAME_VALUES // 2  # each is two values side by side
+SAMPLES = 24  # pages of a frame from which its template is learnt
 BYTES_TO_SORT_A_PAGE = 128
 PAGES_AT_ONCE = 2**12  # a frame's pages are read for its template and for their revision while they are in memory
+
+FrameSketches = NDArray[np.uint32]  # (n, FRAME_VALUES); all 0 for a page without a frame
+Keys = NDArray[np.uint64]
 
 
 def take_out_templates(corpus: Corpus, memory: int, progress: Progress = silent) -> None:
@@ -47,7 +53,7 @@ def _copied(array: NDArray[Any], scratch: Scratch) -> NDArray[Any]:
     return copy
 
 
-def _take_out(mains: Mains, copy_keys: NDArray[np.uint64], memory: int, folder: Path, progress: Progress) -> None:
+def _take_out(mains: Mains, copy_keys: Keys, memory: int, folder: Path, progress: Progress) -> None:
     rows = np.flatnonzero(mains.profiles["is_html"])
     if len(rows) < 2:
         return
@@ -70,3 +76,34 @@ def _take_out(mains: Mains, copy_keys: NDArray[np.uint64], memory: int, folder: 
         samples = choose_samples(frames[some], orders[some], mains.profiles["key"][rows[some]])
         revise(mains, rows[some], frames[some], learn(mains, rows[some][samples], frames[some][samples]))
         progress("Finding templates", start := some.stop, len(rows))
+
+
+def frame_key(sketches: FrameSketches, column: int) -> Keys:
+    return sketches.view(np.uint64)[:, column].copy()
+
+
+def choose_frames(sketches: FrameSketches, supports: NDArray[np.uint32]) -> tuple[NDArray[np.int64], Keys]:
+    """The places of the pages that share a frame with another, and for each the key that most others share."""
+    framed = np.flatnonzero(supports.any(axis=1))
+    return framed, sketches.view(np.uint64)[framed, supports.argmax(axis=1)[framed]]
+
+
+def choose_samples(frames: Keys, orders: Keys, texts: Keys) -> NDArray[np.int64]:
+    """The places of some distinct pages of each frame, frame by frame. They depend on the pages and not their order.
+
+    `texts` are the keys of their mains. One page of each goes first, or the recrawls of a few would fill the sample.
+    """
+    places = np.lexsort((orders, texts, frames))
+    is_repeat, is_copy = np.zeros((2, len(places)), np.bool_)
+    is_repeat[1:] = (np.diff(texts[places]) == 0) & (np.diff(frames[places]) == 0)
+    is_copy[1:] = is_repeat[1:] & (np.diff(orders[places]) == 0)
+    places, is_repeat = places[~is_copy], is_repeat[~is_copy]
+    places = places[np.lexsort((orders[places], is_repeat, frames[places]))]
+    return places[np.arange(len(places)) - np.searchsorted(frames[places], frames[places]) < SAMPLES]
+
+
+def revise(mains: Mains, rows: NDArray[np.int64], frames: Keys, templates: Templates) -> None:
+    """Change some pages in place, by the template of the frame that is given for each."""
+    has_template = np.isin(frames, templates.frames)
+    rows, frames = rows[has_template], frames[has_template]
+    resketch(mains, rows[take_out(mains, rows, frames, templates.blocks)])
