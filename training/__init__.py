@@ -1,1 +1,1 @@
-"""Train the model that finds a page's main text. See docs/regions.md."""
+"""Train the model that finds a page's main text. See README.md."""

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.wcxb import Labelled, read_labelled
-from lshdedup.regions.model import WEIGHTS
+from lshdedup.regions.model import WEIGHTS, Model
 from training.examples import Example, label_by_text, relabel_by_words
 from training.fitting import Trainer, lessons_of
 from training.held_out import held_out_figures, model_paths
@@ -42,6 +44,10 @@ def examples(labelled: list[Labelled], news: list[Labelled]) -> Iterator[Example
     yield from layout_examples(LAYOUTS, prose)
 
 
+def save(model: Model, path: Path) -> None:
+    np.savez_compressed(path, cues=model.cues, **model.trees._asdict())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("wcxb", type=Path, help="a WCXB checkout, or a .jsonl.xz of one")
@@ -50,13 +56,13 @@ def main() -> None:
     arguments = parser.parse_args()
     labelled, news = read_labelled(arguments.wcxb), read_labelled(arguments.news)
     trainer = Trainer(lessons_of(examples(labelled, news)))
-    trainer.fit().save(WEIGHTS)
+    save(trainer.fit(), WEIGHTS)
     print(f"Wrote {WEIGHTS}. If it changed, raise MODEL_VERSION in rules.py.", flush=True)
     models = trainer.fit_folds()
     if arguments.folds:
         arguments.folds.mkdir(parents=True, exist_ok=True)
         for model, path in zip(models, model_paths(arguments.folds), strict=True):
-            model.save(path)
+            save(model, path)
     figures = held_out_figures(models, labelled, news)
     HELD_OUT.write_text(json.dumps(figures, indent=2) + "\n")
     print(f"Wrote {HELD_OUT}: {json.dumps(figures)}")

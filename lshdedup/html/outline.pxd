@@ -12,7 +12,6 @@ cdef struct Element:
     int32_t chosen  # the region that the user's selectors gave it, or NOT_CHOSEN
     int32_t names_start  # its part of the outline's names
     int32_t names_stop
-    int32_t images  # how many pictures are directly inside
     int32_t tag  # a hash of the tag's name
     int32_t kind  # bits such as LIST and ROW, which say how its text is written
     int32_t tag_start  # where its start tag stands in the markup
@@ -27,7 +26,6 @@ cdef struct Block:
     int32_t linked  # words in links
     int32_t strong  # words in bold
     int32_t stops  # marks that end a sentence
-    int32_t commas
     int32_t digits
 
 

@@ -88,8 +88,8 @@ cdef object row_type(dict fields):
     return np.dtype([(name, np.int32) for name in fields])
 
 
-ELEMENT = row_type(Element(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
-BLOCK = row_type(Block(0, 0, 0, 0, 0, 0, 0, 0, 0))
+ELEMENT = row_type(Element(0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
+BLOCK = row_type(Block(0, 0, 0, 0, 0, 0, 0, 0))
 NOTE = row_type(Note(0, 0, 0))
 TARGET = row_type(Target(0, 0, 0, 0, 0))
 FACT = row_type(Fact(0, 0, 0, 0))

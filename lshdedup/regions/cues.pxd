@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from lshdedup.html.buffers cimport Buffers, take
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Block, Element, Outline
 from lshdedup.html.vocabulary cimport WORD_SEED, bucket_of, hash_byte, start_hash
 from lshdedup.regions.thresholds cimport FADE, FIRST_BYTES, FIRST_WORDS
@@ -31,7 +31,6 @@ cdef struct Scores:
     float near
     float text
     float lowest  # the lowest far score of one element around it
-    float highest
     float total  # far, near and text together
 
 
@@ -142,15 +141,21 @@ cdef inline int score_cues(
     Buffers* buffers, const Outline* outline, const Cues* cues, const Weight* weights, Scores* scores
 ) except -1 nogil:
     cdef Scores* around = <Scores*>take(buffers, outline.element_count, sizeof(Scores))
+    cdef uint8_t* is_needed = <uint8_t*>take_zeros(buffers, outline.element_count, 1)  # most hold only frame
     cdef const Element* element
     cdef const uint16_t* own_cues
     cdef Py_ssize_t row
     cdef size_t cue
     cdef double own
     memset(around, 0, sizeof(Scores))
+    for row in range(outline.block_count):
+        is_needed[outline.blocks[row].element] = True
+    for row in range(outline.element_count - 1, 0, -1):
+        is_needed[outline.elements[row].parent] |= is_needed[row]
     for row in range(1, outline.element_count):
-        element = &outline.elements[row]
-        around[row] = _score_names(element, outline.names, weights, around[element.parent])
+        if is_needed[row]:
+            element = &outline.elements[row]
+            around[row] = _score_names(element, outline.names, weights, around[element.parent])
     for row in range(outline.block_count):
         own, own_cues = 0, <const uint16_t*>&cues[row]
         for cue in range(sizeof(Cues) // sizeof(uint16_t)):
@@ -174,5 +179,4 @@ cdef inline Scores _score_names(
     around.far = around.far + far * scale
     around.near = around.near * FADE + near * scale
     around.lowest = min(around.lowest, <float>(far * scale))
-    around.highest = max(around.highest, <float>(far * scale))
     return around

@@ -21,9 +21,7 @@ from lshdedup.regions.cues cimport Scores
 cdef struct Side:
     float neighbour_score
     float neighbour_words
-    float near_belief  # a running mean over about NEAR_WORDS words
-    float far_belief  # the same over about FAR_WORDS words
-    float near_linked_share
+    float near_linked_share  # a running mean over about NEAR_WORDS words
     float mass_share  # of the page's mass
     float heading_score  # the text score of the nearest heading, which may be the block itself
     float words_from_heading
@@ -38,23 +36,13 @@ cdef struct Profile:
     float mean_belief
     float mass_share  # of the page's mass
     float words_per_block
-    float images_per_word
     float paragraph_share  # of its words, those in a <p>
     float headings
-    float peers  # how many pairs of adjacent siblings look alike, as the cards of a listing do
     float offers_per_block  # an offer is a price or a control, such as a button
     float times_per_block
     float ended_share  # of its words, those in a block that ends as a sentence does
     float elements_per_block
     float names_per_element
-
-
-# An element's place among its siblings that have text.
-cdef struct Place:
-    float earlier_siblings
-    float later_siblings
-    float previous_linked_share  # -1 without such a sibling
-    float next_linked_share
 
 
 cdef struct Features:
@@ -63,27 +51,17 @@ cdef struct Features:
     # The block's own text.
     float words
     float linked_share
-    float strong_share
-    float stops_per_word
-    float commas_per_word
     float digits_per_word
-    float is_named  # its element has a class, an id or a role
     float repeats  # how many earlier blocks have the same text
 
     # Whether an element around the block is of this kind, or has a name that suggests this.
     float in_heading
-    float in_h1
-    float in_paragraph
     float in_item
     float in_cell
     float in_pre
-    float in_form
     float in_control
-    float in_hidden
     float in_quote
-    float in_article
     float in_main
-    float in_header_or_footer
     float named_content
     float named_comments
     float named_frame
@@ -92,42 +70,25 @@ cdef struct Features:
     Side before
     Side after
 
-    # The three innermost groups around it, and its branch.
+    # The three innermost groups around it, its branch, and the page.
     Profile inner_group
     Profile middle_group
     Profile outer_group
     Profile branch
+    Profile page
 
     # Where it stands in the page, and what the page is like.
-    float fork_mass_share
-    float fork_mean_belief
     float fork_children
     float side_of_core  # -1 before the core, 0 inside it, and 1 after it
-    float depth_off_spine
     float titled_mass_share  # of the innermost element around it that holds an <h1>, or -1
     float titled_word_share
-    float branch_titles  # blocks in an <h1>
-    float core_titles
-    float core_mean_belief
     float core_words_per_block
-    float page_linked_share
-    float page_mean_belief
     float page_mass
-    float branch_stops_per_word
-    float branch_belief_over_page
-    float page_offers_per_block
-    float page_elements_per_block
-    float page_names_per_element
-    Place branch_place
-    Place fork_place
 
     # Its kin, and how it stands to the body.
     float kin_blocks
     float kin_mass_share
     float kin_mean_belief
-    float body_share_before  # of the body's words
-    float body_mass_share
-    float body_joined_share  # of the body's blocks, the first and those that directly follow another
     float body_words_per_block
     float near_score_over_body  # less the mean for the body's words
     float name_score_over_body  # the same for the sum of the near and far scores

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lshdedup.html.outline import Outline
 from lshdedup.html.scanner import scan
-from lshdedup.regions.patterns import Patterns, kept_spans
+from lshdedup.regions.patterns import GONE, Patterns, struck_out
 
-COUNTS = ["words", "stops", "commas", "digits"]
-LINE = re.compile(r"([^\0\n]*)([\0\n])")
+COUNTS = ["words", "stops", "digits"]
+VISIBLE = re.compile(f"[^\0- {GONE}]")
 
 
 def outline_without(outline: Outline, patterns: Patterns) -> Outline:
@@ -21,17 +20,20 @@ def outline_without(outline: Outline, patterns: Patterns) -> Outline:
     keep, changed = np.ones(len(text), np.bool_), {}
     for row, (start, stop) in enumerate(blocks[["start", "stop"]].tolist()):
         block = text[start:stop].decode()
-        if (spans := _kept_in_block(block, patterns)) is not None:
-            changed[row] = "".join(block[first:last] for first, last in spans)
-            keep[start:stop] = _as_mask(outline.text[start:stop], spans)
+        if (struck := struck_out(block, patterns)) != block:
+            left = struck.rstrip(GONE)[:-1]  # a block ends with its NUL, or loses that too if nothing shows
+            struck = left.ljust(len(block) - 1, GONE) + "\0" if VISIBLE.search(left) else GONE * len(block)
+            changed[row] = struck.replace(GONE, "")
+            character_of_byte = np.cumsum(outline.text[start:stop] & 0xC0 != 0x80) - 1
+            keep[start:stop] = np.array([character != GONE for character in struck])[character_of_byte]
     if not changed:
         return outline
     sizes = blocks["stop"] - blocks["start"]
     sizes[list(changed)] = [len(block.encode()) for block in changed.values()]
     blocks["stop"] = 1 + np.cumsum(sizes)
     blocks["start"] = blocks["stop"] - sizes
-    if left := {row: block for row, block in changed.items() if block}:
-        blocks[COUNTS][list(left)] = _counts(list(left.values()))
+    if texts := {row: block for row, block in changed.items() if block}:
+        blocks[COUNTS][list(texts)] = _counts(list(texts.values()))
     for count in ("linked", "strong"):
         blocks[count] = np.minimum(blocks[count], blocks["words"])
     targets = outline.targets.copy()
@@ -39,32 +41,6 @@ def outline_without(outline: Outline, patterns: Patterns) -> Outline:
     return outline._replace(
         blocks=blocks[sizes > 0], text=outline.text[keep], styles=outline.styles[keep], targets=targets
     )
-
-
-def _kept_in_block(block: str, patterns: Patterns) -> list[tuple[int, int]] | None:
-    """The spans that stay, or None if nothing matches. A block with nothing left loses the NUL at its end too."""
-    spans, matched = [], False
-    for line in LINE.finditer(block):
-        kept = kept_spans(line[1], patterns)
-        matched |= kept is not None
-        if kept is None:
-            spans.append(line.span())
-        elif kept:
-            spans += [*((line.start() + first, line.start() + last) for first, last in kept), line.span(2)]
-    if not matched:
-        return None
-    if not any(max(block[first:last]) > " " for first, last in spans):
-        return []
-    return [*spans[:-1], (spans[-1][0], spans[-1][1] - 1), (len(block) - 1, len(block))]
-
-
-def _as_mask(encoded: NDArray[np.uint8], spans: list[tuple[int, int]]) -> np.ndarray:
-    """Which bytes of some UTF-8 lie in these spans of its characters."""
-    character_of_byte = np.cumsum(encoded & 0xC0 != 0x80) - 1
-    kept = np.zeros(character_of_byte[-1] + 1, np.bool_)
-    for first, last in spans:
-        kept[first:last] = True
-    return kept[character_of_byte]
 
 
 def _counts(blocks: Sequence[str]) -> np.ndarray:

@@ -5,7 +5,6 @@ That holds in any language, and whatever the elements are called.
 """
 
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memset
 
 from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Element, Outline
@@ -24,6 +23,11 @@ cdef struct Family:
     float name_scores  # the same for the near and far scores together
 
 
+cdef struct Seen:
+    uint32_t key
+    int32_t stop  # the row after the first block with this key, or 0 in a free slot
+
+
 cdef inline uint32_t extend_key(uint32_t key, uint32_t value) noexcept nogil:
     """One step of a hash of 31 bits."""
     return (key * 0x01000193U + value) & 0x7FFFFFFF
@@ -36,20 +40,16 @@ cdef inline int describe_kin(
     cdef const Family* families = _sum_families(buffers, outline, kin, scores)
     cdef const Family* body = _find_body(families, outline.block_count)
     cdef const Family* own
-    cdef double before = 0, per_word = 1 / <double>at_least_one(body.words)
+    cdef double per_word = 1 / <double>at_least_one(body.words)
     cdef Py_ssize_t row
     for row in range(outline.block_count):
         own = &families[kin[row]]
         features[row].kin_blocks = own.blocks
         features[row].kin_mass_share = own.mass / total_mass
         features[row].kin_mean_belief = own.mass / at_least_one(own.words)
-        features[row].body_share_before = before * per_word
-        features[row].body_mass_share = body.mass / total_mass
-        features[row].body_joined_share = _joined_share(body)
         features[row].body_words_per_block = body.words / body.blocks
         features[row].near_score_over_body = scores[row].near - body.near_scores * per_word
         features[row].name_score_over_body = (scores[row].near + scores[row].far) - body.name_scores * per_word
-        before += outline.blocks[row].words if own == body else 0
     return 0
 
 
@@ -62,24 +62,25 @@ cdef inline int32_t* _find_kin(Buffers* buffers, const Outline* outline) except 
     for row in range(1, outline.element_count):
         element = &outline.elements[row]
         paths[row] = extend_key(paths[element.parent], <uint32_t>element.tag + element.names_stop - element.names_start)
-    return first_alike(buffers, outline, paths)
+    return first_alike(buffers, outline, paths, True)
 
 
-cdef inline int32_t* first_alike(Buffers* buffers, const Outline* outline, const uint32_t* keys) except NULL nogil:
-    """For each block, the first one whose element has the same key."""
+cdef inline int32_t* first_alike(
+    Buffers* buffers, const Outline* outline, const uint32_t* keys, bint by_element
+) except NULL nogil:
+    """For each block, the first one that has the same key, or whose element has."""
     cdef uint32_t key, slot, slots = 2 * outline.block_count
-    cdef int32_t* table = <int32_t*>take(buffers, slots, sizeof(int32_t))
+    cdef Seen* table = <Seen*>take_zeros(buffers, slots, sizeof(Seen))
     cdef int32_t* firsts = <int32_t*>take(buffers, outline.block_count, sizeof(int32_t))
     cdef Py_ssize_t row
-    memset(table, -1, slots * sizeof(int32_t))
     for row in range(outline.block_count):
-        key = keys[outline.blocks[row].element]
+        key = keys[outline.blocks[row].element if by_element else row]
         slot = key % slots
-        while table[slot] >= 0 and keys[outline.blocks[table[slot]].element] != key:
+        while table[slot].stop and table[slot].key != key:
             slot = (slot + 1) % slots
-        if table[slot] < 0:
-            table[slot] = row
-        firsts[row] = table[slot]
+        if not table[slot].stop:
+            table[slot] = Seen(key, row + 1)
+        firsts[row] = table[slot].stop - 1
     return firsts
 
 
@@ -107,11 +108,7 @@ cdef inline const Family* _find_body(const Family* families, Py_ssize_t count) n
     cdef Py_ssize_t row, body = 0
     for row in range(count):
         if families[row].blocks:
-            worth = families[row].mass * (SCATTERED_WORTH + _joined_share(&families[row]))
+            worth = families[row].mass * (SCATTERED_WORTH + (<double>families[row].joined + 1) / families[row].blocks)
             if worth > most:
                 body, most = row, worth
     return &families[body]
-
-
-cdef inline double _joined_share(const Family* family) noexcept nogil:
-    return (<double>family.joined + 1) / family.blocks

@@ -1,6 +1,5 @@
 """The weights of the model that chooses a page's main blocks. choosing.pxd applies them."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,8 +20,7 @@ class Trees(NamedTuple):
     leaves: Floats  # [trees, 2 ** DEPTH]
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(NamedTuple):
     cues: Floats  # [65536, 3]: each row is a Weight of cues.pxd
     trees: Trees
 
@@ -30,9 +28,6 @@ class Model:
     def load(cls, path: Path) -> "Model":
         with np.load(path, allow_pickle=False) as arrays:
             return cls(arrays["cues"], Trees(*(arrays[name] for name in Trees._fields)))
-
-    def save(self, path: Path) -> None:
-        np.savez_compressed(path, cues=self.cues, **self.trees._asdict())
 
 
 @cache

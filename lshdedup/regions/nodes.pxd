@@ -1,6 +1,5 @@
 """The tree of elements as the features see it: what each holds, and its relatives. features.pxd defines the terms."""
 
-from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from lshdedup.html.buffers cimport Buffers, take_zeros
@@ -16,8 +15,6 @@ cdef struct Sums:
     float linked  # words in links
     float mass
     float blocks
-    float stops
-    float images
     float headings  # blocks in a heading
     float titles  # blocks in an <h1>
     float paragraph_words
@@ -28,21 +25,15 @@ cdef struct Sums:
     float ended_words  # in blocks that end as a sentence does
 
 
-# Relatives are rows of the elements. Row 0 is the document, and stands for no child and no sibling.
+# Relatives are rows of the elements. Row 0 is the document.
 cdef struct Node:
     Sums sums
     Profile profile
     int32_t children
-    int32_t alike_children  # pairs of adjacent children that look alike
-    int32_t first_child
-    int32_t previous_sibling
-    int32_t next_sibling
-    int32_t later_siblings
     int32_t group  # the innermost element around it with more blocks
     int32_t branch
     int32_t fork
     int32_t titled  # the innermost element around it that holds an <h1>
-    int32_t depth_off_spine
     int32_t says  # what its names and those around it suggest
 
 
@@ -80,7 +71,6 @@ cdef inline void _add_block(
     sums.linked += <double>block.linked
     sums.mass += words * belief(scores.total)
     sums.blocks += 1
-    sums.stops += <double>block.stops
     sums.headings += within & HEADING != 0
     sums.titles += within & H1 != 0
     sums.paragraph_words += words if within & PARAGRAPH else 0
@@ -90,26 +80,16 @@ cdef inline void _add_block(
 
 
 cdef inline void _add_to_parent(const Element* elements, Node* nodes, Py_ssize_t row) noexcept nogil:
-    """Children come here from last to first."""
     cdef const Element* element = &elements[row]
     cdef Node* node = &nodes[row]
     cdef Node* parent = &nodes[element.parent]
-    cdef int32_t sibling = parent.first_child, names = element.names_stop - element.names_start
-    cdef bint same_tag, as_many_names
+    cdef int32_t names = element.names_stop - element.names_start
     cdef size_t field
-    node.sums.images += <double>element.images
     node.sums.elements += 1
     node.sums.names += names
     for field in range(sizeof(Sums) // sizeof(float)):
         (<float*>&parent.sums)[field] += (<float*>&node.sums)[field]
-    node.next_sibling, node.later_siblings = sibling, parent.children
-    parent.first_child = row
     parent.children += 1
-    if sibling:
-        nodes[sibling].previous_sibling = row
-        same_tag = elements[sibling].tag == element.tag
-        as_many_names = elements[sibling].names_stop - elements[sibling].names_start == names
-        parent.alike_children += same_tag and as_many_names and fabs(nodes[sibling].sums.blocks - node.sums.blocks) <= 1
 
 
 cdef inline void _inherit(const Element* element, Node* nodes, Py_ssize_t row) noexcept nogil:
@@ -117,19 +97,14 @@ cdef inline void _inherit(const Element* element, Node* nodes, Py_ssize_t row) n
     cdef const Node* parent = &nodes[element.parent]
     cdef bint is_wrapped = node.sums.blocks == parent.sums.blocks  # the parent holds no other text
     cdef bint on_spine = 2 * node.sums.mass > nodes[0].sums.mass
-    if is_wrapped:
-        node.group, node.profile.peers, node.sums.images = parent.group, parent.profile.peers, parent.sums.images
-    else:
-        node.group, node.profile.peers = element.parent, parent.alike_children
+    node.group = parent.group if is_wrapped else element.parent
     node.fork = row if on_spine else parent.fork
     node.branch = row if parent.fork == element.parent else parent.branch
     node.titled = row if node.sums.titles else parent.titled
-    node.depth_off_spine = 0 if on_spine else parent.depth_off_spine + (not is_wrapped)
     node.says = parent.says | element.says
 
 
 cdef inline void _fill_profile(Node* node, double total_mass) noexcept nogil:
-    """All but its peers, which come from its parent."""
     cdef const Sums* sums = &node.sums
     cdef Profile* profile = &node.profile
     cdef double per_word = 1 / <double>at_least_one(sums.words)
@@ -138,7 +113,6 @@ cdef inline void _fill_profile(Node* node, double total_mass) noexcept nogil:
     profile.mean_belief = sums.mass * per_word
     profile.mass_share = sums.mass / total_mass
     profile.words_per_block = sums.words / sums.blocks
-    profile.images_per_word = sums.images * per_word
     profile.paragraph_share = sums.paragraph_words * per_word
     profile.headings = sums.headings
     profile.offers_per_block = sums.offers / sums.blocks

@@ -8,6 +8,10 @@ from lshdedup.errors import LshdedupError
 
 Patterns = tuple[re.Pattern[str], ...]
 
+GONE = "\udfff"  # half of a surrogate pair, which no valid text holds
+LINE = re.compile(r"([^\0\n]*)([\0\n])")
+SPARE_SPACES = re.compile(f"(?<![^ ]){GONE}[{GONE} ]*")  # after a match that starts the line or follows a space
+
 
 @lru_cache(maxsize=1024)
 def compiled(patterns: tuple[str, ...]) -> Patterns:
@@ -25,33 +29,19 @@ def check_pattern(pattern: str) -> None:
 
 
 def without_matches(text: str, patterns: Patterns) -> str:
-    """A line of which nothing is left goes as a whole."""
-    if not patterns:
-        return text
-    lines = ((line, kept_spans(line, patterns)) for line in text.split("\n"))
-    return "\n".join(
-        line if spans is None else "".join(line[start:stop] for start, stop in spans)
-        for line, spans in lines
-        if spans != []
-    )
+    return struck_out(f"{text}\n", patterns).replace(GONE, "")[:-1] if patterns else text
 
 
-def kept_spans(line: str, patterns: Patterns) -> list[tuple[int, int]] | None:
-    """The parts of a line that no pattern matches, without doubled or outer spaces. None if nothing matches."""
-    matches = [found.span() for pattern in patterns for found in pattern.finditer(line) if found[0]]
-    if not matches:
-        return None
-    spans: list[tuple[int, int]] = []
-    at = 0
-    for start, stop in [*sorted(matches), (len(line), len(line))]:
-        if at and (not spans or line[spans[-1][1] - 1] == " "):
-            while at < start and line[at] == " ":
-                at += 1
-        if at < start:
-            spans.append((at, start))
-        at = max(at, stop)
-    if spans:
-        start, stop = spans.pop()
-        if size := len(line[start:stop].rstrip(" ")):
-            spans.append((start, start + size))
-    return spans
+def struck_out(lines: str, patterns: Patterns) -> str:
+    """With GONE for each character that matches, for spaces left doubled or outside, and for an emptied line's end."""
+
+    def strike(line: re.Match[str]) -> str:
+        if not (spans := [found.span() for pattern in patterns for found in pattern.finditer(line[1]) if found[0]]):
+            return line[0]
+        characters = list(line[1])
+        for start, stop in spans:
+            characters[start:stop] = GONE * (stop - start)
+        left = SPARE_SPACES.sub(lambda found: GONE * len(found[0]), "".join(characters)).rstrip(f"{GONE} ")
+        return left.ljust(len(characters), GONE) + (line[2] if left else GONE)
+
+    return LINE.sub(strike, lines)

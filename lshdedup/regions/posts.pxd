@@ -28,7 +28,7 @@ cdef inline int take_posts(
 ) except -1 nogil:
     cdef int32_t* holders = <int32_t*>take_zeros(buffers, outline.element_count, sizeof(int32_t))
     cdef Posts* sums = <Posts*>take_zeros(buffers, outline.block_count, sizeof(Posts))
-    cdef const int32_t* alike = first_alike(buffers, outline, _find_holders(buffers, outline, holders))
+    cdef const int32_t* alike = first_alike(buffers, outline, _find_holders(buffers, outline, holders), True)
     cdef Py_ssize_t row, posts = 0, replies = 0
     cdef const Features* block
     for row in range(outline.block_count):

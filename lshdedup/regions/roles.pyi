@@ -3,17 +3,8 @@ IN_MAIN: int
 NEAR: int
 OUTER: int
 NAMED: int
-COMMENTS: int
 EDGE: int
-CHOSEN_FRAME: int
 HEADING: int
-H1: int
-LINKS: int
 FOLLOWS: int
 FOLDED: int
-IS_LINK: int
-IS_MEDIA: int
-IS_REFRESH: int
-IS_PLACEHOLDERS: int
-ROLE_BITS: int
 END: bytes

@@ -75,7 +75,8 @@ class Rules:
 
     def version(self, site: str) -> str:
         """A short name that changes whenever this site's pages might be split differently."""
-        return _version(self.selectors(site))
+        selectors = self.selectors(site)
+        return str(MODEL_VERSION) if selectors == NO_SELECTORS else f"{MODEL_VERSION}-{_digest(selectors)}"
 
     @classmethod
     def _from_table(cls, table: dict[str, Any]) -> "Rules":
@@ -142,10 +143,6 @@ def _plain(site: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _version(selectors: Selectors) -> str:
-    return str(MODEL_VERSION) if selectors == NO_SELECTORS else f"{MODEL_VERSION}-{_digest(selectors)}"
-
-
 def _digest(selectors: Selectors) -> str:
     described = json.dumps([sorted(set(listed)) for listed in selectors])
     return hashlib.sha256(described.encode()).hexdigest()[:12]

@@ -1,6 +1,6 @@
 """Every number in this package that was set by hand, with its reason.
 
-Changing one can move a word to another region, so it calls for a new MODEL_VERSION: see docs/regions.md.
+Changing one can move a word to another region, so it calls for a new MODEL_VERSION: see training/README.md.
 """
 
 # Setting the frame aside by landmarks and names.
@@ -26,15 +26,12 @@ cdef extern from *:
     const double NAV_LINKED_SHARE "0.5"
 
 # What the model reads. The weights were fitted to these, so changing one also calls for retraining.
-cpdef enum:
+cdef enum:
     # Only a block's first words, within its first bytes, are scored, so a long block costs no more than a short one.
     FIRST_WORDS = 8
     FIRST_BYTES = 64
-    # Running means over a block's neighbours reach about this many words, to see both a sentence and a long paragraph.
+    # The running share of links among a block's neighbours reaches about this many words, as a sentence does.
     NEAR_WORDS = 15
-    FAR_WORDS = 120
-    # Siblings are counted up to this many, since only being near the start or the end of a row says anything.
-    MOST_SIBLINGS = 4
     # Words since a time or a date are counted up to this many, which also stands for none.
     NO_TIME = 100_000
     # With more candidate blocks, all are main: the page is a table or a listing, and judging takes 1 KB a block.
@@ -81,10 +78,9 @@ cdef enum:
     SMALL_TABLE_ELEMENTS = 12
 
 # Calling main a guess because the model is unsure.
-cpdef enum:
+cdef enum:
     # A main of up to this many words is short: it could be an introduction or a notice that many pages share.
     SHORT_WORDS = 400
-cdef enum:
     # Only blocks of this many words count as repeats, since shorter ones repeat in any table.
     PHRASE_WORDS = 3
     # With this many words of prose left out, and this many times the words of main, the landmarks may be wrong.

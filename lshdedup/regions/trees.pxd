@@ -41,11 +41,11 @@ cdef inline int walk_trees(
     Py_ssize_t width, float* beliefs,
 ) except -1 nogil:
     """Fill a belief for each row of `width` features, unless it is sure to be main."""
-    cdef float* columns = <float*>take_zeros(buffers, (width + 1) * TREE_LANES, sizeof(float))
-    cdef float sums[TREE_LANES]
+    cdef float* columns = <float*>take_zeros(buffers, (width + 2) * TREE_LANES, sizeof(float))
     cdef Py_ssize_t walking[TREE_LANES]
     cdef Py_ssize_t row, lane, feature, lanes = 0
     columns = <float*>((<uintptr_t>columns + 63) // 64 * 64)  # so that no vector spans two cache lines
+    cdef float* sums = columns + width * TREE_LANES
     for row in range(count):
         if standings[row] != SURE_MAIN:
             for feature in range(width):

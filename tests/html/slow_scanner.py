@@ -28,7 +28,6 @@ class Element:
     says: int = 0
     names: list = field(default_factory=list)
     chosen: int = NOT_CHOSEN
-    images: int = 0
     attributes: dict = field(default_factory=dict)
     children: list = field(default_factory=list)  # elements and strings
     elders: list = field(default_factory=list)  # the two children of its parent before it
@@ -51,13 +50,11 @@ class Block:
     words: int = 0
     linked: int = 0
     strong: int = 0
-    added: int = 0  # semicolons that the page does not have
 
     def count(self, characters):
         return sum(character in characters for character in self.text)
 
     stops = property(lambda self: self.count(".!?。！？।؟۔"))
-    commas = property(lambda self: self.count(",;、，،") - self.added)
     digits = property(lambda self: self.count("0123456789"))
 
 
@@ -211,7 +208,6 @@ class Scan:
         if self.in_pre:
             self.write("\n" if traits & v.BREAK else "")
         elif traits & (v.BREAK | v.MEDIA):
-            parent.images += bool(traits & v.MEDIA)
             if self.block.text and not self.block.text.endswith("\0"):
                 self.block.text = self.block.text.removesuffix(" ")
                 self.write("\0" if traits & v.BREAK else " ")
@@ -257,7 +253,6 @@ class Scan:
             starts_anew = self.gaps & v.ITEM or (self.gaps and re.fullmatch("[a-z0-9][A-Z0-9]", last + first))
             if starts_anew and not self.gaps & v.CELL and last not in "\0.,;:!?":
                 self.close_with(";")
-                self.block.added += 1
             self.gaps = 0
 
     def close_with(self, mark):

@@ -19,13 +19,13 @@ def assert_same_scan(html, targets):
     markup, slow = parse_html(html, selectors=selectors), Scan(html, targets)
     elements, blocks, names, text, notes, *_ = scan(markup)
     rows = {None: 0} | {element: row for row, element in enumerate(slow.elements)}
-    fields = elements[["parent", "traits", "says", "chosen", "images", "names_start", "names_stop"]].tolist()
+    fields = elements[["parent", "traits", "says", "chosen", "names_start", "names_stop"]].tolist()
     assert [(*row, names[start:stop].tolist()) for *row, start, stop in fields] == [
-        (rows[e.parent], e.traits, e.says, e.chosen, e.images, e.names) for e in slow.elements
+        (rows[e.parent], e.traits, e.says, e.chosen, e.names) for e in slow.elements
     ], html
-    fields = blocks[["start", "stop", "element", "words", "linked", "strong", "stops", "commas", "digits"]].tolist()
+    fields = blocks[["start", "stop", "element", "words", "linked", "strong", "stops", "digits"]].tolist()
     assert [(text[start:stop].tobytes().decode(), *row) for start, stop, *row in fields] == [
-        (f"{k.text}\0", rows[k.element], k.words, k.linked, k.strong, k.stops, k.commas, k.digits) for k in slow.blocks
+        (f"{k.text}\0", rows[k.element], k.words, k.linked, k.strong, k.stops, k.digits) for k in slow.blocks
     ], html
     assert [(kind, unescape(markup[start:stop].decode())) for kind, start, stop in notes] == slow.notes, html
 

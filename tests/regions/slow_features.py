@@ -7,14 +7,12 @@ from functools import cache
 from itertools import pairwise
 
 from lshdedup.html import vocabulary as v
-from lshdedup.regions.thresholds import FAR_WORDS, FIRST_BYTES, FIRST_WORDS, MOST_SIBLINGS, NEAR_WORDS, NO_TIME
 from tests.html.slow_scanner import hash_of, weight_row
 
 FADE, SCATTERED_WORTH = 0.5, 0.25
-KINDS = {
-    name: getattr(v, name)
-    for name in ("HEADING", "H1", "PARAGRAPH", "ITEM", "CELL", "PRE", "FORM", "CONTROL", "HIDDEN", "QUOTE", "ARTICLE")
-} | {"main": v.MAIN_LANDMARK, "header_or_footer": v.HEADER | v.FOOTER}
+FIRST_WORDS, FIRST_BYTES, NEAR_WORDS, NO_TIME = 8, 64, 15, 100_000
+KINDS = {name: getattr(v, name) for name in ("HEADING", "ITEM", "CELL", "PRE", "CONTROL", "QUOTE")}
+KINDS["main"] = v.MAIN_LANDMARK
 NAMED = {"content": v.SAYS_CONTENT, "comments": v.SAYS_COMMENTS, "frame": v.SAYS_NAV | v.SAYS_ASIDE | v.SAYS_FOOTER}
 
 
@@ -70,7 +68,6 @@ def scores_of(block, weights):
         "near": near,
         "text": text,
         "lowest": min(far),
-        "highest": max(far),
         "total": sum(far) + near + text,
     }
 
@@ -107,7 +104,6 @@ class Features:
 
     def kinship(self, block):
         kin, body_words = self.kin[self.path(block)], sum(other.words for other in self.body)
-        before = [other for other in self.blocks[: self.blocks.index(block)] if other in self.body]
 
         def over_body(name):
             mean = sum(other.words * self.scores[other][name] for other in self.body) / max(1, body_words)
@@ -117,9 +113,6 @@ class Features:
             "kin_blocks": len(kin),
             "kin_mass_share": self.mass(kin) / self.total,
             "kin_mean_belief": self.mass(kin) / max(1, sum(other.words for other in kin)),
-            "body_share_before": sum(other.words for other in before) / max(1, body_words),
-            "body_mass_share": self.mass(self.body) / self.total,
-            "body_joined_share": self.joined(self.body),
             "body_words_per_block": body_words / len(self.body),
             "near_score_over_body": over_body("near"),
             "name_score_over_body": over_body("near") + over_body("far"),
@@ -141,15 +134,10 @@ class Features:
     def group_around(self, element):
         return self.outermost(element).parent or self.page
 
-    def look_alike(self, one, other):
-        same_kind = (one.tag, len(one.names)) == (other.tag, len(other.names))
-        return same_kind and abs(len(self.held[one]) - len(self.held[other])) <= 1
-
     def profile(self, element):
-        blocks, outermost = self.held[element], self.outermost(element)
+        blocks = self.held[element]
         words = sum(block.words for block in blocks)
         inner = [each for each in self.subtree(element) if each is not self.page]
-        siblings = self.children(outermost.parent) if outermost.parent else []
         offers = [b for b in blocks if b.element.within(v.CONTROL) or (has_price(b) and not b.element.within(v.PRE))]
         return {
             "words": words,
@@ -157,10 +145,8 @@ class Features:
             "mean_belief": self.mass(blocks) / max(1, words),
             "mass_share": self.mass(blocks) / self.total,
             "words_per_block": words / len(blocks),
-            "images_per_word": sum(each.images for each in self.subtree(outermost)) / max(1, words),
             "paragraph_share": sum(b.words for b in blocks if b.element.within(v.PARAGRAPH)) / max(1, words),
             "headings": sum(block.element.within(v.HEADING) for block in blocks),
-            "peers": sum(self.look_alike(*pair) for pair in pairwise(siblings)),
             "offers_per_block": len(offers) / len(blocks),
             "times_per_block": sum(map(has_time, blocks)) / len(blocks),
             "ended_share": sum(b.words for b in blocks if last_mark(b) in '.!?"') / max(1, words),
@@ -170,10 +156,8 @@ class Features:
 
     def side(self, block, others):
         """`others` runs from one end of the page up to the block."""
-        near = far = linked = 0
+        linked = 0
         for other in others:
-            near = (near * NEAR_WORDS + self.belief(other) * other.words) / (NEAR_WORDS + other.words)
-            far = (far * FAR_WORDS + self.belief(other) * other.words) / (FAR_WORDS + other.words)
             linked = (linked * NEAR_WORDS + other.linked) / (NEAR_WORDS + other.words)
         run = [*others, block]
         headings = [at for at, other in enumerate(run) if other.element.within(v.HEADING)]
@@ -182,25 +166,12 @@ class Features:
         return {
             "neighbour_score": self.scores[others[-1]]["total"] if others else 0,
             "neighbour_words": others[-1].words if others else 0,
-            "near_belief": near,
-            "far_belief": far,
             "near_linked_share": linked,
             "mass_share": self.mass(others) / self.total,
             "heading_score": self.scores[run[headings[-1]]]["text"] if headings else 0,
             "words_from_heading": sum(other.words for other in others[max(headings, default=0) :]),
             "words_from_h1": sum(other.words for other in others[titles[0] + 1 :]) if titles else -1,
             "words_from_time": sum(other.words for other in others[times[-1] + 1 :]) if times else NO_TIME,
-        }
-
-    def place(self, element):
-        siblings = self.children(element.parent) if element.parent else [element]
-        at = siblings.index(element)
-        earlier, later = siblings[:at], siblings[at + 1 :]
-        return {
-            "earlier_siblings": min(MOST_SIBLINGS, len(earlier)),
-            "later_siblings": min(MOST_SIBLINGS, len(later)),
-            "previous_linked_share": self.profile(earlier[-1])["linked_share"] if earlier else -1,
-            "next_linked_share": self.profile(later[0])["linked_share"] if later else -1,
         }
 
     def of(self, block):
@@ -214,16 +185,12 @@ class Features:
         inner = element if len(self.held[element]) > 1 else self.group_around(element)
         middle = self.group_around(inner)
         after_core = self.elements.index(branch) > self.elements.index(core)
-        page, of_branch = self.profile(self.page), self.profile(branch)
+        page = self.profile(self.page)
         return {
             "scores": self.scores[block],
             "words": block.words,
             "linked_share": block.linked / words,
-            "strong_share": block.strong / words,
-            "stops_per_word": block.stops / words,
-            "commas_per_word": block.commas / words,
             "digits_per_word": block.digits / words,
-            "is_named": bool(element.traits & v.NAMED),
             "repeats": sum(other.text == block.text for other in self.blocks[:at]),
             **{f"in_{name.lower()}": element.within(traits) for name, traits in KINDS.items()},
             **{f"named_{name}": any(around.says & says for around in lineage) for name, says in NAMED.items()},
@@ -232,27 +199,13 @@ class Features:
             "inner_group": self.profile(inner),
             "middle_group": self.profile(middle),
             "outer_group": self.profile(self.group_around(middle)),
-            "branch": of_branch,
-            "fork_mass_share": self.profile(fork)["mass_share"],
-            "fork_mean_belief": self.profile(fork)["mean_belief"],
+            "branch": self.profile(branch),
+            "page": page,
             "fork_children": len(self.children(fork)),
             "side_of_core": 0 if fork is core else 1 if after_core else -1,
-            "depth_off_spine": sum(self.held[around] != self.held[around.parent] for around in off_spine),
             "titled_mass_share": self.profile(titled)["mass_share"] if self.titles(self.page) else -1,
             "titled_word_share": self.profile(titled)["words"] / max(1, page["words"]),
-            "branch_titles": self.titles(branch),
-            "core_titles": self.titles(core),
-            "core_mean_belief": self.profile(core)["mean_belief"],
             "core_words_per_block": self.profile(core)["words_per_block"],
-            "page_linked_share": page["linked_share"],
-            "page_mean_belief": page["mean_belief"],
             "page_mass": self.total,
-            "branch_stops_per_word": sum(b.stops for b in self.held[branch]) / max(1, of_branch["words"]),
-            "branch_belief_over_page": of_branch["mean_belief"] - page["mean_belief"],
-            "page_offers_per_block": page["offers_per_block"],
-            "page_elements_per_block": page["elements_per_block"],
-            "page_names_per_element": page["names_per_element"],
-            "branch_place": self.place(branch),
-            "fork_place": self.place(fork),
             **self.kinship(block),
         }

@@ -1,7 +1,5 @@
 """Scoring with the models of the folds."""
 
-from dataclasses import replace
-
 import training.splitting
 from lshdedup.regions.model import shipped_model
 from lshdedup.regions.splitter import split_markups
@@ -12,7 +10,7 @@ from training.held_out import Unseen, score_dedup, score_main
 
 
 def test_each_page_is_split_by_the_model_of_its_fold(monkeypatch):
-    models, used = [replace(shipped_model()), replace(shipped_model())], []
+    models, used = [shipped_model()._replace(), shipped_model()._replace()], []
 
     def noting_the_model(markups, ignored, model, *rest):
         used.extend(id(model) for _ in markups)

@@ -119,7 +119,7 @@ cdef inline void enter_element(Cutter* cutter, const Event* tag) noexcept nogil:
     outline.elements[outline.element_count] = Element(
         parent=cutter.element, traits=tag.traits, within=parent.within | tag.traits, says=tag.says,
         chosen=parent.chosen if tag.chosen == NOT_CHOSEN else tag.chosen, names_start=tag.start, names_stop=tag.stop,
-        images=0, tag=tag.tag, kind=tag.kind, tag_start=tag.tag_start,
+        tag=tag.tag, kind=tag.kind, tag_start=tag.tag_start,
     )
     cutter.element = outline.element_count
     outline.element_count += 1
@@ -132,7 +132,6 @@ cdef inline void write_break(Cutter* cutter, const Event* tag) noexcept nogil:
         if tag.traits & BREAK:
             put(writer, c"\n", 0)
         return
-    cutter.outline.elements[cutter.element].images += tag.traits & MEDIA != 0
     if last_byte(writer) != 0:
         if last_byte(writer) != c" ":
             put(writer, c" ", 0)

@@ -70,7 +70,6 @@ cdef inline void copy_byte(Writer* writer, uint8_t byte, bint collapses) noexcep
     writer.size += not (is_blank and writer.after_blank)
     writer.block.words += is_letter and not writer.in_word
     writer.block.stops += byte in b".!?"
-    writer.block.commas += byte in b",;"
     writer.block.digits += is_digit(byte)
     writer.in_word, writer.after_blank = is_letter, is_blank
 
@@ -87,7 +86,6 @@ cdef inline void copy_character(Writer* writer, const uint8_t* source, Character
         writer.in_word = kind == LETTER
     if kind != LETTER:
         writer.block.stops += found.point in (0x3002, 0xFF01, 0xFF1F, 0x964, 0x61F, 0x6D4)
-        writer.block.commas += found.point in (0x3001, 0xFF0C, 0x60C)
 
 
 cdef inline Py_ssize_t copy_run(Writer* writer, const uint8_t* source, Py_ssize_t most, bint collapses) noexcept nogil:
@@ -109,7 +107,6 @@ cdef inline Py_ssize_t copy_run(Writer* writer, const uint8_t* source, Py_ssize_
     cdef uint64_t other_blanks = blanks & ~spaces & run
     writer.block.words += count_bits(letters & ~(letters << 1 | writer.in_word))
     writer.block.stops += count_bits(bytes_among(source, b".!?") & run)
-    writer.block.commas += count_bits(bytes_among(source, b",;") & run)
     writer.block.digits += count_bits(digits)
     memcpy(writer.text + writer.size, source, WIDTH)
     while other_blanks:

@@ -1,1 +1,0 @@
-"""Gives Python the `cpdef` numbers of thresholds.pxd."""
