@@ -9,6 +9,7 @@ import pytest
 from lshdedup import LshdedupError, Page, dedup
 from tests.changes.site import html
 from tests.texts import W
+from tests.web.corpus import data_of
 
 QUESTION = W("q", 0, 30)
 FILLER = W("f", 0, 300)
@@ -116,7 +117,7 @@ def test_the_command_writes_no_excluded_page(cli):
     assert "passed over 1 text with too few words" in run.err
     assert [json.loads(line)["id"] for line in Path("out/pages.jsonl").read_text().splitlines()] == ["b"]
     assert pq.read_table("out/decisions.parquet")["excluded_by"].to_pylist() == ["test.jsonl:2", None]
-    assert "test.jsonl:2" in Path("report.html").read_text()
+    assert "test.jsonl:2" in json.dumps(data_of(Path("report.html")))
     assert cli(*command, "--out", "texts", "--main-text", "--json").rows[0]["status"] == "excluded"
     assert pq.read_table("texts/pages.parquet")["id"].to_pylist() == ["b"]
 
