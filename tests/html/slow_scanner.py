@@ -207,10 +207,9 @@ class Scan:
 
         if self.in_pre:
             self.write("\n" if traits & v.BREAK else "")
-        elif traits & (v.BREAK | v.MEDIA):
-            if self.block.text and not self.block.text.endswith("\0"):
-                self.block.text = self.block.text.removesuffix(" ")
-                self.write("\0" if traits & v.BREAK else " ")
+        elif traits & (v.BREAK | v.MEDIA) and self.block.text and not self.block.text.endswith("\0"):
+            self.block.text = self.block.text.removesuffix(" ")
+            self.write("\0" if traits & v.BREAK else " ")
         if element.gap:
             self.add_gap(element)
             self.write("| " * element.bars)
