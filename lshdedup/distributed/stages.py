@@ -10,19 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.distributed.serving import (
-    ask,
-    gather,
-    groups_of,
-    groups_table,
-    hand_on,
-    matrix_column,
-    matrix_of,
-    send_pages,
-    store,
-    whole,
-    with_columns,
-)
+from lshdedup.distributed import serving
+from lshdedup.distributed.serving import gather, groups_of, groups_table, matrix_column, matrix_of, whole, with_columns
 from lshdedup.distributed.tasks import Task
 from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.clustering import CROWD, TURNS, flatten, join_groups, keep_or_drop
@@ -81,7 +70,7 @@ def offer_samples(task: Task, sketches: pa.Table, supports: pa.Table, pages: pa.
     task.send("framed", pa.table({"row": rows, "frame": frames}), task.number)
     samples = choose_samples(frames, pages["copy_key"].to_numpy()[rows], pages["key"].to_numpy()[rows])
     wanted = pa.table({"page": task.first + rows[samples], "receiver": task.run.range_of(frames[samples])})
-    send_pages(task, with_columns(whole(task, pages, evidence), frame=by_row), wanted)
+    serving.send_pages(task, with_columns(whole(task, pages, evidence), frame=by_row), wanted)
 
 
 def learn_templates(task: Task, served: pa.Table) -> None:
@@ -99,7 +88,7 @@ def take_out_templates(task: Task, framed: pa.Table, templates: pa.Table, pages:
     learnt = Templates(*map(np.array, templates.columns))
     revise(corpus.mains(), np.array(framed["row"]), np.array(framed["frame"]), learnt)
     for part in corpus.parts(np.arange(len(corpus))):
-        store(task, part)
+        serving.store(task, part)
 
 
 def offer_originals(task: Task, pages: pa.Table) -> None:
@@ -145,9 +134,9 @@ def find_band_buckets(task: Task, keys: pa.Table, thin: pa.Table) -> None:
         found.append(buckets.where(buckets.sizes <= CROWD))
         crowds = buckets.where(buckets.sizes > CROWD)
         task.send("crowds", with_columns(groups_table(crowds), band=np.full(len(crowds.sizes), band)), task.number)
-        ask(task, crowds.members, task.number)
+        serving.ask(task, crowds.members, task.number)
     small = Groups.joined(found).distinct()
-    hand_on(task, "buckets", small, task.run.range_of(small.members[small.offsets[:-1]]))
+    serving.hand_on(task, "buckets", small, task.run.range_of(small.members[small.offsets[:-1]]))
 
 
 def link_buckets(task: Task, buckets: pa.Table, crowds: pa.Table, served: pa.Table) -> None:
@@ -160,7 +149,7 @@ def link_buckets(task: Task, buckets: pa.Table, crowds: pa.Table, served: pa.Tab
     rows, ranks = np.searchsorted(numbers, members), np.argsort(task.rank(served) if len(crowds) else [])
     crowded = zip(np.split(rows, offsets[1:])[:-1], crowds["band"].to_pylist(), strict=True)
     rows, offsets = Groups.joined([cut_crowd(mains, own[np.argsort(ranks[own])], band, width) for own, band in crowded])
-    hand_on(task, "slices", Groups(numbers[rows], offsets), task.run.range_of(numbers[rows[offsets[1:] - 1]]))
+    serving.hand_on(task, "slices", Groups(numbers[rows], offsets), task.run.range_of(numbers[rows[offsets[1:] - 1]]))
     task.send_home("cut_short", pa.table({"page": np.unique(members)}))
 
 
@@ -203,14 +192,14 @@ def assign_components(task: Task, linked: pa.Table, copies: pa.Table) -> None:
     for groups in map(groups_of, pieces(linked)):
         root = roots[groups.members[groups.offsets[:-1]]]
         for turn in range((shares := sharers(root)).max(initial=1)):
-            hand_on(
+            serving.hand_on(
                 task, "groups", groups.where(shares > turn), (run.range_of(root[shares > turn]) + turn) % run.ranges
             )
     for some in pieces(copies):
         originals, parts = some["original"].to_numpy(), run.part_of(some["page"])
         to = (run.range_of(roots[originals]) + parts % sharers(roots[originals])) % run.ranges
         task.send("wanted_copies", pa.table({"copy_key": some["copy_key"], "receiver": to}), parts)
-        ask(task, originals, to)
+        serving.ask(task, originals, to)
 
 
 def decide_components(task: Task, groups: pa.Table, served: pa.Table) -> None:

@@ -24,10 +24,10 @@ from lshdedup.sketches.batch import NO_REGION
 BANDS, ROWS, BANDED_THRESHOLD = 21, 6, 0.8
 PIECE = 2**22  # entries sorted at a time
 LOW = np.uint64(0xFFFFFFFF)
+MOST_SCANNED = 2 * CROWD  # of a bucket's kept pages, the first so many are candidates
 
 Run = NDArray[np.uint64]  # each entry is a key plus a page's number
 Shape = tuple[int, int]  # the number of bands, and of values in each
-MOST_SCANNED = 2 * CROWD  # of a bucket's pages, the first so many are candidates
 
 
 def sorted_pieces(

@@ -15,19 +15,7 @@ from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
 from lshdedup.index.search.bands import KeptPages, kept_shape, merged, new_bands
-from lshdedup.index.search.files import (
-    COLUMNS,
-    KEPT,
-    NAME,
-    SKETCH,
-    Manifest,
-    Tables,
-    append,
-    checked,
-    has_its_checksum,
-    new_file,
-    sweep,
-)
+from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, File, Manifest, Tables, checked, sweep
 from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
 from lshdedup.index.store.kept import kept_rows, logged_since
@@ -61,7 +49,7 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
 
 def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str], more_to_come: bool) -> Manifest:
     for file in manifest.columns.values():
-        append(folder, file, [])
+        file.append(folder, [])
     regions, versions, kept = (_length(manifest, name) for name in ("sketches", "pages", "kept"))
     before, manifest.meta = manifest.meta, meta
     since = int(before["generation"])
@@ -71,7 +59,7 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     for start, stop in _steps(versions, int(meta["next_serial"])):
         _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
     if places_have_changed(db, before, versions):
-        manifest.columns["places"] = append(folder, new_file("places"), [])
+        manifest.columns["places"] = File.new("places").append(folder, [])
     for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
         _append(folder, manifest, {"places": evidence_places(db, start, stop)})
     retired, judged, withdrawn = (logged_since(db, log, since) for log in ("retired", "judged", "withdrawn"))
@@ -89,7 +77,7 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
         "passages": _new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
     }
     for kind, runs in new_runs.items():
-        manifest.runs[kind] += [append(folder, new_file(kind), parts) for parts in runs]
+        manifest.runs[kind] += [File.new(kind).append(folder, parts) for parts in runs]
     merge_runs(folder, manifest, more_to_come)
     return manifest
 
@@ -110,7 +98,7 @@ def _length(manifest: Manifest, column: str) -> int:
 
 def _append(folder: Path, manifest: Manifest, columns: dict[str, NDArray[Any]]) -> None:
     for name, values in columns.items():
-        append(folder, manifest.columns[name], [values.astype(COLUMNS[name][0], copy=False)])
+        manifest.columns[name].append(folder, [values.astype(COLUMNS[name][0], copy=False)])
 
 
 def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
@@ -164,9 +152,9 @@ def merge_runs(folder: Path, manifest: Manifest, more_to_come: bool) -> None:
     """Of each kind, merge the runs that have grown too large for those before them."""
     for kind, runs in manifest.runs.items():
         while (len(runs) > MOST_RUNS or not more_to_come) and (due := _due([file.size for file in runs])):
-            if not all(has_its_checksum(folder, file) for file in runs[due]):  # or the damage would get a valid one
+            if not all(file.has_its_checksum(folder) for file in runs[due]):  # or the damage would get a valid one
                 raise DamagedTablesError
-            runs[due] = [append(folder, new_file(kind), _merged(Tables(folder, manifest), kind, due))]
+            runs[due] = [File.new(kind).append(folder, _merged(Tables(folder, manifest), kind, due))]
 
 
 def _due(sizes: list[int]) -> slice | None:

@@ -63,6 +63,45 @@ class File:
     checksum: int = 0
     modified: int = 0
 
+    @classmethod
+    def new(cls, kind: str) -> Self:
+        return cls(f"{kind}-{uuid.uuid4().hex[:12]}")
+
+    def is_whole(self, folder: Path, growing: bool) -> bool:
+        """A large file is read through only if something has touched it since it was written."""
+        status = (folder / self.name).stat()
+        if status.st_size < self.size:
+            return False
+        untouched = status.st_mtime_ns == self.modified or (growing and status.st_size > self.size)
+        if untouched and self.size > ALWAYS_CHECKED_BYTES:
+            return True
+        self.modified = status.st_mtime_ns
+        return self.has_its_checksum(folder)
+
+    def has_its_checksum(self, folder: Path) -> bool:
+        return zlib.crc32(self.mapped(folder)) == self.checksum
+
+    def append(self, folder: Path, pieces: Iterable[NDArray[Any]]) -> Self:
+        """The pieces are on the disk when it returns."""
+        with open(folder / self.name, "ab") as out:
+            if out.tell() > (size := self.size):  # left by a write that was never committed
+                out.truncate(size)
+            for piece in pieces:
+                data = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
+                self.size += out.write(data)
+                self.checksum = zlib.crc32(data, self.checksum)
+            out.flush()
+            if self.size > size:
+                os.fsync(out.fileno())
+            self.modified = os.fstat(out.fileno()).st_mtime_ns
+        return self
+
+    def mapped(self, folder: Path) -> mmap.mmap | bytes:
+        if not self.size:
+            return b""
+        with open(folder / self.name, "rb") as source:
+            return mmap.mmap(source.fileno(), self.size, access=mmap.ACCESS_READ)
+
 
 @dataclass
 class Manifest:
@@ -74,15 +113,11 @@ class Manifest:
 
     @classmethod
     def blank(cls, meta: dict[str, str]) -> Self:
-        return cls(meta | {"generation": "0"}, {name: new_file(name) for name in COLUMNS}, {kind: [] for kind in RUNS})
+        return cls(meta | {"generation": "0"}, {name: File.new(name) for name in COLUMNS}, {kind: [] for kind in RUNS})
 
     @property
     def files(self) -> list[File]:
         return [*self.columns.values(), *chain(*self.runs.values())]
-
-
-def new_file(kind: str) -> File:
-    return File(f"{kind}-{uuid.uuid4().hex[:12]}")
 
 
 def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
@@ -94,25 +129,9 @@ def read_manifest(folder: Path, growing: bool = False) -> Manifest | None:
         columns = {name: File(**file) for name, file in stored["columns"].items()}
         runs = {kind: [File(**file) for file in files] for kind, files in stored["runs"].items()}
         manifest = Manifest(stored["meta"], columns, runs, stored["stamp"])
-        return manifest if all(_is_whole(folder, file, growing) for file in manifest.files) else None
+        return manifest if all(file.is_whole(folder, growing) for file in manifest.files) else None
     except (OSError, ValueError):
         return None
-
-
-def _is_whole(folder: Path, file: File, growing: bool) -> bool:
-    """A large file is read through only if something has touched it since it was written."""
-    status = (folder / file.name).stat()
-    if status.st_size < file.size:
-        return False
-    untouched = status.st_mtime_ns == file.modified or (growing and status.st_size > file.size)
-    if untouched and file.size > ALWAYS_CHECKED_BYTES:
-        return True
-    file.modified = status.st_mtime_ns
-    return has_its_checksum(folder, file)
-
-
-def has_its_checksum(folder: Path, file: File) -> bool:
-    return zlib.crc32(_map(folder, file)) == file.checksum
 
 
 def checked(numbers: NDArray[Any], count: int) -> NDArray[Any]:
@@ -138,29 +157,6 @@ def sweep(folder: Path, listed: Iterable[File]) -> None:
             (folder / name).unlink()
 
 
-def append(folder: Path, file: File, pieces: Iterable[NDArray[Any]]) -> File:
-    """The pieces are on the disk when it returns."""
-    with open(folder / file.name, "ab") as out:
-        if out.tell() > (size := file.size):  # left by a write that was never committed
-            out.truncate(size)
-        for piece in pieces:
-            data = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
-            file.size += out.write(data)
-            file.checksum = zlib.crc32(data, file.checksum)
-        out.flush()
-        if file.size > size:
-            os.fsync(out.fileno())
-        file.modified = os.fstat(out.fileno()).st_mtime_ns
-    return file
-
-
-def _map(folder: Path, file: File) -> mmap.mmap | bytes:
-    if not file.size:
-        return b""
-    with open(folder / file.name, "rb") as source:
-        return mmap.mmap(source.fileno(), file.size, access=mmap.ACCESS_READ)
-
-
 def _marked(numbers: NDArray[np.int32], count: int) -> NDArray[np.bool_]:
     marks = np.zeros(count, np.bool_)
     marks[checked(numbers, count)] = True
@@ -174,7 +170,7 @@ class Tables:
         """`index` is the index's folder, if the tables lie elsewhere."""
         self.manifest = manifest
         self._evidence_file = (index or folder.parent) / Path(manifest.meta.get("evidence", "none")).name
-        maps = {file.name: _map(folder, file) for file in manifest.files}
+        maps = {file.name: file.mapped(folder) for file in manifest.files}
         self._maps = [each for each in maps.values() if isinstance(each, mmap.mmap)]
         self._rows = [maps[manifest.columns[name].name] for name in ("signatures", "sketches", "kept")]
         columns = {

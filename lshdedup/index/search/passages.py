@@ -7,18 +7,11 @@ from itertools import accumulate
 import numpy as np
 
 from lshdedup.errors import LshdedupError
+from lshdedup.index.search import queries
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import find_passages
 from lshdedup.index.search.passage_runs import ENTRY, widened
-from lshdedup.index.search.queries import (
-    CommonPassage,
-    Fields,
-    Passage,
-    PassageMatch,
-    PassageMatches,
-    read_queries,
-    single_text,
-)
+from lshdedup.index.search.queries import CommonPassage, Fields, Passage, PassageMatch, PassageMatches
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
 from lshdedup.settings import Limits
@@ -46,9 +39,9 @@ class PassageSearch:
     def by_inputs(
         self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
     ) -> None:
-        if single := single_text(inputs, fields, limits):
+        if single := queries.single_text(inputs, fields, limits):
             return self.by_text(*single)
-        for query in read_queries(self._tables, inputs, fields, limits, workers, self.result.failures):
+        for query in queries.read_queries(self._tables, inputs, fields, limits, workers, self.result.failures):
             self.by_text(query.id, query.text, *query.place)
 
     def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int | None = None) -> None:

@@ -29,11 +29,11 @@ from lshdedup.web.server.refreshing import Refreshing
 from lshdedup.web.server.requests import TOP, AnyThreshold, Covered, Nearest, Region, Since, Threshold, Top
 from lshdedup.web.survey import Order, Survey, with_unreadable
 
-STOP_SECONDS = 2  # for requests in progress
 Filter = Annotated[str, Query(max_length=16_000, description="Part of an id, URL or title, in any letter case.")]
 Offset = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 
+STOP_SECONDS = 2  # for requests in progress
 SURVEYS_KEPT = 3
 SHORT_CHARACTERS = 20_000  # a search for such a text takes a few milliseconds
 
