@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from lshdedup.changes.recent import Change
     from lshdedup.changes.sites import SiteVerdict
     from lshdedup.index.ingest.offers.writer import PageWriter
-    from lshdedup.index.ingest.rows import Additions, Removal
+    from lshdedup.index.ingest.removal import Removal
+    from lshdedup.index.ingest.writer import Additions
     from lshdedup.index.migration import Migration
     from lshdedup.index.search.freshness import CurrentTables
     from lshdedup.index.search.queries import Matches, PassageMatches

@@ -96,7 +96,7 @@ def _show_changes(found: "Sequence[Change]") -> None:
 
 
 def _named(row: "Change") -> str:
-    from lshdedup.index.ingest.rows import answer as answered
+    from lshdedup.index.store.versions import answer as answered
 
     name = f"{row.id} -> {row.location}" if row.location else row.id
     return f"{name} (answers {answered(row.status)})" if row.status else name

@@ -16,7 +16,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.settings import Clustering, Limits, format_size
 
 if TYPE_CHECKING:
-    from lshdedup.index.ingest.rows import Additions
+    from lshdedup.index.ingest.writer import Additions
     from lshdedup.index.migration import Migration
 
 SHOWN = 10  # changed pages in a summary

@@ -3,10 +3,10 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import pyarrow as pa
 
-from lshdedup.index.ingest.rows import Removal
 from lshdedup.index.search.freshness import catch_up, writing
 from lshdedup.index.store.database import JOURNALS, SPILL, Store
 from lshdedup.index.store.evidence import rewrite_evidence, sweep_evidence
@@ -18,6 +18,13 @@ from lshdedup.settings import REGIONS
 from lshdedup.sources.formats import DUMPS, format_of
 from lshdedup.sources.source import valid_text
 from lshdedup.sql import Database, delete_among, fetch_array, run
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    id: str
+    removed: bool  # false if the index did not know the id
+    versions: int
 
 
 def remove(store: Store, ids: Iterable[str], purge: bool) -> Rows[Removal]:

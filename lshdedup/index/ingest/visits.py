@@ -5,6 +5,7 @@ import time
 from array import array
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
@@ -12,7 +13,6 @@ import pyarrow as pa
 
 from lshdedup import storage
 from lshdedup.index.ingest.resplit import judge_resplit
-from lshdedup.index.ingest.rows import ADDITION_SCHEMA, answer
 from lshdedup.index.ingest.timeline import Capture, Timelines
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.index.store import versions
@@ -20,10 +20,10 @@ from lshdedup.index.store.evidence import write_evidence
 from lshdedup.index.store.kept import judged_among, mark_judged
 from lshdedup.index.store.meta import next_generation, take_numbers
 from lshdedup.index.store.regions import NewRegions, read_sketches, signatures_of
-from lshdedup.index.store.versions import REGION_NAMES, Outage, Version, headers_key
+from lshdedup.index.store.versions import REGION_NAMES, Change, Outage, Version, answer, headers_key
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.rules import Rules, rules_version
-from lshdedup.results import Failure
+from lshdedup.results import Failure, schema_of
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.evidence.packing import shorten_evidence
@@ -33,6 +33,19 @@ from lshdedup.sql import Database
 
 MOVED = (301, 308)
 RETRY_MICROSECONDS = 120 * 10**6
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    id: str
+    change: Change
+    regions: list[str]  # those whose text changed
+    similarity: float | None  # of main, to the version before
+    reason: str | None  # for an error, or a page that was unreachable
+    location: str | None = None  # for a page that moved or redirects
+
+
+ADDITION_SCHEMA = schema_of(Addition)
 
 
 def now() -> int:

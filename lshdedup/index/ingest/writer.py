@@ -7,16 +7,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.index.ingest.bursts import in_bursts
-from lshdedup.index.ingest.rows import ADDITION_SCHEMA, Additions, Vanished
-from lshdedup.index.ingest.visits import Visits
+from lshdedup.index.ingest.visits import ADDITION_SCHEMA, Addition, Visits
 from lshdedup.index.search.freshness import compact, writing
 from lshdedup.index.store.database import Store, run_script
 from lshdedup.index.store.evidence import is_complete
@@ -25,7 +24,7 @@ from lshdedup.index.store.versions import HEADERS, PAGE_KINDS, count_waiting, he
 from lshdedup.pages import Record, content_hash
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules, rules_version, stored_rules
-from lshdedup.results import spilled
+from lshdedup.results import Failure, Rows, spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, Source, load
@@ -50,6 +49,33 @@ UNVISITED = f"""
     SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
     WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
 """
+
+
+class Vanished(NamedTuple):
+    """A site of which `complete` found over half missing, or more than `max_gone`."""
+
+    site: str
+    missing: int
+    pages: int  # before the run
+    refused: bool  # it was more than `max_gone`, so none of them was marked gone
+
+
+class Additions(Rows[Addition]):
+    """A row for each page in the order read, then one for each page that `complete` found missing."""
+
+    def __init__(
+        self, table: pa.Table, failures: list[Failure], skipped: int, incomplete: bool, vanished: list[Vanished]
+    ) -> None:
+        super().__init__(Addition, table)
+        self.failures = failures
+        self.skipped = skipped  # files and records that are not pages
+        self.incomplete = incomplete  # `complete` was not applied, since an unreadable input may hold any page
+        self.vanished = vanished
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """The number of rows with each change."""
+        return Counter({each["values"]: each["counts"] for each in self._table["change"].value_counts().to_pylist()})
 
 
 class Writer:

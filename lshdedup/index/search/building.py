@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from duckdb import DuckDBPyConnection as Database
 from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
@@ -18,13 +17,14 @@ from lshdedup.index.search.bands import KeptPages, kept_shape, merged, new_bands
 from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, File, Manifest, Tables, checked, sweep
 from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
 from lshdedup.index.store.evidence import evidence_places, places_have_changed
-from lshdedup.index.store.kept import kept_rows, logged_since
+from lshdedup.index.store.kept import kept_rows
 from lshdedup.index.store.meta import keeps_passages, read_meta
-from lshdedup.index.store.regions import backfilled_since, read_hashes, read_sketches, signatures_of
-from lshdedup.index.store.versions import live_regions
+from lshdedup.index.store.regions import read_hashes, read_sketches, signatures_of
+from lshdedup.index.store.versions import LIVE
 from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
+from lshdedup.sql import Database, fetch_array, fetch_table
 
 STEP = 2**17  # rows read at a time
 MOST_RUNS = 32  # before merging interrupts a long write
@@ -62,7 +62,8 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
         manifest.columns["places"] = File.new("places").append(folder, [])
     for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
         _append(folder, manifest, {"places": evidence_places(db, start, stop)})
-    retired, judged, withdrawn = (logged_since(db, log, since) for log in ("retired", "judged", "withdrawn"))
+    logged = f"SELECT * EXCLUDE (generation) FROM store.{{}} WHERE generation > {since:d}"
+    retired, judged, withdrawn = (fetch_array(db, logged.format(log)) for log in ("retired", "judged", "withdrawn"))
     _append(folder, manifest, {"retired": retired[retired < versions], "judged": judged, "withdrawn": withdrawn})
     for start, stop in _steps(kept, int(meta.get("next_kept", 0))):
         rows = kept_rows(db, start, stop).view(KEPT).ravel()
@@ -112,7 +113,9 @@ def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
 
 
 def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, NDArray[Any]]:
-    table = live_regions(db, start, stop)
+    regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
+    live = f"store.versions WHERE serial >= {start:d} AND serial < {stop:d} AND {LIVE}"
+    table = fetch_table(db, f"SELECT serial, lookup, id, sha256, {regions} FROM {live} ORDER BY serial")
     places = table["serial"].to_numpy() - start
     pages = np.full((stop - start, len(REGIONS)), NO_REGION, np.int32)
     pages[places] = np.column_stack([table[name].to_numpy() for name in REGIONS])
@@ -135,7 +138,7 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
 def _new_passages(tables: Tables, db: Database, first_new: int, since: int) -> Iterator[Parts]:
     """For the versions from `first_new` on, and the earlier ones whose main gained its hashes after a generation."""
     mains, all_words, serials = tables.pages[:, MAIN], tables.signatures.words, np.arange(first_new, len(tables.pages))
-    if len(backfilled := backfilled_since(db, since)):
+    if len(backfilled := fetch_array(db, f"SELECT region FROM store.passages WHERE backfilled > {since:d}")):
         serials = np.union1d(tables.uncovered[np.isin(mains[tables.uncovered], backfilled)], serials)
     serials = serials[~tables.retired[serials] & (mains[serials] != NO_REGION)]
     serials = serials[np.argsort(mains[serials], kind="stable")]  # so that each piece reads its own range of regions

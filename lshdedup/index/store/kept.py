@@ -140,8 +140,3 @@ def find_reliance(db: Database, turn: int) -> dict[str, NDArray[np.uint64]]:
         UNION ALL SELECT 'offers', list(content) FROM own WHERE {offered} HAVING count(*) > 0
     """).fetchall()
     return {name: np.array(contents, np.uint64) for name, contents in sorted(rows)}
-
-
-def logged_since(db: Database, log: str, generation: int) -> NDArray[np.int32]:
-    """The numbers that have entered the table `retired`, `judged` or `withdrawn` after a generation."""
-    return fetch_array(db, f"SELECT * EXCLUDE (generation) FROM store.{log} WHERE generation > {generation:d}")

@@ -141,10 +141,6 @@ def read_hashes(db: Database, regions: NDArray[np.int32]) -> pa.Table:
     return fetch_table(db, query, region=regions)
 
 
-def backfilled_since(db: Database, generation: int) -> NDArray[np.int32]:
-    return fetch_array(db, f"SELECT region FROM store.passages WHERE backfilled > {generation:d}")
-
-
 def details_key(lines: bytes) -> int:
     return int.from_bytes(hashlib.sha256(lines).digest()[:8], "little") if lines else NO_DETAILS
 

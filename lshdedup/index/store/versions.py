@@ -208,13 +208,6 @@ def save_outages(db: Database, outages: Collection[Outage]) -> None:
         run(db, query, **{field.name: [getattr(each, field.name) for each in outages] for field in fields(Outage)})
 
 
-def live_regions(db: Database, start: int, stop: int) -> pa.Table:
-    """The serial, lookup, id, sha256 and five regions of the live versions with these serial numbers."""
-    regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
-    query = f"SELECT serial, lookup, id, sha256, {regions} FROM store.versions"
-    return db.sql(f"{query} WHERE serial >= {start} AND serial < {stop} AND {LIVE} ORDER BY serial").to_arrow_table()
-
-
 def save_failures(db: Database, visits: Sequence[Version], reasons: dict[Version, str], at: int) -> None:
     """Forget the failures that these visits, of a run at that time, supersede, and record each page's last new one.
 
@@ -231,3 +224,8 @@ def save_failures(db: Database, visits: Sequence[Version], reasons: dict[Version
         query = "INSERT INTO store.failures BY NAME SELECT * RENAME (first_seen AS seen) FROM given"
         columns = _columns(failed, ("id", "site", "source", "record", "first_seen"))
         run(db, query, reason=[reasons[visit] for visit in failed], **columns)
+
+
+def answer(status: int) -> str:
+    """What an unreachable page answered. A status of success does not explain itself."""
+    return f"{status}, but with no whole page" if status // 100 == 2 else str(status)

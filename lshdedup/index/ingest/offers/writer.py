@@ -5,14 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, count
-from typing import Self, cast
+from typing import Literal, Self, cast
 
 import numpy as np
 
 from lshdedup.errors import LshdedupError
 from lshdedup.index.ingest.offers.rivals import ADDED, PENDING, Candidate, Compared, Offered, Pending, Stored
-from lshdedup.index.ingest.rows import Offer
 from lshdedup.index.ingest.timeline import name_change
 from lshdedup.index.search.files import MOST_SIBLINGS
 from lshdedup.index.store.database import Store
@@ -39,6 +39,19 @@ from lshdedup.sources.memory import page_record
 COMMIT_SECONDS = 1.2  # after the first page that waits for a commit
 MOST_BYTES, PAGE_BYTES = 128 * 2**20, 4000  # of all the pages that wait, and of each besides its content
 RECENT_PAGES = 128  # of HTML, which stay in memory so that their templates can be learnt
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """What a writer made of one page."""
+
+    id: str
+    change: Change
+    status: Literal["unique", "duplicate", "empty", "error"]
+    canonical: str | None = None  # for a duplicate; its own id, if it repeats an earlier version of itself
+    similarity: float | None = None  # to that canonical
+    verified: Literal["exact"] | None = None  # for a duplicate
+    reason: str | None = None  # for an error
 
 
 class PageWriter:
