@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """Link the pages of buckets, and choose each page's twin."""
 
 import numpy as np
@@ -59,7 +60,6 @@ cdef inline double estimate_if_linkable(Linker* linker, Py_ssize_t place, Py_ssi
 
 cdef inline void link_small_bucket(Linker* linker, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """All pairs, on the estimate alone."""
-    cdef Py_ssize_t place, other
     for place in range(start + 1, stop):
         for other in range(start, place):
             if estimate_if_linkable(linker, place, other) >= 0:
@@ -105,7 +105,6 @@ def linked_roots(mains, const int64_t[::1] members, const int64_t[::1] offsets, 
     """For each place in small buckets or, given `tried`, in slices of crowds: the first place that it is linked to."""
     cdef bint are_slices = tried is not None
     cdef Matcher matcher = new_matcher(mains, threshold, not are_slices)
-    cdef Py_ssize_t bucket
     check_groups(members, offsets, matcher.mains.count)
     if are_slices and len(tried) != TURNS * matcher.mains.count:
         raise ValueError("Each page needs room for the verdict of each turn.")
@@ -127,7 +126,6 @@ def linked_roots(mains, const int64_t[::1] members, const int64_t[::1] offsets, 
 
 def join_groups(const int64_t[::1] members, const int64_t[::1] offsets, int64_t[::1] roots):
     """Join the pages of each group in a forest, where `roots` (n) holds for each page a lower one or itself."""
-    cdef Py_ssize_t group, place
     check_groups(members, offsets, len(roots))
     with nogil:
         for group in range(len(offsets) - 1):
@@ -137,7 +135,6 @@ def join_groups(const int64_t[::1] members, const int64_t[::1] offsets, int64_t[
 
 def flatten(int64_t[::1] roots):
     """Make each page of such a forest name the lowest of its set."""
-    cdef Py_ssize_t place
     with nogil:
         for place in range(len(roots)):
             roots[place] = roots[roots[place]]

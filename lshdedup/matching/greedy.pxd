@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """The pass that decides: in rank order, a page is a duplicate of the most similar page already kept."""
 
 from libc.stdint cimport int64_t, uint8_t
@@ -63,7 +64,6 @@ cdef struct Pass:
 
 cdef inline void list_groups_of_pages(Memberships groups, Py_ssize_t group_count, Py_ssize_t page_count) noexcept nogil:
     """A counting sort, into `starts` that are zeros."""
-    cdef Py_ssize_t group, place, page
     for place in range(groups.offsets[group_count]):
         groups.starts[groups.members[place] + 2] += 1
     for page in range(2, page_count + 2):
@@ -108,7 +108,6 @@ cdef inline void set_partner(Matches matches, Py_ssize_t page, Py_ssize_t partne
 
 cdef inline void tell_lookalikes(Pass* state, Py_ssize_t page) noexcept nogil:
     """A page that is kept may be the closest lookalike of those that it was kept apart from."""
-    cdef Py_ssize_t at
     cdef Best other
     for at in range(state.confirmed_count):
         other = state.confirmed[at]
@@ -117,7 +116,6 @@ cdef inline void tell_lookalikes(Pass* state, Py_ssize_t page) noexcept nogil:
 
 
 cdef inline void keep(Memberships groups, Py_ssize_t page, Py_ssize_t rank) noexcept nogil:
-    cdef Py_ssize_t at, group
     for at in range(groups.starts[page], groups.starts[page + 1]):
         group = groups.groups_of[at]
         groups.kept[groups.kept_ends[group]] = rank
@@ -128,7 +126,6 @@ cdef inline void gather_candidates(Pass* state, Py_ssize_t rank) noexcept nogil:
     """The kept pages of a page's groups whose estimate is high enough, each once and the likeliest first."""
     cdef Memberships groups = state.groups
     cdef Py_ssize_t at, group, place, other, page = state.order[rank], original = state.originals[page]
-    cdef double estimate
     state.candidate_count = 0
     for at in range(groups.starts[original], groups.starts[original + 1]):
         group = groups.groups_of[at]
@@ -152,7 +149,6 @@ cdef inline int likelier_first(const void* first, const void* second) noexcept n
 
 cdef inline void confirm_candidates(Pass* state, Py_ssize_t page, Best* best) noexcept nogil:
     """From the highest estimate down, until no lower one could beat the best so far."""
-    cdef Py_ssize_t at, rank
     cdef Best rival
     for at in range(state.candidate_count):
         if not may_beat(&state.matcher, state.candidates[at].level, twin_similarity(best.match)):
@@ -184,7 +180,6 @@ cdef inline Match confirm_in_groups(Pass* state, Py_ssize_t page, Py_ssize_t riv
 cdef inline bint has_witness(Pass* state, Py_ssize_t page, Py_ssize_t rival) noexcept nogil:
     """Whether a third page makes a series with the two: one of this page's groups, or its lookalike in an index."""
     cdef Memberships groups = state.groups
-    cdef Py_ssize_t at, group, place, third
     if state.matches.rule[page] == Rule.SERIES and state.matches.partner[page] < 0:
         return True
     state.searches += 1

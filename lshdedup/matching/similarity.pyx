@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """What signatures are made from, and what they give: the keys of bands, and a bound on a similarity."""
 
 import numpy as np
@@ -9,7 +10,7 @@ from lshdedup.matching cimport estimates
 from lshdedup.matching.estimates cimport SIGNATURE_LENGTH
 from lshdedup.matching.keys cimport band_key
 from lshdedup.matching.mains cimport Mains, Profile, check_rows, open_mains, page_of
-from lshdedup.sketches.evidence.page cimport OWN, Page, first_word, words_in
+from lshdedup.sketches.evidence.page cimport OWN, first_word, words_in
 from lshdedup.tokens.mixing cimport mix
 
 
@@ -21,7 +22,6 @@ def own_words(arrays, const int64_t[::1] rows):
     """The words by which these rows are compared, end to end, and their offsets."""
     cdef Mains mains = open_mains(arrays)
     cdef Py_ssize_t place, block, count = 0
-    cdef Page page
     check_rows(rows, mains.count)
     cdef uint64_t[::1] words = np.empty(np.sum(arrays.offsets[1:][rows] - arrays.offsets[rows]), np.uint64)
     cdef int64_t[::1] offsets = np.zeros(len(rows) + 1, np.int64)
@@ -45,8 +45,6 @@ def fill_band_keys(
     bint words_only,
 ):
     """Write into `keys` (bands, len(pages)), for bands of so many rows."""
-    cdef Py_ssize_t place, page, band
-    cdef uint64_t guard
     if values.shape[1] != SIGNATURE_LENGTH or len(keys) * rows > SIGNATURE_LENGTH or keys.shape[1] != len(pages):
         raise ValueError("The keys do not fit these bands and pages.")
     check_rows(pages, min(len(values), len(profiles)))

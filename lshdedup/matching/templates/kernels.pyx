@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """Sketch the frames of pages, learn each frame's template, and take it out of their text."""
 
 from collections import namedtuple
@@ -29,8 +30,6 @@ Templates = namedtuple("Templates", ["frames", "blocks"])
 def sketch_frames(arrays, const int64_t[::1] rows, scratch):
     """(len(rows), FRAME_VALUES)"""
     cdef Mains mains = open_mains(arrays)
-    cdef Py_ssize_t place
-    cdef Page page
     check_rows(rows, mains.count)
     sketches = scratch.array((len(rows), FRAME_VALUES), np.uint32)
     cdef uint32_t[:, ::1] out = sketches
@@ -45,7 +44,6 @@ def sketch_frames(arrays, const int64_t[::1] rows, scratch):
 cdef inline void sketch_frame(const Page* page, const uint32_t* multipliers, uint32_t* sketch) noexcept nogil:
     """All zeros for a page without a frame."""
     cdef Py_ssize_t from_end, at, block, column, taken = 0
-    cdef uint32_t hashed
     memset(sketch, 0xFF, FRAME_VALUES * sizeof(uint32_t))
     for from_end in range(2):
         taken = 0
@@ -129,8 +127,6 @@ def learn(arrays, const int64_t[::1] samples, const uint64_t[::1] frames):
 def take_out(arrays, const int64_t[::1] rows, const uint64_t[::1] frames, const uint64_t[::1] blocks):
     """Change these pages' roles and profiles by the blocks of some templates. Returns whose own text has changed."""
     cdef Mains mains = open_mains(arrays)
-    cdef Py_ssize_t place, block
-    cdef Page page
     if len(frames) != len(rows):
         raise ValueError("Each page needs its frame.")
     check_rows(rows, mains.count)

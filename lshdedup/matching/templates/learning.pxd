@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """A frame's template: the blocks that stand on most of its pages, once recrawls and versions of a page count as one."""
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
@@ -57,8 +58,6 @@ cdef inline Py_ssize_t learn_template(Learner* learner, uint64_t frame, uint64_t
 
 cdef inline void gather_blocks(Learner* learner) noexcept nogil:
     cdef Py_ssize_t sample, block, count = 0
-    cdef Page page
-    cdef uint64_t key
     for sample in range(learner.sample_count):
         count += page_of(&learner.mains, learner.samples[sample]).block_count
     learner.blocks = empty_set(learner.blocks.entries, count)
@@ -72,9 +71,6 @@ cdef inline void gather_blocks(Learner* learner) noexcept nogil:
 
 
 cdef inline void count_shared_words(Learner* learner) noexcept nogil:
-    cdef Py_ssize_t sample, block, other
-    cdef Page page
-    cdef uint32_t shown_by
     memset(learner.shared, 0, sizeof(learner.shared))
     for sample in range(learner.sample_count):
         page = page_of(&learner.mains, learner.samples[sample])
@@ -89,8 +85,6 @@ cdef inline void count_shared_words(Learner* learner) noexcept nogil:
 
 cdef inline uint32_t choose_siblings(Learner* learner) noexcept nogil:
     """A bit for each of some samples of which any two are surely different pages."""
-    cdef Py_ssize_t first, sample
-    cdef uint32_t chosen
     # The first sample may be a listing that holds all the others, so a choice that finds no sibling starts again.
     for first in range(min(learner.sample_count - 1, <Py_ssize_t>ATTEMPTS)):
         chosen = 1U << first
@@ -103,7 +97,6 @@ cdef inline uint32_t choose_siblings(Learner* learner) noexcept nogil:
 
 
 cdef inline bint is_sibling_of_all(Learner* learner, Py_ssize_t sample, uint32_t chosen) noexcept nogil:
-    cdef Py_ssize_t other
     for other in range(sample):
         if chosen >> other & 1 and not (are_unrelated(learner, sample, other) or are_siblings(learner, sample, other)):
             return False

@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """Take a template out of the text by which a page is compared."""
 
 from libc.stdint cimport uint64_t
@@ -42,7 +43,6 @@ cdef inline WordCounts mark_template(Page* page) noexcept nogil:
     """A run of common blocks in main is template if it is long, or stands at either end."""
     cdef WordCounts counts = WordCounts(0, 0, 0)
     cdef Py_ssize_t block, words, run_start = 0, run_words = 0
-    cdef int role
     for block in range(1, page.block_count):
         role, words = page.blocks[block].role, words_in(page, block)
         if not role & OWN:
@@ -66,14 +66,12 @@ cdef inline WordCounts mark_template(Page* page) noexcept nogil:
 
 
 cdef inline void mark_run(Page* page, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    cdef Py_ssize_t block
     for block in range(start, stop):
         if page.blocks[block].role & OWN:
             page.blocks[block].role |= TEMPLATE
 
 
 cdef inline void choose_own_text(Page* page, bint widen) noexcept nogil:
-    cdef Py_ssize_t block
     for block in range(page.block_count):
         if page.blocks[block].role & TEMPLATE:
             page.blocks[block].role &= ~OWN
@@ -84,7 +82,6 @@ cdef inline void choose_own_text(Page* page, bint widen) noexcept nogil:
 cdef inline uint64_t guard_of(const Page* page) noexcept nogil:
     """A page with next to no text of its own meets only those with the same title, targets and other blocks."""
     cdef uint64_t guard = page.header.title
-    cdef Py_ssize_t at
     for at in range(page.block_count):
         if not page.blocks[at].role & COMMON and page.blocks[at].role & ZONE <= NEAR:
             guard = chained(guard, block_key(page.blocks[at]))

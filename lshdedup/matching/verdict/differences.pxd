@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """What each of two pages shows that the other does not."""
 
 from libc.stdint cimport uint8_t, uint64_t
@@ -90,7 +91,6 @@ cdef struct Stretch:  # blocks that are mostly new, with fewer than PROSE_WORDS 
 cdef inline Side find_differences(Workspace* space, const Page* page, const Page* other, Text text) noexcept nogil:
     """`text` is this page's own, as `find_overlap` left it."""
     cdef View view = View(page, text, all_shown(space, other), space.shown)
-    cdef Py_ssize_t block
     for block in range(page.block_count):
         view.shown[block] = holders_of(view.theirs, block_key(page.blocks[block]))
     cdef Side side
@@ -105,8 +105,6 @@ cdef inline Side find_differences(Workspace* space, const Page* page, const Page
 
 cdef inline KeySet all_shown(Workspace* space, const Page* page) noexcept nogil:
     cdef KeySet shown = empty_set(space.spare_slots, 2 * page.block_count + page.target_count)
-    cdef Py_ssize_t at
-    cdef Block block
     cdef bint is_prominent
     for at in range(page.block_count):
         block = page.blocks[at]
@@ -123,8 +121,6 @@ cdef inline uint64_t likeness_key(Block block) noexcept nogil:
 
 
 cdef inline void compare_headlines(const View* view, Side* side) noexcept nogil:
-    cdef Py_ssize_t block
-    cdef int role
     cdef bint has_own_heading = False
     for block in range(view.page.block_count):
         role = view.page.blocks[block].role
@@ -142,7 +138,6 @@ cdef inline void compare_headlines(const View* view, Side* side) noexcept nogil:
 
 cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
     cdef Py_ssize_t at, all_links = 0
-    cdef int role
     for at in range(view.page.target_count):
         role = view.page.targets[at].role
         all_links += role & IS_LINK != 0
@@ -163,7 +158,6 @@ cdef inline void compare_targets(const View* view, Side* side) noexcept nogil:
 cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
     cdef Stretch stretch = Stretch(0, 0, 0, 0), longest = stretch
     cdef Py_ssize_t block, words, new, start = 0, covered = 0, gap = 0
-    cdef int role
     cdef bint is_new
     for block in range(view.page.block_count):
         role = view.page.blocks[block].role
@@ -194,7 +188,6 @@ cdef inline void compare_own_text(const View* view, Side* side) noexcept nogil:
 
 cdef inline bint is_price(const Page* page, Py_ssize_t block) noexcept nogil:
     """All rows of a table of data are facts, so there it takes a sign such as that of a currency."""
-    cdef Py_ssize_t at
     cdef bint may_be_one = not page.blocks[block].role & SAME_WHOLE
     for at in range(first_symbol(page, block), page.ends[block].symbols):
         may_be_one |= page.symbols[at].code & TELLING != 0
@@ -244,7 +237,6 @@ cdef inline bint continues_text(const Page* page, Py_ssize_t block, int step) no
 
 cdef inline void compare_beside_own_text(const View* view, Side* side) noexcept nogil:
     cdef Py_ssize_t block, words, own_words = 0, passage = 0
-    cdef int role, zone
     cdef bint is_edited, is_foot, may_be_content, is_under_headline = False
     for block in range(view.page.block_count):
         role, words = view.page.blocks[block].role, words_in(view.page, block)

@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """How much of their own texts two pages share, in words and in symbols, and where they differ."""
 
 from libc.stdint cimport uint32_t, uint64_t
@@ -53,7 +54,6 @@ cdef inline Overlap find_overlap(
     cdef Text one = space.first, other = space.second
     cdef KeySet shingles = empty_set(space.shingle_slots, one.shingle_count + other.shingle_count)
     cdef Py_ssize_t at, distinct = 0, shared = 0
-    cdef int before
     for at in range(one.shingle_count):
         distinct += add_shingle(shingles, one, at, FIRST) == 0
     cdef Py_ssize_t in_first = distinct
@@ -78,9 +78,6 @@ cdef inline bint is_shared(Text text, Py_ssize_t place) noexcept nogil:
 
 cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, Text* text) noexcept nogil:
     """The text of the blocks that have all the bits of a role."""
-    cdef Py_ssize_t block, at, start, count
-    cdef const uint64_t* source
-    cdef uint64_t* words
     text.words = text.symbol_count = 0
     for block in range(page.block_count):
         if page.blocks[block].role & role != role:
@@ -101,7 +98,6 @@ cdef inline void read_text(const Page* page, int role, Py_ssize_t shingle_size, 
 
 cdef inline void append_symbol(Text* text, uint32_t code, uint32_t place) noexcept nogil:
     """One gap may span several blocks, and then their symbols become one."""
-    cdef uint32_t before
     if text.symbol_count and text.symbols[text.symbol_count - 1].place == place:
         text.symbol_count -= 1
         before = text.symbols[text.symbol_count].code
@@ -151,8 +147,6 @@ cdef inline bint have_other_symbols(Workspace* space, Overlap overlap) noexcept 
 cdef inline bint conflict(Workspace* space, Text text, Text other, double enough) noexcept nogil:
     """Whether at enough gaps of a text the other has the same words on both sides, yet other symbols."""
     cdef Py_ssize_t at, place, shingle, conflicts = 0
-    cdef uint32_t code
-    cdef uint64_t gap
     if text.words == 0 or other.words == 0 or text.symbol_count < enough:
         return False
     if count_unmatched(space, text, other) < enough:
@@ -190,8 +184,7 @@ cdef inline Py_ssize_t shingle_around(Text text, Py_ssize_t place) noexcept nogi
 cdef inline KeySet gaps_with_symbols(Workspace* space, Text text) noexcept nogil:
     """Each such gap by each shingle that touches it, once alone and once with its symbols."""
     cdef KeySet gaps = empty_set(space.spare_slots, KEYS_OF_A_SYMBOL * text.symbol_count)
-    cdef Py_ssize_t at, place, shingle
-    cdef uint64_t gap
+    cdef Py_ssize_t place  # signed, since it counts back
     for at in range(text.symbol_count):
         place = text.symbols[at].place
         for shingle in range(max(0, place - SHINGLE_SIZE), min(place + 1, text.shingle_count)):
