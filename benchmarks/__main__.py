@@ -1,4 +1,4 @@
-"""Run every benchmark. Those of docs/benchmarks.md write their figures into it, and the others print theirs."""
+"""Run every benchmark. Each prints its figures, and some also write them into docs/benchmarks.md."""
 
 import os
 import subprocess

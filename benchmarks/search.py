@@ -234,7 +234,7 @@ def main() -> None:
         forests.clear()
     if options.only != "nearest":
         searchers = {"lshdedup": partial(ours, Index(indexes[pages])), "MinHashLSH": banded(signatures[pages])}
-        publish("search", near_duplicates(searchers), single_commands(folder / "page.txt", indexes))
+        print(near_duplicates(searchers), single_commands(folder / "page.txt", indexes), sep="\n\n", end="\n\n")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import corpora, synthetic
 from benchmarks.manual import publish
-from benchmarks.measure import LSHDEDUP, table, work_folder
+from benchmarks.measure import LSHDEDUP, print_table, table, work_folder
 from benchmarks.runs import best_of, forget, run_parser
 from benchmarks.score import read_rows, words
 from lshdedup import evaluate
@@ -114,7 +114,7 @@ def publish_accuracy(citations: Path) -> None:
     publish("labels", table(["F1 of pairs (shingle, threshold)", *sets], rows))
 
 
-def publish_sweep(corpus: Path, rounds: int) -> None:
+def print_sweep(corpus: Path, rounds: int) -> None:
     """Pages with the same true text are one cluster."""
     truth, labels = read_rows(corpus / "truth.jsonl"), work_folder("thresholds") / "labels.jsonl"
     rows = ({"id": str(corpus / row["id"]), "cluster": zlib.crc32(row["text"].encode())} for row in truth)
@@ -125,14 +125,13 @@ def publish_sweep(corpus: Path, rounds: int) -> None:
         "sweep": [*LSHDEDUP, "evaluate", *common, *sizes, "--labels", labels],
     }
     one, sweep = (run.cost.cpu for run in best_of(labels.parent, rounds, commands).values())
-    publish(
-        "sweep",
+    print(
         f"On {corpus.name}, a sweep of 1, 2 and 5 words at five thresholds takes {sweep:.1f} s of CPU, which is"
-        f" {sweep / one:.1f} times one `dedup`.",
+        f" {sweep / one:.1f} times one `dedup`.\n"
     )
 
 
-def publish_growth(rounds: int) -> None:
+def print_growth(rounds: int) -> None:
     """Words follow Zipf's law, so the common ones fill large buckets."""
     folder, draw, rows = work_folder("thresholds"), np.random.default_rng(0), []
     vocabulary, weights = np.array(synthetic.text_of(0, words=VOCABULARY).split()), 1 / np.arange(1, VOCABULARY + 1)
@@ -142,7 +141,7 @@ def publish_growth(rounds: int) -> None:
         (folder / "texts.jsonl").write_bytes(b"\n".join(orjson.dumps({"text": " ".join(row)}) for row in texts[:count]))
         [run] = best_of(folder, rounds, {f"{count} texts": command}).values()
         rows.append([f"{count:,}", f"{run.cost.cpu:.1f} s", f"{run.cost.cpu / count * 1e6:.0f} µs"])
-    publish("loosest", table(["Texts at `--shingle 1 --threshold 0.3`", "CPU", "Each"], rows))
+    print_table(["Texts at `--shingle 1 --threshold 0.3`", "CPU", "Each"], rows)
 
 
 def main(citations: Path | None, rounds: int, resume: bool) -> None:
@@ -150,8 +149,8 @@ def main(citations: Path | None, rounds: int, resume: bool) -> None:
         forget(work_folder("thresholds"))
     if citations:
         publish_accuracy(citations)
-    publish_sweep(corpora.debian(), rounds)
-    publish_growth(rounds)
+    print_sweep(corpora.debian(), rounds)
+    print_growth(rounds)
 
 
 if __name__ == "__main__":
