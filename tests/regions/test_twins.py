@@ -36,7 +36,7 @@ def marked_page():
     ]
     items = [f"<p>{'word ' * (number % 5)}{ending}</p>" for number, ending in enumerate(endings * 2)]
     groups = (f"<div><div>{items[at]}{items[at + 1]}</div>{items[at + 2]}</div>" for at in range(0, len(items), 3))
-    return f"<div><p>{'word ' * 400}</p><div>{''.join(groups)}</div></div>"
+    return f"<div><p>{'word ' * 400}</p><div>{''.join(groups)}</div>{'<p>at 9:30</p>' * 3}</div>"
 
 
 def test_the_features_agree_by_name_and_stand_in_the_order_of_training():
