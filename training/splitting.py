@@ -1,10 +1,10 @@
 """Split a single HTML page by any model. The package itself splits batches, in sketches/reading.py."""
 
 from lshdedup.html.parsing import parse_html
+from lshdedup.regions.layout import Split
 from lshdedup.regions.model import Model, shipped_model
 from lshdedup.regions.patterns import Patterns
 from lshdedup.regions.rules import Rules
-from lshdedup.regions.split import Split
 from lshdedup.regions.splitter import split_markups
 
 

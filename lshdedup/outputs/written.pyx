@@ -24,7 +24,6 @@ cdef enum:
 def written_blocks(arrays, const int64_t[::1] rows):
     cdef Mains mains = open_mains(arrays)
     cdef Py_ssize_t place, room = 1, count = 0
-    cdef Page page
     check_rows(rows, mains.count)
     for place in range(len(rows)):
         if evidence_size(&mains, rows[place]) == 0:
@@ -44,7 +43,6 @@ def written_blocks(arrays, const int64_t[::1] rows):
 
 cdef bint choose_blocks(const Page* page, uint8_t* written) noexcept nogil:
     """Returns whether they are other than those of main. Block 0 is the title."""
-    cdef Py_ssize_t block, headline
     cdef bint has_own_text = False, has_siblings = False, differs = False
     for block in range(1, page.block_count):
         has_own_text |= page.blocks[block].role & (OWN | TEMPLATE) == OWN

@@ -85,7 +85,6 @@ cdef inline bint _judge(
 cdef inline Outline _without_frame(const Outline* outline, uint8_t* standings, Block* blocks) noexcept nogil:
     """Copy the blocks that may be main, and move their standings to the same rows."""
     cdef Outline judged = outline[0]
-    cdef Py_ssize_t row
     judged.blocks, judged.block_count = blocks, 0
     for row in range(outline.block_count):
         if standings[row] != FRAME:

@@ -53,8 +53,6 @@ cdef inline double belief(float score) noexcept nogil:
 
 
 cdef inline void read_cues(const Outline* outline, Cues* cues) noexcept nogil:
-    cdef const Block* block
-    cdef const uint8_t* text
     cdef Py_ssize_t row, length, opening
     cdef uint32_t size, thirds_linked, tag
     for row in range(outline.block_count):
@@ -96,7 +94,6 @@ cdef inline uint8_t signs_in(const uint8_t* text, Py_ssize_t length) noexcept no
 cdef inline bint _has_time(const uint8_t* text, Py_ssize_t length) noexcept nogil:
     """Whether it holds the like of `9:30`, or of the middle of `5.03.2011`, `2011-03-05` or `5/03/11`."""
     cdef uint32_t kinds = 0  # two bits for each of the last bytes: 1 for a digit, 2 for a colon, and 3 for - . /
-    cdef Py_ssize_t at
     for at in range(length):
         kinds = kinds << 2 | (c'0' <= text[at] <= c'9') | (text[at] == c':') << 1 | (c'-' <= text[at] <= c'/') * 3
         if kinds & 0xFF == 0b01_10_01_01 or kinds & 0x3FF == 0b01_11_01_01_11:
@@ -107,7 +104,6 @@ cdef inline bint _has_time(const uint8_t* text, Py_ssize_t length) noexcept nogi
 cdef inline int _last_mark(const uint8_t* text, Py_ssize_t length) noexcept nogil:
     """The punctuation that ends a block, as its like in ASCII, so that what one script teaches holds for the others."""
     cdef int last, tail = 0  # the last three bytes
-    cdef Py_ssize_t at
     for at in range(max(length - 3, 0), length):
         tail = tail << 8 | text[at]
     if tail in (0x2E2E2E, 0xE280A6):  # three dots, and the same as one character
@@ -124,7 +120,6 @@ cdef inline int _last_mark(const uint8_t* text, Py_ssize_t length) noexcept nogi
 
 cdef inline void _read_first_words(const uint8_t* text, Py_ssize_t length, uint16_t* words) noexcept nogil:
     cdef Py_ssize_t at = 0, count = 0
-    cdef uint32_t hashed
     memset(words, 0, FIRST_WORDS * sizeof(uint16_t))
     while at < length and count < FIRST_WORDS:
         hashed = start_hash(WORD_SEED)
@@ -142,11 +137,6 @@ cdef inline int score_cues(
 ) except -1 nogil:
     cdef Scores* around = <Scores*>take(buffers, outline.element_count, sizeof(Scores))
     cdef uint8_t* is_needed = <uint8_t*>take_zeros(buffers, outline.element_count, 1)  # most hold only frame
-    cdef const Element* element
-    cdef const uint16_t* own_cues
-    cdef Py_ssize_t row
-    cdef size_t cue
-    cdef double own
     memset(around, 0, sizeof(Scores))
     for row in range(outline.block_count):
         is_needed[outline.blocks[row].element] = True

@@ -37,7 +37,6 @@ cdef inline Py_ssize_t cut(
 ) except -1 nogil:
     """Fill `is_taken` for each block, and return how many are."""
     cdef Choice* choices = <Choice*>take_zeros(buffers, outline.element_count, sizeof(Choice))
-    cdef Choice* choice
     cdef double gain, break_even = _break_even(outline, beliefs)
     cdef Py_ssize_t row, count = 0
     for row in range(outline.block_count):
@@ -71,10 +70,6 @@ cdef inline double _break_even(const Outline* outline, const float* beliefs) noe
 
 
 cdef inline void _choose_elements(const Outline* outline, Choice* choices) noexcept nogil:
-    cdef Choice* own
-    cdef Choice* parent
-    cdef double cut_cost
-    cdef Py_ssize_t row
     for row in range(outline.element_count - 1, 0, -1):
         own, parent = &choices[row], &choices[outline.elements[row].parent]
         cut_cost = NAMED_CUT_COST if outline.elements[row].traits & NAMED else PLAIN_CUT_COST

@@ -22,8 +22,6 @@ cdef inline int describe_blocks(
 ) except -1 nogil:
     """For one block or more."""
     cdef const Node* nodes = build_nodes(buffers, outline, cues, scores)
-    cdef const Block* block
-    cdef Py_ssize_t row
     cdef int32_t core = 0
     for row in range(outline.element_count):
         core = max(core, nodes[row].fork)
@@ -84,8 +82,6 @@ cdef inline void _describe_place(const Node* nodes, const Node* own, int32_t cor
 cdef inline int _count_repeats(Buffers* buffers, const Outline* outline, Features* features) except -1 nogil:
     cdef uint32_t* keys = <uint32_t*>take(buffers, outline.block_count, sizeof(uint32_t))
     cdef int32_t* counts = <int32_t*>take_zeros(buffers, outline.block_count, sizeof(int32_t))
-    cdef const Block* block
-    cdef Py_ssize_t row
     for row in range(outline.block_count):
         block = &outline.blocks[row]
         keys[row] = _hash_text(outline.text + block.start, block.stop - block.start)

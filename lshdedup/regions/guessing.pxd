@@ -12,7 +12,6 @@ cdef inline bint is_weak_main(
     const Outline* judged, const uint8_t* is_taken, const float* beliefs, const Features* features
 ) noexcept nogil:
     """Whether the model has little belief in the blocks that it took, or they repeat each other."""
-    cdef const Block* block
     cdef Py_ssize_t row, words = 0, repeated = 0
     cdef double mass = 0
     cdef bint in_landmark = True
@@ -30,7 +29,6 @@ cdef inline bint is_weak_main(
 
 cdef inline bint leaves_out_much_prose(const Outline* outline, const uint8_t* is_main) noexcept nogil:
     """Unlike the model, this looks at the frame too."""
-    cdef const Block* block
     cdef Py_ssize_t row, main_words = 0, left_out = 0
     for row in range(outline.block_count):
         block = &outline.blocks[row]

@@ -39,9 +39,7 @@ cdef inline int describe_kin(
     cdef const int32_t* kin = _find_kin(buffers, outline)
     cdef const Family* families = _sum_families(buffers, outline, kin, scores)
     cdef const Family* body = _find_body(families, outline.block_count)
-    cdef const Family* own
     cdef double per_word = 1 / <double>at_least_one(body.words)
-    cdef Py_ssize_t row
     for row in range(outline.block_count):
         own = &families[kin[row]]
         features[row].kin_blocks = own.blocks
@@ -56,8 +54,6 @@ cdef inline int describe_kin(
 cdef inline int32_t* _find_kin(Buffers* buffers, const Outline* outline) except NULL nogil:
     """The first block among each one's kin."""
     cdef uint32_t* paths = <uint32_t*>take(buffers, outline.element_count, sizeof(uint32_t))
-    cdef const Element* element
-    cdef Py_ssize_t row
     paths[0] = 0
     for row in range(1, outline.element_count):
         element = &outline.elements[row]

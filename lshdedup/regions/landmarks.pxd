@@ -60,7 +60,6 @@ cdef inline int find_candidates(Buffers* buffers, const Outline* outline, Candid
 
 cdef inline bint _follow_selectors(const Outline* outline, uint8_t* standings) noexcept nogil:
     """Whether the user's selectors chose main, which settles every block."""
-    cdef Py_ssize_t row, block
     cdef bint is_chosen
     for row in range(outline.element_count):
         if outline.elements[row].chosen == MAIN_REGION:
@@ -72,11 +71,7 @@ cdef inline bint _follow_selectors(const Outline* outline, uint8_t* standings) n
 
 
 cdef inline void _sum_content(const Outline* outline, Known* known) noexcept nogil:
-    cdef const Block* block
-    cdef const Element* element
-    cdef const Element* parent
     cdef bint is_paragraph
-    cdef Py_ssize_t row
     for row in range(outline.block_count):
         block = &outline.blocks[row]
         element = &outline.elements[block.element]
@@ -98,11 +93,7 @@ cdef inline void _sum_content(const Outline* outline, Known* known) noexcept nog
 
 
 cdef inline void _find_frame(const Outline* outline, Known* known) noexcept nogil:
-    cdef const Element* element
-    cdef const Known* parent
     cdef int32_t around, says
-    cdef bint wraps, is_frame
-    cdef Py_ssize_t row
     for row in range(1, outline.element_count):
         element = &outline.elements[row]
         parent, around = &known[element.parent], outline.elements[element.parent].within
@@ -154,8 +145,6 @@ cdef inline bint _calls_itself_frame(const Element* element, int32_t around, bin
 
 cdef inline void _find_thread(const Outline* outline, const Known* known, Candidates* found) noexcept nogil:
     """A forum's name must hold the first text, or be on navigation within it. Newspapers call their comments one."""
-    cdef const Block* block
-    cdef const Element* element
     cdef Py_ssize_t row, words_before = 0
     found.is_thread = found.may_be_thread = outline.elements[0].says & SAYS_BOARD != 0
     for row in range(outline.block_count):
@@ -187,8 +176,6 @@ cdef inline void _follow_landmarks(const Outline* outline, const Known* known, C
 
 cdef inline Py_ssize_t _set_frame_aside(const Outline* outline, const Known* known, Candidates* found) noexcept nogil:
     """Make each block FRAME or CANDIDATE. Returns the words of the candidates in <main>."""
-    cdef const Block* block
-    cdef int32_t said
     cdef bint is_comment
     cdef Py_ssize_t row, words_before = 0, main_words = 0
     for row in range(outline.block_count):
@@ -207,7 +194,6 @@ cdef inline Py_ssize_t _set_frame_aside(const Outline* outline, const Known* kno
 cdef inline int32_t _longest_article_outside_main(const Outline* outline, const Known* known) noexcept nogil:
     """The unlinked words of the largest thing like an article."""
     cdef int32_t traits, most = 0
-    cdef Py_ssize_t row
     for row in range(outline.element_count):
         traits = outline.elements[row].within | known[row].holds
         if traits & (H1 | ARTICLE) and not traits & MAIN_LANDMARK:

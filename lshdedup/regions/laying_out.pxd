@@ -69,11 +69,8 @@ cdef inline Py_ssize_t hash_targets(
     Bytes markup, const Outline* outline, const uint8_t* is_main, const uint8_t* zones, int64_t* hashes
 ) noexcept nogil:
     """Returns the count of hashes, which is at most that of the targets."""
-    cdef const Target* target
-    cdef Bytes value
     cdef bint in_main
     cdef uint32_t placeholders = 0
-    cdef uint16_t role
     cdef Py_ssize_t row, count = 0
     for row in range(outline.target_count):
         target = &outline.targets[row]

@@ -46,8 +46,6 @@ cdef inline Node* build_nodes(
 ) except NULL nogil:
     """A node for each element, of a page with one block or more. Those without a block stay zeros."""
     cdef Node* nodes = <Node*>take_zeros(buffers, outline.element_count, sizeof(Node))
-    cdef const Block* block
-    cdef Py_ssize_t row
     for row in range(outline.block_count):
         block = &outline.blocks[row]
         _add_block(&nodes[block.element].sums, block, outline.elements[block.element].within, &cues[row], &scores[row])
@@ -84,7 +82,6 @@ cdef inline void _add_to_parent(const Element* elements, Node* nodes, Py_ssize_t
     cdef Node* node = &nodes[row]
     cdef Node* parent = &nodes[element.parent]
     cdef int32_t names = element.names_stop - element.names_start
-    cdef size_t field
     node.sums.elements += 1
     node.sums.names += names
     for field in range(sizeof(Sums) // sizeof(float)):

@@ -30,7 +30,6 @@ cdef inline int take_posts(
     cdef Posts* sums = <Posts*>take_zeros(buffers, outline.block_count, sizeof(Posts))
     cdef const int32_t* alike = first_alike(buffers, outline, _find_holders(buffers, outline, holders), True)
     cdef Py_ssize_t row, posts = 0, replies = 0
-    cdef const Features* block
     for row in range(outline.block_count):
         if not (features[row].in_quote or features[row].repeats):
             _add_block(&sums[alike[row]], &features[row], beliefs[row], holders[outline.blocks[row].element])
@@ -51,7 +50,6 @@ cdef inline int take_posts(
 cdef inline uint32_t* _find_holders(Buffers* buffers, const Outline* outline, int32_t* holders) except NULL nogil:
     """Fill each element's holder, and return a hash of that holder's markup."""
     cdef uint32_t* keys = <uint32_t*>take_zeros(buffers, outline.element_count, sizeof(uint32_t))
-    cdef const Element* element
     cdef Py_ssize_t row, name
     for row in range(1, outline.element_count):
         element = &outline.elements[row]

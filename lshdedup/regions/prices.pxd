@@ -38,7 +38,6 @@ cdef inline void take_price(const Outline* outline, uint8_t* is_taken) noexcept 
 cdef inline Py_ssize_t _find_headline(const Outline* outline, const uint8_t* is_taken) noexcept nogil:
     """The last <h1> up to main's first words, or else the first heading among those, or -1."""
     cdef Py_ssize_t row, headline = -1, words = 0
-    cdef int32_t within
     for row in range(outline.block_count):
         within = outline.elements[outline.blocks[row].element].within
         if within & H1 or (within & HEADING and is_taken[row] and headline < 0):

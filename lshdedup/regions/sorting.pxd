@@ -29,8 +29,6 @@ cdef inline uint8_t* sort_blocks(
     """The region of each block."""
     cdef Part* parts = <Part*>take_zeros(buffers, outline.element_count, sizeof(Part))
     cdef uint8_t* regions = <uint8_t*>take(buffers, outline.block_count, 1)
-    cdef const Block* block
-    cdef const Element* element
     cdef Py_ssize_t row, footer, first = outline.block_count, last = -1
     for row in range(outline.block_count):
         if is_main[row]:
@@ -57,7 +55,6 @@ cdef inline uint8_t* sort_blocks(
 
 cdef inline void _name_parts(const Outline* outline, const uint8_t* zones, Part* parts) noexcept nogil:
     cdef Py_ssize_t row, parent
-    cdef int region
     parts[0].called = UNSORTED
     for row in range(1, outline.element_count):
         parent = outline.elements[row].parent
@@ -113,7 +110,6 @@ cdef inline Py_ssize_t join_region(
     const Outline* outline, const uint8_t* regions, int region, uint8_t* text
 ) noexcept nogil:
     """Copy the text of a region's blocks, with one NUL between them, and return its size."""
-    cdef const Block* block
     cdef Py_ssize_t row, size = 0
     for row in range(outline.block_count):
         if regions[row] == region:

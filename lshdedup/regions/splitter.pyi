@@ -1,8 +1,8 @@
 from collections.abc import Callable, Sequence
 
+from lshdedup.regions.layout import Split
 from lshdedup.regions.model import Model
 from lshdedup.regions.patterns import Patterns
-from lshdedup.regions.split import Split
 
 def split_markups(
     markups: Sequence[bytes],

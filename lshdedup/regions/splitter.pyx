@@ -21,9 +21,8 @@ import numpy as np
 
 from lshdedup.html.addresses import resolved
 from lshdedup.regions.ignoring import outline_without
-from lshdedup.regions.layout import Layout
+from lshdedup.regions.layout import Layout, Split
 from lshdedup.regions.patterns import without_matches
-from lshdedup.regions.split import Split
 
 
 cdef enum:
@@ -98,7 +97,6 @@ cdef tuple _main_text(Buffers* buffers, const Outline* outline, const uint8_t* i
 
 cdef str _metadata(bytes markup, const Outline* outline, int kind, ignored):
     """The first note of a kind, on one line. Rules for robots add up, so all of those are joined."""
-    cdef Py_ssize_t row
     values = []
     for row in range(outline.note_count):
         if outline.notes[row].kind == kind and (kind == IS_ROBOTS or not values):

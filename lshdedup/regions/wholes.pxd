@@ -16,9 +16,6 @@ cdef inline int32_t* find_wholes(Buffers* buffers, const Outline* outline) excep
     cdef int32_t* wholes = <int32_t*>take_zeros(buffers, outline.element_count, sizeof(int32_t))
     cdef int32_t* lines = <int32_t*>take_zeros(buffers, outline.element_count, sizeof(int32_t))
     cdef int32_t* sizes = <int32_t*>take_zeros(buffers, outline.element_count, sizeof(int32_t))
-    cdef const Element* element
-    cdef const Element* parent
-    cdef Py_ssize_t row
     for row in range(outline.element_count - 1, 0, -1):  # a table's rows that are one line, less its other rows
         element = &outline.elements[row]
         sizes[element.parent] += sizes[row] + 1

@@ -16,10 +16,8 @@ cdef inline uint8_t* find_zones(Buffers* buffers, const Outline* outline, const 
     """The zone of each element. One that holds some of main is no part of the frame, whatever it calls itself."""
     cdef uint8_t* zones = <uint8_t*>take(buffers, outline.element_count, 1)
     cdef const Element* elements = outline.elements
-    cdef Py_ssize_t block, row
     cdef int32_t main_traits = 0
     cdef bint main_is_chosen = False
-    cdef uint8_t zone
     memset(zones, NEAR, outline.element_count)
     zones[0] = IN_MAIN
     for block in range(outline.block_count):
@@ -71,7 +69,6 @@ cdef inline uint8_t* main_targets(
         if not has_text[row] and zones[row] == NEAR and zones[outline.elements[row].parent] == IN_MAIN:
             zones[row] = IN_MAIN
 
-    cdef const Target* target
     cdef bint in_block, is_near
     for row in range(outline.target_count):
         target = &outline.targets[row]

@@ -13,10 +13,9 @@ from lshdedup.markdown.pieces import markdown_pieces
 from lshdedup.pages import Record, content_hash
 from lshdedup.regions.body import plain_body, read_body
 from lshdedup.regions.details import read_details
-from lshdedup.regions.layout import Layout, lay_out_document
+from lshdedup.regions.layout import Layout, Split, lay_out_document
 from lshdedup.regions.model import shipped_model
 from lshdedup.regions.patterns import without_matches
-from lshdedup.regions.split import Split
 from lshdedup.regions.splitter import split_markups
 from lshdedup.settings import MAIN, REGIONS, Limits, format_size
 from lshdedup.sketches.batch import Plan
