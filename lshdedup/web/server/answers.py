@@ -20,7 +20,6 @@ from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
 from lshdedup.index.store.shared import SharedStore
 from lshdedup.matching.decisions import decide
 from lshdedup.pages import Page
-from lshdedup.progress import silent
 from lshdedup.settings import REGIONS, Clustering, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sources import Inputs, ReadOptions
@@ -50,6 +49,7 @@ class LiveIndex:
         self.store, self.clustering, self.limits = store, clustering, limits
         self.tables = CurrentTables(store)
         self.shared = SharedStore(store)  # for short reads
+        self.is_stopping = lambda: False
         # Each parse takes a process. Finding a page in a dump may take long, so queries do not queue behind that.
         self._parsers, self._rereaders = (threading.Semaphore(clustering.workers) for _ in range(2))
 
@@ -72,12 +72,17 @@ class LiveIndex:
 
     def survey(self, threshold: float) -> Survey:
         clustering = replace(self.clustering, threshold=threshold)
-        with stored_corpus(self.store) as (corpus, _):
-            return Survey(corpus, decide(corpus, clustering), clustering)
+        with stored_corpus(self.store, self._go_on) as (corpus, _):
+            return Survey(corpus, decide(corpus, clustering, progress=self._go_on), clustering)
 
     def thresholds(self) -> Thresholds:
-        with stored_corpus(self.store) as (corpus, _):
-            return try_thresholds(corpus, Survey(corpus, decide(corpus, self.clustering), self.clustering), silent)
+        with stored_corpus(self.store, self._go_on) as (corpus, _):
+            survey = Survey(corpus, decide(corpus, self.clustering, progress=self._go_on), self.clustering)
+            return try_thresholds(corpus, survey, self._go_on)
+
+    def _go_on(self, *progress: object) -> None:
+        if self.is_stopping():
+            raise LshdedupError("The server is stopping.")
 
     def read(self, *pages: Query) -> tuple[ShownPage, ShownPage]:
         ids = [id for id in pages if isinstance(id, str)]

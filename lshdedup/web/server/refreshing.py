@@ -14,7 +14,7 @@ Edition = tuple[object, object]  # of an index: its lineage, within which an old
 PATIENCE_SECONDS = 3.0  # a result that takes less than this is worth waiting for
 REST = 4  # a slower one is renewed only after so many times as long as it took, which leaves the cores to the writer
 
-_one_at_a_time = threading.Lock()  # each job may use all the workers and all the memory allowed
+one_at_a_time = threading.Lock()  # each job may use all the workers and all the memory allowed
 
 
 class Refreshing(Generic[Value]):
@@ -41,7 +41,7 @@ class Refreshing(Generic[Value]):
 
     def _start(self, edition: Edition) -> asyncio.Task[None]:
         def renew() -> None:
-            with _one_at_a_time:
+            with one_at_a_time:
                 started = time.monotonic()
                 self._last = self._make(), edition, started, time.monotonic() - started
 

@@ -25,7 +25,7 @@ from lshdedup.web.pairs import pair_of, shared_passages
 from lshdedup.web.server import requests
 from lshdedup.web.server.answers import LiveIndex
 from lshdedup.web.server.guard import PRIVATE_AND_INERT, Guard, check_access
-from lshdedup.web.server.refreshing import Refreshing
+from lshdedup.web.server.refreshing import Refreshing, one_at_a_time
 from lshdedup.web.server.requests import TOP, AnyThreshold, Covered, Nearest, Region, Since, Threshold, Top
 from lshdedup.web.survey import Order, Survey, with_unreadable
 
@@ -61,9 +61,15 @@ def serve_index(
         server_header=False,
         timeout_graceful_shutdown=STOP_SECONDS,
     )
+    server = uvicorn.Server(config)
+    live.is_stopping = lambda: server.should_exit
     with _listen(host, port) as listener:
         ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        try:
+            server.run([listener])
+        finally:
+            with one_at_a_time:  # a thread that is still in compiled code when Python ends would abort it
+                pass
 
 
 def _listen(host: str, port: int) -> socket.socket:
