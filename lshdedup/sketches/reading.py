@@ -135,6 +135,7 @@ def _no_memory(limits: Limits) -> str:
 def _read_text(page: PageText, content: bytes | str, plan: Plan) -> None:
     record = page.record
     ignored = plan.rules.patterns(record.site)
+    page.robots, page.canonical_url = record.robots, record.canonical_url
     if not ignored and (data := plain_body(content, record.content_type)):
         page.texts = (b"", b"", data, b"", b"")
         page.body_sha256 = hashlib.sha256(data).digest() if plan.digests else None
@@ -147,7 +148,6 @@ def _read_text(page: PageText, content: bytes | str, plan: Plan) -> None:
     if body.front_matter:
         page.title, page.description = (without_matches(body.field(key), ignored) for key in ("title", "description"))
         page.layout = lay_out_document((without_matches(each, ignored) for each in _values(body.front_matter)), data)
-    page.robots, page.canonical_url = record.robots, record.canonical_url
     page.texts = (b"", b"", b"" if text.isspace() else data, b"", b"")
 
 
