@@ -16,8 +16,7 @@ from benchmarks.measure import print_table
 from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sketches.workers import in_batches, sketch_stream
-from lshdedup.sketches.workers.pool import ENVIRONMENT
+from lshdedup.sketches.workers import ENVIRONMENT, in_batches, sketch_stream
 from lshdedup.sources import Inputs, ReadOptions
 
 PLAN = Plan(all_regions=False, digests=False, evidence=True)  # as `dedup` has it

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from benchmarks.measure import Cost, measure, work_folder
-from lshdedup.sketches.workers.pool import ENVIRONMENT
+from lshdedup.sketches.workers import ENVIRONMENT
 
 PEER = (sys.executable, "-m", "benchmarks.peers")
 # Peers get the allocator settings that lshdedup gives its own workers, no idle threads, and no network.

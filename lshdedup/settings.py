@@ -19,6 +19,11 @@ SIGNATURE_LENGTH = 128
 EXCLUDED_WORDS = 13  # the run of words by which `--exclude` drops a page
 PASSAGE_WORDS = 20  # the shortest run of words that an index can find
 
+TARGETS = (*REGIONS, "ignore", "watch")  # the keys of a config file that take CSS selectors
+KEYS = (*TARGETS, "ignore_text")
+Selectors = tuple[tuple[str, ...], ...]  # for each of KEYS
+NO_SELECTORS: Selectors = ((),) * len(KEYS)
+
 
 @dataclass(frozen=True)
 class Settings:

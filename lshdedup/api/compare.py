@@ -6,8 +6,7 @@ from itertools import islice
 
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.comparing.diffs import Piece, word_diff
-from lshdedup.matching.comparing.exact import text_overlap
-from lshdedup.matching.comparing.grounds import Ground, Showing, find_grounds
+from lshdedup.matching.comparing.grounds import Ground, Showing, find_grounds, text_overlap
 from lshdedup.matching.verdict.names import RULE_NAMES
 from lshdedup.matching.verdict.pairs import judge
 from lshdedup.pages import Page, Record

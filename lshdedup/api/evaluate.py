@@ -11,8 +11,8 @@ from lshdedup.api.dedup import PathName
 from lshdedup.errors import LshdedupError
 from lshdedup.evaluation import Scores, cluster_in, clusters_of, locate, read_labels, score
 from lshdedup.matching.corpus import Corpus, Part
+from lshdedup.matching.decisions import match
 from lshdedup.matching.job import Job
-from lshdedup.matching.matches import match
 from lshdedup.matching.ranking import find_named, rank
 from lshdedup.matching.templates import take_out_templates
 from lshdedup.pages import Record

@@ -13,9 +13,8 @@ from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.results import Rows, schema_of, spilled
 from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check_memory, check_workers
-from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.batch import NO_REGION, Plan, Sketches, fingerprint_of
 from lshdedup.sketches.minhash import shorten
-from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Input, Inputs, ReadOptions
 

@@ -129,7 +129,7 @@ def _show_history(history: "Sequence[Version]") -> None:
 
 def _show_fingerprints(versions: "list[Version]") -> None:
     """Characters that differ from the version before get a caret, and colour on a terminal."""
-    from lshdedup.sketches.signatures import PART_LENGTHS
+    from lshdedup.sketches.batch import PART_LENGTHS
 
     cuts = list(pairwise(accumulate(PART_LENGTHS, initial=0)))
     spaced = [row.fingerprint and "  ".join(row.fingerprint[a:b].ljust(6) for a, b in cuts) for row in versions]

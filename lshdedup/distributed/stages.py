@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 from lshdedup.distributed import serving
 from lshdedup.distributed.serving import gather, groups_of, groups_table, matrix_column, matrix_of, whole, with_columns
 from lshdedup.distributed.tasks import Task
-from lshdedup.matching.bands import choose_bands, find_buckets
 from lshdedup.matching.clustering import CROWD, TURNS, flatten, join_groups, keep_or_drop
 from lshdedup.matching.corpus import take_rows
-from lshdedup.matching.greedy import NO_PAGE, Matches
-from lshdedup.matching.groups import Groups, cut_crowd, link, thin_groups, thin_keys
-from lshdedup.matching.mains import Mains
-from lshdedup.matching.matches import find_originals
+from lshdedup.matching.decisions import find_originals
+from lshdedup.matching.groups import Groups, choose_bands, cut_crowd, find_buckets, link, thin_groups, thin_keys
+from lshdedup.matching.mains import NO_PAGE, Mains, Matches
 from lshdedup.matching.ranking import ADDRESSES, CLAIMS, RANKED_BY, query_pages, reasons, with_named
 from lshdedup.matching.rows import decision_rows, partners_of
 from lshdedup.matching.similarity import fill_band_keys

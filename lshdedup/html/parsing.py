@@ -8,10 +8,8 @@ from w3lib.encoding import html_to_unicode
 from lshdedup.html import browser
 from lshdedup.html.formulas import write_formulas_once
 from lshdedup.html.one_pass import may_have_formula, write_directly
-from lshdedup.html.selectors import NO_SELECTORS, TARGETS, Selectors
 from lshdedup.html.vocabulary import IGNORED, MARK, WATCHED
-from lshdedup.html.xhtml import as_html, may_be_xml
-from lshdedup.settings import MAIN
+from lshdedup.settings import MAIN, NO_SELECTORS, TARGETS, Selectors
 
 
 class NeedsTree(Exception):
@@ -31,7 +29,7 @@ def parse_html(
         return written
     if not may_build_tree:
         raise NeedsTree
-    tree = build_tree(as_html(page, content_type))
+    tree = build_tree(browser.as_html(page, content_type))
     if selectors != NO_SELECTORS:
         # A later mark on an element replaces an earlier one, so `ignore` comes last and main just before it.
         order = sorted(enumerate(selectors[: len(TARGETS)]), key=lambda pair: (pair[0] == IGNORED, pair[0] == MAIN))
@@ -46,8 +44,8 @@ def parse_html(
 
 def _without_tree(page: bytes, content_type: str | None) -> bytes | None:
     """In linear time, the markup of a page whose tree nothing would change."""
-    is_xml = may_be_xml(page, content_type)
-    written = write_directly(page, is_xml) or (is_xml and write_directly(as_html(page, content_type)))
+    is_xml = browser.may_be_xml(page, content_type)
+    written = write_directly(page, is_xml) or (is_xml and write_directly(browser.as_html(page, content_type)))
     if not written:
         return None
     markup, noscripts = written

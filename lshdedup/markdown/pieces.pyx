@@ -2,8 +2,7 @@
 
 import marshal
 
-from lshdedup.markdown.languages import language_of
-from lshdedup.markdown.typesetting import with_formulas
+from lshdedup.markdown.scripted import language_of, with_formulas
 from lshdedup.tokens import CLASSES
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize

@@ -1,8 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lshdedup.matching.greedy import Matches
-from lshdedup.matching.mains import Mains
+from lshdedup.matching.mains import Mains, Matches
 from lshdedup.scratch import Scratch
 
 CROWD: int

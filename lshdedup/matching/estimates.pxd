@@ -1,7 +1,7 @@
-"""Jaccard similarity, estimated from signatures."""
+"""What signatures tell: an estimate of Jaccard similarity, and the keys that bring candidates together."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint16_t, uint64_t
 
 
 # As in `Settings`, which an index must agree with before it opens.
@@ -12,6 +12,7 @@ cdef enum:
 cdef extern from *:
     # In standard deviations of the estimate: a pair at the threshold falls lower about once in 3,000.
     const double MARGIN "3.5"
+    const uint64_t MULTIPLIER "0x9E3779B97F4A7C15ULL"
 
 
 cdef extern from "matching/estimates.h" nogil:
@@ -35,3 +36,15 @@ cdef inline double least_estimate(double similarity, bint exact) noexcept nogil:
     if not exact:
         return similarity
     return similarity - MARGIN * sqrt(similarity * (1 - similarity) / length) - 1 / length
+
+
+cdef inline uint64_t band_key(const uint16_t* values, Py_ssize_t band, Py_ssize_t rows, uint64_t guard) noexcept nogil:
+    """A hash of one band of a signature. The search tables store its high half, so it is part of their layout.
+
+    A page's guard is part of it, so only equal guards meet.
+    """
+    cdef uint64_t key = <uint64_t>(band + 1) * MULTIPLIER + guard
+    cdef Py_ssize_t place
+    for place in range(band * rows, (band + 1) * rows):
+        key = (key ^ (key >> 32) ^ values[place]) * MULTIPLIER
+    return key

@@ -18,7 +18,7 @@ cdef enum:
     MOST_WITNESSES = 64  # among more pages that are alike, two that differ in one slot are taken for a series
 
 
-cdef struct Matches:  # the arrays of `Matches` in greedy.py
+cdef struct Matches:  # the arrays of `Matches` in mains.py
     int64_t* partner
     double* similarity
     uint8_t* how

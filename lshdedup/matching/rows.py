@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lshdedup.matching.corpus import PAGE_SCHEMA, take_rows
-from lshdedup.matching.greedy import NO_PAGE, Matches
+from lshdedup.matching.mains import NO_PAGE, Matches
 from lshdedup.matching.similarity import CORRECTED, EXACT
 from lshdedup.matching.verdict.names import RULE_NAMES
 from lshdedup.results import Failure, Rows, schema_of

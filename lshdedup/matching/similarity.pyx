@@ -7,8 +7,7 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 from lshdedup.matching cimport estimates
-from lshdedup.matching.estimates cimport SIGNATURE_LENGTH
-from lshdedup.matching.keys cimport band_key
+from lshdedup.matching.estimates cimport SIGNATURE_LENGTH, band_key
 from lshdedup.matching.mains cimport Mains, Profile, check_rows, open_mains, page_of
 from lshdedup.sketches.evidence.page cimport OWN, first_word, words_in
 from lshdedup.tokens.mixing cimport mix

@@ -1,19 +1,26 @@
-"""Choose a page's main blocks: landmarks first, then a linear score, boosted trees over it, and a cut."""
+"""Choose a page's main blocks: landmarks first, then a linear score, boosted trees over it, and a cut.
+
+The cut follows the edges of elements. Each is taken or left so as to gain most, where each change from its parent has a
+cost (Viterbi on a tree). So a price or a heading stays with the text around it, and a small change in belief seldom
+moves an edge. Where the choice is uncertain main is only a guess, and less evidence keeps the page from being dropped.
+"""
 
 from libc.stdint cimport int32_t, uint8_t
 
-from lshdedup.html.buffers cimport Buffers, take
+from lshdedup.html.buffers cimport Buffers, take, take_zeros
 from lshdedup.html.outline cimport Block, Outline
-from lshdedup.html.vocabulary cimport BUCKET_BITS, NOT_CHOSEN
+from lshdedup.html.vocabulary cimport BUCKET_BITS, MAIN_LANDMARK, NAMED, NOT_CHOSEN
 from lshdedup.regions.cues cimport Cues, Scores, Weight, read_cues, score_cues
-from lshdedup.regions.cutting cimport cut, discounted
 from lshdedup.regions.describing cimport describe_blocks
 from lshdedup.regions.features cimport Features
-from lshdedup.regions.guessing cimport is_weak_main, leaves_out_much_prose
 from lshdedup.regions.landmarks cimport CANDIDATE, FRAME, SURE_MAIN, Candidates, find_candidates
 from lshdedup.regions.posts cimport take_posts
 from lshdedup.regions.prices cimport take_price
-from lshdedup.regions.thresholds cimport MOST_BLOCKS
+from lshdedup.regions.thresholds cimport (
+    BREAK_EVEN, BREAK_EVEN_ROUNDS, FULL_BAR_WORDS, JOIN_COST, LEFT_OUT_RATIO, MOST_BLOCKS, MOST_REPEATED, MUCH_PROSE,
+    NAMED_CUT_COST, PHRASE_WORDS, PLAIN_CUT_COST, PROSE_WORDS, SENTENCE_WORDS, SHORT_WORDS, SPARE_ODDS, SURE,
+    SURE_OF_SHORT_MAIN,
+)
 from lshdedup.regions.trees cimport Forest, forest_of, walk_trees
 from lshdedup.regions.wholes cimport complete_wholes
 
@@ -21,6 +28,14 @@ from lshdedup.regions.wholes cimport complete_wholes
 cdef struct Model:
     const Weight* weights
     Forest forest
+
+
+cdef struct Choice:
+    double gain_if_left  # the most that an element can gain, in words
+    double gain_if_taken
+    uint8_t joins  # it is taken even if its parent is left
+    uint8_t stays  # it is taken if its parent is taken
+    uint8_t is_taken
 
 
 cdef inline Model model_of(model):
@@ -91,3 +106,93 @@ cdef inline Outline _without_frame(const Outline* outline, uint8_t* standings, B
             blocks[judged.block_count], standings[judged.block_count] = outline.blocks[row], standings[row]
             judged.block_count += 1
     return judged
+
+
+cdef inline float discounted(float belief, const Features* block) noexcept nogil:
+    """Where the model is unsure the bar is low, and would let in every button and every second copy of a text."""
+    cdef bint is_copy = block.repeats > 0 and (block.digits_per_word == 0 or block.words >= <float>SENTENCE_WORDS)
+    if block.in_heading or not (block.in_control or (is_copy and not (block.in_pre or block.in_cell))):
+        return belief
+    return SPARE_ODDS * belief / (SPARE_ODDS * belief + 1 - belief)
+
+
+cdef inline Py_ssize_t cut(
+    Buffers* buffers, const Outline* outline, const uint8_t* standings, const float* beliefs, uint8_t* is_taken
+) except -1 nogil:
+    """Fill `is_taken` for each block, and return how many are."""
+    cdef Choice* choices = <Choice*>take_zeros(buffers, outline.element_count, sizeof(Choice))
+    cdef double gain, break_even = _break_even(outline, beliefs)
+    cdef Py_ssize_t row, count = 0
+    for row in range(outline.block_count):
+        choice = &choices[outline.blocks[row].element]
+        gain = outline.blocks[row].words * (beliefs[row] - break_even)
+        choice.gain_if_left += max(0.0, gain - JOIN_COST)
+        choice.gain_if_taken += max(gain, -PLAIN_CUT_COST)
+    _choose_elements(outline, choices)
+    for row in range(outline.block_count):
+        choice = &choices[outline.blocks[row].element]
+        gain = outline.blocks[row].words * (beliefs[row] - break_even)
+        is_taken[row] = standings[row] != CANDIDATE or gain > (-PLAIN_CUT_COST if choice.is_taken else JOIN_COST)
+        count += is_taken[row]
+    return count
+
+
+cdef inline double _break_even(const Outline* outline, const float* beliefs) noexcept nogil:
+    """The belief above which a word of this page is worth taking."""
+    cdef double words, taken_mass, taken_words, mass = 0, expected_f1 = 0
+    cdef Py_ssize_t _round, row
+    for _round in range(BREAK_EVEN_ROUNDS):
+        taken_mass = taken_words = mass = 0
+        for row in range(outline.block_count):
+            words = outline.blocks[row].words
+            mass += words * beliefs[row]
+            if 2 * beliefs[row] > expected_f1:
+                taken_mass += words * beliefs[row]
+                taken_words += words
+        expected_f1 = 2 * taken_mass / max(1.0, taken_words + mass)
+    return BREAK_EVEN * expected_f1 * expected_f1 * min(1.0, mass / <double>FULL_BAR_WORDS)
+
+
+cdef inline void _choose_elements(const Outline* outline, Choice* choices) noexcept nogil:
+    for row in range(outline.element_count - 1, 0, -1):
+        own, parent = &choices[row], &choices[outline.elements[row].parent]
+        cut_cost = NAMED_CUT_COST if outline.elements[row].traits & NAMED else PLAIN_CUT_COST
+        own.joins = own.gain_if_taken - JOIN_COST > own.gain_if_left
+        own.stays = own.gain_if_taken >= own.gain_if_left - cut_cost
+        parent.gain_if_left += max(own.gain_if_left, own.gain_if_taken - JOIN_COST)
+        parent.gain_if_taken += max(own.gain_if_taken, own.gain_if_left - cut_cost)
+    choices[0].is_taken = choices[0].gain_if_taken > choices[0].gain_if_left
+    for row in range(1, outline.element_count):
+        own, parent = &choices[row], &choices[outline.elements[row].parent]
+        own.is_taken = own.stays if parent.is_taken else own.joins
+
+
+cdef inline bint is_weak_main(
+    const Outline* judged, const uint8_t* is_taken, const float* beliefs, const Features* features
+) noexcept nogil:
+    """Whether the model has little belief in the blocks that it took, or they repeat each other."""
+    cdef Py_ssize_t row, words = 0, repeated = 0
+    cdef double mass = 0
+    cdef bint in_landmark = True
+    for row in range(judged.block_count):
+        if is_taken[row]:
+            block = &judged.blocks[row]
+            words += block.words
+            mass += <double>block.words * beliefs[row]
+            repeated += block.words if features[row].repeats and block.words >= PHRASE_WORDS else 0
+            in_landmark &= judged.elements[block.element].within & MAIN_LANDMARK != 0
+    if words <= SHORT_WORDS:
+        return mass <= (SURE_OF_SHORT_MAIN if in_landmark else SURE) * words
+    return mass <= SURE * words or repeated > MOST_REPEATED * words
+
+
+cdef inline bint leaves_out_much_prose(const Outline* outline, const uint8_t* is_main) noexcept nogil:
+    """Unlike the model, this looks at the frame too."""
+    cdef Py_ssize_t row, main_words = 0, left_out = 0
+    for row in range(outline.block_count):
+        block = &outline.blocks[row]
+        if is_main[row]:
+            main_words += block.words
+        elif block.words - block.linked >= PROSE_WORDS:
+            left_out += block.words - block.linked
+    return left_out > MUCH_PROSE and left_out > LEFT_OUT_RATIO * main_words

@@ -42,6 +42,11 @@ def lay_out_document(fields: Iterable[str], body: bytes) -> Layout:
     return Layout(text, np.array([NEAR] * (len(blocks) - 1) + [IN_MAIN], np.uint16), np.empty(0, np.int64))
 
 
+def laid_out_text(title: str, layout: Layout) -> bytes:
+    """The text to tokenise for a page that has a layout."""
+    return b"".join([title.encode("utf-8", "replace").replace(END, b" "), END, layout.text])
+
+
 def joined_text(text: bytes, taken: NDArray[np.bool_]) -> str:
     """Some of the blocks of a layout's text, with a line for each."""
     blocks = compress(text.split(END), taken.tolist())

@@ -1,10 +1,7 @@
 """The regular expressions of `ignore_text`. Each is tried on each line of text, in whatever order they are given."""
 
 import re
-import warnings
 from functools import lru_cache
-
-from lshdedup.errors import LshdedupError
 
 Patterns = tuple[re.Pattern[str], ...]
 
@@ -16,16 +13,6 @@ SPARE_SPACES = re.compile(f"(?<![^ ]){GONE}[{GONE} ]*")  # after a match that st
 @lru_cache(maxsize=1024)
 def compiled(patterns: tuple[str, ...]) -> Patterns:
     return tuple(map(re.compile, patterns))
-
-
-def check_pattern(pattern: str) -> None:
-    try:
-        with warnings.catch_warnings(action="error"):  # `[[:digit:]]` only warns, and then matches something else
-            re.compile(pattern)
-    except (re.error, Warning, OverflowError, RecursionError) as error:
-        raise LshdedupError(
-            f"'{pattern}' for ignore_text is not a regular expression of Python's ({error}); correct or remove it."
-        ) from None
 
 
 def without_matches(text: str, patterns: Patterns) -> str:

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import re
 import tomllib
+import warnings
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -11,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from lshdedup.errors import LshdedupError
-from lshdedup.html.selectors import KEYS, NO_SELECTORS, TARGETS, Selectors
-from lshdedup.regions.patterns import Patterns, check_pattern, compiled
-from lshdedup.settings import REGIONS
+from lshdedup.regions.patterns import Patterns, compiled
+from lshdedup.settings import KEYS, NO_SELECTORS, REGIONS, TARGETS, Selectors
 
 # Raise it with any change to the weights or to this package that can move a word to another region.
 MODEL_VERSION = 6
@@ -110,7 +111,13 @@ def _check_syntax(selectors: Selectors) -> None:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     for pattern in selectors[-1]:
-        check_pattern(pattern)
+        try:
+            with warnings.catch_warnings(action="error"):  # `[[:digit:]]` only warns, and then matches something else
+                re.compile(pattern)
+        except (re.error, Warning, OverflowError, RecursionError) as error:
+            raise LshdedupError(
+                f"'{pattern}' for ignore_text is not a regular expression of Python's ({error}); correct or remove it."
+            ) from None
     page = LexborHTMLParser("")
     for target, listed in zip(TARGETS, selectors, strict=False):
         for selector in listed:

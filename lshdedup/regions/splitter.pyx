@@ -8,11 +8,12 @@ from lshdedup.html.outline cimport Outline
 from lshdedup.html.scanner cimport arrays_of, scan_into, view_arrays
 from lshdedup.html.vocabulary cimport IS_BASE, IS_CANONICAL, IS_DESCRIPTION, IS_ROBOTS, IS_TITLE, SAYS_SCRIPTED
 from lshdedup.regions.choosing cimport Model, choose_main, model_of
-from lshdedup.regions.laying_out cimport declared_language, end_blocks, find_roles, hash_targets
+from lshdedup.regions.laying_out cimport (
+    declared_language, end_blocks, find_roles, find_zones, hash_targets, main_targets,
+)
 from lshdedup.regions.roles cimport REGION_COUNT
 from lshdedup.regions.sorting cimport join_region, sort_blocks
 from lshdedup.regions.wholes cimport find_wholes
-from lshdedup.regions.zones cimport find_zones, main_targets
 from lshdedup.spans cimport Bytes, bytes_of
 
 from html import unescape

@@ -1,4 +1,4 @@
-"""What to make of a batch of pages, and the result."""
+"""What to make of a batch of pages, the result, and a page's fingerprint from that."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +18,9 @@ NO_REGION = -1
 STARTING = -1
 BETWEEN_PAGES = -2
 PULSE_SECONDS = 0.02  # a worker also sends it a byte for so much processor time
+
+PART_LENGTHS = (5, 5, 20, 5, 5)  # of a fingerprint, for each region
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 @dataclass(frozen=True)
@@ -121,3 +124,16 @@ class Sketches:
             column = getattr(self, name)
             taken[name] = column[list(places)] if isinstance(column, np.ndarray) else [column[at] for at in places]
         return replace(self, **taken)
+
+
+def fingerprint_of(parts: Sequence[tuple[bytes, NDArray[np.uint16]] | None]) -> str:
+    """40 characters from each region's digest and shortened signature, or None for an empty region."""
+    characters = []
+    for part, length in zip(parts, PART_LENGTHS, strict=True):
+        if part is None:
+            characters.append("0" * length)
+            continue
+        digest, values = part
+        characters += [DIGITS[value % len(DIGITS)] for value in values[: length - 1].tolist()]
+        characters.append(DIGITS[1 + int.from_bytes(digest[:4]) % (len(DIGITS) - 1)])  # only an empty part is all 0
+    return "".join(characters)

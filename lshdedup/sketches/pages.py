@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lshdedup.pages import Record, raw_bytes
+from lshdedup.regions.layout import laid_out_text
 from lshdedup.regions.roles import IN_MAIN, ZONE
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
-from lshdedup.sketches.evidence import Evidence, laid_out_text
+from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.packing import pack
 from lshdedup.sketches.evidence.page import THIN_WORDS
 from lshdedup.sketches.exclusion import excluded_by

@@ -6,8 +6,7 @@ import numpy as np
 
 from lshdedup.index.search.band_lookup import Signatures
 from lshdedup.matching.comparing.diffs import Piece, word_diff
-from lshdedup.matching.comparing.exact import text_overlap, wordless_similarity
-from lshdedup.matching.comparing.grounds import Showing, find_grounds
+from lshdedup.matching.comparing.grounds import Showing, find_grounds, text_overlap, wordless_similarity
 from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
 from lshdedup.tokens import hash_words
 from lshdedup.web.excerpts import both_ends, covered, excerpts, marked, split

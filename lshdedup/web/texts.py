@@ -21,10 +21,9 @@ from lshdedup.pages import Record
 from lshdedup.regions.layout import joined_text
 from lshdedup.regions.roles import END
 from lshdedup.settings import REGIONS
-from lshdedup.sketches.batch import NO_REGION, Plan, Sketches
+from lshdedup.sketches.batch import NO_REGION, Plan, Sketches, fingerprint_of
 from lshdedup.sketches.evidence.page import OWN, TEMPLATE, roles_of
 from lshdedup.sketches.minhash import shorten
-from lshdedup.sketches.signatures import fingerprint_of
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import ReadOptions, read_again
 from lshdedup.web.views import Excerpt, Place, Side

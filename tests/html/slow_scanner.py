@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from lshdedup.html import vocabulary as v
+from lshdedup.html.browser import as_html
 from lshdedup.html.parsing import build_tree
 from lshdedup.html.vocabulary import IGNORED, NOT_CHOSEN
-from lshdedup.html.xhtml import as_html
 from tests.html.slow_lines import SPACES, plan_lines, written
 from training import unicode_table as table
 

@@ -6,9 +6,8 @@ import pytest
 
 from lshdedup.html.parsing import parse_html
 from lshdedup.html.scanner import scan
-from lshdedup.html.selectors import TARGETS
 from lshdedup.html.vocabulary import IGNORED
-from lshdedup.settings import MAIN
+from lshdedup.settings import MAIN, TARGETS
 from tests.html.slow_scanner import Scan
 from tests.html.soups import table_soup, tag_soup
 from tests.regions.varied import varied_page

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lshdedup import Page, dedup
-from lshdedup.matching import matches
-from lshdedup.matching.bands import choose_bands, find_buckets
+from lshdedup.matching import decisions
+from lshdedup.matching.groups import choose_bands, find_buckets
 from tests.texts import jaccard
 
 
@@ -76,7 +76,7 @@ def test_batches_in_worker_processes_give_the_same_rows(monkeypatch):
 def test_memory_does_not_matter(monkeypatch):
     pages = pages_of(family_texts(2, 300))
     roomy = dedup(pages, workers=1)
-    monkeypatch.setattr(matches, "BYTES_TO_SORT_A_KEY", 2**21)
+    monkeypatch.setattr(decisions, "BYTES_TO_SORT_A_KEY", 2**21)
     monkeypatch.setattr("lshdedup.scratch.IN_MEMORY_BYTES", 64)
     monkeypatch.setattr("lshdedup.matching.decisions.ROWS_AT_ONCE", 70)
     assert dedup(pages, workers=1, memory="256MB") == roomy
@@ -96,8 +96,8 @@ def test_band_shapes(threshold, shape):
 
 
 def test_colliding_keys_drop_no_page(monkeypatch):
-    find = matches.find_originals
-    monkeypatch.setattr(matches, "find_originals", lambda keys, *rest: find(np.zeros_like(keys), *rest))
+    find = decisions.find_originals
+    monkeypatch.setattr(decisions, "find_originals", lambda keys, *rest: find(np.zeros_like(keys), *rest))
     rows = dedup(
         [Page(name, text=text) for name, text in zip("abc", ["one two", "three four", "one two"], strict=True)]
     )

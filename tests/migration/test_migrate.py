@@ -58,11 +58,11 @@ def made_with():
         from lshdedup.index.ingest import writer
         from lshdedup.index.store import database, meta, regions
         from lshdedup.ledger import bodies
-        from lshdedup.matching.comparing import exact
+        from lshdedup.matching.comparing import grounds
 
         old, plan = Settings(**changes), writer.Plan.for_index
         with pytest.MonkeyPatch.context() as patch:
-            for module in (database, meta, regions, bodies, exact):
+            for module in (database, meta, regions, bodies, grounds):
                 patch.setattr(module, "Settings", lambda: old)
             patch.setattr(writer.Plan, "for_index", lambda *args: replace(plan(*args), settings=old))
             write(Index("index"))

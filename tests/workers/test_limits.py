@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from lshdedup import Limits, LshdedupError, Page, dedup, fingerprint
-from lshdedup.sketches.workers import pool
+from lshdedup.sketches import workers as pool
 from tests.texts import W
 
 NESTED = "<div>" * 100_000 + "deep"

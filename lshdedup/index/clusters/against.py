@@ -24,9 +24,8 @@ from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.kept import Horizon, read_kept
 from lshdedup.matching.clustering import CROWD, best_twins
 from lshdedup.matching.corpus import Corpus, take_rows
-from lshdedup.matching.decisions import Outside
-from lshdedup.matching.greedy import NO_PAGE, Matches
-from lshdedup.matching.matches import match
+from lshdedup.matching.decisions import Outside, match
+from lshdedup.matching.mains import NO_PAGE, Matches
 from lshdedup.matching.ranking import find_named, rank
 from lshdedup.matching.rows import TWIN
 from lshdedup.matching.similarity import least_estimate

@@ -9,8 +9,7 @@ from cython cimport final
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 
 from lshdedup.index.search.runs cimport Range, Run, check_number, entry_at, seek
-from lshdedup.matching.estimates cimport SHINGLE_SIZE, SIGNATURE_LENGTH, estimate as estimate_pair
-from lshdedup.matching.keys cimport MULTIPLIER, band_key
+from lshdedup.matching.estimates cimport MULTIPLIER, SHINGLE_SIZE, SIGNATURE_LENGTH, band_key, estimate as estimate_pair
 
 # Clear in each kept page's key, so that adding the page's number leaves the high half alone.
 cdef uint64_t CARRY = 1ULL << 31

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from lshdedup.index.search.band_lookup import Runs, Signatures
 from lshdedup.index.search.files import KEPT, Tables
-from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import CROWD, MOST_CONFIRMED
+from lshdedup.matching.groups import choose_bands
 from lshdedup.matching.mains import Profiles
 from lshdedup.settings import DEFAULT_THRESHOLD, MAIN
 from lshdedup.sketches.batch import NO_REGION

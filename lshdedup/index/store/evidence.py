@@ -21,10 +21,10 @@ from lshdedup.index.store.meta import read_meta, write_meta
 from lshdedup.index.store.regions import read_regions
 from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers, Version, load_versions
 from lshdedup.regions import roles as r
-from lshdedup.regions.layout import Layout, lay_out_document
+from lshdedup.regions.layout import Layout, laid_out_text, lay_out_document
 from lshdedup.settings import MAIN
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sketches.evidence import Evidence, laid_out_text
+from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.packing import pack, restore_evidence
 from lshdedup.sketches.evidence.page import HTML, LEAD_WORDS
 from lshdedup.sql import Database, fetch_table, rows_among, run

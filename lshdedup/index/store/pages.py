@@ -18,7 +18,7 @@ from lshdedup.index.store.versions import LIVE, count_waiting, serials_of
 from lshdedup.matching.mains import text_key
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN, REGIONS, Settings
-from lshdedup.sketches.signatures import fingerprint_of
+from lshdedup.sketches.batch import fingerprint_of
 from lshdedup.sources import ReadOptions
 from lshdedup.sources.source import valid_text
 from lshdedup.sql import Database, rows_among, run

@@ -1,12 +1,17 @@
-"""What a rule that keeps two pages apart rests on: the things that one shows and the other does not."""
+"""What a verdict on two pages rests on: their exact similarity, and the things that only one of them shows."""
 
 from itertools import groupby
 from os.path import commonprefix
 from typing import NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lshdedup.regions.roles import END, OUTER, ZONE
+from lshdedup.settings import DEFAULT_SHINGLE, Settings
 from lshdedup.sketches.batch import Sketches
 from lshdedup.sketches.evidence.page import HEADLINE, OWN, roles_of
+from lshdedup.sketches.minhash import sketch_texts
 
 SHOWN_CHARACTERS = 300
 CONTEXT_CHARACTERS = 40
@@ -70,3 +75,31 @@ def _own_passage(lines: list[str], others: list[str]) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
+
+
+class Overlap(NamedTuple):
+    similarity: float  # Jaccard
+    a_in_b: float  # the share of the first text's distinct shingles that the second has; 0 if it has none
+    b_in_a: float
+
+
+def text_overlap(a: str, b: str, region: str = "main", shingle: int = DEFAULT_SHINGLE) -> Overlap:
+    """What the shingles of one region of two pages have in common."""
+    first, second = _distinct_shingles(a, shingle), _distinct_shingles(b, shingle)
+    if not len(first) or not len(second):
+        return Overlap(wordless_similarity(len(first) + len(second) > 0, region), 0.0, 0.0)
+    shared = len(np.intersect1d(first, second, assume_unique=True))
+    return Overlap(shared / (len(first) + len(second) - shared), shared / len(first), shared / len(second))
+
+
+def wordless_similarity(one_has_words: bool, region: str) -> float:
+    """A part of the frame that both pages lack is alike, but pages without words match nothing."""
+    return float(not one_has_words and region != "main")
+
+
+def _distinct_shingles(text: str, shingle: int) -> NDArray[np.uint64]:
+    """Sorting takes a small part of the time and memory that `np.unique` gives to its hash table."""
+    if not text:  # as most regions of a plain text are
+        return np.empty(0, np.uint64)
+    shingles = np.sort(sketch_texts([text.encode()], Settings(shingle))[3])
+    return np.delete(shingles, np.flatnonzero(shingles[1:] == shingles[:-1]))

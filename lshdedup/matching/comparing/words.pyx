@@ -4,8 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from lshdedup.matching.estimates cimport SHINGLE_SIZE
-from lshdedup.matching.keys cimport MULTIPLIER
+from lshdedup.matching.estimates cimport MULTIPLIER, SHINGLE_SIZE
 from lshdedup.matching.verdict.overlap cimport ANY_ROLE, read_text, write_shingles
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of
 from lshdedup.matching.verdict.workspace cimport Workspace, close_workspace, make_room, new_workspace

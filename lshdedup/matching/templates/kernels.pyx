@@ -9,8 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from lshdedup.matching.mains cimport Mains, check_rows, open_mains, page_of
-from lshdedup.matching.templates.learning cimport MOST_SAMPLES, Learner, learn_template, template_key
-from lshdedup.matching.templates.marking cimport revise_page
+from lshdedup.matching.templates.blocks cimport MOST_SAMPLES, Learner, learn_template, revise_page, template_key
 from lshdedup.matching.verdict.sets cimport KeySet, add, empty_set, holders_of, slots_for
 from lshdedup.matching.verdict.workspace cimport close_workspace, new_workspace
 from lshdedup.sketches.evidence.page cimport COMMON, Page, block_key, is_frame_text

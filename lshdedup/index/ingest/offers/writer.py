@@ -20,10 +20,9 @@ from lshdedup.index.store.evidence import count_without_evidence
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.pages import Summary
 from lshdedup.index.store.versions import EDITS, Change
-from lshdedup.matching.bands import choose_bands
 from lshdedup.matching.clustering import MOST_CONFIRMED, best_twins
-from lshdedup.matching.greedy import Matches
-from lshdedup.matching.mains import PROFILE, Mains
+from lshdedup.matching.groups import choose_bands
+from lshdedup.matching.mains import PROFILE, Mains, Matches
 from lshdedup.matching.rows import advice_without_evidence
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.templates import with_second_opinion
