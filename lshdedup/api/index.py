@@ -118,7 +118,7 @@ class Index:
         The threshold is 0.8 unless it is given. `nearest` asks for so many pages however distant. The result's
         `unmatched` names the queries without a match, the first ten each with its `fallback` nearest pages.
         """
-        from lshdedup.index.search.names import stored_id
+        from lshdedup.index.search.queries import QueryInputs, stored_id
         from lshdedup.index.search.similar import Search
 
         if nearest is not None:
@@ -131,7 +131,7 @@ class Index:
         search = Search(tables, threshold, top, check_region(region), fallback)
         if inputs is None:
             return search.by_id(stored_id(self._store, tables, str(id)))
-        return search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
+        return search.by_inputs(QueryInputs(inputs, (html_field, text_field, id_field, base_url), limits, workers))
 
     def passages(
         self,
@@ -154,6 +154,7 @@ class Index:
         to list, and `uncovered` counts the pages that cannot be searched yet.
         """
         from lshdedup.index.search.passages import PassageSearch
+        from lshdedup.index.search.queries import QueryInputs
 
         _check_query(inputs, id, top, workers, memory)
         tables = self._tables.get()
@@ -163,7 +164,7 @@ class Index:
 
             search_stored(search, self._store, tables, str(id), limits or Limits())
         else:
-            search.by_inputs(inputs, (html_field, text_field, id_field, base_url), limits, workers)
+            search.by_inputs(QueryInputs(inputs, (html_field, text_field, id_field, base_url), limits, workers))
         return search.result
 
     def clusters(

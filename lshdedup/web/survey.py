@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.index.search.names import readable
+from lshdedup.index.search.queries import readable
 from lshdedup.matching.comparing.words import count_lacking
 from lshdedup.matching.corpus import Corpus, take_rows
 from lshdedup.matching.ranking import pair_reasons

@@ -11,13 +11,12 @@ import numpy as np
 from lshdedup import storage
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.index.search.files import Tables
-from lshdedup.index.search.names import serial_of, stored_id
 from lshdedup.index.search.passages import PassageSearch
+from lshdedup.index.search.queries import serial_of, stored_id
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import read_pages
 from lshdedup.index.store.regions import read_hashes
 from lshdedup.pages import Record, content_hash
-from lshdedup.regions.rules import stored_rules
 from lshdedup.settings import MAIN, PASSAGE_WORDS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.workers import sketch_stream
@@ -82,8 +81,8 @@ def search_stored(search: PassageSearch, store: Store, tables: Tables, id: str, 
     if not text and page.source is not None and not storage.is_remote(page.source):  # a search starts no download
         wanted = Wanted(page.id, page.url, page.site, page.source, page.record, page.sha256)
         records = Rereading([wanted], partial(read_again, options=replace(page.options, limits=limits)), limits)
-        rules = stored_rules(tables.manifest.meta["rules"])
-        for batch in sketch_stream(records, Plan(rules, limits=limits, all_regions=False, digests=False, text=True), 1):
+        plan = Plan(tables.rules, limits=limits, all_regions=False, digests=False, text=True)
+        for batch in sketch_stream(records, plan, 1):
             text = batch.texts_of(0)["main"]
     if text:
         return search.by_text(id, text, without=serial)

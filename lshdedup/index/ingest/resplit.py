@@ -64,13 +64,10 @@ def judge_resplit(db: Database, steps: dict[Version, Version]) -> None:
                 new.change = "content"
             elif new.change != "content" or _was_only_resplit(old, new, evidence.get(old.serial), regions):
                 # A new model may find robots rules in more places. Those that bar a crawler are always news.
-                found_more = (new.robots or "").startswith(old.robots or "") and _bars(old) == _bars(new)
+                was, now = old.robots or "", new.robots or ""
+                found_more = now.startswith(was) and set(BARS.findall(was)) == set(BARS.findall(now))
                 before = replace(old, robots=new.robots) if found_more else old
                 new.change = name_minor_change(before, new, new.changed != 0)
-
-
-def _bars(version: Version) -> set[str]:
-    return set(BARS.findall(version.robots or ""))
 
 
 def _lost_details(old: Version, new: Version, details: dict[int, str]) -> bool:

@@ -24,7 +24,7 @@ from lshdedup.index.store.versions import HEADERS, PAGE_KINDS, count_waiting, he
 from lshdedup.pages import Record, content_hash
 from lshdedup.progress import Progress
 from lshdedup.regions.rules import Rules, rules_version, stored_rules
-from lshdedup.results import Failure, Rows, spilled
+from lshdedup.results import Rows, spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, Source, load
@@ -63,14 +63,12 @@ class Vanished(NamedTuple):
 class Additions(Rows[Addition]):
     """A row for each page in the order read, then one for each page that `complete` found missing."""
 
-    def __init__(
-        self, table: pa.Table, failures: list[Failure], skipped: int, incomplete: bool, vanished: list[Vanished]
-    ) -> None:
+    def __init__(self, table: pa.Table, visits: Visits, coverage: "Coverage") -> None:
         super().__init__(Addition, table)
-        self.failures = failures
-        self.skipped = skipped  # files and records that are not pages
-        self.incomplete = incomplete  # `complete` was not applied, since an unreadable input may hold any page
-        self.vanished = vanished
+        self.failures = visits.failures
+        self.skipped = visits.skipped  # files and records that are not pages
+        self.incomplete = coverage.in_doubt  # `complete` was not applied, as an unreadable input may hold any page
+        self.vanished = coverage.vanished
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -137,7 +135,7 @@ class Writer:
         rows = in_bursts(records, write) if inputs.may_wait else write([records])
         if missing := coverage.missing(rows["id"]):
             rows = pa.concat_tables([rows, write([iter(missing)])])
-        return Additions(rows, visits.failures, visits.skipped, coverage.in_doubt, coverage.vanished)
+        return Additions(rows, visits, coverage)
 
     def pass_through(self, records: Iterable[Record], sketch: Sketcher) -> Generator[Sketches, None, None]:
         """Write the records for a caller that needs the sketches of every page too, and will say which it keeps."""
@@ -245,9 +243,8 @@ class Coverage:
 
     def watch(self, records: Iterable[Record]) -> Iterator[Record]:
         with self._store.read() as db:
-            self._pages_before = dict(
-                run(db, f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site")
-            )
+            sizes = run(db, f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site")
+        self._pages_before = dict(sizes)
         for record in records:
             self.in_doubt |= record.hides_pages
             if record.kind == "skipped" and record.url:

@@ -117,15 +117,12 @@ class KeptPages:
     shape: Shape
 
     @classmethod
-    def as_stored(cls, tables: Tables) -> Self:
-        """With the bands of the last shard's threshold."""
-        return cls(tables.kept, tables.signatures, tables.withdrawn, tables.kept_runs, kept_shape(tables.manifest.meta))
-
-    @classmethod
-    def of_tables(cls, tables: Tables, threshold: float) -> Self:
-        """If the threshold needs other bands than those that are stored, all pages are sorted anew."""
-        pages, shape = cls.as_stored(tables), choose_bands(threshold)
-        return pages if shape == pages.shape else replace(pages, shape=shape)._sorted()
+    def of_tables(cls, tables: Tables, threshold: float | None = None) -> Self:
+        """The stored bands are of the last shard's threshold. If this one needs others, all pages are sorted anew."""
+        stored = kept_shape(tables.manifest.meta)
+        shape = stored if threshold is None else choose_bands(threshold)
+        pages = cls(tables.kept, tables.signatures, tables.withdrawn, tables.kept_runs, shape)
+        return pages if shape == stored else pages._sorted()
 
     @classmethod
     def of_arrays(cls, values: NDArray[np.uint16], profiles: Profiles, threshold: float) -> Self:

@@ -1,8 +1,9 @@
 """Building the search tables from the database: only what they lack, or all of it."""
 
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -14,17 +15,16 @@ from numpy.typing import NDArray
 
 from lshdedup.errors import DamagedTablesError
 from lshdedup.index.search.bands import KeptPages, kept_shape, merged, new_bands
-from lshdedup.index.search.files import COLUMNS, KEPT, NAME, SKETCH, File, Manifest, Tables, checked, sweep
+from lshdedup.index.search.files import COLUMNS, KEPT, NAME, RUNS, SKETCH, File, Manifest, Tables, checked, sweep
 from lshdedup.index.search.passage_runs import LARGEST_RUN, PIECE, SORTED_PAGES, merged_run, new_run
-from lshdedup.index.store.evidence import evidence_places, places_have_changed
-from lshdedup.index.store.kept import kept_rows
+from lshdedup.index.store.bundles import PLACE
 from lshdedup.index.store.meta import keeps_passages, read_meta
 from lshdedup.index.store.regions import read_hashes, read_sketches, signatures_of
 from lshdedup.index.store.versions import LIVE
 from lshdedup.matching.corpus import contents_of
 from lshdedup.settings import MAIN, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
-from lshdedup.sql import Database, fetch_array, fetch_table
+from lshdedup.sql import Database, fetch_array, fetch_table, run
 
 STEP = 2**17  # rows read at a time
 MOST_RUNS = 32  # before merging interrupts a long write
@@ -32,6 +32,7 @@ GROWTH = 1.5  # each run is kept this much larger than all the later ones togeth
 PIECE_WORDS = 8 * PIECE  # which have about as many hashes
 
 Parts = Iterable[NDArray[Any]]  # of one run's file
+Columns = dict[str, NDArray[Any]]  # new rows, by their files
 
 
 def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: bool = False) -> Manifest:
@@ -41,40 +42,44 @@ def build(db: Database, folder: Path, manifest: Manifest | None, more_to_come: b
         folder.unlink()
     folder.mkdir(exist_ok=True)
     sweep(folder, manifest.files if manifest else ())  # what a failed write left may be filling the disk
-    if manifest and _continues(manifest.meta, meta):
+    old = manifest.meta if manifest else {}  # the database must be a later state of theirs, and not a backup or a fork
+    if manifest and old["epoch"] == meta["epoch"] and old["history"].split()[-1] in meta["history"].split():
         with suppress(DamagedTablesError):
             return _extend(db, folder, manifest, meta, more_to_come)
-    return _extend(db, folder, Manifest.blank(meta), meta, more_to_come)
+    blank = Manifest(meta | {"generation": "0"}, {name: File.new(name) for name in COLUMNS}, {k: [] for k in RUNS})
+    return _extend(db, folder, blank, meta, more_to_come)
 
 
 def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str], more_to_come: bool) -> Manifest:
     for file in manifest.columns.values():
         file.append(folder, [])
-    regions, versions, kept = (_length(manifest, name) for name in ("sketches", "pages", "kept"))
     before, manifest.meta = manifest.meta, meta
     since = int(before["generation"])
 
-    for start, stop in _steps(regions, int(meta["next_region"])):
-        _append(folder, manifest, _regions(db, start, stop))
-    for start, stop in _steps(versions, int(meta["next_serial"])):
-        _append(folder, manifest, _versions(db, start, stop, manifest.columns["ids"].size))
-    if places_have_changed(db, before, versions):
-        manifest.columns["places"] = File.new("places").append(folder, [])
-    for start, stop in _steps(_length(manifest, "places"), int(meta["next_serial"])):
-        _append(folder, manifest, {"places": evidence_places(db, start, stop)})
+    def fill(column: str, counter: str, read: Callable[[Database, int, int], Columns]) -> int:
+        """Read the rows that a column lacks, up to the database's counter. Returns how many it had."""
+        length, end = manifest.columns[column].size // np.dtype(COLUMNS[column]).itemsize, int(meta.get(counter, 0))
+        for start in range(length, end, STEP):
+            _append(folder, manifest, read(db, start, min(start + STEP, end)))
+        return length
+
+    fill("sketches", "next_region", _regions)
+    versions = fill("pages", "next_serial", partial(_versions, manifest.columns["ids"]))
+    gained = f"FROM store.evidence WHERE place >= {int(before.get('evidence_bytes', 0))} AND serial < {versions:d}"
+    if before.get("evidence") != meta.get("evidence") or run(db, f"SELECT 1 {gained} LIMIT 1"):
+        manifest.columns["places"] = File.new("places").append(folder, [])  # earlier versions' evidence has changed
+    fill("places", "next_serial", _places)
     logged = f"SELECT * EXCLUDE (generation) FROM store.{{}} WHERE generation > {since:d}"
     retired, judged, withdrawn = (fetch_array(db, logged.format(log)) for log in ("retired", "judged", "withdrawn"))
     _append(folder, manifest, {"retired": retired[retired < versions], "judged": judged, "withdrawn": withdrawn})
-    for start, stop in _steps(kept, int(meta.get("next_kept", 0))):
-        rows = kept_rows(db, start, stop).view(KEPT).ravel()
-        _append(folder, manifest, {"kept": rows, "withdrawn": start + np.flatnonzero(rows["main"] == NO_REGION)})
+    kept = fill("kept", "next_kept", _kept)
 
     tables = Tables(folder, manifest)
     if kept_shape(meta) != kept_shape(before):  # another threshold needs other bands
         manifest.runs["kept-bands"], kept = [], 0
     new_runs = {
-        "bands": ([run] for run in new_bands(tables, versions)),
-        "kept-bands": ([run] for run in KeptPages.as_stored(tables).entries(kept)),
+        "bands": ([each] for each in new_bands(tables, versions)),
+        "kept-bands": ([each] for each in KeptPages.of_tables(tables).entries(kept)),
         "passages": _new_passages(tables, db, versions, since) if keeps_passages(meta) else (),
     }
     for kind, runs in new_runs.items():
@@ -83,26 +88,12 @@ def _extend(db: Database, folder: Path, manifest: Manifest, meta: dict[str, str]
     return manifest
 
 
-def _steps(start: int, stop: int) -> Iterator[tuple[int, int]]:
-    return ((first, min(first + STEP, stop)) for first in range(start, stop, STEP))
-
-
-def _continues(old: dict[str, str], new: dict[str, str]) -> bool:
-    """Whether the database is a later state of the one that the tables came from, and not a backup or a fork of it."""
-    return old["epoch"] == new["epoch"] and old["history"].split()[-1] in new["history"].split()
-
-
-def _length(manifest: Manifest, column: str) -> int:
-    dtype, shape = COLUMNS[column]
-    return manifest.columns[column].size // np.dtype((dtype, shape)).itemsize
-
-
-def _append(folder: Path, manifest: Manifest, columns: dict[str, NDArray[Any]]) -> None:
+def _append(folder: Path, manifest: Manifest, columns: Columns) -> None:
     for name, values in columns.items():
         manifest.columns[name].append(folder, [values.astype(COLUMNS[name][0], copy=False)])
 
 
-def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
+def _regions(db: Database, start: int, stop: int) -> Columns:
     signatures = np.zeros((stop - start, SIGNATURE_LENGTH), np.uint16)
     sketches = np.zeros(stop - start, SKETCH)
     for batch in read_sketches(db, np.arange(start, stop)).to_batches():
@@ -112,7 +103,7 @@ def _regions(db: Database, start: int, stop: int) -> dict[str, NDArray[Any]]:
     return {"signatures": signatures, "sketches": sketches}
 
 
-def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, NDArray[Any]]:
+def _versions(ids_file: File, db: Database, start: int, stop: int) -> Columns:
     regions = ", ".join(f"coalesce({name}, {NO_REGION}) AS {name}" for name in REGIONS)
     live = f"store.versions WHERE serial >= {start:d} AND serial < {stop:d} AND {LIVE}"
     table = fetch_table(db, f"SELECT serial, lookup, id, sha256, {regions} FROM {live} ORDER BY serial")
@@ -124,7 +115,7 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
     names = np.zeros(stop - start, NAME)
     names["lookup"][places], names["end"][places] = table["lookup"].to_numpy(), np.diff(ends)
     names["content"][places] = contents_of(table["sha256"])
-    names["end"] = np.cumsum(names["end"]) + np.uint64(ids_size)
+    names["end"] = np.cumsum(names["end"]) + np.uint64(ids_file.size)
     retired = np.ones(stop - start, np.bool_)
     retired[places] = False
     return {
@@ -133,6 +124,24 @@ def _versions(db: Database, start: int, stop: int, ids_size: int) -> dict[str, N
         "ids": np.frombuffer(ids.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
         "retired": np.flatnonzero(retired) + start,
     }
+
+
+def _places(db: Database, start: int, stop: int) -> Columns:
+    """For each version in this range of serial numbers, so that its evidence can be read without the database."""
+    query = f"SELECT serial, place, bytes, checksum FROM store.evidence WHERE serial >= {start:d} AND serial < {stop:d}"
+    found, places = db.execute(query).fetchnumpy(), np.zeros(stop - start, PLACE)
+    for name in ("place", "bytes", "checksum"):
+        places[name][found["serial"] - start] = found[name]
+    return {"places": places}
+
+
+def _kept(db: Database, start: int, stop: int) -> Columns:
+    """A page that was withdrawn has no main."""
+    query = "SELECT number, main, turn, serial, guard, label, content FROM store.kept"
+    numbers, *columns = db.sql(f"{query} WHERE number >= {start:d} AND number < {stop:d}").fetchnumpy().values()
+    rows = np.full((stop - start, len(columns)), NO_REGION, np.int64)
+    rows[numbers - start] = np.column_stack([np.asarray(column).astype(np.int64) for column in columns])
+    return {"kept": rows.view(KEPT).ravel(), "withdrawn": start + np.flatnonzero(rows[:, 0] == NO_REGION)}
 
 
 def _new_passages(tables: Tables, db: Database, first_new: int, since: int) -> Iterator[Parts]:

@@ -21,6 +21,7 @@ from lshdedup.errors import DamagedTablesError, LshdedupError
 from lshdedup.index.search.band_lookup import Runs, Signatures
 from lshdedup.index.search.passage_runs import PassageRun
 from lshdedup.index.store.bundles import NO_PLACE, PLACE, Place, read_bundles
+from lshdedup.regions.rules import Rules, stored_rules
 from lshdedup.settings import MAIN, PASSAGE_WORDS, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence
@@ -111,10 +112,6 @@ class Manifest:
     stamp: list[int] = field(default_factory=list)  # of the database file
     layout: int = LAYOUT
 
-    @classmethod
-    def blank(cls, meta: dict[str, str]) -> Self:
-        return cls(meta | {"generation": "0"}, {name: File.new(name) for name in COLUMNS}, {kind: [] for kind in RUNS})
-
     @property
     def files(self) -> list[File]:
         return [*self.columns.values(), *chain(*self.runs.values())]
@@ -188,6 +185,10 @@ class Tables:
         self.runs = Runs(runs["bands"], len(self.pages))
         self.kept_runs = Runs(runs["kept-bands"], len(self.kept), low_halves=True)
         self.passage_runs = list(map(PassageRun.of, runs["passages"]))
+
+    @property
+    def rules(self) -> Rules:
+        return stored_rules(self.manifest.meta["rules"])
 
     @cached_property
     def unjudged(self) -> NDArray[np.bool_]:

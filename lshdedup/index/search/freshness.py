@@ -1,20 +1,17 @@
 """Keeping the search tables level with the database."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.search.files import FOLDER, MANIFEST, Tables, publish, read_manifest
-from lshdedup.index.store.database import Store
+from lshdedup.index.store.database import Store, stamp_of
 from lshdedup.index.store.meta import read_meta
 from lshdedup.scratch import Scratch
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
-
-    from lshdedup.regions.rules import Rules
 
 COMPACTED_BYTES, UNUSED_SHARE = 2**21, 0.05  # with less of either, a database is left as it is
 
@@ -47,8 +44,12 @@ def compact(store: Store, size_before: int) -> None:
     than a part of the write did, and the index is whole without it, so it may fail.
     """
     with suppress(LshdedupError, OSError):
-        if store.file.stat().st_size < max(2 * size_before, COMPACTED_BYTES) or store.unused_share() < UNUSED_SHARE:
+        if store.file.stat().st_size < max(2 * size_before, COMPACTED_BYTES):
             return
+        with store.read() as db:
+            query = "SELECT free_blocks / total_blocks FROM pragma_database_size() WHERE database_name = 'lshdedup'"
+            if db.sql(query).fetchall()[0][0] < UNUSED_SHARE:
+                return
         with store.locked():
             store.rewrite()
             with store.read() as db:
@@ -81,13 +82,7 @@ class CurrentTables:
     def __init__(self, store: Store) -> None:
         self._store, self._folder = store, store.path / FOLDER
         self._manifest = f"{self._folder}/{MANIFEST}"
-        self._mapped: tuple[tuple[int, int] | None, Tables] | None = None  # with the state of their manifest
-
-    @property
-    def rules(self) -> "Rules":
-        from lshdedup.regions.rules import stored_rules
-
-        return stored_rules(self.get().manifest.meta["rules"])
+        self._mapped: tuple[list[int], Tables] | None = None  # with the stamp of their manifest
 
     def at_hand(self) -> Tables | None:
         """The published tables, if they are level with the database. It takes no lock."""
@@ -108,11 +103,11 @@ class CurrentTables:
                 if not stale:
                     raise
                 return stale
-            self._mapped = _state(self._manifest), tables
+            self._mapped = stamp_of(self._manifest), tables
             return tables
 
     def _published(self) -> Tables | None:
-        state, mapped = _state(self._manifest), self._mapped
+        state, mapped = stamp_of(self._manifest), self._mapped
         if mapped and mapped[0] == state and not mapped[1].is_cut():
             return mapped[1]
         self._store.require()
@@ -121,12 +116,4 @@ class CurrentTables:
                 self._store.check(manifest.meta)
                 self._mapped = state, (tables := Tables(self._folder, manifest))
                 return tables
-        return None if state == _state(self._manifest) else self._published()  # a writer has just replaced a file
-
-
-def _state(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
+        return None if state == stamp_of(self._manifest) else self._published()  # a writer has just replaced a file

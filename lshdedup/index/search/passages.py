@@ -1,22 +1,19 @@
 """`passages`: from queries to the pages that hold parts of them, by the search tables alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
 from lshdedup.errors import LshdedupError
-from lshdedup.index.search import queries
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.passage_lookup import find_passages
 from lshdedup.index.search.passage_runs import ENTRY, widened
-from lshdedup.index.search.queries import CommonPassage, Fields, Passage, PassageMatch, PassageMatches
+from lshdedup.index.search.queries import CommonPassage, Passage, PassageMatch, PassageMatches, QueryInputs
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.results import Failure
-from lshdedup.settings import Limits
 from lshdedup.sketches.winnowing import CHOICES, WINDOW, list_picks
-from lshdedup.sources import Input
 from lshdedup.tokens import hash_words, word_places
 
 MOST_PAGES = 1000  # that one window of the query brings in, unless `top` asks for more
@@ -36,12 +33,10 @@ class PassageSearch:
         self._most = min(max(MOST_PAGES, top or 0), len(tables.pages))
         self.result = PassageMatches(len(tables.uncovered))
 
-    def by_inputs(
-        self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
-    ) -> None:
-        if single := queries.single_text(inputs, fields, limits):
+    def by_inputs(self, inputs: QueryInputs) -> None:
+        if single := inputs.single_text():
             return self.by_text(*single)
-        for query in queries.read_queries(self._tables, inputs, fields, limits, workers, self.result.failures):
+        for query in inputs.read(self._tables, self.result.failures):
             self.by_text(query.id, query.text, *query.place)
 
     def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int | None = None) -> None:

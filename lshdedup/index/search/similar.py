@@ -5,7 +5,6 @@ none, so a search for distant pages looks up the query's shingles in the passage
 """
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,18 +13,16 @@ from lshdedup.errors import LshdedupError
 from lshdedup.index.search.band_lookup import Runs
 from lshdedup.index.search.bands import BANDED_THRESHOLD, BANDS, ROWS, runs_with
 from lshdedup.index.search.files import Tables, checked
-from lshdedup.index.search.names import serial_of
 from lshdedup.index.search.passage_lookup import shared_shingles
-from lshdedup.index.search.queries import Fields, Match, Matches, Query, read_queries, single_text
+from lshdedup.index.search.queries import Match, Matches, Query, QueryInputs, serial_of
 from lshdedup.index.store.meta import keeps_passages
 from lshdedup.matching.similarity import least_estimate
 from lshdedup.matching.verdict.pairs import judge, overlap
-from lshdedup.settings import MAIN, PASSAGE_WORDS, REGIONS, SIGNATURE_LENGTH, Limits
+from lshdedup.settings import MAIN, PASSAGE_WORDS, REGIONS, SIGNATURE_LENGTH
 from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.evidence.page import GUESS, HTML, PICTURE_WORDS
 from lshdedup.sketches.winnowing import SHINGLE
-from lshdedup.sources import Input
 from lshdedup.tokens import hash_words
 
 SPARE_CANDIDATES = 50  # are compared beyond the number asked for, since their order is only a guess
@@ -46,22 +43,23 @@ Serials = NDArray[np.int64]
 
 
 class Search:
-    """One call's queries."""
+    """One call's queries. Without stored bands it scans for candidates, until so many come that a run is cheaper."""
 
     def __init__(self, tables: Tables, threshold: float, top: int | None, region: int, fallback: int = 0) -> None:
         if not 0 <= threshold <= 1:
             raise LshdedupError(f"The threshold must be from 0 to 1, not {threshold:g}.")
         self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
-        self._finder = Finder(tables, threshold, top, region)
+        self._least = max(least_estimate(threshold, region == MAIN), 1 / SIGNATURE_LENGTH)
+        self._by_shingles = region == MAIN and threshold < DISTANT and keeps_passages(tables.manifest.meta)
+        is_banded = region == MAIN and threshold >= BANDED_THRESHOLD
+        self._runs, self._shape, self._scans = tables.runs if is_banded else None, (BANDS, ROWS), 0
         self._fallback = Search(tables, 0, fallback, region) if fallback > 0 and threshold else None
         self._result = Matches(threshold)
 
-    def by_inputs(
-        self, inputs: Input | Iterable[Input], fields: Fields, limits: Limits | None, workers: int | None
-    ) -> Matches:
-        if single := single_text(inputs, fields, limits):
+    def by_inputs(self, inputs: QueryInputs) -> Matches:
+        if single := inputs.single_text():
             return self._answer(Query.of_text(*single))
-        for query in read_queries(self._tables, inputs, fields, limits, workers, self._result.failures):
+        for query in inputs.read(self._tables, self._result.failures):
             self._answer(query)
         return self._result
 
@@ -83,8 +81,8 @@ class Search:
         own = query.regions[self._region]
         if own == NO_REGION or not query.signatures.words[own]:
             return []
-        candidates, step = self._finder.candidates(query), min(self._top or MOST_AT_ONCE, MOST_AT_ONCE)
-        found: list[tuple[float, int, float | None]] = []  # each page's similarity, serial and exact `query_in_page`
+        candidates, step = self._candidates(query), min(self._top or MOST_AT_ONCE, MOST_AT_ONCE)
+        found: list[tuple[float, int, float | None]] = []  # -similarity, serial and exact `query_in_page`
         for start in range(0, len(candidates), step):
             if self._is_settled(found, start, candidates[start][1]):
                 break
@@ -93,17 +91,17 @@ class Search:
             for serial, estimate in some.items():
                 similarity, query_in_page = self._compared(query, serial, estimate, evidence.get(serial))
                 if similarity > 0 and similarity >= self._threshold and serial != query.serial:
-                    found.append((similarity, serial, query_in_page))
+                    found.append((-similarity, serial, query_in_page))  # the best sort first, then the earliest
             if self._top:
-                found = sorted(found, key=_best_first)[: self._top]
-        return [self._row(query, *each) for each in sorted(found, key=_best_first)]
+                found = sorted(found)[: self._top]
+        return [self._row(query, -negated, serial, in_page) for negated, serial, in_page in sorted(found)]
 
     def _is_settled(self, best: list[tuple[float, int, float | None]], tried: int, next_estimate: float) -> bool:
         """Whether no candidate that is left is likely to join the best. Distant ones may have come by chance."""
         is_full, tried_enough = len(best) == self._top, tried >= (self._top or math.inf) + SPARE_CANDIDATES
         if not is_full:
             return tried_enough and self._threshold < DISTANT
-        return tried_enough or next_estimate < least_estimate(best[-1][0], True)
+        return tried_enough or next_estimate < least_estimate(-best[-1][0], True)
 
     def _compared(
         self, query: Query, serial: int, estimate: float, page: Evidence | None
@@ -143,23 +141,7 @@ class Search:
         shared = similarity * (in_query + in_page) / (1 + similarity)
         return Match(query.id, tables.id_of(serial), similarity, scores, "estimate", min(shared / in_query, 1.0))
 
-
-def _best_first(found: tuple[float, int, float | None]) -> tuple[float, int]:
-    """The earlier page wins a tie."""
-    return -found[0], found[1]
-
-
-class Finder:
-    """Candidates for one call's queries. Without stored bands it scans, until so many come that a run is cheaper."""
-
-    def __init__(self, tables: Tables, threshold: float, top: int | None, region: int) -> None:
-        self._tables, self._threshold, self._top, self._region = tables, threshold, top, region
-        self._least = max(least_estimate(threshold, region == MAIN), 1 / SIGNATURE_LENGTH)
-        self._by_shingles = region == MAIN and threshold < DISTANT and keeps_passages(tables.manifest.meta)
-        is_banded = region == MAIN and threshold >= BANDED_THRESHOLD
-        self._runs, self._shape, self._scans = tables.runs if is_banded else None, (BANDS, ROWS), 0
-
-    def candidates(self, query: Query) -> list[tuple[int, float]]:
+    def _candidates(self, query: Query) -> list[tuple[int, float]]:
         """Their serial numbers, the likeliest first, each with the estimate of its signature."""
         tables, own, shared = self._tables, query.regions[self._region], {}
         words, most = query.signatures.words.item(own), min(self._top or len(tables.pages), len(tables.pages))

@@ -137,12 +137,6 @@ class Store:
             db.execute("COPY FROM DATABASE lshdedup TO draft; CHECKPOINT draft")
             shutil.copymode(self.file, draft)
 
-    def unused_share(self) -> float:
-        """How much of the file is free blocks."""
-        with self.read() as db:
-            query = "SELECT free_blocks / total_blocks FROM pragma_database_size() WHERE database_name = 'lshdedup'"
-            return float(db.sql(query).fetchall()[0][0])
-
     @property
     def rules(self) -> "Rules":
         """The region rules that the index was last given."""
@@ -153,12 +147,7 @@ class Store:
 
     def stamp(self) -> list[int]:
         """Changes whenever the database does, and costs no opening of it."""
-        stamp = []
-        for name in (f"{self.file}", f"{self.file}.wal"):
-            with suppress(FileNotFoundError):
-                status = os.stat(name)
-                stamp += [status.st_size, status.st_mtime_ns]
-        return stamp
+        return stamp_of(f"{self.file}") + stamp_of(f"{self.file}.wal")
 
     @contextmanager
     def _drafting(self) -> Iterator[Path]:
@@ -236,6 +225,14 @@ class Store:
                 f"The index at {self.name} was made with {' and '.join(differences)}; "
                 f"recompute it with `lshdedup migrate {self.name}`."
             )
+
+
+def stamp_of(file: str) -> list[int]:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
 
 
 def _attach(db: "Database", file: Path, name: str, options: str) -> None:

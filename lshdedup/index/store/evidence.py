@@ -12,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from lshdedup import storage
 from lshdedup.batching import batched
-from lshdedup.index.store.bundles import PLACE, bundle_of, damaged, read_bundles
+from lshdedup.index.store.bundles import bundle_of, damaged, read_bundles
 from lshdedup.index.store.meta import read_meta, write_meta
 from lshdedup.index.store.regions import read_regions
 from lshdedup.index.store.versions import HAS_TEXT, LIVE, Numbers, Version, load_versions
@@ -51,23 +50,6 @@ def read_evidence(db: Database, serials: Numbers) -> dict[int, bytes]:
     """That of those of these versions that have any."""
     query, (file, size) = BUNDLES.format("store.evidence SEMI JOIN given USING (serial)"), _file(db)
     return dict(read_bundles(file, run(db, query, serial=pa.array(serials, pa.int32())))) if size else {}
-
-
-def evidence_places(db: Database, start: int, stop: int) -> NDArray[np.void]:
-    """For each version in this range of serial numbers, so that its evidence can be read without the database."""
-    query = f"SELECT serial, place, bytes, checksum FROM store.evidence WHERE serial >= {start:d} AND serial < {stop:d}"
-    found, places = db.execute(query).fetchnumpy(), np.zeros(stop - start, PLACE)
-    for name in ("place", "bytes", "checksum"):
-        places[name][found["serial"] - start] = found[name]
-    return places
-
-
-def places_have_changed(db: Database, meta_before: dict[str, str], versions: int) -> bool:
-    """Whether any of the first so many versions has gained or moved its evidence since the index had this `meta`."""
-    is_same_file = meta_before.get("evidence") == read_meta(db).get("evidence")
-    size = int(meta_before.get("evidence_bytes", 0))
-    query = f"SELECT 1 FROM store.evidence WHERE place >= {size:d} AND serial < {versions:d} LIMIT 1"
-    return not is_same_file or bool(run(db, query))
 
 
 def has_evidence(db: Database, among: str = "") -> str:

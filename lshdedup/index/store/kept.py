@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from lshdedup.index.store.meta import mark_rewritten, next_generation, read_meta, take_numbers
 from lshdedup.index.store.versions import Numbers
-from lshdedup.sketches.batch import NO_REGION
 from lshdedup.sql import Database, delete_among, fetch_array, fetch_table, run
 
 PROFILED = ("guard", "label", "content")  # as in matching/mains.pxd, before any template has changed them
@@ -65,15 +64,6 @@ def read_kept(db: Database, values: Numbers, column: str = "number") -> pa.Table
     """The kept pages that have one of these values in a column, by number."""
     query = f"SELECT *, serial AS reading FROM store.kept SEMI JOIN given ON {column} = wanted ORDER BY number"
     return fetch_table(db, query, wanted=values)
-
-
-def kept_rows(db: Database, start: int, stop: int) -> NDArray[np.int64]:
-    """For these numbers, a row each with the columns of the search tables. One that was withdrawn has no main."""
-    query = "SELECT number, main, turn, serial, guard, label, content FROM store.kept"
-    numbers, *columns = db.sql(f"{query} WHERE number >= {start:d} AND number < {stop:d}").fetchnumpy().values()
-    rows = np.full((stop - start, len(columns)), NO_REGION, np.int64)
-    rows[numbers - start] = np.column_stack([np.asarray(column).astype(np.int64) for column in columns])
-    return rows
 
 
 class Horizon(NamedTuple):

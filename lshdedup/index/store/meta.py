@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from lshdedup.settings import Settings
-from lshdedup.sql import Database
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database

@@ -74,21 +74,15 @@ def page_of(row: Mapping[str, Any], regions: dict[int, StoredRegion]) -> StoredP
     held = [regions.get(row[name]) for name in REGIONS]
     parts = [(region.digest, region.values) if region and region.values is not None else None for region in held]
     return StoredPage(
-        id=row["id"],
-        url=row["url"],
-        site=row["site"],
+        **{name: row[name] for name in ("id", "url", "site", "record", "size", "sha256", "details")},
         title=row["title"] or "",
         at=row["first_seen"].replace(tzinfo=UTC),
         last_seen=row["last_seen"].replace(tzinfo=UTC),
         gone=row["kind"] is None,
         source=row["path"],
-        record=row["record"],
         options=ReadOptions(**json.loads(row["read_options"])),
-        size=row["size"],
-        sha256=row["sha256"],
         fingerprint=fingerprint_of(parts) if row["kind"] else None,
         regions={name: region for name, region in zip(REGIONS, held, strict=True) if region},
-        details=row["details"],
     )
 
 

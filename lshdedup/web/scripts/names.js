@@ -2,7 +2,7 @@
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 
-/** A URL with its words decoded, where they are UTF-8. As in index/search/names.py. */
+/** A URL with its words decoded, where they are UTF-8. As in index/search/queries.py. */
 function readable(url) {
   return url.replace(/(?:%20|%[89a-f][0-9a-f])+/gi, (escapes) => {
     try {

@@ -11,9 +11,8 @@ from lshdedup.index.clusters.stored import stored_corpus
 from lshdedup.index.ingest.rereading import search_stored
 from lshdedup.index.search.files import Tables
 from lshdedup.index.search.freshness import CurrentTables
-from lshdedup.index.search.names import stored_id
 from lshdedup.index.search.passages import PassageSearch
-from lshdedup.index.search.queries import NO_FIELDS, Match
+from lshdedup.index.search.queries import Match, QueryInputs, stored_id
 from lshdedup.index.search.similar import Search
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import StoredPage, read_open_outages, read_pages
@@ -96,7 +95,7 @@ class LiveIndex:
     def _parse(self, query: Page) -> ShownPage:
         records = Inputs(query, ReadOptions(limits=self.limits)).records()
         with self._turn(query):
-            [reading] = read_records(records, Plan(self.tables.rules, limits=self.limits), 1)
+            [reading] = read_records(records, Plan(self.tables.get().rules, limits=self.limits), 1)
         if reading.texts is None:
             raise PageError(f"The query cannot be read: {reading.side.missing}")
         return replace(reading, side=replace(reading.side, id=None))
@@ -108,7 +107,7 @@ class LiveIndex:
         if isinstance(query, str):
             return list(search.by_id(stored_id(self.shared, tables, query)))
         with self._turn(query):
-            found = search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
+            found = search.by_inputs(QueryInputs(query, limits=self.limits, workers=1))
         if found.failures:
             raise PageError(f"The query cannot be read: {found.failures[0].reason}.")
         return list(found)
@@ -119,7 +118,7 @@ class LiveIndex:
             if isinstance(query, str):
                 search_stored(search, self.shared, tables, query, self.limits)
             else:
-                search.by_inputs(query, NO_FIELDS, self.limits, workers=1)
+                search.by_inputs(QueryInputs(query, limits=self.limits, workers=1))
         if (found := search.result).failures:
             reason = found.failures[0].reason
             raise PageError(f"{reason[:1].upper()}{reason[1:]}.")
@@ -147,7 +146,7 @@ class LiveIndex:
                 return as_text
         if not self._parse(query).side.words[asked.region]:
             found.notes.append(f"The query has no words in {asked.region}.")
-        if query.html is not None and not query.url and self.tables.rules.sites:
+        if query.html is not None and not query.url and self.tables.get().rules.sites:
             found.notes.append(NEEDS_URL)
         return found
 
@@ -173,7 +172,7 @@ class LiveIndex:
 
     def _read_stored(self, pages: dict[str, StoredPage]) -> dict[str, ShownPage]:
         with self._rereaders:
-            return read_stored(self.shared, pages, Plan(self.tables.rules, limits=self.limits), 1)
+            return read_stored(self.shared, pages, Plan(self.tables.get().rules, limits=self.limits), 1)
 
 
 def _revision(version: Version) -> Revision:
