@@ -128,7 +128,7 @@ def test_a_slow_crawl_is_committed_while_it_waits(index):
 
 
 def test_what_a_crawl_gave_before_it_failed_is_stored(index, monkeypatch):
-    monkeypatch.setattr("lshdedup.index.ingest.bursts.MOST_RECORDS", 3)
+    monkeypatch.setattr("lshdedup.index.ingest.writer.MOST_RECORDS", 3)
 
     def crawl():
         yield from texts(range(40))

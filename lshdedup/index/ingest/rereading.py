@@ -72,7 +72,7 @@ class Rereading:
 def search_stored(search: PassageSearch, store: Store, tables: Tables, id: str, limits: Limits) -> None:
     """By the page's text if that was kept or its file still holds it, and otherwise by its hashes."""
     id = stored_id(store, tables, id)
-    serial = serial_of(tables, id)
+    search.without = serial = serial_of(tables, id)
     page = read_pages(store, [id]).get(id)
     main = page.regions.get("main") if page else None
     if page is None or main is None or main.words < PASSAGE_WORDS:
@@ -85,9 +85,9 @@ def search_stored(search: PassageSearch, store: Store, tables: Tables, id: str, 
         for batch in sketch_stream(records, plan, 1):
             text = batch.texts_of(0)["main"]
     if text:
-        return search.by_text(id, text, without=serial)
+        return search.by_text(id, text)
     with store.read() as db:
         hashes = read_hashes(db, np.array([tables.pages[serial, MAIN]]))["hashes"].to_pylist()
     if not hashes:
         raise LshdedupError(f"The index has neither the text nor the passages of {id!r}; add the page again.")
-    return search.by_hashes(id, hashes[0], serial)
+    return search.by_hashes(id, hashes[0])

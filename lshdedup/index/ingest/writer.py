@@ -4,17 +4,18 @@ import hashlib
 import json
 import os
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from lshdedup.batching import batched
 from lshdedup.errors import LshdedupError, PageError
-from lshdedup.index.ingest.bursts import in_bursts
+from lshdedup.index.ingest.removal import Coverage
 from lshdedup.index.ingest.visits import ADDITION_SCHEMA, Addition, Visits
 from lshdedup.index.search.freshness import compact, writing
 from lshdedup.index.store.database import Store, run_script
@@ -28,7 +29,7 @@ from lshdedup.results import Rows, spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
 from lshdedup.sources import Inputs, Source, load
-from lshdedup.sql import run, shown
+from lshdedup.sql import run
 
 MOST_BYTES = 384 * 2**20
 MOST_RUNS = 32  # unfinished ones that are remembered
@@ -43,27 +44,15 @@ RECENT_BYTES = f"""
     SELECT id, serial, size, sha256, {HEADERS}, rules FROM store.versions SEMI JOIN given USING (serial)
     WHERE kind IS NOT NULL AND {{}} ORDER BY version DESC
 """
-SUSPICIOUS = 0.5  # if more of a site is missing, the crawl was probably cut off
-PRESENT = "latest AND kind IS NOT NULL"  # pages and files that are not gone
-UNVISITED = f"""
-    SELECT id, url, site, seen FROM store.versions JOIN sites USING (site) ANTI JOIN given USING (id)
-    WHERE {PRESENT} AND epoch_us(last_seen) <= seen ORDER BY id
-"""
-
-
-class Vanished(NamedTuple):
-    """A site of which `complete` found over half missing, or more than `max_gone`."""
-
-    site: str
-    missing: int
-    pages: int  # before the run
-    refused: bool  # it was more than `max_gone`, so none of them was marked gone
+PATIENCE_SECONDS = 0.5  # a burst ends once its reader has waited so long in all
+MOST_RECORDS, AHEAD_BYTES = 4096, 4 * 2**20  # that the stream may run ahead
+LOOK_SECONDS = 0.002  # between looks at the queue; waking the other thread for each record would slow a fast stream
 
 
 class Additions(Rows[Addition]):
     """A row for each page in the order read, then one for each page that `complete` found missing."""
 
-    def __init__(self, table: pa.Table, visits: Visits, coverage: "Coverage") -> None:
+    def __init__(self, table: pa.Table, visits: Visits, coverage: Coverage) -> None:
         super().__init__(Addition, table)
         self.failures = visits.failures
         self.skipped = visits.skipped  # files and records that are not pages
@@ -227,51 +216,45 @@ def _same_bytes(record: Record, versions: list[Any], plan: Plan) -> int | None:
     return next((serial for serial, _, *reading in versions if reading == own), None)
 
 
-class Coverage:
-    """Which sites a complete crawl saw and when, and which of their pages it did not bring."""
+def in_bursts(records: Iterable[Record], write: Callable[[Iterator[Iterator[Record]]], pa.Table]) -> pa.Table:
+    """Call `write` in another thread, with the records cut into bursts wherever the stream keeps it waiting.
 
-    def __init__(self, store: Store, at: int, max_gone: float | None) -> None:
-        self.in_doubt = False  # part of an input was unreadable, and any page may have stood there
-        self.vanished: list[Vanished] = []
-        self._store, self._at = store, at
-        self._max_gone = 1.0 if max_gone is None else max_gone
-        self._sites: dict[str, int] = {}
-        self._answered: list[str] = []  # a redirect or a server error is no page, but no proof of absence either
-        self._failing: set[str] = set()
-        self._with_pages: set[str] = set()
-        self._pages_before: dict[str, int] = {}
+    The stream is read in this thread, since it may be tied to it, as a database's cursor is. If it fails or is
+    interrupted, what it gave before is still written.
+    """
+    queue: deque[Record | None] = deque()  # None ends it
+    with ThreadPoolExecutor(1, "lshdedup-add") as thread:
+        result, size = thread.submit(write, _bursts(queue)), 0
+        try:
+            for record in records:
+                size = record.size + (size if queue else 0)
+                queue.append(record)
+                if size >= AHEAD_BYTES or len(queue) >= MOST_RECORDS:
+                    while queue and not result.done():
+                        time.sleep(LOOK_SECONDS)
+                if result.done():
+                    break
+        finally:
+            queue.append(None)
+    return result.result()
 
-    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
-        with self._store.read() as db:
-            sizes = run(db, f"SELECT site, count(*) FROM store.versions WHERE {PRESENT} GROUP BY site")
-        self._pages_before = dict(sizes)
-        for record in records:
-            self.in_doubt |= record.hides_pages
-            if record.kind == "skipped" and record.url:
-                self._answered.append(record.id)
-            if record.status and record.kind != "gone":
-                self._failing.add(record.site)
-            elif record.kind not in ("skipped", "error"):
-                at = self._at if record.at is None else record.at
-                self._sites[record.site] = max(at, self._sites.get(record.site, at))
-                if record.is_page:
-                    self._with_pages.add(record.site)
+
+def _bursts(queue: deque[Record | None]) -> Iterator[Iterator[Record]]:
+    yield _burst(queue)
+    while not queue or queue[0] is not None:
+        yield _burst(queue)
+
+
+def _burst(queue: deque[Record | None]) -> Iterator[Record]:
+    waited, begun = 0.0, False
+    while waited < PATIENCE_SECONDS:
+        if not queue:
+            start = time.monotonic()
+            time.sleep(LOOK_SECONDS)
+            waited += begun * (time.monotonic() - start)
+        elif (record := queue[0]) is None:
+            return
+        else:
+            begun = True
+            queue.popleft()
             yield record
-
-    def missing(self, visited: pa.ChunkedArray) -> list[Record]:
-        """A `gone` for each live page of those sites that was not visited, and has not been seen since."""
-        # A crawler that meets only failures, and perhaps a 404 for robots.txt, has no links to follow.
-        down = self._failing - self._with_pages
-        sites = [{"site": site, "seen": at} for site, at in self._sites.items() if site not in down]
-        if self.in_doubt or not sites:
-            return []
-        answered = pa.chunked_array([*visited.chunks, pa.array(self._answered, pa.string())])
-        with self._store.read() as db, shown(db, "sites", pa.Table.from_pylist(sites)):
-            rows = run(db, UNVISITED, id=answered)
-        records = [Record(id, "", 1, "gone", url=url, site=site, at=at) for id, url, site, at in rows]
-        for site, missing in sorted(Counter(record.site for record in records).items()):
-            pages = max(missing, self._pages_before.get(site, 0))  # another writer may have added some meanwhile
-            if missing / pages > min(SUSPICIOUS, self._max_gone):
-                self.vanished.append(Vanished(site, missing, pages, refused=missing / pages > self._max_gone))
-        refused = {each.site for each in self.vanished if each.refused}
-        return [record for record in records if record.site not in refused]

@@ -31,6 +31,7 @@ class PassageSearch:
             raise LshdedupError(f"The share that must be covered is from 0 to 1, not {min_covered:g}.")
         self._tables, self._top, self._min_covered = tables, top, min_covered
         self._most = min(max(MOST_PAGES, top or 0), len(tables.pages))
+        self.without: int | None = None  # the serial number of the query, if it is a stored page
         self.result = PassageMatches(len(tables.uncovered))
 
     def by_inputs(self, inputs: QueryInputs) -> None:
@@ -39,36 +40,29 @@ class PassageSearch:
         for query in inputs.read(self._tables, self.result.failures):
             self.by_text(query.id, query.text, *query.place)
 
-    def by_text(self, query: str, text: str, source: str = "", record: int = 1, without: int | None = None) -> None:
+    def by_text(self, query: str, text: str, source: str = "", record: int = 1) -> None:
         words = hash_words(text)
         if len(words) < WINDOW:
             self.refuse_short(query, len(words), source, record)
         else:
             picks = list_picks(words)
             starts = list(accumulate((pick["windows"] for pick in picks[:-1]), initial=0))
-            self._search(query, picks, starts, len(words), text, without)
+            self._search(query, picks, starts, len(words), text)
 
-    def by_hashes(self, query: str, hashes: bytes, without: int) -> None:
+    def by_hashes(self, query: str, hashes: bytes) -> None:
         """Stored hashes lack their places in the text, so they are taken as evenly spread: 2 in every 17 words."""
         values = widened(np.frombuffer(hashes, ENTRY)).tolist()
         picks = [{"hash": value, "place": CHOICES - 1, "windows": CHOICES} for value in values]
         starts = [at * (CHOICES + 1) // 2 for at in range(len(picks))]
-        self._search(query, picks, starts, starts[-1] + CHOICES - 1 + WINDOW, None, without)
+        self._search(query, picks, starts, starts[-1] + CHOICES - 1 + WINDOW, None)
 
     def refuse_short(self, query: str, words: int, source: str = "", record: int = 1) -> None:
         reason = f"too short to search for passages, which takes {WINDOW} words of main text; it has {words}"
         self.result.failures.append(Failure(query, source, record, reason))
 
-    def _search(
-        self,
-        query: str,
-        picks: list[dict[str, int]],
-        starts: list[int],
-        words: int,
-        text: str | None,
-        without: int | None,
-    ) -> None:
-        tables, most = self._tables, self._most + (without is not None)
+    def _search(self, query: str, picks: list[dict[str, int]], starts: list[int], words: int, text: str | None) -> None:
+        tables, without = self._tables, self.without
+        most = self._most + (without is not None)
         spans, held = find_passages(picks, starts, tables.passage_runs, tables.retired, most)
         placed = None if text is None else word_places(text, words)
 

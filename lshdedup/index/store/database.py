@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 from lshdedup import storage
 from lshdedup.errors import IndexBusyError, LshdedupError
 from lshdedup.index.store.meta import changed_settings, read_meta, write_meta, write_settings
+from lshdedup.regions.rules import Rules
 from lshdedup.settings import Settings, check_memory, check_workers
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
-
-    from lshdedup.regions.rules import Rules
 
 DATABASE = "index.duckdb"
 DRAFT = "index.draft"  # a database that is still being written, and is renamed when whole
@@ -113,8 +112,6 @@ class Store:
         """Make the index, unless it is there."""
         if self.exists():
             return
-        from lshdedup.regions.rules import Rules
-
         self.path.mkdir(parents=True, exist_ok=True)
         with hold(self.path):
             if self.file.exists():
@@ -138,10 +135,8 @@ class Store:
             shutil.copymode(self.file, draft)
 
     @property
-    def rules(self) -> "Rules":
+    def rules(self) -> Rules:
         """The region rules that the index was last given."""
-        from lshdedup.regions.rules import Rules
-
         with self.read() as db:
             return Rules.from_json(read_meta(db)["rules"])
 

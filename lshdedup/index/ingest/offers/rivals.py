@@ -127,11 +127,6 @@ class Stored:
         start = serial - serial % BLOCK_ROWS
         return self._block(range(start, min(start + BLOCK_ROWS, len(self.tables.pages)))).get(serial)
 
-    def is_kept(self, page: Summary) -> bool:
-        """Whether an offer or a run kept this version. If that happened long after it was stored, it may be missed."""
-        withdrawn = self._kept.withdrawn
-        return page.kept_as is not None and page.kept_as < len(withdrawn) and not withdrawn[page.kept_as]
-
     def candidates(self, page: Offered, keys: NDArray[np.uint64]) -> Iterator[Candidate]:
         kept, tables = self._kept, self.tables
         for number in kept.runs.pages_under(keys, MOST_SCANNED):

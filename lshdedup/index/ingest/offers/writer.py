@@ -118,7 +118,8 @@ class PageWriter:
         if serial is None or (before := self._stored.summary_of(serial)) is None or _precedes(record, before):
             return None
         own = content_hash(record.content or ""), rules_version(self._plan.rules, record.kind, record.site)
-        if own != (before.sha256, before.rules) or not self._stored.is_kept(before):
+        number, withdrawn = before.kept_as, self._stored.tables.withdrawn  # a keeping long after storing may be missed
+        if own != (before.sha256, before.rules) or number is None or number >= len(withdrawn) or withdrawn[number]:
             return None
         record.content = None
         self._put((record, serial), 0)
