@@ -17,7 +17,8 @@ from lshdedup.pages import Record
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
 from lshdedup.sketches.workers import ENVIRONMENT, in_batches, sketch_stream
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 
 PLAN = Plan(all_regions=False, digests=False, evidence=True)  # as `dedup` has it
 TURN_PAGES = 300

@@ -16,7 +16,8 @@ from benchmarks.measure import print_table
 from benchmarks.peers.readers import list_pages
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 
 PAGES = 400  # of each corpus, evenly spread
 BATCH = 50

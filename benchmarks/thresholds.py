@@ -18,7 +18,7 @@ from benchmarks.measure import LSHDEDUP, print_table, table, work_folder
 from benchmarks.runs import best_of, forget, run_parser
 from benchmarks.score import read_rows, words
 from lshdedup import evaluate
-from lshdedup.evaluation import Score, clusters_of, score
+from lshdedup.api.evaluate import Score, clusters_of, score
 
 SHINGLES, THRESHOLDS = (1, 2, 3, 5), [step / 20 for step in range(6, 19)]
 PAPER = {"shingle": 1, "threshold": 0.6}

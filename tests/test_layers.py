@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent / "lshdedup"
 # Each may import only those before it.
 ORDER = """
     errors batching progress machine settings pages storage scratch results sql arrays spans vectors
-    tokens sources html regions markdown sketches matching evaluation outputs
+    tokens sources html regions markdown sketches matching outputs
     index changes ledger web distributed
     api __init__ cli __main__
 """.split()  # noqa: SIM905

@@ -15,7 +15,8 @@ from lshdedup.settings import DEFAULT_SHINGLE, LOWEST_THRESHOLD, REGIONS, Limits
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.evidence.page import THIN_WORDS
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 
 
 @dataclass(frozen=True)

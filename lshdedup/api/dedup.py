@@ -18,7 +18,7 @@ from lshdedup.progress import Progress, silent
 from lshdedup.scratch import Scratch
 from lshdedup.settings import DEFAULT_SHINGLE, DEFAULT_THRESHOLD, EXCLUDED_WORDS, Limits
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs
+from lshdedup.sources.inputs import Input, Inputs
 
 PathName = str | os.PathLike[str]
 

@@ -20,10 +20,10 @@ from lshdedup.scratch import Scratch
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sketches.exclusion import MOST_WORDS, list_runs, open_runs, write_runs
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
 from lshdedup.sources.formats import TABLES
+from lshdedup.sources.inputs import Input, Inputs
 from lshdedup.sources.listing import list_sources
-from lshdedup.sources.source import STDIN, Source
+from lshdedup.sources.source import STDIN, ReadOptions
 from lshdedup.tokens import hash_texts
 
 LONGEST_RUN = 1000
@@ -109,28 +109,24 @@ def _records(texts: Input | Iterable[Input], choices: list[ReadOptions]) -> Iter
         if source.size == 0 and (source.folder is None or source.format in TABLES) and not source.error:
             raise LshdedupError(f"--exclude cannot read {source.path}, which has 0 bytes; was it cut off?")
         if source.format in TABLES:  # as if it were named: in a folder of pages, a table may be passed over
-            read = partial(_read_table, replace(source, folder=None))
+            read = partial(Inputs.read, source=replace(source, folder=None), strict=True)
             once = [plain if plain in choices else choices[-1]]
-            yield from _first_that_fits(read, choices if source.size is not None else once, source.path)
+            yield from _first_that_fits(read, [], choices if source.size is not None else once, source.path)
             continue
         for record in files.read(source):
             if record.kind == "skipped" and source.folder is None and source.format != "archive":
                 raise LshdedupError(f"--exclude cannot read {source.path}, which is of no known format.")
             yield record
-    yield from _first_that_fits(lambda options: Inputs(held, options).records(), choices, "the given rows")
-
-
-def _read_table(source: Source, options: ReadOptions) -> Iterator[Record]:
-    return Inputs([], options).read(source, strict=True)
+    yield from _first_that_fits(Inputs.records, held, choices, "the given rows")
 
 
 def _first_that_fits(
-    read: Callable[[ReadOptions], Iterator[Record]], choices: list[ReadOptions], name: str
+    read: Callable[[Inputs], Iterator[Record]], held: Any, choices: list[ReadOptions], name: str
 ) -> Iterator[Record]:
     causes = []
     for options in choices:
         try:
-            records = read(options)
+            records = read(Inputs(held, options))
             return chain(list(islice(records, 1)), records)
         except LshdedupError as error:
             causes.append(str(error).rstrip("."))

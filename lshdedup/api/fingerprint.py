@@ -16,7 +16,8 @@ from lshdedup.settings import REGIONS, SIGNATURE_LENGTH, Limits, Settings, check
 from lshdedup.sketches.batch import NO_REGION, Plan, Sketches, fingerprint_of
 from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources.inputs import Input, Inputs
+from lshdedup.sources.source import ReadOptions
 
 if TYPE_CHECKING:
     from datasketch import MinHash

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from lshdedup.ledger.entries import Ledger
     from lshdedup.matching.rows import Decisions
     from lshdedup.results import Rows
-    from lshdedup.sources import Input
+    from lshdedup.sources.inputs import Input
 
 Path = str | os.PathLike[str]
 Time = datetime | str
@@ -73,7 +73,8 @@ class Index:
         """
         from lshdedup.index.ingest.writer import Writer
         from lshdedup.regions.rules import Rules
-        from lshdedup.sources import Inputs, ReadOptions
+        from lshdedup.sources.inputs import Inputs
+        from lshdedup.sources.source import ReadOptions
         from lshdedup.sources.times import parse_time
 
         store = Store(self._store, workers=workers, memory=memory)

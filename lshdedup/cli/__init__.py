@@ -15,7 +15,7 @@ from types import FrameType
 
 import click
 
-from lshdedup.cli import changes, clustering, index, ledger, pages, searching
+from lshdedup.cli import changes, clustering, index, ledger, pages
 from lshdedup.cli.output import warn
 from lshdedup.errors import LshdedupError
 
@@ -34,8 +34,8 @@ app = _Group(
     help="Find, drop and watch near-duplicate web pages by their own content.",
     commands=[
         *(clustering.dedup, pages.fingerprint, pages.compare, clustering.evaluate),
-        *(index.add, searching.similar, clustering.clusters, index.remove, index.info),
-        *(searching.passages, changes.changes, index.migrate, index.report, index.serve),
+        *(index.add, pages.similar, clustering.clusters, index.remove, index.info),
+        *(pages.passages, changes.changes, index.migrate, index.report, index.serve),
         _Group(
             "ledger",
             help="Never accept the same body twice.",

@@ -15,7 +15,7 @@ from lshdedup.matching.verdict.names import EXPLANATIONS
 from lshdedup.settings import EXCLUDED_WORDS, format_size
 
 if TYPE_CHECKING:
-    from lshdedup.evaluation import Score, Scores
+    from lshdedup.api.evaluate import Score, Scores
     from lshdedup.matching.rows import Decisions, Summary
 
 WRITTEN = {"out": "Output", "decisions": "Decisions", "index": "Index", "report": "Report"}  # titles, by option
@@ -53,19 +53,16 @@ def dedup(exclude: tuple[str, ...], json: bool, **arguments: Any) -> int:
     rows, record = with_progress(run_dedup, exclude=exclude or None, **arguments)
     status = _answer_decisions(json, rows, started)
     record()
-    if not json:
-        say()
-        _name_written(**arguments)
-    return status
-
-
-def _name_written(main_text: bool, ray: str | None, **arguments: Any) -> None:
+    if json:
+        return status
+    say()
     written = [f"{title}: {arguments[name]}" for name, title in WRITTEN.items() if arguments[name]]
-    if main_text and not arguments["decisions"]:
-        texts = f"{arguments['out'].rstrip('/')}/{'pages-*' if ray else 'pages'}.parquet"
+    if arguments["main_text"] and not arguments["decisions"]:
+        texts = f"{arguments['out'].rstrip('/')}/{'pages-*' if arguments['ray'] else 'pages'}.parquet"
         written.append(f"Load {texts} for the text. With --decisions FILE, the folder holds nothing else.")
     for line in written or ["No file was changed. --out DIR writes the kept pages, and --report FILE shows why."]:
         say(line)
+    return status
 
 
 @options.command()

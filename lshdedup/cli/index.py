@@ -170,7 +170,6 @@ def report(index: str, out: str, json: bool, **arguments: Any) -> None:
 @options.limits
 def serve(index: str, port: int, host: str, token: str | None, limits: Limits, json: bool, **clustering: Any) -> None:
     """Search and browse an index from a browser or a JSON API."""
-
     try:
         from lshdedup.web.server.routes import serve_index
     except ModuleNotFoundError as error:

@@ -17,18 +17,18 @@ import orjson
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed import serving, shards, stages
+from lshdedup.distributed import shards, stages, tasks
 from lshdedup.distributed.cluster import Cluster
 from lshdedup.distributed.tasks import MARKER, NOBODY, Receipt, Run, Section, Stage, edition, perform, receive
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import Decisions
-from lshdedup.outputs.carrying import joined
 from lshdedup.outputs.folder import Output
 from lshdedup.outputs.staging import writing
+from lshdedup.outputs.texts import joined
 from lshdedup.progress import silent
 from lshdedup.scratch import Scratch
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 
 # The stages in order. One that takes `pages` has a task for each part, and the others have one for each range.
 NAMING = [stages.send_addresses, stages.find_named, stages.mark_named]
@@ -36,14 +36,20 @@ FRAMING = [stages.send_frame_keys, stages.count_support]
 TEMPLATES = [stages.offer_samples, stages.learn_templates, stages.take_out_templates]
 COPIES = [stages.offer_originals, stages.choose_originals]
 BUCKETS = [stages.send_band_keys, stages.find_band_buckets]
-LINKS = [serving.serve_signatures, stages.link_buckets, serving.serve_evidence, stages.link_slices]
-DECISIONS = [stages.assign_components, serving.serve_copies, stages.decide_components, stages.make_rows]
+LINKS = [tasks.serve_signatures, stages.link_buckets, tasks.serve_evidence, stages.link_slices]
+DECISIONS = [stages.assign_components, tasks.serve_copies, stages.decide_components, stages.make_rows]
 
 log = logging.getLogger(__package__)
 
 
 def dedup_on_ray(job: Job, address: str) -> Decisions:
-    _check_options(job, address)
+    for option, value in (("--index", job.index), ("--against", job.against), ("--report", job.report)):
+        if value is not None:
+            raise LshdedupError(f"{option} works on one machine only; leave out either it or --ray.")
+    if job.scratch is None and address != "local":
+        raise LshdedupError("A cluster needs --scratch: a folder that every node sees, or an s3:// URL.")
+    if find_spec("ray") is None:
+        raise LshdedupError("--ray needs Ray; install it with pip install 'lshdedup[ray]'.")
     inputs = Inputs(job.inputs, job.options)
     if any(source.size is None for source in inputs.sources):
         raise LshdedupError(
@@ -63,19 +69,8 @@ def dedup_on_ray(job: Job, address: str) -> Decisions:
         decisions = driver.match()
         if output:
             driver.write(output, decisions)
-        with suppress(OSError, LshdedupError):  # the result stands all the same
-            storage.remove(driver.folder)
+        storage.discard(driver.folder)
         return decisions
-
-
-def _check_options(job: Job, address: str) -> None:
-    for option, value in (("--index", job.index), ("--against", job.against), ("--report", job.report)):
-        if value is not None:
-            raise LshdedupError(f"{option} works on one machine only; leave out either it or --ray.")
-    if job.scratch is None and address != "local":
-        raise LshdedupError("A cluster needs --scratch: a folder that every node sees, or an s3:// URL.")
-    if find_spec("ray") is None:
-        raise LshdedupError("--ray needs Ray; install it with pip install 'lshdedup[ray]'.")
 
 
 def _check_scratch(scratch: str, job: Job, inputs: Inputs) -> None:
@@ -145,7 +140,7 @@ class Driver:
                 self._progress("Matching", done * 100 + len(receipts) * 100 // count, len(order) * 100)
             written = {section.channel for receipt in receipts.values() for section in receipt.sections}
             for channel in _channels_of(stage):
-                if channel not in serving.STORED or channel in written:
+                if channel not in tasks.STORED or channel in written:
                     del self._post[channel]
             for number in range(count):  # in order, so that pages arrive in the order of their numbers
                 self._file(receipts[number], stored_for=number)
@@ -201,7 +196,7 @@ class Driver:
     def _file(self, receipt: Receipt, stored_for: int) -> None:
         self._counts.update(receipt.counts)
         for each in receipt.sections:
-            to = stored_for if each.channel in serving.STORED and each.to != NOBODY else each.to
+            to = stored_for if each.channel in tasks.STORED and each.to != NOBODY else each.to
             self._post[each.channel][to].append(each)
 
     def _mail(self, channel: str, to: int) -> list[Section]:

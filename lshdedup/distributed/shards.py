@@ -11,17 +11,16 @@ import numpy as np
 import pyarrow as pa
 
 from lshdedup import storage
-from lshdedup.distributed.serving import gather, store, whole
-from lshdedup.distributed.tasks import Task
+from lshdedup.distributed.tasks import Task, gather, store, whole
 from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Part
-from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
+from lshdedup.outputs.texts import SPOOL_SCHEMA, joined, revisions, schemas_in, text_batch, write_texts
 from lshdedup.settings import Limits
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Inputs, Source
 from lshdedup.sources.archives.revisits import Originals
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import Source
 
 # Shards grow in size and in number alike: 32 of 32 MB for a gigabyte, and 1,024 of 1 GB for a terabyte.
 SMALLEST_SHARD = 2**20

@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lshdedup.distributed import serving
-from lshdedup.distributed.serving import gather, groups_of, groups_table, matrix_column, matrix_of, whole, with_columns
-from lshdedup.distributed.tasks import Task
+from lshdedup.distributed import tasks
+from lshdedup.distributed.tasks import Task, gather, groups_of, groups_table, matrix_of, whole, with_columns
 from lshdedup.matching.clustering import CROWD, TURNS, flatten, join_groups, keep_or_drop
 from lshdedup.matching.corpus import take_rows
 from lshdedup.matching.decisions import find_originals
@@ -43,7 +42,7 @@ def send_frame_keys(task: Task, pages: pa.Table, evidence: pa.Table) -> None:
     mains = gather(task, whole(task, pages, evidence))[0].mains()
     rows = np.flatnonzero(mains.profiles["is_html"])
     sketches, copy_keys = sketch_frames(mains, rows, task.scratch), pages["copy_key"].to_numpy()[rows]
-    table = pa.table({"sketch": matrix_column(sketches), "page": task.first + rows, "copy_key": copy_keys})
+    table = pa.table({"sketch": tasks.matrix_column(sketches), "page": task.first + rows, "copy_key": copy_keys})
     task.send("sketches", table, task.number)
     for column in range(FRAME_KEYS):
         keyed = with_columns(table, column=np.full(len(rows), column, np.uint8))
@@ -68,7 +67,7 @@ def offer_samples(task: Task, sketches: pa.Table, supports: pa.Table, pages: pa.
     task.send("framed", pa.table({"row": rows, "frame": frames}), task.number)
     samples = choose_samples(frames, pages["copy_key"].to_numpy()[rows], pages["key"].to_numpy()[rows])
     wanted = pa.table({"page": task.first + rows[samples], "receiver": task.run.range_of(frames[samples])})
-    serving.send_pages(task, with_columns(whole(task, pages, evidence), frame=by_row), wanted)
+    tasks.send_pages(task, with_columns(whole(task, pages, evidence), frame=by_row), wanted)
 
 
 def learn_templates(task: Task, served: pa.Table) -> None:
@@ -86,7 +85,7 @@ def take_out_templates(task: Task, framed: pa.Table, templates: pa.Table, pages:
     learnt = Templates(*map(np.array, templates.columns))
     revise(corpus.mains(), np.array(framed["row"]), np.array(framed["frame"]), learnt)
     for part in corpus.parts(np.arange(len(corpus))):
-        serving.store(task, part)
+        tasks.store(task, part)
 
 
 def offer_originals(task: Task, pages: pa.Table) -> None:
@@ -132,9 +131,9 @@ def find_band_buckets(task: Task, keys: pa.Table, thin: pa.Table) -> None:
         found.append(buckets.where(buckets.sizes <= CROWD))
         crowds = buckets.where(buckets.sizes > CROWD)
         task.send("crowds", with_columns(groups_table(crowds), band=np.full(len(crowds.sizes), band)), task.number)
-        serving.ask(task, crowds.members, task.number)
+        tasks.ask(task, crowds.members, task.number)
     small = Groups.joined(found).distinct()
-    serving.hand_on(task, "buckets", small, task.run.range_of(small.members[small.offsets[:-1]]))
+    tasks.hand_on(task, "buckets", small, task.run.range_of(small.members[small.offsets[:-1]]))
 
 
 def link_buckets(task: Task, buckets: pa.Table, crowds: pa.Table, served: pa.Table) -> None:
@@ -147,7 +146,7 @@ def link_buckets(task: Task, buckets: pa.Table, crowds: pa.Table, served: pa.Tab
     rows, ranks = np.searchsorted(numbers, members), np.argsort(task.rank(served) if len(crowds) else [])
     crowded = zip(np.split(rows, offsets[1:])[:-1], crowds["band"].to_pylist(), strict=True)
     rows, offsets = Groups.joined([cut_crowd(mains, own[np.argsort(ranks[own])], band, width) for own, band in crowded])
-    serving.hand_on(task, "slices", Groups(numbers[rows], offsets), task.run.range_of(numbers[rows[offsets[1:] - 1]]))
+    tasks.hand_on(task, "slices", Groups(numbers[rows], offsets), task.run.range_of(numbers[rows[offsets[1:] - 1]]))
     task.send_home("cut_short", pa.table({"page": np.unique(members)}))
 
 
@@ -190,14 +189,14 @@ def assign_components(task: Task, linked: pa.Table, copies: pa.Table) -> None:
     for groups in map(groups_of, pieces(linked)):
         root = roots[groups.members[groups.offsets[:-1]]]
         for turn in range((shares := sharers(root)).max(initial=1)):
-            serving.hand_on(
+            tasks.hand_on(
                 task, "groups", groups.where(shares > turn), (run.range_of(root[shares > turn]) + turn) % run.ranges
             )
     for some in pieces(copies):
         originals, parts = some["original"].to_numpy(), run.part_of(some["page"])
         to = (run.range_of(roots[originals]) + parts % sharers(roots[originals])) % run.ranges
         task.send("wanted_copies", pa.table({"copy_key": some["copy_key"], "receiver": to}), parts)
-        serving.ask(task, originals, to)
+        tasks.ask(task, originals, to)
 
 
 def decide_components(task: Task, groups: pa.Table, served: pa.Table) -> None:

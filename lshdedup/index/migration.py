@@ -33,7 +33,8 @@ from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.winnowing import winnow_texts
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import ReadOptions, read_again
+from lshdedup.sources.inputs import read_again
+from lshdedup.sources.source import ReadOptions
 from lshdedup.sql import Database, run
 
 STALE = "stale"  # no rules have this version, so `add` reads the page again

@@ -13,8 +13,8 @@ from lshdedup.regions.rules import Rules
 from lshdedup.settings import Limits, Settings
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_page
-from lshdedup.sources import load
 from lshdedup.sources.formats import format_of
+from lshdedup.sources.source import load
 
 FIELDS = ("title", "author", "date")
 TAG = r"</?[a-z][a-z0-9-]*+(?:\s[^<>]*+)?/?>"

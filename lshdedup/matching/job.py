@@ -11,7 +11,8 @@ from lshdedup.progress import Progress, silent
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import DEFAULT_SHINGLE, Clustering, Limits, Settings, check_shingle
 from lshdedup.sketches.batch import Exclusion, Plan
-from lshdedup.sources import Input, Inputs, ReadOptions
+from lshdedup.sources.inputs import Input, Inputs
+from lshdedup.sources.source import ReadOptions
 
 KEEP_BY_TIME = ("oldest", "newest")
 

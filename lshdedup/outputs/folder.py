@@ -17,17 +17,16 @@ from lshdedup.errors import LshdedupError
 from lshdedup.matching.corpus import Corpus
 from lshdedup.matching.job import Job
 from lshdedup.matching.rows import is_dropped
-from lshdedup.outputs.carrying import joined, schemas_in
 from lshdedup.outputs.rewriting import Rewrite, rewrite
 from lshdedup.outputs.staging import DECISIONS, MARK, ORIGIN, TEXTS, Staging, is_decisions, origin_of, writing
 from lshdedup.outputs.tables import write_decisions
-from lshdedup.outputs.texts import SPOOL_SCHEMA, revisions, text_batch, write_texts
+from lshdedup.outputs.texts import SPOOL_SCHEMA, joined, revisions, schemas_in, text_batch, write_texts
 from lshdedup.results import Rows
 from lshdedup.settings import format_size
 from lshdedup.sketches.batch import Sketches
-from lshdedup.sources import Inputs, Source
 from lshdedup.sources.formats import IN_MEMORY
-from lshdedup.sources.source import STDIN, Place
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import STDIN, Place, Source
 
 ROWS = 2**16
 SHARE_FILES = 256  # small files go to a thread together
@@ -200,12 +199,13 @@ def _check_sizes(out: str, sources: list[Source]) -> None:
 def _lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     """Each source that can be copied, with its path below the deepest folder that holds all the inputs."""
     files = [source for source in sources if source.size is not None and source.format not in ("special", "unreadable")]
-    roots = {root: _unrooted(root) for root in map(_root, files)}
+    roots = {root: "/" + storage.absolute(root).removeprefix(storage.S3).lstrip("/") for root in map(_root, files)}
     common = posixpath.commonpath(list(roots.values())) if roots else ""
     above = {root: posixpath.relpath(path, common) for root, path in roots.items()}
     placed = [(source, storage.join(above[_root(source)], source.below)) for source in files]
     placed += [(source, _stream_name(source)) for source in sources if source.size is None]
-    placed = [pair for pair in placed if not _marks_result(*pair)]
+    placed = [(source, name) for source, name in placed if name.partition("/")[0] != MARK]  # of an earlier result
+    placed = [(source, name) for source, name in placed if not (name == DECISIONS and is_decisions(source.path))]
     taken = {DECISIONS}
     for source, name in placed:
         if name in taken or name.startswith(f"{DECISIONS}/"):
@@ -216,16 +216,8 @@ def _lay_out(sources: list[Source]) -> list[tuple[Source, str]]:
     return placed
 
 
-def _marks_result(source: Source, name: str) -> bool:
-    return name.partition("/")[0] == MARK or (name == DECISIONS and is_decisions(source.path))
-
-
 def _root(source: Source) -> str:
     return source.folder or posixpath.dirname(source.path) or "."
-
-
-def _unrooted(folder: str) -> str:
-    return "/" + storage.absolute(folder).removeprefix(storage.S3).lstrip("/")
 
 
 def _stream_name(source: Source) -> str:

@@ -18,7 +18,7 @@ from lshdedup.errors import LshdedupError
 from lshdedup.outputs.tables import write_batches
 from lshdedup.pages import Page
 from lshdedup.regions import body
-from lshdedup.sources import ReadOptions, Source, delimited, jsonl
+from lshdedup.sources import delimited, jsonl
 from lshdedup.sources.archives.frames import read_frames
 from lshdedup.sources.columnar import BATCH_ROWS, Batches, arrow_batches, open_arrow, open_parquet, parquet_batches
 from lshdedup.sources.compression import Stream, compressor
@@ -27,7 +27,7 @@ from lshdedup.sources.frames import spooled_batches
 from lshdedup.sources.lines import Lines
 from lshdedup.sources.listing import read_state
 from lshdedup.sources.memory import plain, spooled_pages
-from lshdedup.sources.source import valid_text
+from lshdedup.sources.source import ReadOptions, Source, valid_text
 from lshdedup.sources.types import common_fields, conformed, storable
 
 STEP = 2**20

@@ -20,7 +20,7 @@ from lshdedup.regions.splitter import split_markups
 from lshdedup.settings import MAIN, REGIONS, Limits, format_size
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.page import GUESS, HTML, LANGUAGE_SHIFT, SCRIPTED
-from lshdedup.sources import load
+from lshdedup.sources.source import load
 from lshdedup.tokens.forms import normalised
 
 HELD_MARKUP = 4 * 2**20  # a small page may parse to far more, which must not count against the next page's memory

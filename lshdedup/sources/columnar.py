@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lshdedup.pages import Record
-from lshdedup.sources.cells import as_label
-from lshdedup.sources.columns import Columns, row_record
+from lshdedup.sources.columns import Columns, as_label, row_record
 from lshdedup.sources.source import ReadOptions, Source, valid_text
 
 BATCH_BYTES = 2 * 2**20

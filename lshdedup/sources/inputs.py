@@ -20,12 +20,11 @@ from lshdedup.sources.archives.wacz import check_member
 from lshdedup.sources.columns import NoPages
 from lshdedup.sources.compression import Stream
 from lshdedup.sources.delimited import read_csv
-from lshdedup.sources.files import is_unknown, read_file
 from lshdedup.sources.formats import DUMPS, IN_MEMORY, TABLES, looks_binary, suffix_of
 from lshdedup.sources.jsonl import Document, read_jsonl
 from lshdedup.sources.listing import find_source, list_sources
 from lshdedup.sources.memory import format_held, is_column, read_pages, split_inputs
-from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, may_be_asset
+from lshdedup.sources.source import STDIN, Place, ReadOptions, Source, is_unknown, may_be_asset, read_file
 
 FORMATS = "HTML, text, Markdown, JSON, CSV, Parquet, Arrow, WARC, WET, ARC and WACZ"
 NAMES_SHOWN = 3

@@ -13,9 +13,8 @@ import orjson
 from lshdedup import storage
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.sources.archives.wacz import list_members
-from lshdedup.sources.files import SNIFF, begins_as_html, is_unknown
 from lshdedup.sources.formats import format_of, suffix_of
-from lshdedup.sources.source import STDIN, Source
+from lshdedup.sources.source import SNIFF, STDIN, Source, begins_as_html, is_unknown
 from lshdedup.storage import Entry
 
 PASTED_WORDS = 10  # an input of so many words is more likely a text than a path
@@ -80,15 +79,10 @@ def _list(path: str) -> list[tuple[Source, str]]:
         return [(_source_of(entry), storage.resolve(path))]
     sources = _without_caches([_source_of(child, path) for child in sorted(storage.walk(path), key=itemgetter(0))])
     real, start = storage.join(storage.resolve(path), ""), len(storage.join(path, ""))
-    return [
-        (each, storage.resolve(each.path) if each.link and _may_hold_pages(each) else real + each.path[start:])
-        for each in sources
-    ]
-
-
-def _may_hold_pages(source: Source) -> bool:
-    """A link to any other file does no harm, and `--out` should keep it."""
-    return source.format not in ("special", "unreadable") and not is_unknown(source)
+    # Only links to pages are followed. One to any other file does no harm, and `--out` should keep it.
+    links = (each for each in sources if each.link and each.format not in ("special", "unreadable"))
+    targets = {each.path: storage.resolve(each.path) for each in links if not is_unknown(each)}
+    return [(each, targets.get(each.path) or real + each.path[start:]) for each in sources]
 
 
 def _unpacked(source: Source) -> list[Source]:

@@ -1,5 +1,6 @@
-"""One file of a run, and the options that say how to read it."""
+"""One file of a run, the options that say how to read it, and its record if it is one page."""
 
+import posixpath
 import re
 import sys
 from collections.abc import Sequence
@@ -7,16 +8,26 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from frostwork.encoding import decode, detect_encoding
+
 from lshdedup import storage
-from lshdedup.errors import LshdedupError
+from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Kind, Record
 from lshdedup.settings import Limits, format_size
-from lshdedup.sources.formats import Format, suffix_of
+from lshdedup.sources.formats import Format, format_of, looks_binary, suffix_of
 
 Place = tuple[str, int]  # a source's path and a record's number
 
 STDIN = "-"
 HOST = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^/?#]*@)?(\[[^\]/]*\]|[^/?#:]*)")
+
+SNIFF = 4096
+# After any XML declaration and comments, a doctype or a tag of those that https://mimesniff.spec.whatwg.org lists.
+HTML_START = re.compile(
+    r"\ufeff?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
+    r"<(?:!doctype\s+html|html|head|body|title|meta|script|style|iframe|frameset|h1|div|font|table|a|b|br|p)[\s>]",
+    re.IGNORECASE | re.DOTALL | re.ASCII,
+)
 
 
 @dataclass(frozen=True)
@@ -103,3 +114,62 @@ def valid_text(text: str) -> str:
 
 def too_large(limits: Limits) -> str:
     return f"the page is larger than the limit of {format_size(limits.page_bytes)}; raise it with --page-bytes"
+
+
+def begins_as_html(content: bytes) -> bool:
+    head = content[:SNIFF]
+    return bool(HTML_START.match(decode(head, detect_encoding(head, "utf-8"))))
+
+
+def is_unknown(source: Source) -> bool:
+    """Whether it is a file that neither its name nor its start shows to hold pages."""
+    return source.format == "other" and read_file(source, ReadOptions()).kind == "skipped"
+
+
+def read_file(source: Source, options: ReadOptions) -> Record:
+    """The record of a file that is no dump. Its content is left for `load`, which runs in a worker."""
+    record = Record(source.path, source.path, 1, "skipped", size=source.size or 0)
+    if options.base_url:
+        record.id = record.url = f"{valid_text(options.base_url).rstrip('/')}/{source.below}"
+        record.site = host_of(record.url)
+    else:
+        record.site = source.folder or posixpath.dirname(source.path) or "."
+    if options.by_time:
+        record.at = source.modified // 1000
+    if source.format == "html" or source.format == "text":
+        record.kind = source.format
+    elif source.format == "unreadable":
+        record.kind, record.error = "error", f"it cannot be read: {source.error}"
+        record.hides_pages = not (source.link and format_of(source.path) in ("html", "text"))  # it may be a folder
+    elif source.format == "other":
+        try:
+            with source.open() as file:
+                record.kind = "html" if begins_as_html(file.read(SNIFF)) else "skipped"
+        except OSError as error:
+            record.kind, record.error = "error", f"it cannot be read: {storage.explain(error)}"
+    if record.kind in ("html", "text") and record.size > options.limits.page_bytes:
+        record.kind, record.error = "error", too_large(options.limits)
+    return record
+
+
+def load(record: Record, limits: Limits) -> bytes | str:
+    """A record's content, from its file if it holds none."""
+    if record.error is not None:
+        raise PageError(record.error)
+    if record.content is not None:
+        return record.content
+    try:
+        with storage.open_read(record.source, buffered=False) as file:
+            content = file.read(min(record.size, limits.page_bytes) + 1)
+            if len(content) != record.size:  # it has changed since it was listed
+                content += storage.read_up_to(file, limits.page_bytes + 1 - len(content))
+    except OSError as error:
+        raise PageError(f"it cannot be read: {storage.explain(error)}") from error
+    if len(content) > limits.page_bytes:
+        raise PageError(too_large(limits))
+    if looks_binary(content):
+        from lshdedup.sources.compression import packed_with
+
+        if codec := packed_with(content):
+            raise PageError(f"the file is compressed with {codec}; unpack it")
+    return content

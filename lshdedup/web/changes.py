@@ -8,7 +8,7 @@ from lshdedup.changes.sites import crawl_starts, site_verdicts
 from lshdedup.index.store.database import Store
 from lshdedup.index.store.pages import describe, read_names
 from lshdedup.index.store.versions import CHANGES
-from lshdedup.web.excerpts import both_ends
+from lshdedup.web.pairs import both_ends
 from lshdedup.web.views import Changes, RecentChange, Verdict
 
 URGENCY = ("down", "redesign", "content", "template", "quiet")

@@ -1,15 +1,17 @@
-"""Two pages side by side: how alike each region is, what differs, and what the second has alone."""
+"""Two pages side by side: how alike each region is, and excerpts of what differs, is shared or is the second's."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lshdedup.index.search.band_lookup import Signatures
-from lshdedup.matching.comparing.diffs import Piece, word_diff
+from lshdedup.matching.comparing.diffs import Hashes, Piece, phrase_hashes, word_diff
 from lshdedup.matching.comparing.grounds import Showing, find_grounds, text_overlap, wordless_similarity
 from lshdedup.settings import DEFAULT_SHINGLE, REGIONS
-from lshdedup.tokens import hash_words
-from lshdedup.web.excerpts import both_ends, covered, excerpts, marked, split
+from lshdedup.tokens import hash_words, word_places
 from lshdedup.web.texts import ShownPage
 from lshdedup.web.views import Excerpt, OwnTexts, Pair, Shared
 
@@ -17,6 +19,12 @@ ROOM = 1_000_000  # characters of a diff, or of marked text
 CONTEXT_WORDS = 12
 OPENING_CHARACTERS = 300  # of a text that is the same on both sides
 GROUND_CHARACTERS = 1_500
+
+LAST_WORD = re.compile(r"\s+\S{0,30}\Z")
+FIRST_WORD = re.compile(r"\A\S{0,30}\s+")
+PIECE_COST = 30  # the JSON around a piece's text
+RUN_WORDS = 5  # a word counts as shared if it lies in a shared run of so many
+CONTEXT_CHARACTERS = 200
 
 
 def pair_of(
@@ -102,3 +110,52 @@ def _own_text(page: ShownPage, beside: ShownPage | None = None) -> str:
 
 def _stretches_of(page: ShownPage) -> list[Excerpt]:
     return page.compared or [Excerpt("plain", page.texts["main"].strip() if page.texts else "")]
+
+
+def both_ends(text: str, head: int, tail: int | None = None) -> str:
+    """About so many characters of its start, and as many or `tail` of its end."""
+    tail = head if tail is None else tail
+    if len(text) <= head + tail:
+        return text
+    return f"{LAST_WORD.sub('', text[:head])} … {FIRST_WORD.sub('', text[len(text) - tail :])}"
+
+
+def excerpts(pieces: Sequence[Piece | Excerpt], room: int) -> tuple[list[Excerpt], bool]:
+    """As much as fits in so many characters, and whether any is left out. No long piece crowds out the next."""
+    whole = [Excerpt(piece.kind, piece.text) for piece in pieces]
+    if sum(len(piece.text) + PIECE_COST for piece in whole) <= room:
+        return whole, False
+    shown, each_end = list[Excerpt](), room // 8
+    for piece in whole:
+        if room <= 0 and piece.kind != "added":  # which stays with the words that it replaces
+            return [*shown, Excerpt("gap", " … ")], True
+        shown.append(Excerpt(piece.kind, both_ends(piece.text, each_end)))
+        room -= len(shown[-1].text) + PIECE_COST
+    return shown, shown != whole
+
+
+def covered(words: Hashes, other: Hashes) -> NDArray[np.bool_]:
+    """Which words lie in a run that the other text has. A text shorter than a run counts as one."""
+    length = max(1, min(RUN_WORDS, len(words), len(other)))
+    starts = np.flatnonzero(np.isin(phrase_hashes(words, length), phrase_hashes(other, length)))
+    shared = np.zeros(len(words), np.bool_)
+    shared[starts[:, None] + np.arange(length)] = True
+    return shared
+
+
+def split(text: str, other: Hashes, shared: bool) -> list[str]:
+    """The text in parts. Those at odd places are the passages that the other text has too, or else that it lacks."""
+    words = hash_words(text)
+    edges = np.flatnonzero(np.diff(covered(words, other) == shared, prepend=False, append=False))
+    text, places = word_places(text, len(words))
+    cuts = np.column_stack([places[edges[::2], 0], places[edges[1::2] - 1, 1]]).ravel().tolist()
+    return [text[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def marked(text: str, other: Hashes) -> list[Excerpt]:
+    """The shared parts of a text, each with a little of the text around it. Empty if there are none."""
+    parts, stretches = split(text, other, shared=True), list[Excerpt]()
+    for at, part in enumerate(parts if parts[1:] else []):
+        ends = CONTEXT_CHARACTERS * (at > 0), CONTEXT_CHARACTERS * (at < len(parts) - 1)  # those that touch a passage
+        stretches.append(Excerpt("shared", part) if at % 2 else Excerpt("plain", both_ends(part, *ends)))
+    return stretches

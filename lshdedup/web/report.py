@@ -30,14 +30,12 @@ from lshdedup.regions.roles import END
 from lshdedup.settings import Clustering, Limits
 from lshdedup.sketches.batch import Exclusion, Plan
 from lshdedup.sketches.exclusion import open_runs
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from lshdedup.web.changes import history_of
 from lshdedup.web.document import GENERATOR, embedded_json, render
-from lshdedup.web.excerpts import both_ends, split
-from lshdedup.web.pairs import pair_of
-from lshdedup.web.survey import Survey, in_turns, with_unreadable
+from lshdedup.web.pairs import both_ends, pair_of, split
+from lshdedup.web.survey import Survey, in_turns, try_thresholds, with_unreadable
 from lshdedup.web.texts import ShownPage, read_into, read_stored, unread, with_own_text
-from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.views import Cluster, Example, Outcome, Pair, Place
 
 DATA_BYTES = 9_500_000  # with the styles and script, under 10 MB

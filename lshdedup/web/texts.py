@@ -25,7 +25,8 @@ from lshdedup.sketches.batch import NO_REGION, Plan, Sketches, fingerprint_of
 from lshdedup.sketches.evidence.page import OWN, TEMPLATE, roles_of
 from lshdedup.sketches.minhash import shorten
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import ReadOptions, read_again
+from lshdedup.sources.inputs import read_again
+from lshdedup.sources.source import ReadOptions
 from lshdedup.web.views import Excerpt, Place, Side
 
 Key = TypeVar("Key")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from lshdedup import LshdedupError, Page, dedup
 from lshdedup.distributed import shards, tasks
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from tests.distributed.corpus import crowd, files_of, write_mixture, write_texts
 from tests.matching.test_guarantees import family_texts
 from tests.sources.dumps import jsonl, save

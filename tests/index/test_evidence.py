@@ -14,7 +14,7 @@ from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.packing import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from tests.index.pages import dump, files, sql, text, texts
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"

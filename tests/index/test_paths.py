@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from lshdedup import Index, Limits, Page, compare, dedup
-from lshdedup.sources import Inputs, load
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import load
 from tests.matching.sites import CONTENTS, PLACES, site
 from tests.regions.pages import LAYOUTS
 from tests.texts import W

@@ -8,7 +8,8 @@ from lshdedup import Page
 from lshdedup.matching.comparing.words import count_lacking
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 
 
 def lacking(own, other):

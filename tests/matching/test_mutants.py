@@ -13,7 +13,7 @@ from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.packing import restore_evidence, shorten_evidence
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 EXTREMES = [0, 1, -1, 2**31, 2**32 - 1, 2**32, 2**62, -(2**63)]

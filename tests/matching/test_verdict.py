@@ -11,7 +11,7 @@ from lshdedup.matching.verdict.names import EXPLANATIONS, RULE_NAMES
 from lshdedup.matching.verdict.pairs import judge
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.pages import sketch_records
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from tests.texts import W, jaccard
 
 TEXTS = st.lists(st.sampled_from("abc"), min_size=1, max_size=30).map(" ".join)

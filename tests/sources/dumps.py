@@ -15,7 +15,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 from lshdedup.pages import UTF8_TEXT
 from lshdedup.settings import Limits
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 from tests.texts import W
 
 try:

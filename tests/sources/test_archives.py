@@ -4,7 +4,7 @@ import zlib
 import brotli
 import pytest
 
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from lshdedup.sources.times import parse_time
 from tests.sources.dumps import (
     DATE,

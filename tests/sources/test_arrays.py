@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from lshdedup import dedup
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 from tests.sources.dumps import jsonl, kinds, read, save, text_of
 
 TEXTS = st.text('[]{},:"\\ \né', max_size=8)

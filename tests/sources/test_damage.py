@@ -7,7 +7,8 @@ import pytest
 
 from lshdedup.errors import LshdedupError
 from lshdedup.outputs.rewriting import Rewrite, rewrite
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 from tests.sources.dumps import as_csv, jsonl, kinds, parquet, read, response, samples, save, zipped
 from tests.texts import W
 

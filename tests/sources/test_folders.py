@@ -12,7 +12,8 @@ import pytest
 from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
 from lshdedup.settings import Limits
-from lshdedup.sources import Inputs, ReadOptions, load, read_again
+from lshdedup.sources.inputs import Inputs, read_again
+from lshdedup.sources.source import ReadOptions, load
 from tests.sources.dumps import SMALL, jsonl, kinds, page, parquet, read, save, zstd
 
 
@@ -162,15 +163,15 @@ def test_reading_again_leaves_out_what_is_gone():
 
 
 def test_a_worker_loads_no_reader():
-    script = "import sys, lshdedup.sources.files; print(*sorted(name for name in sys.modules if 'sources.' in name))"
+    script = "import sys, lshdedup.sources.source; print(*sorted(name for name in sys.modules if 'sources.' in name))"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert loaded == [f"lshdedup.sources.{name}" for name in ("files", "formats", "source")]
+    assert loaded == ["lshdedup.sources.formats", "lshdedup.sources.source"]
 
 
 def test_folders_and_json_lines_load_no_heavy_library():
     save(Path("site/rows.jsonl"), jsonl([{"text": "x"}]))
     script = (
-        "import sys; from lshdedup.sources import Inputs; list(Inputs('site').records());"
+        "import sys; from lshdedup.sources.inputs import Inputs; list(Inputs('site').records());"
         "print(sorted({'pyarrow', 'fastwarc', 'warcio', 'numpy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from lshdedup import Index, LshdedupError, Page, dedup, fingerprint
-from lshdedup.sources import Inputs, ReadOptions
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions
 from tests.sources.dumps import read, save
 from tests.texts import W
 

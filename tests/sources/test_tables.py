@@ -13,7 +13,7 @@ import pytest
 
 from lshdedup import dedup, fingerprint
 from lshdedup.errors import LshdedupError
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 from lshdedup.sources.times import parse_time
 from tests.sources.dumps import SMALL, as_csv, jsonl, kinds, parquet, read, save, text_of, zstd
 

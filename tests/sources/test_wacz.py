@@ -3,7 +3,8 @@ import zipfile
 import pytest
 
 from lshdedup import dedup
-from lshdedup.sources import ReadOptions, read_again
+from lshdedup.sources.inputs import read_again
+from lshdedup.sources.source import ReadOptions
 from tests.sources.dumps import by_warcio, digest, kinds, members, page, read, response, revisit, save, zipped
 
 A, B, C, D = (f"https://a.test/{name}" for name in "abcd")

@@ -12,8 +12,7 @@ import pytest
 from lshdedup import Index, Page
 from lshdedup.index.store import database
 from lshdedup.settings import Clustering, Limits
-from lshdedup.web.server import refreshing
-from lshdedup.web.server.answers import LiveIndex
+from lshdedup.web.server.answers import LiveIndex, Refreshing
 from lshdedup.web.server.routes import make_app
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, GUIDE, LONER, MAINS, POST, PRINT, STORY, marked, page, serving
@@ -209,9 +208,9 @@ def test_sql_gets_in_between_requests_and_is_named_in_a_503(tmp_path, monkeypatc
 
 
 def test_a_slow_result_is_served_stale_while_it_is_renewed(monkeypatch):
-    monkeypatch.setattr(refreshing, "PATIENCE_SECONDS", -1)
-    monkeypatch.setattr(refreshing, "REST", -1)
-    result = refreshing.Refreshing(iter(["first", "second", "rebuilt"]).__next__)
+    monkeypatch.setattr("lshdedup.web.server.answers.PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("lshdedup.web.server.answers.REST", -1)
+    result = Refreshing(iter(["first", "second", "rebuilt"]).__next__)
     old, new, other = map(tuple, ("a1", "a2", "b1"))
 
     async def answers():

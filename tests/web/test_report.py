@@ -9,7 +9,7 @@ import pytest
 
 from lshdedup import Index, Page, dedup
 from lshdedup.web import report as reports
-from lshdedup.web import thresholds
+from lshdedup.web import survey
 from tests.sources.dumps import response
 from tests.texts import W, jaccard
 from tests.web.corpus import ABRIDGED, COPY, LONER, MAINS, POST, PRINT, SHORTENED, STORY, data_of, marked, write_rows
@@ -137,7 +137,7 @@ def test_the_slider_counts_what_a_run_would_drop(tmp_path):
 
 
 def test_an_interpolated_slider_is_close_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(thresholds, "STRIDES", {})
+    monkeypatch.setattr(survey, "STRIDES", {})
     pages = list(twins(1500))
     dedup(pages, report=tmp_path / "r.html", workers=1)
     curve = data_of(tmp_path / "r.html")["thresholds"]

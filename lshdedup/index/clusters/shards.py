@@ -43,7 +43,7 @@ from lshdedup.matching.job import Job
 from lshdedup.matching.rows import IN_INDEX, Decisions
 from lshdedup.outputs.staging import Origin, names_in, origin_of
 from lshdedup.regions.rules import Rules
-from lshdedup.sources import Inputs
+from lshdedup.sources.inputs import Inputs
 
 NO_TURN = -1
 IDS_SHOWN = 10

@@ -19,7 +19,7 @@ from lshdedup.errors import PageError
 from lshdedup.pages import Record, content_hash
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import load
+from lshdedup.sources.source import load
 
 HASHES = ("sha256", "body_sha256", "digests", "pieces", "passages")
 

@@ -20,8 +20,8 @@ from lshdedup.pages import Record, content_hash
 from lshdedup.settings import MAIN, PASSAGE_WORDS, Limits
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import load, read_again
-from lshdedup.sources.source import Place
+from lshdedup.sources.inputs import read_again
+from lshdedup.sources.source import Place, load
 
 
 class Wanted(NamedTuple):

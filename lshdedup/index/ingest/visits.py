@@ -27,8 +27,8 @@ from lshdedup.results import Failure, schema_of
 from lshdedup.settings import MAIN, REGIONS
 from lshdedup.sketches.batch import NO_REGION, Sketches
 from lshdedup.sketches.evidence.packing import shorten_evidence
-from lshdedup.sources import ReadOptions
 from lshdedup.sources.formats import DUMPS, format_of
+from lshdedup.sources.source import ReadOptions
 from lshdedup.sql import Database
 
 MOVED = (301, 308)

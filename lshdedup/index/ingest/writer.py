@@ -28,7 +28,8 @@ from lshdedup.regions.rules import Rules, rules_version, stored_rules
 from lshdedup.results import Rows, spilled
 from lshdedup.sketches.batch import Plan, Sketches
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Inputs, Source, load
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import Source, load
 from lshdedup.sql import run
 
 MOST_BYTES = 384 * 2**20

@@ -21,8 +21,8 @@ from lshdedup.sketches.evidence import Evidence
 from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.pages import evidence_of_text
 from lshdedup.sketches.workers import sketch_stream
-from lshdedup.sources import Input, Inputs, ReadOptions
-from lshdedup.sources.source import valid_text
+from lshdedup.sources.inputs import Input, Inputs
+from lshdedup.sources.source import ReadOptions, valid_text
 
 LIMITS, SETTINGS = Limits(), Settings()
 ONLY_MAIN = [0 if part == MAIN else NO_REGION for part in range(len(REGIONS))]

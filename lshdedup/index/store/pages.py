@@ -19,8 +19,7 @@ from lshdedup.matching.mains import text_key
 from lshdedup.regions.rules import Rules
 from lshdedup.settings import MAIN, REGIONS, Settings
 from lshdedup.sketches.batch import fingerprint_of
-from lshdedup.sources import ReadOptions
-from lshdedup.sources.source import valid_text
+from lshdedup.sources.source import ReadOptions, valid_text
 from lshdedup.sql import Database, rows_among, run
 
 

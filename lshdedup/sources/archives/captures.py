@@ -14,9 +14,8 @@ from lshdedup.sources.archives.frames import HEADER_LIMIT, STATUS, WHOLE_PAGE, F
 from lshdedup.sources.archives.revisits import Originals, time_of
 from lshdedup.sources.columns import failed
 from lshdedup.sources.compression import STRAY_BYTES, Stream, codec_of, unpack_bare
-from lshdedup.sources.files import begins_as_html
 from lshdedup.sources.formats import looks_binary
-from lshdedup.sources.source import ReadOptions, Source, host_of, too_large
+from lshdedup.sources.source import ReadOptions, Source, begins_as_html, host_of, too_large
 from lshdedup.storage import read_up_to
 
 CAPTURES = (b"response", b"resource", b"conversion", b"revisit")

@@ -51,7 +51,7 @@ def open_member(path: str, names: tuple[str, ...]) -> Iterator[BinaryIO]:
 
 def check_member(file: BinaryIO) -> None:
     """Once a member has been read through. Raises OSError if it is damaged, as zipfile does for a compressed one."""
-    if isinstance(stretch := getattr(file, "raw", None), _Stretch) and stretch.is_damaged():
+    if isinstance(stretch := getattr(file, "raw", None), _Stretch) and stretch.checksum != stretch.expected:
         raise OSError("it does not match its checksum in the WACZ file, so any of its records may be damaged")
 
 
@@ -85,10 +85,7 @@ class _Stretch(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, start: int, size: int, checksum: int) -> None:
         self._file, self._start, self._size, self._place = file, start, size, 0
-        self._expected, self._checksum = checksum, 0  # of what has been read, which holds if that was all, in order
-
-    def is_damaged(self) -> bool:
-        return self._checksum != self._expected
+        self.expected, self.checksum = checksum, 0  # of what has been read, which holds if that was all, in order
 
     def readable(self) -> bool:
         return True
@@ -105,5 +102,5 @@ class _Stretch(io.RawIOBase):
         data = self._file.read(max(0, min(len(buffer), self._size - self._place)))
         buffer[: len(data)] = data
         self._place += len(data)
-        self._checksum = zlib.crc32(data, self._checksum)
+        self.checksum = zlib.crc32(data, self.checksum)
         return len(data)

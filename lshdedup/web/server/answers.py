@@ -1,9 +1,18 @@
-"""The server's answers, from an index that others may be writing to."""
+"""The server's answers, from an index that others may be writing to.
 
+Those that take long to work out are kept while the index stays the same, and renewed in the background.
+"""
+
+import asyncio
 import re
 import threading
+import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Generic, TypeVar
+
+from anyio.to_thread import run_sync
 
 from lshdedup.changes.history import Version, page_with_history
 from lshdedup.errors import LshdedupError, PageError, UnknownPageError
@@ -21,14 +30,12 @@ from lshdedup.matching.decisions import decide
 from lshdedup.pages import Page
 from lshdedup.settings import REGIONS, Clustering, Limits
 from lshdedup.sketches.batch import Plan
-from lshdedup.sources import Inputs, ReadOptions
-from lshdedup.sources.source import valid_text
-from lshdedup.web.excerpts import excerpts
-from lshdedup.web.server.refreshing import Edition
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions, valid_text
+from lshdedup.web.pairs import excerpts
 from lshdedup.web.server.requests import SearchQuery, SimilarQuery
-from lshdedup.web.survey import Survey
+from lshdedup.web.survey import Survey, try_thresholds
 from lshdedup.web.texts import ShownPage, read_records, read_stored
-from lshdedup.web.thresholds import try_thresholds
 from lshdedup.web.views import Containing, FieldChange, Found, Outage, PageView, RegionChange, Revision, Thresholds
 
 Query = str | Page  # the id of a stored page, or a page in memory; never a path
@@ -41,6 +48,14 @@ NAME = re.compile(r"[!-~]+|\S*/\S*")  # a lone id, URL or path
 NEEDS_URL = "This index reads some sites by selectors of their own. If the page is from one, give its URL."
 COMMON_SHOWN = 5
 QUOTED_CHARACTERS = 200
+
+Value = TypeVar("Value")
+Edition = tuple[object, object]  # of an index: its lineage, within which an old result may stand in, and its state
+
+PATIENCE_SECONDS = 3.0  # a result that takes less than this is worth waiting for
+REST = 4  # a slower one is renewed only after so many times as long as it took, which leaves the cores to the writer
+
+one_at_a_time = threading.Lock()  # each job may use all the workers and all the memory allowed
 
 
 class LiveIndex:
@@ -180,3 +195,36 @@ def _revision(version: Version) -> Revision:
     edits = [FieldChange(edit.field, excerpts(edit.pieces, VERSION_CHARACTERS)[0]) for edit in version.edits]
     change = version.at, version.change, version.regions, version.similarity
     return Revision(*change, version.fingerprint, diffs, edits, version.location)
+
+
+class Refreshing(Generic[Value]):
+    """For use from one event loop. Waiting for a result holds no thread, so searches go on meanwhile."""
+
+    def __init__(self, make: Callable[[], Value]) -> None:
+        self._make = make
+        self._last: tuple[Value, Edition, float, float] | None = None  # with when it was begun, and how long it took
+        self._running: asyncio.Task[None] | None = None
+
+    async def get(self, edition: Edition) -> tuple[Value, bool]:
+        """The value for this edition or, if that is slow to make, an older one of the same lineage and True."""
+        asked = time.monotonic()
+        while True:
+            if self._last:
+                value, its, started, seconds = self._last
+                if its == edition or started >= asked:
+                    return value, False
+                if its[0] == edition[0] and seconds > PATIENCE_SECONDS:
+                    if asked > started + (1 + REST) * seconds:
+                        self._start(edition)
+                    return value, True
+            await asyncio.shield(self._start(edition))
+
+    def _start(self, edition: Edition) -> asyncio.Task[None]:
+        def renew() -> None:
+            with one_at_a_time:
+                started = time.monotonic()
+                self._last = self._make(), edition, started, time.monotonic() - started
+
+        if self._running is None or self._running.done():
+            self._running = asyncio.create_task(run_sync(renew, abandon_on_cancel=True))
+        return self._running

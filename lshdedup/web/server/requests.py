@@ -11,11 +11,10 @@ from lshdedup.errors import LshdedupError, PageError
 from lshdedup.pages import Page
 from lshdedup.scratch import Scratch
 from lshdedup.settings import LOWEST_THRESHOLD, Limits
-from lshdedup.sources import Inputs, ReadOptions, load
 from lshdedup.sources.compression import codec_of
-from lshdedup.sources.files import begins_as_html
 from lshdedup.sources.formats import DUMPS, format_of
-from lshdedup.sources.source import host_of, valid_text
+from lshdedup.sources.inputs import Inputs
+from lshdedup.sources.source import ReadOptions, begins_as_html, host_of, load, valid_text
 from lshdedup.sources.times import stored_time
 
 

@@ -23,9 +23,8 @@ from lshdedup.web.changes import CHANGES_SHOWN, recent_changes
 from lshdedup.web.document import render
 from lshdedup.web.pairs import pair_of, shared_passages
 from lshdedup.web.server import requests
-from lshdedup.web.server.answers import LiveIndex
+from lshdedup.web.server.answers import LiveIndex, Refreshing, one_at_a_time
 from lshdedup.web.server.guard import PRIVATE_AND_INERT, Guard, check_access
-from lshdedup.web.server.refreshing import Refreshing, one_at_a_time
 from lshdedup.web.server.requests import TOP, AnyThreshold, Covered, Nearest, Region, Since, Threshold, Top
 from lshdedup.web.survey import Order, Survey, with_unreadable
 

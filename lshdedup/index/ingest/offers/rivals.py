@@ -32,7 +32,7 @@ from lshdedup.sketches.evidence.page import THIN_WORDS, read_headers
 from lshdedup.sketches.minhash import shorten, sketch_texts
 from lshdedup.sketches.pages import evidence_of_text, sketch_records
 from lshdedup.sketches.workers import in_batches, sketch_page
-from lshdedup.sources import ReadOptions
+from lshdedup.sources.source import ReadOptions
 
 # A rank is one of these plus a page's number. Of equally similar pages, that of the lower rank is named. A commit turns
 # pending pages into stored ones, so a kind between those two would make the canonical depend on when the commit came.

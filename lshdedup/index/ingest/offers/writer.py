@@ -32,8 +32,8 @@ from lshdedup.scratch import Scratch
 from lshdedup.settings import MAIN, Limits, check_threshold
 from lshdedup.sketches.batch import Plan
 from lshdedup.sketches.evidence.page import HTML, read_headers
-from lshdedup.sources import ReadOptions
 from lshdedup.sources.memory import page_record
+from lshdedup.sources.source import ReadOptions
 
 COMMIT_SECONDS = 1.2  # after the first page that waits for a commit
 MOST_BYTES, PAGE_BYTES = 128 * 2**20, 4000  # of all the pages that wait, and of each besides its content
