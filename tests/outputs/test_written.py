@@ -88,7 +88,7 @@ ODD_PAGES = [
 OPTIONS = ("markdown", "page_only", "words_only", "selector", "indexed")
 
 
-@pytest.mark.parametrize(OPTIONS, product([False, True], repeat=len(OPTIONS)))
+@pytest.mark.parametrize(OPTIONS, list(product([False, True], repeat=len(OPTIONS))))
 def test_the_text_options_in_every_combination(written, tmp_path, markdown, page_only, words_only, selector, indexed):
     pages = [*shop(lambda own: article(own, table(ROWS))), Page("alone", html=product_page("own")), *ODD_PAGES]
     options = {"markdown": markdown, "page_only": page_only, "words_only": words_only}

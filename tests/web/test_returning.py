@@ -70,7 +70,7 @@ def test_a_verdict_follows_the_since_box(tab, either, index, since, verdict):
     expect(row.locator(".tag")).to_have_text(verdict)
     [site] = [site for site in index.sites(since) if site.site == "blog.example"]
     counts = [f"{count} {kind}" for kind in ("new", "cosmetic", "content") if (count := getattr(site, kind))]
-    expect(row.locator("td").nth(2)).to_have_text(" · ".join(counts))
+    expect(row.locator("td").nth(2)).to_have_text(" · ".join(counts) or "none")
 
 
 def test_a_search(tab, server):
