@@ -80,7 +80,7 @@ def wrong_drops(site: Path, resume: bool) -> dict[str, str]:
     items = {"pages" + row["id"].removeprefix(site.name): row["item"] for row in truth}
     counts = {}
     for name, result in (pipelines.fast_pipelines(corpus, 1) | pipelines.slow_pipelines(corpus)).items():
-        dropped = (row for row in read_rows(result.output) if row["status"] == "duplicate")
+        dropped = (row for row in read_rows(result.output) if row.get("status") == "duplicate")
         counts[name] = f"{sum(items[row['id']] != items[row['canonical']] for row in dropped):,}"
     return counts
 
