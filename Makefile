@@ -25,7 +25,7 @@ test: build $(VENV)/.has-dev
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile -m "not slow"
 
 test-slow: build $(VENV)/.has-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m slow
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile -m slow
 
 # Builds a copy of the checkout in build/$(1), with the flags $(2).
 define build_copy

@@ -12,6 +12,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Starting Chromium or Ray takes long, so their tests are left to `make test-slow`."""
+    for item in items:
+        if "chromium" in item.fixturenames or item.path.parent.name == "distributed":
+            item.add_marker(pytest.mark.slow)
+
+
 @dataclass
 class Run:
     status: int

@@ -110,7 +110,6 @@ def test_a_local_cluster_gives_the_same_rows_and_calls_nothing_outside(head, cli
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-@pytest.mark.slow
 def test_a_program_that_has_loaded_ray_keeps_its_environment_and_its_connection(head, second):
     program = """if True:
         import os, ray
@@ -136,7 +135,6 @@ def test_an_error_on_a_node_is_one_plain_message(head, second):
     assert (run.returncode, run.stderr.count("\n")) == (2, 1) and "A node does not see" in run.stderr
 
 
-@pytest.mark.slow
 def test_a_killed_driver_resumes_with_everything_in_a_bucket(head, second, tmp_path):
     head.wait_for_s3()
     head.run(sys.executable, "-c", COPY, head.folder / "in", "crawl/in")
@@ -160,7 +158,6 @@ def test_a_missing_bucket_is_refused(head):
     assert (run.returncode, run.stderr) == (2, "lshdedup: The bucket s3://absent does not exist; make it first.\n")
 
 
-@pytest.mark.slow
 def test_a_killed_worker_and_a_killed_node_are_retried(head, second, monkeypatch):
     """This comes last, since the second node does not come back."""
     job = drive(inputs="in", scratch="scratch", out="spread")

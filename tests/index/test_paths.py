@@ -49,6 +49,7 @@ def offered(index, pages):
         return dropped([writer.offer(page) for page in pages])
 
 
+@pytest.mark.slow
 def test_compare_foretells_what_becomes_of_each_pair():
     pairs = [pair for pages in GROUPS.values() for pair in combinations(pages[:3], 2)]
     twins, wrong = 0, []
@@ -62,6 +63,7 @@ def test_compare_foretells_what_becomes_of_each_pair():
     assert 10 < twins < len(pairs) / 2
 
 
+@pytest.mark.slow
 def test_the_ledger_finds_the_twins_of_dedup(index):
     """Of HTML, since it compares Markdown without the front matter."""
     pairs = [GROUPS[name][:2] for name in FOLDERS if GROUPS[name][0].html and GROUPS[name][1].html]
