@@ -39,7 +39,7 @@ test-sanitized: $(VENV)/.has-dev
 	$(call build_copy,sanitized,LSHDEDUP_CFLAGS="$(SANITIZERS) -DLSHDEDUP_PORTABLE")
 	cd build/sanitized && $(SANITIZED) \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libubsan.so)" \
-		$(BIN)/python -m pytest --capture=sys $(CORE_TESTS)
+		$(BIN)/python -m pytest --numprocesses 2 --capture=sys $(CORE_TESTS)
 
 # Needs clang. What it finds stays in build/fuzzed, and the next run goes on from there.
 fuzz: $(VENV)/.has-fuzz
