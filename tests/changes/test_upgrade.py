@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from lshdedup import Index, dedup
+from lshdedup.index.ingest.resplit import Block, _same_main
+from lshdedup.sketches.evidence.page import OWN
 from tests.changes.site import PARTS, day, page
 from tests.changes.upgrade import ARCHIVE, EXTRAS, STORED, pages
 
@@ -63,3 +65,12 @@ def test_a_part_that_a_selector_moves_is_no_edit(index, tmp_path):
     index.add(page(number, day(1)) for number in range(2))
     visits = [page(0, day(2), token="b2"), page(1, day(2), footer=PARTS["footer"].replace("2025", "2026"))]
     assert [row.change for row in index.add(visits, config=config)] == ["cosmetic", "content"]
+
+
+@pytest.mark.parametrize(("line", "is_same"), [("return x", True), ("return y", False), ("return", False)])
+def test_a_line_may_lose_its_number_and_leave_main_at_once(line, is_same):
+    def blocks(*lines):
+        return [Block(text, role, text.split()) for text, role in lines]
+
+    before = blocks(("1 int x", OWN), ("2 return x", OWN), ("The footer", 0))
+    assert _same_main(before, blocks(("int x", OWN), (line, 0), ("The footer", 0))) == is_same

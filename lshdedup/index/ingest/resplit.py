@@ -96,6 +96,10 @@ def _was_only_resplit(old: Version, new: Capture, evidence: Evidence | None, reg
         before = _hashed_blocks(evidence)
         if old.regions[MAIN] != NO_REGION and _respelt(before, after, shown, regions[old.regions[MAIN]].digest):
             return False
+        known = {block.key for block in before}
+        for place, text in enumerate(shown):  # evidence lacks the words of a block that has left main
+            if not after[place].in_main and after[place].key not in known:
+                after[place] = after[place]._replace(words=_hashed_words(text.decode()))
     after = _without_new_panels(after, {block.key for block in before})
     if not _same_main(before, after):
         return False
@@ -110,6 +114,11 @@ def _hashed_blocks(evidence: Evidence) -> list[Block]:
         Block((hashed, *(word for word in words if word < 0 and word != CARET)), role, words)
         for role, hashed, words in blocks_of(evidence)
     ]
+
+
+def _hashed_words(text: str) -> list[int]:
+    [(_, _, words)] = blocks_of(evidence_of_text(text), 0)
+    return words
 
 
 def _lines(text: str, role: int) -> list[Block]:
@@ -150,7 +159,10 @@ def _same_main(before: list[Block], after: list[Block]) -> bool:
     # Of a block that stands twice, main may hold the other copy now.
     moved = {key for key, count in old_all.items() if count == new_all[key] > min(old_main[key], new_main[key])}
     old, new = ([block for block in side if block.in_main and block.key not in moved] for side in (before, after))
-    return _equal_but_for_line_numbers(old, [word for block in new for word in block.words if word != CARET])
+    # A line that lost its number may also have left main. It is then a block that the version before does not know.
+    wider = [block for block in after if block.key not in (moved if block.in_main else old_all)]
+    texts = ([word for block in blocks for word in block.words if word != CARET] for blocks in (new, wider))
+    return any(_equal_but_for_line_numbers(old, words) for words in texts)
 
 
 def _equal_but_for_line_numbers(old: list[Block], new: list[Word]) -> bool:
@@ -180,5 +192,4 @@ def _equal_but_for_line_numbers(old: list[Block], new: list[Word]) -> bool:
 def _numbers() -> dict[Word, int]:
     """Each line number by its spellings, such as 7 and 007, and by their hashes."""
     spelt = {f"{number:0{width}}": number for number in range(1, MOST_LINES + 1) for width in range(1, 6)}
-    [(_, _, hashes)] = blocks_of(evidence_of_text(" ".join(spelt)), 0)
-    return dict(zip([*spelt, *hashes], 2 * list(spelt.values()), strict=True))
+    return dict(zip([*spelt, *_hashed_words(" ".join(spelt))], 2 * list(spelt.values()), strict=True))
