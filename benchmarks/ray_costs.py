@@ -62,7 +62,9 @@ def print_stages(runs: dict[str, dict]) -> None:
         return f"{figures['cpu']:.1f} / {figures['read'] / 1e6:,.1f} / {figures['written'] / 1e6:,.1f}"
 
     names = next(iter(runs.values()))["stages"]
-    rows = [[name, *(cell(run["stages"][name]) for run in runs.values())] for name in names]
+    rows = [
+        [name, *(cell(run["stages"][name]) if name in run["stages"] else "" for run in runs.values())] for name in names
+    ]
     rows.append(["Size of the pages", *(megabytes(run["bytes"]) for run in runs.values())])
     rows.append(["Dropped", *(f"{run['dropped'] / run['pages']:.0%}" for run in runs.values())])
     rows.append(["Driver's CPU", *(f"{run['driver']['cpu']:.1f} s" for run in runs.values())])
